@@ -1,0 +1,1 @@
+"""Great Expectations suites, one per dataset, and their runner."""

@@ -1,0 +1,1 @@
+"""Scheduled forecasts of arrivals and hotel demand."""

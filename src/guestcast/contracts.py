@@ -1,0 +1,156 @@
+"""The frames and records that pass between the parts of guestcast.
+
+Every date in a frame is a datetime64 at midnight, and a month is its first day.
+"""
+
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+SERIES_KEY = ["series", "measure"]
+MONTH_KEY = [*SERIES_KEY, "month"]
+
+# A missing month has no row. A suppressed one has a row with no value, and a flag that says why.
+OBSERVATION_COLUMNS = [*MONTH_KEY, "value", "flag"]
+
+QUANTILES = {"lower_95": 0.025, **{f"p{tenth}0": tenth / 10 for tenth in range(1, 10)}, "upper_95": 0.975}
+DECILES = [f"p{tenth}0" for tenth in range(1, 10)]
+FORECAST_COLUMNS = [*MONTH_KEY, "forecast", *DECILES, "lower_95", "upper_95", "model"]
+DRAWS = 200
+
+# A series silent for this long has ended, and gets no forecast.
+ENDED_AFTER_MONTHS = 12
+
+# Ratios come from their parts, as (numerator, denominator), and are never summed.
+RATIOS = {
+    "occupancy": ("room_nights", "available_room_nights"),
+    "adr": ("revenue", "room_nights"),
+    "revpar": ("revenue", "available_room_nights"),
+}
+
+STATUSES = ("confirmed", "in_house", "checked_out", "cancelled", "no_show")
+# The first five are always present. Any other is left out, or all null, where the export lacks it.
+BOOKING_COLUMNS = {
+    "property": "text",
+    "arrival": "date",
+    "departure": "date",
+    "status": "text",
+    "rooms": "number",
+    "booking_id": "text",
+    "booked_on": "date",
+    "cancelled_on": "date",
+    "revenue": "number",
+    "currency": "text",
+    "guests": "number",
+    "segment": "text",
+    "channel": "text",
+    "deposit": "text",
+    "customer_type": "text",
+    "room_type": "text",
+    "meal": "text",
+    "repeat_guest": "number",
+    "previous_cancellations": "number",
+    "country": "text",
+    "assigned_room_type": "text",
+    "booking_changes": "number",
+    "parking_spaces": "number",
+    "special_requests": "number",
+}
+# Hotels fill these in or change them after booking, so they give the outcome away and feed no forecast.
+KNOWN_AFTERWARDS = ("country", "assigned_room_type", "booking_changes", "parking_spaces", "special_requests")
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Monthly statistics from one source."""
+
+    observations: pd.DataFrame  # OBSERVATION_COLUMNS
+    # One row per series, in the file's order: `series`, then a text column for each dimension that names or
+    # describes it (state, region, purpose). None where the file names its series in one column and no more.
+    dimensions: pd.DataFrame | None = None
+    # Regressors: driver, series (empty for every series), month, value. They may run into the future.
+    drivers: pd.DataFrame | None = None
+
+
+@dataclass(frozen=True)
+class Book:
+    """Reservations as they stood on one morning: a single export, or a succession of them merged."""
+
+    bookings: pd.DataFrame  # BOOKING_COLUMNS
+    exported_on: date
+    # property, first_arrival, last_arrival: the spans of arrival dates covered, ends included.
+    # Outside them demand is unknown, not zero.
+    windows: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Model:
+    """Everything needed to forecast again, or to start an update from."""
+
+    name: str
+    weights: bytes  # never a pickle: a workspace may come from someone else
+    seed: int
+    training_loss: float | None = None
+    validation_loss: float | None = None
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """Quantiles, with the joint sample paths that totals and years are built from."""
+
+    rows: pd.DataFrame  # FORECAST_COLUMNS, with a RangeIndex and each series' months together, in order
+    paths: np.ndarray  # float32, (len(rows), DRAWS); a column is one future for every series and month
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """One source's forecast with all that is published beside it."""
+
+    origin: date  # the last observed month, or a hotel's export date
+    forecast: Forecast
+    actuals: pd.DataFrame  # OBSERVATION_COLUMNS, with computed totals, remainders and ratios
+    series: pd.DataFrame  # series, measure, parent, level, is_leaf, unit, last_month, state
+    parts: pd.DataFrame  # total, measure, leaf: every leaf under every total
+    tables: dict[str, pd.DataFrame] = field(
+        default_factory=dict
+    )  # by warehouse table, less source and run_id
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Edition:
+    """An earlier outlook as it was stored, to compare a new one with."""
+
+    run_id: str
+    origin: date
+    forecasts: pd.DataFrame  # FORECAST_COLUMNS, and model_forecast: the figure before overrides
+    actuals: pd.DataFrame  # OBSERVATION_COLUMNS as they were then, from 24 months before the origin
+
+
+@dataclass(frozen=True)
+class Check:
+    """The result of one expectation on one file."""
+
+    expectation: str
+    column: str | None
+    passed: bool
+    failing_rows: int
+    detail: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What was understood of one file."""
+
+    data: Panel | Book
+    rejected: pd.DataFrame  # line, reason, content: the mapped cells only, so never a guest's details
+    released_on: date | None  # from a setting, the name or the contents; never from the clock
+    description: dict[str, Any]  # the settings that pin this reading
+    notes: tuple[str, ...] = ()
+    checks: tuple[Check, ...] = ()
+
+
+Severity = Literal["info", "warning", "critical"]

@@ -1,0 +1,1 @@
+"""Monthly forecasters: frames in, frames out, with no database, network or clock."""

@@ -1,0 +1,1 @@
+"""Hotel demand from the bookings held."""

@@ -1,0 +1,1 @@
+"""What makes a forecast publishable: years, overrides, scenarios and the reasons for change."""

@@ -1,0 +1,1 @@
+"""What guestcast.toml can say. These modules import nothing heavier than pydantic."""

@@ -1,0 +1,1 @@
+"""Prefect tasks: names, retries and artifacts around the pipeline's steps."""

@@ -1,0 +1,1 @@
+"""All SQL: the working database, its migrations and the published copy."""
