@@ -1,0 +1,83 @@
+"""Whether a source's model is kept, updated or retrained."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from guestcast.monitoring.findings import Finding
+from guestcast.monitoring.wording import counted, listing, plain
+from guestcast.settings.monitoring import Monitoring
+
+# A retrain needs this many new months since the last attempt before it can learn anything different.
+MONTHS_BETWEEN_RETRAINS = 3
+# A global model is not retrained for a series that moved less than this share of the source's month.
+DRIFT_SHARE = 0.01
+REWRITTEN_SHARE = 0.05
+
+SERIES_DRIFT = ("bias", "seasonal_shape")
+MODEL_DRIFT = ("coverage", "behind_naive")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Situation:
+    """All that the policy may know. Ages are in months of data, so a replay decides as a real run would."""
+
+    has_model: bool = True
+    pinned: bool = False
+    retrain_requested: bool = False
+    model_settings_changed: bool = False
+    new_months: int = 0
+    revised_values: int = 0
+    revised_share: float = 0.0  # of the history's volume
+    age_months: int = 0  # since the model's line began with a full training
+    months_since_attempt: int = 0  # since the last retrain, accepted or not
+    findings: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True)
+class Decision:
+    action: Literal["keep", "update", "retrain"]
+    reason: str
+    # Whether the retrain must first do as well as the forecasts that were published.
+    judged: bool = False
+
+
+def decide(situation: Situation, settings: Monitoring) -> Decision:
+    """The first reason that applies wins."""
+    if not situation.has_model:
+        return Decision("retrain", "there is no usable model yet")
+    if situation.pinned:
+        return Decision("keep", "it is pinned")
+    if situation.model_settings_changed:
+        return Decision("retrain", "the model's settings changed")
+    if situation.retrain_requested:
+        return Decision("retrain", "a retrain was asked for")
+    if situation.revised_share >= REWRITTEN_SHARE:
+        # What was published rests on the old figures, so it is no yardstick.
+        return Decision("retrain", f"revisions changed {situation.revised_share:.0%} of the history")
+    if not (situation.new_months or situation.revised_values):
+        return Decision("keep", "there is no new data")
+    if reason := _reason_to_retrain(situation, settings):
+        return Decision("retrain", reason, judged=True)
+    return Decision("update", _news(situation))
+
+
+def _reason_to_retrain(situation: Situation, settings: Monitoring) -> str | None:
+    if situation.months_since_attempt < min(MONTHS_BETWEEN_RETRAINS, settings.retrain_after_months):
+        return None
+    if situation.age_months >= settings.retrain_after_months:
+        return f"it was last trained in full {counted(situation.age_months, 'month')} ago"
+    # A collapse is not drift: a fresh model would learn nothing from it that an update does not.
+    drift = [finding for finding in situation.findings if _is_drift(finding)]
+    causes = [plain(f.rule) + (f" in {f.series}" if f.series else "") for f in drift]
+    return f"there is drift ({listing(causes, 3)})" if causes else None
+
+
+def _is_drift(finding: Finding) -> bool:
+    if finding.severity == "info":
+        return False
+    return finding.rule in MODEL_DRIFT or (finding.rule in SERIES_DRIFT and (finding.share or 0) >= DRIFT_SHARE)
+
+
+def _news(situation: Situation) -> str:
+    news = {"new month": situation.new_months, "revised value": situation.revised_values}
+    return listing([counted(number, noun) for noun, number in news.items() if number]) + " came in"

@@ -1,0 +1,54 @@
+"""The phrases that alerts are made of."""
+
+from collections.abc import Sequence
+from datetime import date
+
+NUMBER_WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+
+
+def counted(number: int, noun: str) -> str:
+    """As in "three months"."""
+    word = NUMBER_WORDS[number] if number < len(NUMBER_WORDS) else f"{number:,}"
+    return f"{word} {noun}" if number == 1 or noun == "series" else f"{word} {noun}s"
+
+
+def figure(number: float) -> str:
+    return f"{number:,.0f}" if abs(number) >= 10 else f"{number:.2g}"
+
+
+def about(size: float, unit: str) -> str:
+    """Two significant digits, since a gap from a forecast is no more exact than that."""
+    return f"about {figure(float(f'{abs(size):.2g}'))} {unit}"
+
+
+def against(observed: float, expected: float, baseline: str = "forecast") -> str:
+    """As in "23% below forecast"."""
+    if expected <= 0:
+        return f"{figure(observed)} against a {baseline} of none"
+    ratio = observed / expected
+    if ratio >= 3:
+        return f"{figure(ratio)} times the {baseline}"
+    return f"{abs(ratio - 1):.0%} {'above' if ratio > 1 else 'below'} {baseline}"
+
+
+def month_name(month: date) -> str:
+    return f"{month:%B %Y}"
+
+
+def during(last_month: date, months: int) -> str:
+    return f"in {month_name(last_month)}" if months == 1 else f"for {counted(months, 'month')}"
+
+
+def listing(names: Sequence[str], limit: int = 5) -> str:
+    """As in "Korea, Japan and 4 more"."""
+    shown = [*names[:limit], f"{len(names) - limit:,} more"] if len(names) > limit else list(names)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def plain(measure: str) -> str:
+    return measure.replace("_", " ")
+
+
+def capitalised(sentence: str) -> str:
+    """Unlike str.capitalize, this leaves the names further on as they are."""
+    return sentence[:1].upper() + sentence[1:]
