@@ -1,4 +1,12 @@
-"""Errors that users can act on. Each message names the cause and the fix, and is shown without a traceback."""
+"""Errors that users can act on. Each names the cause and the fix, and is shown without a traceback."""
+
+import errno
+
+SYSTEM_FIXES: dict[int | None, str] = {
+    errno.ENOSPC: "Free some disk space and run again.",
+    errno.EACCES: "Give this user access to it and run again.",
+    errno.EROFS: "Make the folder writable and run again.",
+}
 
 
 class GuestcastError(Exception):
@@ -19,3 +27,13 @@ class RefusedFileError(GuestcastError):
 
 class SourceError(GuestcastError):
     """A source that could not be fetched."""
+
+
+def explain(error: BaseException) -> str:
+    """One sentence for any failure."""
+    if isinstance(error, GuestcastError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        fix = SYSTEM_FIXES.get(error.errno, "")
+        return f"{error.strerror}{f': {error.filename}' if error.filename else ''}. {fix}".strip()
+    return f"Unexpected {type(error).__name__}: {error}"

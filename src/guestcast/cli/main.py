@@ -1,0 +1,69 @@
+"""The `guestcast` command. Only the chosen command's module is imported, so that `--help` is instant."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from guestcast.errors import GuestcastError, explain
+
+COMMANDS = {
+    "demo": "make a simulated workspace and run it",
+    "init": "write a commented guestcast.toml and inbox folders",
+    "run": "fetch, validate, store, train, forecast, monitor and publish",
+    "serve": "start the Prefect dashboard, the schedule and a worker",
+    "status": "show the last run, each source and the open alerts",
+    "report": "write the HTML report and the workbook",
+    "check": "show how a file is read and validated; load nothing",
+    "forecast": "forecast one file, with no workspace",
+    "backtest": "measure accuracy on one file's own past",
+    "replay": "run past months, for a track record on the first day",
+    "alerts": "list, acknowledge or mute alerts",
+    "model": "list, pin or roll back models",
+    "release": "mark an edition as the official one",
+    "withdraw": "take back a wrong load",
+    "backup": "copy every table and model into one file",
+    "restore": "bring a backup back",
+}
+INTERRUPTED = 130
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if words is None else words
+    args = _parser(chosen=words[0] if words else None).parse_args(words)
+    _show_progress()
+    try:
+        return args.run(args)
+    except (GuestcastError, OSError) as error:
+        print(f"guestcast: {explain(error)}", file=sys.stderr)
+        return error.exit_status if isinstance(error, GuestcastError) else 1
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="guestcast",
+        description="Scheduled forecasts of arrivals and hotel demand.",
+        epilog="Exit status: 0 done, 1 a file was refused or the work failed, 2 wrong usage or settings.",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, purpose in COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
+        if name == chosen:
+            module = import_module(f"guestcast.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def _show_progress() -> None:
+    """Progress goes to standard error, so that standard output holds results alone."""
+    handler = logging.StreamHandler()
+    # Tracebacks are for the dashboard's log; the summary names each failure in a sentence.
+    handler.addFilter(lambda record: not record.exc_info)
+    logger = logging.getLogger("guestcast")
+    logger.handlers = [handler]
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
