@@ -1,0 +1,76 @@
+"""Joint sample paths that agree with the quantiles, by a Gaussian copula.
+
+Series move together as their past surprises did. Months move together as far as the interval widens with
+the horizon: what widens it is doubt about the level, which every later month shares.
+"""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from guestcast.contracts import DRAWS
+from guestcast.forecasting.history import History, mean_of_known
+from guestcast.forecasting.quantiles import NORMAL_SCORES, P10, P90
+
+MONTHS_COMPARED = 72
+SERIES_AT_ONCE = 500
+# Correlations measured on n months are trusted by n / (n + this).
+DOUBT_IN_MONTHS = 12
+
+
+def draw_paths(history: History, quantiles: np.ndarray, seed: int) -> np.ndarray:
+    """(series, steps, DRAWS) from quantiles (series, steps, levels) that start after each series' last month."""
+    random = np.random.default_rng(seed)
+    count, steps, _ = quantiles.shape
+    loadings = _loadings(history.values)
+    own_share = np.sqrt(1 - (loadings**2).sum(axis=1))[:, None, None]
+    lateness = history.values.shape[1] - 1 - history.last
+    calendar = np.arange(steps) + (lateness.max() - lateness)[:, None]
+    shared = random.standard_normal((2, loadings.shape[1], steps + lateness.max(), DRAWS), np.float32)
+    paths = np.empty((count, steps, DRAWS), np.float32)
+    for first in range(0, count, SERIES_AT_ONCE):
+        block = slice(first, first + SERIES_AT_ONCE)
+        rows = np.arange(len(calendar[block]))[:, None]
+        passing, lasting = (
+            np.tensordot(loadings[block], factors, 1)[rows, calendar[block]]
+            + own_share[block] * random.standard_normal(paths[block].shape, np.float32)
+            for factors in shared
+        )
+        walk = lasting.cumsum(axis=1) / np.sqrt(np.arange(1, steps + 1, dtype=np.float32))[:, None]
+        share = _lasting_share(quantiles[block])[..., None]
+        order = (np.sqrt(share) * walk + np.sqrt(1 - share) * passing).argsort(axis=-1)
+        np.put_along_axis(paths[block], order, (quantiles[block] @ _spreading()).clip(min=0), axis=-1)
+    return paths
+
+
+def _loadings(values: np.ndarray) -> np.ndarray:
+    """Each series' past surprises, scaled so that the product of two rows is their shrunk correlation."""
+    recent = values[:, -MONTHS_COMPARED - 15 :]
+    logs = np.log(recent + 0.1 * mean_of_known(recent)[:, None] + 1e-9)
+    growth = logs[:, 12:] - logs[:, :-12]
+    surprises = growth[:, 3:] - growth[:, :-3]
+    # Clipped, so that one collapse does not make every pair of series move as one.
+    limit = 1.5 * mean_of_known(np.abs(surprises).clip(max=0.5))[:, None]
+    known = np.isfinite(surprises).sum(axis=1, keepdims=True)
+    surprises = np.nan_to_num(surprises.clip(-limit, limit))
+    trust = known / (known + DOUBT_IN_MONTHS)
+    measured = surprises * np.sqrt(trust / ((surprises**2).sum(axis=1, keepdims=True) + 1e-12))
+    # What cannot be measured is assumed: the markets of one destination are never independent.
+    return np.hstack([measured, np.sqrt(0.3 * (1 - trust))]).astype(np.float32)
+
+
+def _lasting_share(quantiles: np.ndarray) -> np.ndarray:
+    low, high = quantiles[..., P10], quantiles[..., P90]
+    width = (high - low + 1e-9) / (high + low + 1e-9)
+    return (1 - 0.75 * (width[:, :1] / width) ** 2).clip(0.15, 0.95).astype(np.float32)
+
+
+def _spreading() -> np.ndarray:
+    """The matrix that takes quantiles to DRAWS ordered values: linear in the normal score, tails included."""
+    scores = np.array([NormalDist().inv_cdf((draw + 0.5) / DRAWS) for draw in range(DRAWS)])
+    below = (np.searchsorted(NORMAL_SCORES, scores) - 1).clip(0, len(NORMAL_SCORES) - 2)
+    upper_weight = (scores - NORMAL_SCORES[below]) / np.diff(NORMAL_SCORES)[below]
+    matrix = np.zeros((len(NORMAL_SCORES), DRAWS))
+    matrix[below, np.arange(DRAWS)] = 1 - upper_weight
+    matrix[below + 1, np.arange(DRAWS)] = upper_weight
+    return matrix

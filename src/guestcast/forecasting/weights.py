@@ -1,0 +1,40 @@
+"""Named arrays to and from the bytes of `Model.weights`, with no pickle."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Mapping
+
+import numpy as np
+
+from guestcast.errors import GuestcastError
+
+
+class DamagedModelError(GuestcastError):
+    """Stored weights that cannot be read, or that belong to another design."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"The stored model cannot be used: {cause}. Retrain it.")
+
+
+def pack(arrays: Mapping[str, np.ndarray]) -> bytes:
+    """The same arrays always give the same bytes."""
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def unpack(weights: bytes, like: Mapping[str, np.ndarray] | None = None) -> dict[str, np.ndarray]:
+    """The packed arrays. Each array in `like` must be among them, finite and of the same shape."""
+    try:
+        with np.lib.npyio.NpzFile(io.BytesIO(weights)) as archive:
+            arrays = {name: np.asarray(archive[name]) for name in archive}
+    except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, OSError, RuntimeError) as error:
+        raise DamagedModelError("its weights are unreadable") from error
+    for name, expected in (like or {}).items():
+        found = arrays.get(name)
+        if found is None or found.shape != expected.shape or found.dtype.kind != expected.dtype.kind:
+            raise DamagedModelError("its weights belong to another version")
+        if not np.isfinite(found).all():
+            raise DamagedModelError("its weights are not finite")
+    return arrays
