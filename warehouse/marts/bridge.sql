@@ -1,0 +1,1 @@
+FROM bridge SEMI JOIN current_editions USING (source, run_id)
