@@ -75,7 +75,9 @@ def _reason_to_retrain(situation: Situation, settings: Monitoring) -> str | None
 def _is_drift(finding: Finding) -> bool:
     if finding.severity == "info":
         return False
-    return finding.rule in MODEL_DRIFT or (finding.rule in SERIES_DRIFT and (finding.share or 0) >= DRIFT_SHARE)
+    return finding.rule in MODEL_DRIFT or (
+        finding.rule in SERIES_DRIFT and (finding.share or 0) >= DRIFT_SHARE
+    )
 
 
 def _news(situation: Situation) -> str:

@@ -1,0 +1,134 @@
+"""Rules on what a new release did to the data: revised months, and series that went silent."""
+
+import pandas as pd
+
+from guestcast.contracts import ENDED_AFTER_MONTHS
+from guestcast.monitoring.findings import Finding
+from guestcast.monitoring.track import Track
+from guestcast.monitoring.wording import about, capitalised, counted, figure, listing, month_name
+
+LARGE_REVISION = 0.1
+# Beyond this many series, one alert lists them all.
+NAMED_ONE_BY_ONE = 3
+
+
+def revised(revisions: pd.DataFrame, tracks: list[Track]) -> list[Finding]:
+    """One warning for each measure's large revisions and one notice for all the rest.
+
+    `revisions` has series, measure, month, old_value and new_value.
+    """
+    changes = revisions.dropna(subset=["old_value", "new_value"])
+    changes = changes.assign(size=(changes.new_value - changes.old_value).abs())
+    findings, routine = [], []
+    for track in tracks:
+        rows = changes[(changes.measure == track.measure) & changes.series.isin(track.history.columns)]
+        large = (rows["size"] >= LARGE_REVISION * rows.old_value.abs()) & (rows["size"] >= track.smallest)
+        if large.any():
+            findings.append(_large_revision(rows[large], track))
+        if not large.all():
+            routine.append((rows[~large], track))
+    return findings + ([_routine_revisions(*routine[0])] if routine else [])
+
+
+def _large_revision(rows: pd.DataFrame, track: Track) -> Finding:
+    rows = _without_totals(rows, track)
+    names = list(rows.groupby("series")["size"].sum().sort_values(ascending=False).index)
+    worst = rows.loc[rows["size"].idxmax()]
+    message = (
+        f"{track.subject(worst.series)} in {month_name(worst.month)} were revised from "
+        f"{figure(worst.old_value)} to {figure(worst.new_value)}."
+    )
+    if len(rows) > 1:
+        message += (
+            f" In all, {counted(len(rows), 'value')} of {listing(names)} changed by a tenth or more, "
+            f"{about(rows['size'].sum(), track.unit)}."
+        )
+    series = names[0] if len(names) == 1 else None
+    return _revision("large_revision", rows, track, message, series=series, severity="warning")
+
+
+def _routine_revisions(rows: pd.DataFrame, track: Track) -> Finding:
+    rows = _without_totals(rows, track)
+    message = capitalised(
+        f"routine revisions changed {counted(len(rows), 'value')} in "
+        f"{counted(rows.series.nunique(), 'series')}, by {about(rows['size'].sum(), track.unit)} in all."
+    )
+    return _revision("revisions", rows, track, message, series=None, severity="info")
+
+
+def _without_totals(rows: pd.DataFrame, track: Track) -> pd.DataFrame:
+    """A total repeats its parts' revisions, unless it alone was revised."""
+    leaves = rows[rows.series.isin(track.leaves)]
+    return rows if leaves.empty else leaves
+
+
+def _revision(rule: str, rows: pd.DataFrame, track: Track, message: str, **fields: object) -> Finding:
+    return track.finding(
+        rule=rule,
+        topic=rule,
+        message=message,
+        month=rows.month[rows["size"].idxmax()],
+        first_month=rows.month.min(),
+        last_month=rows.month.max(),
+        expected=rows.old_value.sum(),
+        observed=rows.new_value.sum(),
+        size=rows["size"].sum(),
+        **fields,
+    )
+
+
+def silent(track: Track, lags: pd.DataFrame) -> list[Finding]:
+    """Series later than they have ever been, and series that have just ended.
+
+    `lags` has a row for each series that any edition has forecast: `usual_lag`, the most months it has been
+    behind its source and then come back (null if it was behind from the start), and `in_last_edition`.
+    """
+    reported = track.history[track.leaves].notna()
+    series = pd.DataFrame({"last_month": reported[::-1].idxmax()[reported.any()]})
+    series["lag"] = len(track.history) - 1 - track.history.index.get_indexer(series.last_month)
+    behind = series[series.lag > 0]
+    known = lags[lags.measure == track.measure].set_index("series")
+    behind = behind.join(known[["usual_lag", "in_last_edition"]]).assign(
+        level=track.history[behind.index].apply(lambda values: values.dropna().tail(12).mean())
+    )
+    ended = behind.lag >= ENDED_AFTER_MONTHS
+    just_ended = ended & (behind.in_last_edition.eq(True) | lags.empty)
+    overdue = ~ended & (behind.lag > behind.usual_lag.astype(float))
+    return [
+        *(_ended(group, track) for group in _groups(behind[just_ended])),
+        *(_vanished(group, track) for group in _groups(behind[overdue])),
+    ]
+
+
+def _groups(series: pd.DataFrame) -> list[pd.DataFrame]:
+    ranked = series.sort_values("level", ascending=False)
+    return [ranked] if len(ranked) > NAMED_ONE_BY_ONE else [ranked.loc[[name]] for name in ranked.index]
+
+
+def _ended(group: pd.DataFrame, track: Track) -> Finding:
+    consequence = f"After {ENDED_AFTER_MONTHS} silent months a series counts as ended and gets no forecast."
+    return _silence("ended_series", group, track, consequence, "info")
+
+
+def _vanished(group: pd.DataFrame, track: Track) -> Finding:
+    consequence = "That is later than usual, and the gap is forecast. If a name has changed, add an alias."
+    # One missed release is common enough to be a notice.
+    severity = "warning" if (group.lag - group.usual_lag).max() > 1 else "info"
+    return _silence("vanished_series", group, track, consequence, severity)
+
+
+def _silence(rule: str, group: pd.DataFrame, track: Track, consequence: str, severity: str) -> Finding:
+    names, since = list(group.index), group.last_month.max()
+    usual = group.level.sum()
+    return track.finding(
+        rule=rule,
+        topic=rule,
+        severity=severity,
+        series=names[0] if len(names) == 1 else None,
+        message=f"{track.subject(listing(names))}, {about(usual, track.unit)} a month, have not been "
+        f"reported since {month_name(since)}. {consequence}",
+        month=since + pd.DateOffset(months=1),
+        last_month=track.last_month,
+        expected=usual,
+        size=usual,
+    )

@@ -1,0 +1,86 @@
+"""The tests that a model must pass before its forecasts are published."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from guestcast.contracts import DECILES, MONTH_KEY, QUANTILES, RATIOS, SERIES_KEY
+from guestcast.monitoring.wording import counted, figure, plain
+
+HELD_OUT_MONTHS = 3
+# Three months are a noisy test, so a fresh model is turned down only when it is clearly worse.
+TOLERATED_LOSS = 1.1
+
+ABSURD_FACTOR = 10
+# One small market may explode from nothing; a model is absurd when much of the source does.
+ABSURD_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Verdict:
+    accepted: bool
+    evidence: str
+
+
+def absurdity(forecasts: pd.DataFrame, actuals: pd.DataFrame) -> str | None:
+    """What is wrong with these forecasts, if they could not be true whatever happens."""
+    figures = forecasts[["forecast", *QUANTILES]].to_numpy(float)
+    if not np.isfinite(figures).all():
+        return "some forecasts are not finite"
+    coming = forecasts[~forecasts.measure.isin(RATIOS)].groupby(SERIES_KEY).head(12)
+    past = actuals.dropna(subset="value").sort_values("month").groupby(SERIES_KEY)
+    levels = pd.DataFrame(
+        {
+            "forecast": coming.groupby(SERIES_KEY).forecast.mean(),
+            "record": past.value.max(),
+            "least": past.tail(12).groupby(SERIES_KEY).value.min(),
+            "months": past.size(),
+        }
+    ).dropna()
+    # With less than a year behind it, a series may only have been seen out of season.
+    for measure, level in levels[levels.months >= 12].groupby("measure"):
+        if problem := _out_of_range(level):
+            return f"the forecasts of {plain(str(measure))} are {problem}"
+    return None
+
+
+def _out_of_range(level: pd.DataFrame) -> str | None:
+    if level.record.sum() <= 0:
+        return None
+    soaring = level.forecast[level.forecast > ABSURD_FACTOR * level.record].sum()
+    if soaring > ABSURD_SHARE * level.record.sum():
+        return f"over {figure(ABSURD_FACTOR)} times anything on record"
+    if level.forecast.sum() < level.least.sum() / ABSURD_FACTOR:
+        return "under a tenth of the last year's lowest month"
+    return None
+
+
+def judge(candidate: pd.DataFrame, published: pd.DataFrame) -> Verdict:
+    """Compare a model that has not seen the held-out months with what was published for them.
+
+    `published` holds the track record's rows from the origin that the candidate was cut at.
+    """
+    counts = published[~published.measure.isin(RATIOS)]
+    pairs = counts.merge(candidate, on=MONTH_KEY, suffixes=("_published", ""))
+    if pairs.empty:
+        return Verdict(True, "no published forecast could be held against it")
+    # Overrides are people's work, so it is the two models that are compared.
+    unadjusted = (pairs.model_forecast - pairs.forecast_published).to_numpy()[:, None]
+    before = _loss(pairs, pairs[[f"{decile}_published" for decile in DECILES]].to_numpy() + unadjusted)
+    after = _loss(pairs, pairs[DECILES].to_numpy())
+    ratio = after / before if before else 1.0 if after == 0 else np.inf
+    comparison = f"{abs(ratio - 1):.0%} {'more' if ratio > 1 else 'less'}" if np.isfinite(ratio) else "more"
+    months = counted(pairs.month.nunique(), "held-out month")
+    return Verdict(
+        bool(ratio <= TOLERATED_LOSS), f"on {months} its error was {comparison} than the published forecasts'"
+    )
+
+
+def _loss(pairs: pd.DataFrame, deciles: np.ndarray) -> float:
+    """Quantile loss as a share of each measure's volume, so that large markets count for more."""
+    levels = np.array([QUANTILES[decile] for decile in DECILES])
+    error = pairs.actual.to_numpy()[:, None] - deciles
+    pinball = pd.Series(np.maximum(levels * error, (levels - 1) * error).mean(axis=1), pairs.index)
+    volume = pairs.actual.abs().groupby(pairs.measure).sum().clip(lower=1)
+    return float((pinball.groupby(pairs.measure).sum(skipna=False) / volume).mean(skipna=False))

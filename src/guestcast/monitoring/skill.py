@@ -1,0 +1,122 @@
+"""Rules on the model itself, over the last year: its intervals, its edge and its seasonal shapes."""
+
+import numpy as np
+import pandas as pd
+
+from guestcast.monitoring.findings import Finding
+from guestcast.monitoring.track import Track
+from guestcast.monitoring.wording import about, counted, listing
+
+FEWEST_MONTHS = 6
+# Twelve independent draws from an 80% interval hold five times or fewer once in 250 years.
+FEWEST_FORECASTS = 12
+POOR_COVERAGE = 0.55
+BEHIND_NAIVE = 1.15
+# A fault of the model shows in most months; one bad month is a surprise, and has its own rule.
+MOST_MONTHS = 2 / 3
+
+# The typical month must be this many spreads, and this far, from its forecast share of the year.
+SHAPE_SPREADS = 1.6
+SHAPE_FLOOR = 0.12
+
+
+def _last_year(track: Track) -> pd.DataFrame:
+    rows = track.nearest[track.nearest.month > track.last_month - pd.DateOffset(months=12)]
+    return rows[rows.series.isin(track.leaves) & (rows.forecast + rows.actual > 0)]
+
+
+def _enough(rows: pd.DataFrame) -> bool:
+    return rows.month.nunique() >= FEWEST_MONTHS and len(rows) >= FEWEST_FORECASTS
+
+
+def poor_coverage(track: Track) -> list[Finding]:
+    rows = _last_year(track)
+    held = rows.actual.between(rows.p10, rows.p90)
+    if not _enough(rows) or held.groupby(rows.month).mean().median() >= POOR_COVERAGE:
+        return []
+    # Few forecasts must miss by more than chance would.
+    if held.mean() > min(POOR_COVERAGE, 0.8 - 3 * np.sqrt(0.8 * 0.2 / len(rows))):
+        return []
+    outside = (rows.actual - rows.actual.clip(rows.p10, rows.p90)).abs().groupby(rows.series).sum()
+    message = (
+        f"Over {counted(rows.month.nunique(), 'month')}, the 80% intervals for {track.subject().lower()} held "
+        f"{held.mean():.0%} of the actuals, so they are too narrow. They missed by "
+        f"{about(outside.sum(), track.unit)}, most for {_worst(outside)}."
+    )
+    return [
+        _finding("coverage", message, rows, track, expected=0.8, observed=held.mean(), size=outside.sum())
+    ]
+
+
+def behind_naive(track: Track) -> list[Finding]:
+    rows = _last_year(track).dropna(subset="seasonal_naive")
+    ours, naive = (rows.forecast - rows.actual).abs(), (rows.seasonal_naive - rows.actual).abs()
+    excess = ours - naive
+    if not _enough(rows) or ours.sum() <= BEHIND_NAIVE * naive.sum():
+        return []
+    if (excess.groupby(rows.month).sum() > 0).mean() < MOST_MONTHS:
+        return []
+    volume = max(rows.actual.sum(), 1)
+    message = (
+        f"Over {counted(rows.month.nunique(), 'month')}, forecasts of {track.subject().lower()} missed by "
+        f"{ours.sum() / volume:.1%}, where repeating last year would have missed by {naive.sum() / volume:.1%}. "
+        f"The difference is {about(excess.sum(), track.unit)}, most for "
+        f"{_worst(excess.groupby(rows.series).sum())}."
+    )
+    numbers = {"expected": naive.sum(), "observed": ours.sum(), "size": excess.sum()}
+    return [_finding("behind_naive", message, rows, track, **numbers)]
+
+
+def changed_seasons(track: Track) -> list[Finding]:
+    """Series whose last year was spread over its months otherwise than was forecast a year ago."""
+    rows = track.stretch(12)
+    if rows.empty:
+        return []
+    errors = rows.own.to_numpy().reshape(-1, 12)
+    spreads = track.nearest.groupby("series").spread.median()[rows.series.iloc[::12]]
+    changed = _off_shape(errors) * track.settings.alert_sensitivity >= np.maximum(
+        SHAPE_SPREADS * spreads, SHAPE_FLOOR
+    )
+    years = rows[rows.series.isin(changed.index[changed])].groupby("series")
+    return [_season(year, track) for _, year in years if min(year.actual.sum(), year.forecast.sum()) > 0]
+
+
+def _off_shape(errors: np.ndarray) -> np.ndarray:
+    """The upper-middle error that is left by the best of a trend and a step, which are changes of level."""
+    months = np.arange(12)
+    remainders = []
+    for level in [months, *(months >= start for start in months[1:])]:
+        design = np.column_stack([np.ones(12), level])
+        remainders.append(errors - errors @ (design @ np.linalg.pinv(design)))
+    return np.median(np.abs(remainders), axis=2).min(axis=0)
+
+
+def _season(year: pd.DataFrame, track: Track) -> Finding:
+    usual = year.forecast * year.actual.sum() / year.forecast.sum()
+    moved = (year.actual - usual).set_axis(year.month)
+    size, series = moved.abs().sum() / 2, year.series.iloc[0]
+    message = (
+        f"{track.subject(series)} have changed their season: over the last year {about(size, track.unit)} "
+        f"({size / year.actual.sum():.0%}) came in other months than forecast. {moved.idxmax():%B} gained "
+        f"most and {moved.idxmin():%B} lost most."
+    )
+    peak = moved.abs().to_numpy().argmax()
+    numbers = {"expected": usual.iloc[peak], "observed": year.actual.iloc[peak], "size": size}
+    return _finding("seasonal_shape", message, year, track, series=series, **numbers)
+
+
+def _worst(by_series: pd.Series) -> str:
+    return listing(list(by_series[by_series > 0].nlargest(3).index))
+
+
+def _finding(rule: str, message: str, rows: pd.DataFrame, track: Track, **fields: object) -> Finding:
+    return track.finding(
+        rule=rule,
+        topic=rule,
+        severity="warning",
+        message=message,
+        month=rows.month.max(),
+        first_month=rows.month.min(),
+        last_month=rows.month.max(),
+        **fields,
+    )
