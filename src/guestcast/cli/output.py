@@ -6,8 +6,8 @@ import pandas as pd
 
 from guestcast.errors import UsageError
 
-# Text that a spreadsheet would run. A lone "-" or "+44" harms nobody, and stays as it is.
-FORMULA = r"^(?=[=@\t\r]|[+-].*[(!|])"
+# Text that a spreadsheet would take for a formula.
+FORMULA = r"^(?=[=@\t\r]|[+-].)"
 
 
 def check_destination(out: Path | None, source_file: Path) -> None:

@@ -14,3 +14,11 @@ class Source(Fetching, Layout, Modelling, Hotel, Publishing, Monitoring):
     """The groups share one flat table, so that a fix is always one more line under the source."""
 
     kind: Literal["arrivals", "bookings"] | None = None
+
+    def stated(self) -> str:
+        """What differs from the defaults, as JSON. An address may hold a secret, and shapes no forecast."""
+        return self.model_dump_json(exclude=set(Fetching.model_fields), exclude_defaults=True)
+
+    def of_model(self) -> str:
+        """The settings that shape a trained model, as JSON."""
+        return self.model_dump_json(include=set(Modelling.model_fields))

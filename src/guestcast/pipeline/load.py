@@ -1,0 +1,177 @@
+"""From a source's inbox or address to accepted vintages in the warehouse."""
+
+import logging
+import shutil
+import tempfile
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+from guestcast.contracts import Book, Panel, Reading
+from guestcast.errors import RefusedFileError
+from guestcast.pipeline.digests import digest
+from guestcast.pipeline.run import Run
+from guestcast.pipeline.vintages import merge_exports
+from guestcast.settings.layout import Layout
+from guestcast.settings.source import Source
+from guestcast.sources.fetching import Fetched, fetch
+from guestcast.warehouse import bookings, loads, observations, runs
+from guestcast.warehouse.database import transaction
+from guestcast.warehouse.loads import Load
+
+log = logging.getLogger(__name__)
+
+
+def load_source(run: Run, name: str) -> None:
+    """Load each new file. One that is refused does not hold up the others, and is reported after them."""
+    source = run.source(name)
+    layout = _layout_digest(source)
+    request = digest(source.url, layout)
+    refusals = []
+    with tempfile.TemporaryDirectory(dir=run.workspace.scratch) as downloads:
+        validators = runs.read_validators(run.db, name, request)
+        files = fetch(source, run.workspace.folder, Path(downloads), validators)
+        latest = {load.file: load for load in loads.read_loads(run.db, name) if load.status != "refused"}
+        for file in sorted(files, key=lambda file: file.name):
+            try:
+                _load_if_new(run, name, file, layout, latest.get(file.name))
+            except RefusedFileError as refusal:
+                refusals.append(_refusal_sentence(file, source, refusal))
+    if refusals:
+        raise RefusedFileError(" ".join(refusals))
+    if files and source.url:
+        runs.save_validators(run.db, name, request, files[0].validators)
+
+
+def _layout_digest(source: Source) -> str:
+    # Aliases are joined after the as-of reader, so changing them needs no new reading.
+    return digest(source.model_dump(include=set(Layout.model_fields) - {"aliases"}, exclude_defaults=True))
+
+
+def _load_if_new(run: Run, name: str, file: Fetched, layout: str, latest: Load | None) -> None:
+    """A file is compared with the last one of its name, and not with all, because publishers revert."""
+    same = latest if latest and latest.sha256 == file.sha256 else None
+    if same and (same.layout_digest == layout or same.status != "accepted"):
+        return
+    log.info("%s: reading %s", name, file.name)
+    load = Load(
+        source=name,
+        run_id=run.run_id,
+        file=file.name,
+        sha256=file.sha256,
+        layout_digest=layout,
+        status="refused",
+    )
+    reading = _validated(run, load, file, misread=same)
+    load = _described(run, load, reading, misread=same)
+    dated = isinstance(reading.data, Book) or reading.released_on is not None
+    if not same and (twin := _twin(run, load, dated, new_name=latest is None)):
+        with transaction(run.db):
+            loads.add_load(
+                run.db, replace(load, status="duplicate", message=f"It repeats load {twin.load_id}.")
+            )
+        run.tell(name, f"{file.name} repeats {twin.file}.")
+        return
+    _store(run, load, reading, misread=same)
+    if isinstance(reading.data, Panel):
+        _keep_original(run, file)
+    left_out = (
+        f"; {len(reading.rejected):,} rejected, listed in rejected_rows" if len(reading.rejected) else ""
+    )
+    run.tell(name, f"Loaded {file.name} ({load.accepted_rows:,} rows{left_out}).")
+
+
+def _validated(run: Run, load: Load, file: Fetched, misread: Load | None) -> Reading:
+    # Great Expectations takes seconds to import, which a run with nothing new is spared.
+    from guestcast.pipeline.validate import FailedValidationError, validate_file
+
+    today = max(run.as_of, run.workspace.today())
+    known = loads.loads_as_of(run.db, load.source, today)
+    if misread:  # what the old settings made of the files is no yardstick for the new ones
+        known = [each for each in known if each.layout_digest == load.layout_digest]
+    stored = observations.read_observations(run.db, known, today)
+    try:
+        return validate_file(file.path, run.source(load.source), stored if len(stored) else None, today)
+    except RefusedFileError as refusal:
+        refused = replace(load, message=str(refusal))
+        findings = (refusal.rejected, refusal.checks) if isinstance(refusal, FailedValidationError) else ()
+        if not _is_on_record(run, refused):
+            with transaction(run.db):
+                loads.add_load(run.db, refused, *findings)
+        raise
+
+
+def _is_on_record(run: Run, refused: Load) -> bool:
+    """A refused file that stays in the inbox is tried in every run, and listed once."""
+    tries = [load for load in loads.read_loads(run.db, refused.source) if load.file == refused.file]
+    return bool(tries) and (tries[-1].sha256, tries[-1].message) == (refused.sha256, refused.message)
+
+
+def _described(run: Run, load: Load, reading: Reading, misread: Load | None) -> Load:
+    data = reading.data
+    if isinstance(data, Book):
+        rows, known_at = data.bookings, data.exported_on
+        start, end = data.windows.first_arrival.min(), data.windows.last_arrival.max()
+    else:
+        first_seen = misread.known_at if misread else None
+        rows = data.observations
+        known_at = reading.released_on or first_seen or min(run.as_of, run.workspace.today())
+        start, end = rows.month.min(), rows.month[rows.value.notna()].max()
+    return replace(
+        load,
+        status="accepted",
+        known_at=known_at,
+        window_start=start.date(),
+        window_end=end.date(),
+        accepted_rows=len(rows),
+        content_digest=digest(rows.drop(columns="line", errors="ignore")),
+        message=" ".join(reading.notes) or None,
+    )
+
+
+def _twin(run: Run, load: Load, dated: bool, new_name: bool) -> Load | None:
+    """The earlier load that this one only repeats.
+
+    A dated file has its own place among the vintages. An undated one goes on top, so repeating an older load
+    is the publisher's revert, unless it is one more copy of a file that was withdrawn or overtaken.
+    """
+    alike = [
+        each
+        for each in loads.read_loads(run.db, load.source)
+        if each.content_digest == load.content_digest and each.status in ("accepted", "withdrawn")
+    ]
+    if dated:
+        return next((each for each in alike if each.known_at == load.known_at), None)
+    if not alike:
+        return None
+    twin, known = alike[-1], loads.loads_as_of(run.db, load.source, date.max)
+    overtaken = any((each.window_end or date.min) > (load.window_end or date.min) for each in known)
+    return twin if twin in known[-1:] or (new_name and (overtaken or twin.status == "withdrawn")) else None
+
+
+def _store(run: Run, load: Load, reading: Reading, misread: Load | None) -> None:
+    with transaction(run.db):
+        if misread:
+            loads.retire_load(run.db, misread.load_id, "replaced")
+        load_id = loads.add_load(run.db, load, reading.rejected, reading.checks)
+        if isinstance(reading.data, Book):
+            bookings.save_export(run.db, load_id, reading.data)
+            merge_exports(run.db, load.source)
+        else:
+            observations.save_panel(run.db, load_id, reading.data)
+
+
+def _keep_original(run: Run, file: Fetched) -> None:
+    """Publishers serve only the current vintage. Exports are never kept: they hold guests' details."""
+    originals = run.workspace.state / "originals"
+    originals.mkdir(exist_ok=True)
+    staged = shutil.copyfile(file.path, run.workspace.scratch / file.sha256)
+    staged.replace(originals / f"{file.sha256}{''.join(file.path.suffixes[-2:])}")
+
+
+def _refusal_sentence(file: Fetched, source: Source, refusal: RefusedFileError) -> str:
+    cause = str(refusal).removeprefix(f"{file.path.name}: ")
+    fix = (
+        "Check the address and its credentials." if source.url else "Correct it, or take it out of the inbox."
+    )
+    return f"{file.name} was refused: {cause.rstrip('.')}. {fix}"

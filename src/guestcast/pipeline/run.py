@@ -1,0 +1,91 @@
+"""One run: its hold on the warehouse, its record in `runs`, and what became of each source."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import date
+
+from guestcast.errors import GuestcastError, UsageError, explain
+from guestcast.settings.source import Source
+from guestcast.warehouse import runs
+from guestcast.warehouse.database import Database, transaction
+from guestcast.warehouse.publishing import publish
+from guestcast.warehouse.schema import opened
+from guestcast.workspace import Workspace
+
+
+@dataclass
+class Journal:
+    """Sentences for the closing summary, as (source, sentence). Work on no one source has None."""
+
+    news: list[tuple[str | None, str]] = field(default_factory=list)
+    failures: list[tuple[str | None, str]] = field(default_factory=list)
+
+    def failure_of(self, name: str) -> str | None:
+        return " ".join(sentence for source, sentence in self.failures if source == name) or None
+
+    @staticmethod
+    def lines(entries: list[tuple[str | None, str]]) -> list[str]:
+        return [f"{source}: {sentence}" if source else sentence for source, sentence in entries]
+
+
+@dataclass(frozen=True)
+class Run:
+    workspace: Workspace
+    db: Database
+    run_id: str
+    as_of: date
+    retrain: bool = False
+    journal: Journal = field(default_factory=Journal)
+    crashed_flow_runs: tuple[str, ...] = ()
+
+    def source(self, name: str) -> Source:
+        sources = self.workspace.configuration.sources
+        if name not in sources:
+            raise UsageError(f"There is no source {name}. The sources are: {', '.join(sources)}.")
+        return sources[name]
+
+    def tell(self, name: str | None, sentence: str) -> None:
+        self.journal.news.append((name, sentence))
+
+
+@contextmanager
+def started(
+    workspace: Workspace,
+    command: str,
+    as_of: date | None = None,
+    retrain: bool = False,
+    flow_run_id: str | None = None,
+) -> Iterator[Run]:
+    """Hold the lock and the warehouse for a run, which `conclude` ends."""
+    kinds = {name: str(source.kind) for name, source in workspace.configuration.sources.items()}
+    with opened(workspace) as db:
+        as_of = as_of or workspace.today()
+        with transaction(db, outdates_publication=kinds != runs.configured_sources(db)):
+            crashed = runs.close_crashed_runs(db)
+            runs.register_sources(db, kinds)
+            run_id = runs.begin_run(db, command, as_of, flow_run_id)
+        try:
+            yield Run(workspace, db, run_id, as_of, retrain, crashed_flow_runs=tuple(crashed))
+        except Exception as error:
+            # If even this cannot be written, the next run records the crash.
+            with suppress(GuestcastError), transaction(db, outdates_publication=False):
+                runs.end_run(db, run_id, "failed", explain(error))
+            raise
+
+
+def conclude(run: Run) -> None:
+    """Record how the run ended, and publish."""
+    journal = run.journal
+    message = "\n".join(journal.lines(journal.failures + journal.news))
+    with transaction(run.db, outdates_publication=False):
+        runs.end_run(run.db, run.run_id, "failed" if journal.failures else "completed", message)
+    publish(run.db, run.workspace.published_database)
+
+
+@contextmanager
+def writing(workspace: Workspace, command: str) -> Iterator[Run]:
+    """For a command that changes the warehouse: take the lock, and publish afterwards."""
+    with started(workspace, command) as run:
+        yield run
+        conclude(run)

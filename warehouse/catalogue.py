@@ -1,0 +1,32 @@
+"""The published tables: each is a query in marts/, with its comments in the TOML file beside it."""
+
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from guestcast.warehouse.database import Database
+
+FOLDER = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Mart:
+    name: str
+    query: str
+    description: str
+    comments: dict[str, str]
+
+    def columns(self, db: Database) -> list[tuple[str, str, str]]:
+        """Each column's name, type and comment."""
+        described = db.execute(f"DESCRIBE {self.query}").fetchall()
+        return [(name, kind, self.comments[name]) for name, kind, *_ in described]
+
+
+def read_marts() -> list[Mart]:
+    common = tomllib.loads((FOLDER / "columns.toml").read_text(encoding="utf-8"))
+    marts = []
+    for query in sorted((FOLDER / "marts").glob("*.sql")):
+        about = tomllib.loads(query.with_suffix(".toml").read_text(encoding="utf-8"))
+        comments = common | about.get("columns", {})
+        marts.append(Mart(query.stem, query.read_text(encoding="utf-8"), about["description"], comments))
+    return marts

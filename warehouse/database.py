@@ -1,0 +1,113 @@
+"""Connections and transactions, and DuckDB's failures in users' words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from guestcast.errors import GuestcastError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Database = duckdb.DuckDBPyConnection
+
+# Nothing here needs an extension that is not built in, so DuckDB never goes to the network.
+OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False}
+STORAGE_FAULTS = (
+    duckdb.IOException,
+    duckdb.FatalException,
+    duckdb.SerializationException,
+    duckdb.TransactionException,
+)
+
+
+class StorageError(GuestcastError):
+    """A database file could not be read or written."""
+
+
+@contextmanager
+def connect(path: Path, read_only: bool = False) -> Iterator[Database]:
+    with storage_faults(path.name), duckdb.connect(path, read_only=read_only, config=OFFLINE) as db:
+        db.execute("SET enable_progress_bar = false")
+        yield db
+
+
+@contextmanager
+def storage_faults(what: str) -> Iterator[None]:
+    try:
+        yield
+    except STORAGE_FAULTS as error:
+        cause = str(error).splitlines()[0]
+        raise StorageError(f"{what} could not be used. {_fix(cause)} DuckDB says: {cause}") from error
+
+
+def _fix(cause: str) -> str:
+    cause = cause.lower()
+    if any(words in cause for words in ("no space left", "file too large", "quota")):
+        return "The disk is full: free some space and run again."
+    if any(words in cause for words in ("permission denied", "read-only file")):
+        return "Give this user write access to the workspace and run again."
+    if "lock" in cause.split():
+        return "Another program has it open: close it, and point BI tools at published/ instead."
+    return "It seems damaged, and was left as it is: `guestcast restore` brings back a backup."
+
+
+@contextmanager
+def transaction(db: Database, outdates_publication: bool = True) -> Iterator[None]:
+    """All or nothing. Only writes to the tables that every publication refreshes may leave the flag off."""
+    with storage_faults("The warehouse"):
+        db.begin()
+        try:
+            yield
+            if outdates_publication:
+                db.execute("DELETE FROM published_copy")
+        except BaseException:
+            db.rollback()
+            raise
+        db.commit()
+
+
+def append(db: Database, table: str, rows: pd.DataFrame, **constants: Any) -> None:
+    """Add a frame's rows by column name, with `constants` in the columns that the frame lacks."""
+    if rows.empty:
+        return
+    extra = "".join(f", ${name} AS {name}" for name in constants)
+    db.register("incoming", rows)
+    try:
+        db.execute(f"INSERT INTO {table} BY NAME SELECT *{extra} FROM incoming", constants)
+    finally:
+        db.unregister("incoming")
+
+
+def insert(db: Database, table: str, row: Mapping[str, Any]) -> None:
+    db.execute(
+        f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", [*row.values()]
+    )
+
+
+def records(db: Database, query: str, parameters: Any = None) -> list[dict[str, Any]]:
+    result = db.execute(query, parameters)
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
+def scalar(db: Database, query: str, parameters: Any = None) -> Any:
+    """The first value of the first row, or None where there is no row."""
+    rows = db.execute(query, parameters).fetchall()
+    return rows[0][0] if rows else None
+
+
+def literal(text: object) -> str:
+    """For ATTACH and COMMENT, which take no parameters."""
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def now() -> datetime:
+    """UTC without a zone, which every BI driver reads alike."""
+    return datetime.now(UTC).replace(tzinfo=None)

@@ -1,0 +1,2 @@
+FROM actuals
+SEMI JOIN current_editions USING (source)

@@ -1,0 +1,3 @@
+SELECT forecast_history.*, origin, kind
+FROM forecast_history
+JOIN editions USING (source, run_id)

@@ -1,0 +1,3 @@
+SELECT * EXCLUDE (layout_digest, content_digest, dimensions)
+FROM loads
+ORDER BY load_id

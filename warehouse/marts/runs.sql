@@ -1,0 +1,2 @@
+FROM runs
+ORDER BY run_id
