@@ -1,0 +1,125 @@
+"""The arithmetic of reservations: who is on the books at a date, and what they add to each day."""
+
+import numpy as np
+import pandas as pd
+
+CHECKED_IN = ("in_house", "checked_out")
+BY_NIGHT = ("room_nights", "revenue")
+
+
+def dates_in(bookings: pd.DataFrame, column: str) -> pd.Series:
+    """A column of dates that the export may lack."""
+    if column in bookings:
+        return bookings[column].astype("datetime64[us]")
+    return pd.Series(pd.NaT, index=bookings.index, dtype="datetime64[us]")
+
+
+def day_numbers(dates: pd.Series | pd.DatetimeIndex) -> np.ndarray:
+    """Days since 1970."""
+    return dates.to_numpy().astype("datetime64[D]").astype(np.int64)
+
+
+def evenly_spread(count: int) -> np.ndarray:
+    """Fractions that fill 0 to 1 evenly in any stretch of rows, with no seed to keep."""
+    return (0.5 + np.arange(count) * 0.6180339887498949) % 1
+
+
+def tracked_from(bookings: pd.DataFrame) -> pd.Series:
+    """For a booking with no date of its own, the day by which it is known to have been made.
+
+    Where the dates come from a succession of exports, the undated bookings are those of the first export. Any
+    other undated booking is known only once it has arrived.
+    """
+    booked_on = dates_in(bookings, "booked_on")
+    by_property = bookings["property"]
+    first_dated = booked_on.groupby(by_property, observed=True).transform("min")
+    first_undated = (
+        bookings["arrival"].where(booked_on.isna()).groupby(by_property, observed=True).transform("min")
+    )
+    return bookings["arrival"].mask(
+        (first_undated <= first_dated) & (first_dated < bookings["arrival"]), first_dated
+    )
+
+
+def known_by(bookings: pd.DataFrame, day: pd.Timestamp | pd.Series) -> pd.Series:
+    """Whether each booking had been made before the morning of `day`."""
+    booked_on = dates_in(bookings, "booked_on")
+    if booked_on.hasnans:
+        booked_on = booked_on.fillna(tracked_from(bookings))
+    return booked_on < day
+
+
+def on_the_books(bookings: pd.DataFrame, day: pd.Timestamp | pd.Series) -> pd.Series:
+    """Whether each booking was held on the morning of `day`: made before it, and not lost before it.
+
+    A no-show, and a cancellation with no date, are held until their arrival.
+    """
+    cancelled_on = dates_in(bookings, "cancelled_on").where(bookings["status"] == "cancelled")
+    lost = bookings["status"].isin(["cancelled", "no_show"]) & (
+        cancelled_on.fillna(bookings["arrival"]) < day
+    )
+    return known_by(bookings, day) & ~lost
+
+
+def outcomes(bookings: pd.DataFrame, today: pd.Timestamp) -> pd.DataFrame:
+    """One property's bookings as arrivals, cancellations and no_shows; a booking still open is none of them."""
+    stayed = bookings["status"].isin(CHECKED_IN)
+    overdue = (bookings["status"] == "confirmed") & (bookings["arrival"] < today)
+    # Some systems never record a check-in. In one that does, a booking left unclaimed did not arrive.
+    records_check_ins = stayed.sum() >= overdue.sum()
+    return pd.DataFrame(
+        {
+            "arrivals": stayed | (overdue & (not records_check_ins)),
+            "cancellations": bookings["status"] == "cancelled",
+            "no_shows": (bookings["status"] == "no_show") | (overdue & records_check_ins),
+        }
+    )
+
+
+def amounts(bookings: pd.DataFrame) -> dict[str, np.ndarray]:
+    """What each booking adds to each measure if it stays. One emptied on cancellation held a room till then."""
+    rooms = bookings["rooms"].mask((bookings["status"] == "cancelled") & (bookings["rooms"] == 0), 1)
+    nights = day_numbers(bookings["departure"]) - day_numbers(bookings["arrival"])
+    result = {"arrivals": np.ones(len(bookings)), "room_nights": rooms.to_numpy(float, na_value=1) * nights}
+    for name in ("guests", "revenue"):
+        if name in bookings and bookings[name].notna().any():
+            result[name] = bookings[name].to_numpy(float, na_value=0)
+    return result
+
+
+def by_day(
+    bookings: pd.DataFrame,
+    values: dict[str, np.ndarray],
+    days: pd.DatetimeIndex,
+    groups: np.ndarray | None = None,
+    group_count: int = 1,
+) -> dict[str, np.ndarray]:
+    """Each measure as (groups, days): counts on the day of arrival, the rest spread over the nights stayed.
+
+    Day use has no night, so its revenue falls on its one day.
+    """
+    first = day_numbers(bookings["arrival"]) - day_numbers(days[:1])
+    nights = np.maximum(day_numbers(bookings["departure"]) - day_numbers(bookings["arrival"]), 1)
+    width = len(days) + 1
+    offset = 0 if groups is None else groups * width
+
+    def tally(day: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        cells = np.bincount(offset + day.clip(0, len(days)), weights, minlength=group_count * width)
+        return cells.reshape(group_count, width)[:, :-1].astype(float)
+
+    result = {}
+    for name, value in values.items():
+        if name in BY_NIGHT:
+            nightly = value / nights
+            # Rounding clears what the running sum leaves behind on empty nights.
+            result[name] = (tally(first, nightly) - tally(first + nights, nightly)).cumsum(axis=1).round(
+                7
+            ) + 0.0
+        else:
+            result[name] = tally(first, value * (first >= 0))
+    return result
+
+
+def by_month(daily: np.ndarray, days: pd.DatetimeIndex) -> np.ndarray:
+    """Sum the last axis over calendar months. `days` starts on the first of a month."""
+    return np.add.reduceat(daily, np.flatnonzero(days.day == 1), axis=-1)
