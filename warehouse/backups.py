@@ -43,7 +43,7 @@ def back_up(db: Database, workspace: Workspace, out: Path | None = None) -> Path
 
 
 def restore(workspace: Workspace, backup: Path) -> Path | None:
-    """Put a backup in the working database's place. Returns where the replaced file went, if there was one."""
+    """Put a backup in the working database's place. Returns where any replaced file went."""
     staged = workspace.scratch / "restored.duckdb"
     with storage_faults(backup.name), duckdb.connect(config=OFFLINE) as memory:
         memory.execute(f"ATTACH {literal(backup)} AS backup (READ_ONLY); USE backup")

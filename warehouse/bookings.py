@@ -40,13 +40,14 @@ def save_merged(db: Database, loads: Sequence[Load], book: Book) -> None:
 
 
 def forget_totals(db: Database, load: Load) -> None:
-    """An export's monthly totals depend on the exports before it, so they are derived again when those change."""
+    """An export's monthly totals rest on the exports before it, and are derived again when those change."""
     db.execute("DELETE FROM observations WHERE load_id = ?", [load.load_id])
 
 
 def _save(db: Database, tables: tuple[str, str], load_id: int, book: Book) -> None:
     append(db, tables[0], book.bookings.filter(BOOKING_COLUMNS), load_id=load_id)
-    append(db, tables[1], book.windows, load_id=load_id)
+    windows = book.windows.assign(exported_on=book.windows.get("exported_on", book.exported_on))
+    append(db, tables[1], windows, load_id=load_id)
 
 
 def _read(db: Database, tables: tuple[str, str], load: Load) -> Book:

@@ -12,7 +12,7 @@ from guestcast.warehouse.loads import Load
 
 # The newest vintage of each finished month. $load_ids runs from oldest to newest.
 KNOWN = """
-WITH known AS (SELECT unnest($load_ids::INTEGER[]) AS load_id, generate_subscripts($load_ids::INTEGER[], 1) AS vintage)
+WITH known AS (FROM unnest($load_ids::INTEGER[]) WITH ORDINALITY AS loads (load_id, vintage))
 SELECT series, measure, month, arg_max_null(value, vintage) AS value, arg_max_null(flag, vintage) AS flag
 FROM observations
 JOIN known USING (load_id)
@@ -23,7 +23,7 @@ GROUP BY series, measure, month
 
 def save_panel(db: Database, load_id: int, panel: Panel) -> None:
     save_observations(db, load_id, panel.observations)
-    # The order of a file's series says which subtotal heads which parts, so it is kept even without dimensions.
+    # Kept even without dimensions: the order of a file's series says which subtotal heads which parts.
     described = (
         panel.observations[["series"]].drop_duplicates() if panel.dimensions is None else panel.dimensions
     )

@@ -82,7 +82,7 @@ class Book:
     bookings: pd.DataFrame  # BOOKING_COLUMNS
     exported_on: date
     # property, first_arrival, last_arrival: the spans of arrival dates covered, ends included.
-    # Outside them demand is unknown, not zero.
+    # Outside them demand is unknown, not zero. Once merged, each span has its own exported_on as well.
     windows: pd.DataFrame
 
 

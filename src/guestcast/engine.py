@@ -17,7 +17,7 @@ from guestcast.settings.source import Source
 def cut(data: Panel | Book, day: date) -> Panel | Book:
     """The data as it could have been known on the morning of `day`."""
     if isinstance(data, Book):
-        return as_it_stood(data, day) if day < data.exported_on else data
+        return as_it_stood(data, day) if day <= data.exported_on else data
     finished = data.observations[data.observations.month < pd.Timestamp(day.replace(day=1))]
     if finished.value.isna().all():
         raise GuestcastError(f"The data has no month that had ended by {day}. Choose a later date.")

@@ -114,8 +114,8 @@ def commit(run: Run, job: Job, result: Result) -> None:
         rows = outlook.forecast.rows
         run.tell(
             request.name,
-            f"New edition: {rows.series.nunique():,} series from {outlook.origin} to {rows.month.max():%Y-%m}. "
-            f"The model was {DONE[decision.action]}: {decision.reason}.",
+            f"New edition: {rows.series.nunique():,} series from {outlook.origin} "
+            f"to {rows.month.max():%Y-%m}. The model was {DONE[decision.action]}: {decision.reason}.",
         )
 
 

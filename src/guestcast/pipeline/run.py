@@ -24,9 +24,9 @@ class Journal:
     def failure_of(self, name: str) -> str | None:
         return " ".join(sentence for source, sentence in self.failures if source == name) or None
 
-    @staticmethod
-    def lines(entries: list[tuple[str | None, str]]) -> list[str]:
-        return [f"{source}: {sentence}" if source else sentence for source, sentence in entries]
+    def summary(self) -> str:
+        entries = self.news + [(source, f"FAILED. {sentence}") for source, sentence in self.failures]
+        return "\n".join(f"{source}: {sentence}" if source else sentence for source, sentence in entries)
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Run:
     workspace: Workspace
     db: Database
     run_id: str
+    command: str
     as_of: date
     retrain: bool = False
     journal: Journal = field(default_factory=Journal)
@@ -66,7 +67,7 @@ def started(
             runs.register_sources(db, kinds)
             run_id = runs.begin_run(db, command, as_of, flow_run_id)
         try:
-            yield Run(workspace, db, run_id, as_of, retrain, crashed_flow_runs=tuple(crashed))
+            yield Run(workspace, db, run_id, command, as_of, retrain, crashed_flow_runs=tuple(crashed))
         except Exception as error:
             # If even this cannot be written, the next run records the crash.
             with suppress(GuestcastError), transaction(db, outdates_publication=False):
@@ -76,10 +77,11 @@ def started(
 
 def conclude(run: Run) -> None:
     """Record how the run ended, and publish."""
-    journal = run.journal
-    message = "\n".join(journal.lines(journal.failures + journal.news))
+    status = "failed" if run.journal.failures else "completed"
     with transaction(run.db, outdates_publication=False):
-        runs.end_run(run.db, run.run_id, "failed" if journal.failures else "completed", message)
+        for name in run.workspace.configuration.sources if run.command == "run" else ():
+            runs.record_visit(run.db, name, run.journal.failure_of(name))
+        runs.end_run(run.db, run.run_id, status, run.journal.summary())
     publish(run.db, run.workspace.published_database)
 
 

@@ -95,7 +95,8 @@ CREATE TABLE booking_windows (
     load_id INTEGER NOT NULL,
     property VARCHAR NOT NULL,
     first_arrival DATE NOT NULL,
-    last_arrival DATE NOT NULL
+    last_arrival DATE NOT NULL,
+    exported_on DATE NOT NULL
 );
 
 -- A source's exports merged, under the last of them, so that a new export costs one merge and not all.

@@ -1,0 +1,92 @@
+"""The scheduled run."""
+
+import logging
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date
+from typing import Any
+
+from prefect import State, Task, flow
+from prefect.client.orchestration import get_client
+from prefect.exceptions import ObjectNotFound
+from prefect.runtime import flow_run
+from prefect.states import Completed, Crashed, Failed
+
+from guestcast.errors import GuestcastError, UsageError, explain
+from guestcast.flows.fanout import computed
+from guestcast.pipeline.notify import notify_of_failure
+from guestcast.pipeline.run import Run, started
+from guestcast.tasks import steps
+from guestcast.workspace import Workspace
+
+MISCONFIGURED = "Misconfigured"
+
+log = logging.getLogger(__name__)
+
+
+def _title() -> str:
+    parameters = flow_run.parameters
+    return f"{'Retrain' if parameters['retrain'] else 'Forecast'} {parameters['as_of'] or date.today()}"
+
+
+@flow(name="guestcast", flow_run_name=_title, persist_result=False)
+def forecast(workspace: str | None = None, as_of: date | None = None, retrain: bool = False) -> State:
+    """Fetch, validate and store every source, update its model, and publish forecasts and alerts.
+
+    Args:
+        workspace: The folder that holds guestcast.toml. By default, the worker's GUESTCAST_WORKSPACE.
+        as_of: Use only what was known on this day. By default, today.
+        retrain: Train every model in full, even with nothing new.
+    """
+    place = None
+    try:
+        place = Workspace.at(workspace or os.environ.get(Workspace.VARIABLE, "."))
+        with started(place, "run", as_of, retrain, flow_run.id) as run:
+            _run_steps(run)
+    except (GuestcastError, OSError) as error:
+        if place:
+            notify_of_failure(place, explain(error))
+        return Failed(
+            message=explain(error), name=MISCONFIGURED if isinstance(error, UsageError) else "Failed"
+        )
+    return (Failed if run.journal.failures else Completed)(message=run.journal.summary())
+
+
+def _run_steps(run: Run) -> None:
+    _mark_as_crashed(run.crashed_flow_runs)
+    names = list(run.workspace.configuration.sources)
+    for name in names:
+        _attempt(run, name, steps.load, name)
+    jobs = (job for name in names if (job := _attempt(run, name, steps.plan, name)))
+    for job, state in computed(steps.compute, jobs, run.workspace.configuration.compute):
+        if result := _outcome(run, job.request.name, state):
+            _attempt(run, job.request.name, steps.commit, job, result)
+    for name in names:
+        _attempt(run, name, steps.watch, name)
+    _attempt(run, None, steps.send)
+    published = steps.publish(run, return_state=True)
+    if not published.is_completed():
+        raise GuestcastError(f"Nothing was published: {published.message}")
+    # The forecasts are out, so a dashboard that cannot be reached fails its own task and no more.
+    steps.show(run, return_state=True)
+
+
+def _attempt(run: Run, name: str | None, step: Task[..., Any], *arguments: object) -> Any:
+    """One source's failure is noted, and does not stop the others."""
+    return _outcome(run, name, step(run, *arguments, return_state=True))
+
+
+def _outcome(run: Run, name: str | None, state: State) -> Any:
+    if state.is_completed():
+        return state.result()
+    run.journal.failures.append((name, state.message or "It failed."))
+    return None
+
+
+def _mark_as_crashed(flow_run_ids: Iterable[str]) -> None:
+    """A killed run cannot tell Prefect, which would show it as running for ever."""
+    for flow_run_id in flow_run_ids:
+        with get_client(sync_client=True) as client, suppress(ObjectNotFound):
+            if not client.read_flow_run(flow_run_id).state.is_final():
+                client.set_flow_run_state(flow_run_id, Crashed(message="Its process was killed."), force=True)

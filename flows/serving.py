@@ -1,0 +1,83 @@
+"""The dashboard, the schedule and a worker, for as long as `guestcast serve` lasts."""
+
+import ipaddress
+import logging
+import os
+import signal
+import socket
+import time
+from importlib import import_module
+
+from guestcast.errors import GuestcastError, UsageError
+from guestcast.flows.server import starting_server, use_defaults
+from guestcast.flows.tether import tethered
+from guestcast.workspace import Workspace
+
+PASSWORD = "PREFECT_SERVER_API_AUTH_STRING"
+WORK_POOL = "local"
+
+log = logging.getLogger(__name__)
+
+
+def serve(workspace: Workspace, host: str, port: int) -> None:
+    _check_address(host, port)
+    use_defaults(workspace)
+    os.environ[Workspace.VARIABLE] = str(workspace.folder)
+    if os.environ.get(PASSWORD):
+        os.environ["PREFECT_API_AUTH_STRING"] = os.environ[PASSWORD]
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    log.info("Starting the Prefect server.")
+    with starting_server(workspace, host, port, _server_settings(workspace)) as server:
+        deployments = import_module("guestcast.flows.deployments")
+        server.wait()
+        deployments.deploy(workspace.configuration.schedule, WORK_POOL)
+        arguments = [
+            "--no-prompt",
+            "worker",
+            "start",
+            "--pool",
+            WORK_POOL,
+            "--name",
+            "guestcast",
+            "--limit",
+            "1",
+        ]
+        with tethered("prefect", arguments, os.environ) as worker:
+            schedule = workspace.configuration.schedule
+            log.info("The dashboard is at %s", server.api_url.removesuffix("/api"))
+            log.info('Runs follow "%s" in %s. Stop with Ctrl+C.', schedule.cron, schedule.timezone)
+            while server.process.poll() is None and worker.poll() is None:
+                time.sleep(1)
+            stopped = "worker" if worker.returncode is not None else f"server (see {server.home}/server.log)"
+    raise GuestcastError(f"The Prefect {stopped} stopped by itself. Start `guestcast serve` again.")
+
+
+def _server_settings(workspace: Workspace) -> dict[str, str]:
+    return {
+        # Relative, so that the page works at whatever name or port a browser reaches it by.
+        "PREFECT_SERVER_UI_API_URL": "/api",
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": os.path.join(os.environ["PREFECT_HOME"], "ui"),  # noqa: PTH118
+        # By default any web page that the user opens could call the server, and so run code on the worker.
+        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": "",
+        "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
+        "PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD": f"P{31 * workspace.configuration.keep.months}D",
+    }
+
+
+def _check_address(host: str, port: int) -> None:
+    if not _is_loopback(host) and not os.environ.get(PASSWORD, "").partition(":")[2]:
+        raise UsageError(
+            f"Anyone who could reach {host}:{port} could run code on this machine. "
+            f"Set a password first, as {PASSWORD}=admin:PASSWORD, or leave --host out."
+        )
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except (OSError, OverflowError) as error:
+        raise UsageError(f"Cannot listen on {host}:{port} ({error}). Choose another with --port.") from error
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

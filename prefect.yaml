@@ -1,0 +1,33 @@
+# For a Prefect server of your own; `guestcast serve` needs none of this. See docs/operation.md.
+#
+#   prefect work-pool create local --type process --overwrite
+#   prefect --no-prompt deploy --all
+#   GUESTCAST_WORKSPACE=/path/to/workspace prefect worker start --pool local
+name: guestcast
+pull: []
+
+definitions:
+  work_pool: &work_pool
+    name: local
+    job_variables:
+      env:
+        DO_NOT_TRACK: "1"
+        PREFECT_LOGGING_EXTRA_LOGGERS: guestcast
+
+deployments:
+  - name: scheduled
+    description: Load what is new, update the models, and publish forecasts and alerts.
+    entrypoint: guestcast.flows.scheduled.forecast
+    work_pool: *work_pool
+    concurrency_limit: 1
+    schedules:
+      - cron: "0 6 1 * *"
+        timezone: UTC
+
+  - name: retrain
+    description: Train every model in full, even with nothing new.
+    entrypoint: guestcast.flows.scheduled.forecast
+    work_pool: *work_pool
+    concurrency_limit: 1
+    parameters:
+      retrain: true

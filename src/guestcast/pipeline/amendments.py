@@ -1,0 +1,62 @@
+"""What users say of stored work: a load was wrong, or an edition is the official one."""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from guestcast.errors import UsageError
+from guestcast.pipeline.edition import refresh
+from guestcast.pipeline.run import Run
+from guestcast.pipeline.vintages import merge_exports
+from guestcast.warehouse import editions, loads
+from guestcast.warehouse.database import transaction
+from guestcast.warehouse.loads import Load
+
+LOADS_LISTED = 10
+
+
+def withdraw(run: Run, reference: str, undo: bool = False) -> None:
+    """Forecast again at once, so that nothing published still rests on the load."""
+    load = _find_load(run, reference, "withdrawn" if undo else "accepted")
+    with transaction(run.db):
+        if undo:
+            loads.reinstate_load(run.db, load.load_id)
+        else:
+            loads.retire_load(run.db, load.load_id, "withdrawn")
+        if run.source(load.source).kind == "bookings":
+            merge_exports(run.db, load.source)
+    run.tell(load.source, f"{'Reinstated' if undo else 'Withdrew'} load {load.load_id}, {load.file}.")
+    refresh(run, load.source)
+
+
+def release(run: Run, names: Sequence[str], run_id: str | None = None) -> None:
+    with transaction(run.db):
+        for name in names or run.workspace.configuration.sources:
+            run.source(name)
+            current = editions.current_edition(run.db, name)
+            chosen = run_id or (current.run_id if current else "")
+            if origin := editions.release_edition(run.db, name, chosen):
+                run.tell(name, f"Edition {chosen}, from {origin}, is official. Changes are measured from it.")
+            elif names:
+                raise UsageError(f"{name} has no published edition {chosen}".strip() + ".")
+        if not run.journal.news:
+            raise UsageError("There is no such edition to release. The `editions` table lists them.")
+
+
+def _find_load(run: Run, reference: str, status: str) -> Load:
+    """A file that was loaded several times means its last load."""
+    candidates = [load for load in loads.read_loads(run.db) if load.status == status]
+    path = (run.workspace.folder / reference).resolve()
+    found = [
+        load
+        for load in candidates
+        if reference in (str(load.load_id), load.file, PurePath(load.file).name)
+        or path == run.workspace.folder / load.file
+    ]
+    if len({(load.source, load.file) for load in found}) == 1:
+        return found[-1]
+    listed = (found or candidates)[-LOADS_LISTED:]
+    problem = (
+        f"Several {status} loads match {reference}" if found else f"No {status} load matches {reference}"
+    )
+    choices = "".join(f"\n  {load.load_id}  {load.source}  {load.file}" for load in listed)
+    raise UsageError(f"{problem}.{' Give one of these numbers:' if choices else ''}{choices}")

@@ -1,0 +1,47 @@
+"""The pipeline's steps as Prefect tasks."""
+
+import logging
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from prefect import Task, task
+from prefect.cache_policies import NO_CACHE
+from prefect.states import Failed
+
+from guestcast.errors import GuestcastError, explain
+from guestcast.pipeline import edition, monitor
+from guestcast.pipeline.load import load_source
+from guestcast.pipeline.notify import notify
+from guestcast.pipeline.run import conclude
+from guestcast.tasks.dashboard import show_run
+
+LAST_TITLE = "Show the run"
+
+log = logging.getLogger(__name__)
+
+
+def step(function: Callable[..., Any], title: str) -> Task[..., Any]:
+    """A task whose failure reads as a sentence. Only a fault of guestcast's own logs a traceback."""
+
+    @wraps(function)
+    def explained(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return function(*args, **kwargs)
+        except Exception as error:
+            if not isinstance(error, GuestcastError | OSError):
+                log.exception("%s failed", function.__name__)
+            return Failed(message=explain(error))
+
+    # The default cache policy would hash every frame, and results hold users' data.
+    return task(explained, task_run_name=title, cache_policy=NO_CACHE, persist_result=False)
+
+
+load = step(load_source, "Fetch, validate and store {name}")
+plan = step(edition.plan, "Review {name}")
+compute = step(edition.compute, "Train and forecast {job.request.name}")
+commit = step(edition.commit, "Store the edition of {job.request.name}")
+watch = step(monitor.watch_source, "Check that {name} delivers")
+send = step(notify, "Send notifications")
+publish = step(conclude, "Publish")
+show = step(show_run, LAST_TITLE)
