@@ -15,12 +15,13 @@ from guestcast.pipeline.run import Run
 from guestcast.pipeline.train import train_and_predict
 from guestcast.pipeline.vintages import data_digest, read_data
 from guestcast.warehouse import editions
-from guestcast.warehouse.alerts import pinned_model_id
 from guestcast.warehouse.database import transaction
 from guestcast.warehouse.editions import EditionRecord
 from guestcast.warehouse.loads import loads_as_of
 from guestcast.warehouse.models import StoredModel, save_model
+from guestcast.warehouse.pins import pinned_model_id
 from guestcast.warehouse.retention import prune
+from guestcast.warehouse.track_record import last_replay
 
 DONE = {"keep": "kept", "update": "updated", "retrain": "trained in full"}
 
@@ -48,6 +49,7 @@ def plan(run: Run, name: str) -> Job | None:
         overrides,
         _expired(overrides, run),
         pinned_model_id(run.db, name),
+        last_replay(run.db, name),
     )
     inputs = digest(data, source.stated(), horizon, *adjustments)
     if current and current.inputs_digest == inputs and not run.retrain:
