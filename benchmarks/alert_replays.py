@@ -57,10 +57,7 @@ def shifted(observations: pd.DataFrame, start: pd.Timestamp) -> pd.DataFrame:
 
 
 def scored(forecasts: pd.DataFrame, actuals: pd.DataFrame) -> pd.DataFrame:
-    values = actuals[["series", "month", "value"]]
-    a_year_on = values.assign(month=values.month + pd.DateOffset(years=1))
-    record = forecasts.merge(values.rename(columns={"value": "actual"}))
-    return record.merge(a_year_on.rename(columns={"value": "seasonal_naive"}), how="left")
+    return forecasts.merge(actuals[["series", "month", "value"]].rename(columns={"value": "actual"}))
 
 
 def replay(observations: pd.DataFrame) -> Replay:

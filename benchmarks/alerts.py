@@ -77,7 +77,7 @@ def onsets(scores: pd.DataFrame, threshold: float) -> pd.DataFrame:
 
 
 def baseline(rule: Callable[[Replay], pd.DataFrame], replays: list[Replay]) -> dict[str, float]:
-    """A simple rule at the lowest threshold that keeps it within the allowed false warnings, with hindsight."""
+    """A simple rule at the lowest threshold within the allowed false warnings, chosen with hindsight."""
     calm = pd.concat([rule(replay) for replay in replays], axis=1)
     for threshold in np.geomspace(3, 0.05, 400):
         rate = (onsets(calm, threshold) != 0).to_numpy().mean()

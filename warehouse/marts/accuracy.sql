@@ -1,11 +1,23 @@
-WITH errors AS (
+WITH scored AS (
+    SELECT forecasts.*, actuals.value AS actual, earlier.value AS seasonal_naive
+    FROM standing_forecasts AS forecasts
+    JOIN actuals USING (source, series, measure, month)
+    LEFT JOIN actuals AS earlier
+        ON earlier.source = forecasts.source
+        AND earlier.series = forecasts.series
+        AND earlier.measure = forecasts.measure
+        AND earlier.month = (forecasts.month - to_years((forecasts.months_ahead + 11) // 12))::DATE
+    WHERE actuals.value IS NOT NULL AND forecasts.forecast IS NOT NULL
+),
+
+errors AS (
     SELECT
         *,
         forecast - actual AS error,
         abs(seasonal_naive - actual) AS naive_miss,
         abs(model_forecast - actual) AS model_miss,
         forecast <> model_forecast AS adjusted
-    FROM track_record
+    FROM scored
 )
 
 SELECT

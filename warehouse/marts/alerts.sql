@@ -1,3 +1,12 @@
+WITH told AS (
+    -- A replayed alert is history, and must never pass for one that needs attention today.
+    SELECT * REPLACE (
+        if(kind = 'replayed', 'resolved', status) AS status,
+        concat_ws(' ', if(kind = 'replayed', 'In a replay:', NULL), message, action) AS message
+    )
+    FROM alerts
+)
+
 SELECT
     alert_id,
     row_number() OVER (
@@ -17,12 +26,12 @@ SELECT
     size,
     unit,
     share,
-    concat_ws(' ', message, action) AS message,
+    message,
     action,
     kind,
     opened_run_id,
     run_id,
     opened_at,
     resolved_at
-FROM alerts
+FROM told
 ORDER BY rank

@@ -1,5 +1,7 @@
 """Rules on what a new release did to the data: revised months, and series that went silent."""
 
+from typing import Any
+
 import pandas as pd
 
 from guestcast.contracts import ENDED_AFTER_MONTHS
@@ -23,11 +25,19 @@ def revised(revisions: pd.DataFrame, tracks: list[Track]) -> list[Finding]:
     for track in tracks:
         rows = changes[(changes.measure == track.measure) & changes.series.isin(track.history.columns)]
         large = (rows["size"] >= LARGE_REVISION * rows.old_value.abs()) & (rows["size"] >= track.smallest)
+        small = rows[~large & (rows.series.isin(track.leaves) | ~rows.month.isin(rows.month[large]))]
         if large.any():
             findings.append(_large_revision(rows[large], track))
-        if not large.all():
-            routine.append((rows[~large], track))
+        if len(small):
+            routine.append((small, track))
     return findings + ([_routine_revisions(*routine[0])] if routine else [])
+
+
+def revised_share(revisions: pd.DataFrame, actuals: pd.DataFrame) -> float:
+    """How much of the history was rewritten, in the measure where that is most."""
+    moved = (revisions.new_value - revisions.old_value).abs().groupby(revisions.measure).sum()
+    volume = actuals.value.abs().groupby(actuals.measure).sum()
+    return float((moved / volume[volume > 0]).fillna(0).to_numpy().max(initial=0))
 
 
 def _large_revision(rows: pd.DataFrame, track: Track) -> Finding:
@@ -62,7 +72,7 @@ def _without_totals(rows: pd.DataFrame, track: Track) -> pd.DataFrame:
     return rows if leaves.empty else leaves
 
 
-def _revision(rule: str, rows: pd.DataFrame, track: Track, message: str, **fields: object) -> Finding:
+def _revision(rule: str, rows: pd.DataFrame, track: Track, message: str, **fields: Any) -> Finding:
     return track.finding(
         rule=rule,
         topic=rule,
@@ -77,23 +87,26 @@ def _revision(rule: str, rows: pd.DataFrame, track: Track, message: str, **field
     )
 
 
-def silent(track: Track, lags: pd.DataFrame) -> list[Finding]:
+def silent(track: Track, starts: pd.DataFrame) -> list[Finding]:
     """Series later than they have ever been, and series that have just ended.
 
-    `lags` has a row for each series that any edition has forecast: `usual_lag`, the most months it has been
-    behind its source and then come back (null if it was behind from the start), and `in_last_edition`.
+    `starts` has a row per earlier edition and series: the `first_month` forecast, the `lag` in months behind
+    its source, and whether that `is_last_edition`.
     """
     reported = track.history[track.leaves].notna()
-    series = pd.DataFrame({"last_month": reported[::-1].idxmax()[reported.any()]})
-    series["lag"] = len(track.history) - 1 - track.history.index.get_indexer(series.last_month)
-    behind = series[series.lag > 0]
-    known = lags[lags.measure == track.measure].set_index("series")
-    behind = behind.join(known[["usual_lag", "in_last_edition"]]).assign(
-        level=track.history[behind.index].apply(lambda values: values.dropna().tail(12).mean())
-    )
+    late = reported.loc[:, reported.any() & ~reported.iloc[-1]]
+    if late.empty:
+        return []
+    behind = pd.DataFrame({"last_month": late[::-1].idxmax()})
+    behind["lag"] = len(track.history) - 1 - track.history.index.get_indexer(behind.last_month)
+    behind["level"] = track.history[behind.index].apply(lambda values: values.dropna().tail(12).mean())
+    own = starts[starts.measure == track.measure].join(behind.last_month, on="series", how="inner")
+    # A lag is usual once the series has come back from it. One that was behind from the start has none yet.
+    usual = own[(own.first_month <= own.last_month) | (own.lag == 0)]
+    behind["usual_lag"] = usual.groupby("series").lag.max()
     ended = behind.lag >= ENDED_AFTER_MONTHS
-    just_ended = ended & (behind.in_last_edition.eq(True) | lags.empty)
-    overdue = ~ended & (behind.lag > behind.usual_lag.astype(float))
+    just_ended = ended & (behind.index.isin(own.series[own.is_last_edition]) | starts.empty)
+    overdue = ~ended & (behind.lag > behind.usual_lag)
     return [
         *(_ended(group, track) for group in _groups(behind[just_ended])),
         *(_vanished(group, track) for group in _groups(behind[overdue])),

@@ -1,13 +1,12 @@
 """One message for all that a run has to tell, and its delivery."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
-import pandas as pd
-
-from guestcast.errors import GuestcastError
 from guestcast.monitoring.findings import SEVERITIES
 from guestcast.monitoring.wording import counted, listing
 
@@ -16,10 +15,6 @@ ALERTS_SPELT_OUT = 15
 DELIVERY_SECONDS = 30
 APPRISE_TYPES = {"info": "info", "warning": "warning", "critical": "failure"}
 NOUNS = {"critical": "critical alert", "warning": "warning", "info": "notice"}
-
-
-class DeliveryError(GuestcastError):
-    """A digest that did not arrive. The message never holds the address."""
 
 
 @dataclass(frozen=True)
@@ -39,27 +34,30 @@ def addresses(environment: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def compose(alerts: pd.DataFrame) -> Digest:
+def compose(alerts: Sequence[Mapping[str, Any]]) -> Digest:
     """`alerts` are rows of the table of that name, in reading order."""
-    counts = alerts.severity.value_counts()
+    counts = Counter(alert["severity"] for alert in alerts)
     present = [severity for severity in reversed(SEVERITIES) if severity in counts]
-    lines = [
-        f"[{alert.severity}] {alert.source}: {alert.message} (alert {alert.alert_id})"
-        for alert in alerts.head(ALERTS_SPELT_OUT).itertuples()
-    ]
+    lines = [line(alert) for alert in alerts[:ALERTS_SPELT_OUT]]
     if len(alerts) > ALERTS_SPELT_OUT:
         lines.append(f"`guestcast alerts` lists these and {len(alerts) - ALERTS_SPELT_OUT:,} more.")
     title = "guestcast: " + listing([counted(counts[severity], NOUNS[severity]) for severity in present])
     return Digest(title, "\n\n".join(lines), present[0])
 
 
-def deliver(digest: Digest, address: str) -> None:
+def line(alert: Mapping[str, Any]) -> str:
+    state = alert["severity"] if alert["status"] == "open" else f"{alert['severity']}, {alert['status']}"
+    return f"[{state}] {alert['source'] or 'the run'}: {alert['message']} (alert {alert['alert_id']})"
+
+
+def deliver(digest: Digest, address: str) -> str | None:
+    """None if it arrived, or else why not, in words that never hold the address."""
     import apprise  # Slow to import, and most runs have nothing to send.
 
     with _no_logging():
         courier = apprise.Apprise()
         if not courier.add(address):
-            raise DeliveryError("it is not an address that Apprise knows")
+            return "it is not an address that Apprise knows"
         # Declared as text, the body is escaped for services that read HTML or Markdown.
         result = courier.notify(
             digest.body,
@@ -68,8 +66,7 @@ def deliver(digest: Digest, address: str) -> None:
             body_format="text",
             timeout=DELIVERY_SECONDS,
         )
-    if not result:
-        raise DeliveryError("the service refused it or could not be reached")
+    return None if result else "the service refused it or could not be reached"
 
 
 @contextmanager

@@ -30,6 +30,7 @@ class Finding:
     size: float | None = None
     unit: str | None = None
     share: float | None = None  # size over one month of the whole source
+    action: str | None = None  # what was done about it
 
     @property
     def condition(self) -> Condition:

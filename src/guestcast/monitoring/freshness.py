@@ -17,8 +17,8 @@ RECENT_RELEASES = 12
 LEAST_GRACE_DAYS = 3
 
 
-def failed_source(cause: str) -> Finding:
-    return Finding(rule="failed_source", topic="failure", severity="critical", message=cause)
+def failure(rule: str, cause: str | None) -> list[Finding]:
+    return [Finding(rule=rule, topic="failure", severity="critical", message=cause)] if cause else []
 
 
 def stale_source(releases: pd.DataFrame, today: date, is_hotel: bool, settings: Monitoring) -> list[Finding]:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from guestcast.contracts import DECILES, MONTH_KEY, QUANTILES, RATIOS, SERIES_KEY
+from guestcast.monitoring.findings import Finding
 from guestcast.monitoring.wording import counted, figure, plain
 
 HELD_OUT_MONTHS = 3
@@ -23,11 +24,23 @@ class Verdict:
     evidence: str
 
 
+def model_fault(message: str) -> Finding:
+    return Finding(rule="model_fault", topic="model_fault", severity="warning", message=message)
+
+
+def damaged_model() -> Finding:
+    message = "The stored model is damaged, or from a version that cannot be read."
+    return Finding(rule="damaged_model", topic="damaged_model", severity="warning", message=message)
+
+
+def is_finite(forecasts: pd.DataFrame) -> bool:
+    """A ratio has no value in a month with nothing to divide by."""
+    counts = forecasts.loc[~forecasts.measure.isin(RATIOS), ["forecast", *QUANTILES]]
+    return bool(np.isfinite(counts.to_numpy(float)).all())
+
+
 def absurdity(forecasts: pd.DataFrame, actuals: pd.DataFrame) -> str | None:
     """What is wrong with these forecasts, if they could not be true whatever happens."""
-    figures = forecasts[["forecast", *QUANTILES]].to_numpy(float)
-    if not np.isfinite(figures).all():
-        return "some forecasts are not finite"
     coming = forecasts[~forecasts.measure.isin(RATIOS)].groupby(SERIES_KEY).head(12)
     past = actuals.dropna(subset="value").sort_values("month").groupby(SERIES_KEY)
     levels = pd.DataFrame(
@@ -56,15 +69,24 @@ def _out_of_range(level: pd.DataFrame) -> str | None:
     return None
 
 
+def held_out(record: pd.DataFrame) -> pd.DataFrame:
+    """The scored forecasts of the latest edition that enough months have followed, or else of the oldest."""
+    months = record[record.month >= record.origin].groupby("origin").month.nunique()
+    enough = months.index[months >= HELD_OUT_MONTHS]
+    return record[record.origin == (enough.max() if len(enough) else months.index.min())]
+
+
 def judge(candidate: pd.DataFrame, published: pd.DataFrame) -> Verdict:
     """Compare a model that has not seen the held-out months with what was published for them.
 
     `published` holds the track record's rows from the origin that the candidate was cut at.
     """
     counts = published[~published.measure.isin(RATIOS)]
-    pairs = counts.merge(candidate, on=MONTH_KEY, suffixes=("_published", ""))
+    # A series that was late then is complete now, and that head start is no merit of the candidate.
+    candidate = candidate.assign(months_ahead=candidate.groupby(SERIES_KEY).cumcount() + 1)
+    pairs = counts.merge(candidate, on=[*MONTH_KEY, "months_ahead"], suffixes=("_published", ""))
     if pairs.empty:
-        return Verdict(True, "no published forecast could be held against it")
+        return Verdict(True, "no earlier forecast could be held against it")
     # Overrides are people's work, so it is the two models that are compared.
     unadjusted = (pairs.model_forecast - pairs.forecast_published).to_numpy()[:, None]
     before = _loss(pairs, pairs[[f"{decile}_published" for decile in DECILES]].to_numpy() + unadjusted)
@@ -73,7 +95,7 @@ def judge(candidate: pd.DataFrame, published: pd.DataFrame) -> Verdict:
     comparison = f"{abs(ratio - 1):.0%} {'more' if ratio > 1 else 'less'}" if np.isfinite(ratio) else "more"
     months = counted(pairs.month.nunique(), "held-out month")
     return Verdict(
-        bool(ratio <= TOLERATED_LOSS), f"on {months} its error was {comparison} than the published forecasts'"
+        bool(ratio <= TOLERATED_LOSS), f"on {months} its error was {comparison} than the earlier forecasts'"
     )
 
 

@@ -48,4 +48,5 @@ def _continued(alert: Alert, finding: Finding, muted: bool) -> Alert:
     severity = max(alert.finding.severity, finding.severity, key=SEVERITIES.index)
     acknowledged = alert.status == "acknowledged" and severity == alert.finding.severity
     status: Status = "muted" if muted else "acknowledged" if acknowledged else "open"
-    return Alert(alert.alert_id, status, replace(finding, severity=severity, month=alert.finding.month))
+    month, action = alert.finding.month, finding.action or alert.finding.action
+    return Alert(alert.alert_id, status, replace(finding, severity=severity, month=month, action=action))

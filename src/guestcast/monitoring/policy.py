@@ -25,7 +25,9 @@ class Situation:
     pinned: bool = False
     retrain_requested: bool = False
     model_settings_changed: bool = False
+    saw_other_data: bool = False  # a load since withdrawn, or months after the present origin
     new_months: int = 0
+    added_values: int = 0  # in new months, or from series that were late
     revised_values: int = 0
     revised_share: float = 0.0  # of the history's volume
     age_months: int = 0  # since the model's line began with a full training
@@ -41,24 +43,38 @@ class Decision:
     judged: bool = False
 
 
+PINNED = Decision("keep", "it is pinned")
+
+
 def decide(situation: Situation, settings: Monitoring) -> Decision:
     """The first reason that applies wins."""
     if not situation.has_model:
         return Decision("retrain", "there is no usable model yet")
     if situation.pinned:
-        return Decision("keep", "it is pinned")
+        return PINNED
     if situation.model_settings_changed:
         return Decision("retrain", "the model's settings changed")
+    if situation.saw_other_data:
+        return Decision("retrain", "it had learnt from data that no longer counts")
     if situation.retrain_requested:
         return Decision("retrain", "a retrain was asked for")
     if situation.revised_share >= REWRITTEN_SHARE:
         # What was published rests on the old figures, so it is no yardstick.
         return Decision("retrain", f"revisions changed {situation.revised_share:.0%} of the history")
-    if not (situation.new_months or situation.revised_values):
-        return Decision("keep", "there is no new data")
+    if not (situation.new_months or situation.added_values or situation.revised_values):
+        return Decision("keep", "no month has been added or revised")
     if reason := _reason_to_retrain(situation, settings):
         return Decision("retrain", reason, judged=True)
     return Decision("update", _news(situation))
+
+
+def action_sentence(planned: Decision, done: Decision) -> str | None:
+    """What an alert says was done. An edition that leaves the model alone adds nothing to that."""
+    if done == PINNED:
+        return "The model is pinned, so it was kept."
+    if planned.judged and done.action == "update":
+        return "A retrain did worse on recent months, so the model was only updated."
+    return {"retrain": "The model was retrained.", "update": "The model was updated."}.get(done.action)
 
 
 def _reason_to_retrain(situation: Situation, settings: Monitoring) -> str | None:
@@ -81,5 +97,10 @@ def _is_drift(finding: Finding) -> bool:
 
 
 def _news(situation: Situation) -> str:
-    news = {"new month": situation.new_months, "revised value": situation.revised_values}
+    news = (
+        {"new month": situation.new_months}
+        if situation.new_months
+        else {"late value": situation.added_values}
+    )
+    news["revised value"] = situation.revised_values
     return listing([counted(number, noun) for noun, number in news.items() if number]) + " came in"

@@ -105,7 +105,8 @@ def unit_factor(observed: float, expected: float) -> float | None:
 
 
 def unit_hint(factor: float) -> str:
-    return f"That is close to a factor of {figure(max(factor, 1 / factor))}: check that the unit has not changed."
+    times = figure(max(factor, 1 / factor))
+    return f"That is close to a factor of {times}: check that the unit has not changed."
 
 
 def _finding(shift: Any, track: Track, alone: bool) -> Finding:

@@ -1,5 +1,7 @@
 """Rules on the model itself, over the last year: its intervals, its edge and its seasonal shapes."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -39,8 +41,8 @@ def poor_coverage(track: Track) -> list[Finding]:
         return []
     outside = (rows.actual - rows.actual.clip(rows.p10, rows.p90)).abs().groupby(rows.series).sum()
     message = (
-        f"Over {counted(rows.month.nunique(), 'month')}, the 80% intervals for {track.subject().lower()} held "
-        f"{held.mean():.0%} of the actuals, so they are too narrow. They missed by "
+        f"Over {counted(rows.month.nunique(), 'month')}, the 80% intervals for {track.subject().lower()} "
+        f"held {held.mean():.0%} of the actuals, so they are too narrow. They missed by "
         f"{about(outside.sum(), track.unit)}, most for {_worst(outside)}."
     )
     return [
@@ -49,7 +51,9 @@ def poor_coverage(track: Track) -> list[Finding]:
 
 
 def behind_naive(track: Track) -> list[Finding]:
-    rows = _last_year(track).dropna(subset="seasonal_naive")
+    rows = _last_year(track)
+    a_year_on = track.history.tail(24).shift(12, freq="MS").stack().rename("seasonal_naive")
+    rows = rows.join(a_year_on, on=["month", "series"]).dropna(subset="seasonal_naive")
     ours, naive = (rows.forecast - rows.actual).abs(), (rows.seasonal_naive - rows.actual).abs()
     excess = ours - naive
     if not _enough(rows) or ours.sum() <= BEHIND_NAIVE * naive.sum():
@@ -59,8 +63,8 @@ def behind_naive(track: Track) -> list[Finding]:
     volume = max(rows.actual.sum(), 1)
     message = (
         f"Over {counted(rows.month.nunique(), 'month')}, forecasts of {track.subject().lower()} missed by "
-        f"{ours.sum() / volume:.1%}, where repeating last year would have missed by {naive.sum() / volume:.1%}. "
-        f"The difference is {about(excess.sum(), track.unit)}, most for "
+        f"{ours.sum() / volume:.1%}, where repeating last year would have missed by "
+        f"{naive.sum() / volume:.1%}. The difference is {about(excess.sum(), track.unit)}, most for "
         f"{_worst(excess.groupby(rows.series).sum())}."
     )
     numbers = {"expected": naive.sum(), "observed": ours.sum(), "size": excess.sum()}
@@ -82,7 +86,7 @@ def changed_seasons(track: Track) -> list[Finding]:
 
 
 def _off_shape(errors: np.ndarray) -> np.ndarray:
-    """The upper-middle error that is left by the best of a trend and a step, which are changes of level."""
+    """The median error that is left by the best of a trend and a step, which are changes of level."""
     months = np.arange(12)
     remainders = []
     for level in [months, *(months >= start for start in months[1:])]:
@@ -109,7 +113,7 @@ def _worst(by_series: pd.Series) -> str:
     return listing(list(by_series[by_series > 0].nlargest(3).index))
 
 
-def _finding(rule: str, message: str, rows: pd.DataFrame, track: Track, **fields: object) -> Finding:
+def _finding(rule: str, message: str, rows: pd.DataFrame, track: Track, **fields: Any) -> Finding:
     return track.finding(
         rule=rule,
         topic=rule,

@@ -142,10 +142,10 @@ def broad_shift(track: Track, standing: set[str]) -> Finding | None:
 
 def _broad_shift(topic: str, rows: pd.DataFrame, moved: pd.DataFrame, track: Track) -> Finding:
     observed, expected = rows.actual.sum(), rows.forecast.sum()
+    when = during(rows.month.max(), rows.month.nunique())
     message = (
-        f"{track.subject()} were {against(observed, expected)} {during(rows.month.max(), rows.month.nunique())}"
-        f" across the source, {about(observed - expected, track.unit)}. "
-        f"{_markets(moved, rows.series.nunique(), track)}"
+        f"{track.subject()} across the source were {against(observed, expected)} {when}, "
+        f"{about(observed - expected, track.unit)}. {_markets(moved, rows.series.nunique(), track)}"
     )
     return _whole("broad_shift", topic, "warning", message, rows, track)
 

@@ -37,8 +37,10 @@ class Review:
 
     decision: Decision
     parent: StoredModel | None
-    findings: tuple[Finding, ...] = ()
-    track_record: pd.DataFrame | None = None
+    findings: tuple[Finding, ...]
+    track_record: pd.DataFrame
+    held_out: pd.DataFrame  # the earlier forecasts that a retrain is judged against
+    is_release: bool  # whether the data has changed since the last edition, and not only a setting
 
 
 @dataclass(frozen=True)
@@ -54,3 +56,4 @@ class Result:
     model: Model
     decision: Decision
     outlook: Outlook
+    findings: tuple[Finding, ...] = ()

@@ -1,23 +1,201 @@
 """Review earlier forecasts against new data, and keep the alerts up to date."""
 
-from guestcast.monitoring.policy import Situation, decide
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, fields, replace
+from datetime import date, timedelta
+from typing import Any
+
+import pandas as pd
+
+from guestcast import engine
+from guestcast.contracts import Book
+from guestcast.hierarchy.structure import find_hierarchy
+from guestcast.hotels.properties import properties_of
+from guestcast.monitoring import changes, freshness
+from guestcast.monitoring.bookings import booking_changes
+from guestcast.monitoring.drift import HOTEL_MEASURES, drift, tracks_of
+from guestcast.monitoring.findings import Finding
+from guestcast.monitoring.judging import damaged_model, held_out
+from guestcast.monitoring.lifecycle import Alert, advance
+from guestcast.monitoring.policy import Situation, action_sentence, decide
+from guestcast.monitoring.track import Track
+from guestcast.monitoring.triage import capped, demoted
 from guestcast.pipeline.job import Job, Request, Result, Review
 from guestcast.pipeline.run import Run
-from guestcast.warehouse.editions import current_edition
-from guestcast.warehouse.models import read_model
+from guestcast.warehouse import alerts, pins, track_record
+from guestcast.warehouse.database import transaction
+from guestcast.warehouse.editions import EditionRecord, Kind, current_edition
+from guestcast.warehouse.loads import loads_as_of
+from guestcast.warehouse.models import StoredModel, read_model
+
+# Checked in every run, and not only when there is an edition to make.
+DELIVERY_RULES = ("failed_source", "stale_source", "failed_run")
+# These tell of one release, and stand until the next: an edition for a changed setting does not end them.
+RELEASE_RULES = ("revisions", "large_revision", "ended_series")
 
 
 def review(run: Run, request: Request) -> Review:
     """Before training. `actuals` in the warehouse is still the last edition's."""
-    current = current_edition(run.db, request.name)
-    parent = read_model(run.db, current.model_id) if current else None
-    situation = Situation(has_model=parent is not None, retrain_requested=run.retrain, new_months=1)
-    return Review(decision=decide(situation, request.source), parent=parent)
+    origin, last = engine.origin(request.data), _last_edition(run, request)
+    actuals, record, tracks = _evidence(run, request, origin)
+    # A replay has one vintage of the data, so nothing in it is ever revised.
+    compared = actuals if last and request.kind == "published" else actuals[:0]
+    changed = track_record.read_changes(run.db, request.name, compared)
+    findings = _findings(run, request, tracks, changed)
+
+    pin = pins.pinned_model_id(run.db, request.name) if request.kind == "published" else None
+    pinned = read_model(run.db, pin) if pin else None
+    parent = pinned or (read_model(run.db, last.model_id) if last else None)
+    situation = Situation(has_model=False)
+    if parent:
+        situation = replace(
+            _standing_of(run, request, parent, origin),
+            pinned=pinned is not None,
+            findings=tuple(findings),
+            added_values=int(changed.old_value.isna().sum()),
+            revised_values=int(changed.old_value.count()),
+            revised_share=changes.revised_share(changed, actuals),
+        )
+    if (pin and not pinned) or (last and not parent and request.kind == "published"):
+        findings.append(damaged_model())
+    return Review(
+        decision=decide(situation, request.source),
+        parent=parent,
+        findings=tuple(findings),
+        # Overrides are people's work, and say nothing of how wide the model's intervals should be.
+        track_record=record[record.forecast == record.model_forecast],
+        held_out=held_out(record),
+        is_release=last is None or last.origin != origin or len(changed) > 0,
+    )
+
+
+def _last_edition(run: Run, request: Request) -> EditionRecord | None:
+    if request.kind == "published":
+        return current_edition(run.db, request.name)
+    day_before = engine.origin(request.data) - timedelta(days=1)
+    return track_record.replayed_edition(run.db, request.name, day_before)
+
+
+def _evidence(run: Run, request: Request, origin: date) -> tuple[pd.DataFrame, pd.DataFrame, list[Track]]:
+    """The actuals that are watched, their track record, and the two by measure."""
+    data, source = request.data, request.source
+    if isinstance(data, Book):
+        actuals = engine.actuals(data, source)
+        actuals = actuals[actuals.series.isin(data.windows.property) & actuals.measure.isin(HOTEL_MEASURES)]
+        record = track_record.read_track_record(run.db, request.name, request.kind, origin, actuals)
+        return actuals, record, tracks_of(actuals, record, source, is_hotel=True)
+    hierarchy = find_hierarchy(data, source)
+    record = track_record.read_track_record(run.db, request.name, request.kind, origin, hierarchy.actuals)
+    totals = hierarchy.series.series[~hierarchy.series.is_leaf].unique()
+    return (
+        hierarchy.actuals,
+        record,
+        tracks_of(hierarchy.actuals, record, source, totals=totals, parts=hierarchy.parts),
+    )
+
+
+def _findings(run: Run, request: Request, tracks: list[Track], changed: pd.DataFrame) -> list[Finding]:
+    standing = [alert.finding for alert in _standing(run, request.name, request.kind)]
+    findings = drift(tracks, standing)
+    in_upheaval = any(finding.topic == "upheaval" for finding in findings)
+    if isinstance(request.data, Book) and tracks and not in_upheaval:
+        valued = next((track for track in tracks if track.measure == "revenue"), tracks[0])
+        conditions = {finding.condition for finding in standing}
+        for hotel in properties_of(request.data, request.source):
+            findings += booking_changes(
+                hotel, valued if hotel.name in valued.leaves else tracks[0], conditions
+            )
+    starts = track_record.read_starts(run.db, request.name, request.kind, engine.origin(request.data))
+    # A hotel's measures are revised, and go silent, all together.
+    reported = tracks[:1] if isinstance(request.data, Book) else tracks
+    findings += changes.revised(changed, reported)
+    for track in reported:
+        findings += demoted(changes.silent(track, starts), track.smallest)
+    return capped(findings, request.source.max_warnings)
+
+
+def _standing_of(run: Run, request: Request, parent: StoredModel, origin: date) -> Situation:
+    failed = track_record.last_failed_retrain(run.db, request.name, request.kind, origin)
+    return Situation(
+        retrain_requested=run.retrain,
+        model_settings_changed=parent.settings != request.source.of_model(),
+        saw_other_data=parent.origin > origin or track_record.is_spoilt(run.db, request.name, parent.run_id),
+        new_months=_months(parent.origin, origin),
+        age_months=_months(parent.retrained_origin, origin),
+        months_since_attempt=_months(max(parent.retrained_origin, failed or date.min), origin),
+    )
+
+
+def _months(earlier: date, later: date) -> int:
+    return max((later.year - earlier.year) * 12 + later.month - earlier.month, 0)
 
 
 def record_alerts(run: Run, job: Job, result: Result) -> None:
     """Inside the edition's transaction, after the edition is saved."""
+    request, decision = job.request, result.decision
+    if job.review.decision.judged and decision.action != "retrain":
+        track_record.note_failed_retrain(run.db, request.name, request.run_id)
+    if request.kind == "published" and decision.action != "keep":
+        pins.set_pin(run.db, request.name, None)  # A new model under a pin means the pinned one was unusable.
+    action = action_sentence(job.review.decision, decision)
+    findings = [replace(finding, action=action) for finding in (*job.review.findings, *result.findings)]
+    unchecked = DELIVERY_RULES if job.review.is_release else DELIVERY_RULES + RELEASE_RULES
+    _reconcile(run, request.name, findings, lambda rule: rule not in unchecked, request.kind, request.run_id)
 
 
 def watch_source(run: Run, name: str) -> None:
-    """In every run, after the source's work; `run.journal.failure_of(name)` says whether it failed."""
+    """In every run, after the source's work."""
+    source = run.source(name)
+    findings = [
+        *freshness.failure("failed_source", run.journal.failure_of(name)),
+        *freshness.stale_source(_releases(run, name), run.as_of, source.kind == "bookings", source),
+    ]
+    if current_edition(run.db, name):
+        findings = [
+            replace(finding, action="The last good forecasts stay published.") for finding in findings
+        ]
+    with transaction(run.db, outdates_publication=False):
+        _reconcile(run, name, findings, lambda rule: rule in DELIVERY_RULES, "published", run.run_id)
+
+
+def watch_run(run: Run) -> None:
+    """Once in every run, for what belongs to no one source."""
+    cause = " ".join(sentence for source, sentence in run.journal.failures if source is None)
+    with transaction(run.db, outdates_publication=False):
+        alerts.end_lapsed_mutes(run.db, run.as_of)
+        alerts.resolve_unconfigured(run.db)
+        _reconcile(run, None, freshness.failure("failed_run", cause), lambda _: True, "published", run.run_id)
+
+
+def _releases(run: Run, name: str) -> pd.DataFrame:
+    loads = loads_as_of(run.db, name, run.as_of)
+    arrived_on = pd.to_datetime([load.known_at for load in loads])
+    month_ends = pd.to_datetime([load.window_end for load in loads]) + pd.offsets.MonthEnd(0)
+    is_hotel = run.source(name).kind == "bookings"
+    return pd.DataFrame({"arrived_on": arrived_on, "covers": arrived_on if is_hotel else month_ends})
+
+
+def _standing(run: Run, name: str | None, kind: Kind) -> list[Alert]:
+    def value(stored: object) -> Any:
+        return pd.Timestamp(stored) if isinstance(stored, date) else stored
+
+    return [
+        Alert(
+            row["alert_id"], row["status"], Finding(**{f.name: value(row[f.name]) for f in fields(Finding)})
+        )
+        for row in alerts.unresolved_alerts(run.db, name, kind)
+    ]
+
+
+def _reconcile(
+    run: Run,
+    name: str | None,
+    findings: Sequence[Finding],
+    was_checked: Callable[[str], bool],
+    kind: Kind,
+    run_id: str,
+) -> None:
+    standing = [alert for alert in _standing(run, name, kind) if was_checked(alert.finding.rule)]
+    after = advance(standing, findings, alerts.muted_conditions(run.db, name), f"{name} {run_id}")
+    rows = [{"alert_id": alert.alert_id, "status": alert.status, **asdict(alert.finding)} for alert in after]
+    alerts.save_alerts(run.db, rows, name, kind, run_id)

@@ -1,19 +1,102 @@
 """Carry out the decision on a source's model. Frames in, frames out."""
 
+from dataclasses import replace
+
+import pandas as pd
+
 from guestcast import engine
+from guestcast.contracts import Book, Model
+from guestcast.errors import GuestcastError
+from guestcast.forecasting.models import DamagedModelError
+from guestcast.monitoring.judging import Verdict, absurdity, damaged_model, is_finite, judge, model_fault
+from guestcast.monitoring.policy import Decision
 from guestcast.pipeline.job import Job, Result
 
 
 def train_and_predict(job: Job) -> Result:
-    request, review = job.request, job.review
-    parent = review.parent.model if review.parent else None
-    if review.decision.action == "keep" and parent:
-        model = parent
-    else:
-        model = engine.fit(
-            request.data, request.source, parent if review.decision.action == "update" else None
+    """An update that fails its checks gives way to a retrain, and a failed retrain to the old model."""
+    decision = _after_trial(job) if job.review.decision.judged else job.review.decision
+    if decision.action == "retrain":
+        return _retrained(job, decision)
+    try:
+        result = _carried_out(job, decision)
+    except DamagedModelError:
+        result = _retrained(job, Decision("retrain", "the stored model could not be read"))
+        return replace(result, findings=(damaged_model(),))
+    fault = _fault(result)
+    if fault is None:
+        return result
+    if decision.action == "keep":
+        return _despite(fault, result)
+    result = _retrained(job, Decision("retrain", f"an update failed its checks ({fault})"))
+    return replace(result, findings=result.findings or (model_fault(f"An update was discarded: {fault}."),))
+
+
+def _retrained(job: Job, decision: Decision) -> Result:
+    result = _carried_out(job, decision)
+    fault = _fault(result)
+    if fault is None:
+        return result
+    if (kept := _old_model_instead(job, fault)) and _fault(kept) is None:
+        return replace(kept, findings=(model_fault(f"A new model was discarded: {fault}."),))
+    return _despite(fault, result)
+
+
+def _old_model_instead(job: Job, fault: str) -> Result | None:
+    parent = job.review.parent
+    if parent is None or parent.settings != job.request.source.of_model():
+        return None
+    try:
+        return _carried_out(job, Decision("keep", f"a new one failed its checks ({fault})"))
+    except DamagedModelError:
+        return None
+
+
+def _despite(fault: str, result: Result) -> Result:
+    """Where no model does better, the data may really be that strange; but only numbers are published."""
+    if not is_finite(result.outlook.forecast.rows):
+        raise GuestcastError(
+            "The model gave forecasts that are not numbers, so none were published. "
+            "Look for extreme values with `guestcast check`, or choose another model."
         )
+    return replace(result, findings=(model_fault(f"Check the new edition before you use it: {fault}."),))
+
+
+def _fault(result: Result) -> str | None:
+    rows = result.outlook.forecast.rows
+    return absurdity(rows, result.outlook.actuals) if is_finite(rows) else "some forecasts are not finite"
+
+
+def _carried_out(job: Job, decision: Decision) -> Result:
+    request, review = job.request, job.review
+    parent: Model | None = review.parent.model if review.parent and decision.action != "retrain" else None
+    model = (
+        parent if parent and decision.action == "keep" else engine.fit(request.data, request.source, parent)
+    )
     outlook = engine.predict(
         model, request.data, request.horizon, request.source, review.track_record, request.previous_pace
     )
-    return Result(model, review.decision, outlook)
+    return Result(model, decision, outlook)
+
+
+def _after_trial(job: Job) -> Decision:
+    reason, verdict = job.review.decision.reason, _trial(job)
+    if verdict.accepted:
+        return Decision("retrain", f"{reason}, and {verdict.evidence}")
+    return Decision("update", f"a retrain was tried because {reason}, but {verdict.evidence}")
+
+
+def _trial(job: Job) -> Verdict:
+    """Train afresh on what an earlier edition knew, and forecast the months that have come in since."""
+    request, earlier, record = job.request, job.review.held_out, job.review.track_record
+    if earlier.empty:
+        return Verdict(True, "no earlier forecast could be held against it")
+    origin = earlier.origin.iloc[0]
+    morning = origin if isinstance(request.data, Book) else origin + pd.DateOffset(months=1)
+    known = engine.cut(request.data, morning.date())
+    model = engine.fit(known, request.source)
+    months = int(earlier.months_ahead.max())
+    outlook = engine.predict(
+        model, known, months, request.source, record[record.month < morning.replace(day=1)]
+    )
+    return judge(outlook.forecast.rows, earlier)

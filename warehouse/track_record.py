@@ -1,0 +1,100 @@
+"""Earlier editions of a source, as the rules, the calibration and the policy need them."""
+
+from datetime import date
+from typing import Any
+
+import pandas as pd
+
+from guestcast.contracts import FORECAST_COLUMNS, MONTH_KEY, OBSERVATION_COLUMNS
+from guestcast.warehouse.database import Database, append, insert, records, scalar
+from guestcast.warehouse.editions import RECORD_COLUMNS, EditionRecord, Kind
+
+REMEMBERED_MONTHS = 36
+RECENT = f"source = $source AND origin <= $origin AND origin >= $origin - INTERVAL {REMEMBERED_MONTHS} MONTH"
+
+
+def read_track_record(
+    db: Database, source: str, kind: Kind, origin: date, actuals: pd.DataFrame
+) -> pd.DataFrame:
+    """Recent forecasts beside these actuals. Replayed editions stand in where none was published."""
+    query = f"""
+        SELECT {", ".join(FORECAST_COLUMNS)}, model_forecast, origin, months_ahead, value AS actual
+        FROM standing_forecasts
+        JOIN latest_actuals USING (series, measure, month)
+        ANTI JOIN spoilt_editions USING (source, run_id)
+        WHERE {RECENT} AND kind IN ($kind, 'replayed') AND value IS NOT NULL AND forecast IS NOT NULL
+        QUALIFY row_number() OVER (PARTITION BY series, measure, month, months_ahead ORDER BY kind) = 1
+        ORDER BY series, measure, month, months_ahead
+    """
+    db.register("latest_actuals", actuals[[*MONTH_KEY, "value"]])
+    try:
+        return _frame(db, query, {"source": source, "kind": kind, "origin": origin})
+    finally:
+        db.unregister("latest_actuals")
+
+
+def read_changes(db: Database, source: str, actuals: pd.DataFrame) -> pd.DataFrame:
+    """Each of these actuals that the current edition had otherwise, or not at all."""
+    earlier = _frame(db, "SELECT series, measure, month, value FROM actuals WHERE source = ?", [source])
+    both = actuals.dropna(subset="value").merge(earlier, how="left", on=MONTH_KEY, suffixes=("", "_before"))
+    # Sums of the same revenue in another order differ in their last digits.
+    same = (both.value - both.value_before).abs() <= 1e-9 * both.value.abs()
+    return both[~same].rename(columns={"value_before": "old_value", "value": "new_value"})
+
+
+def read_starts(db: Database, source: str, kind: Kind, origin: date) -> pd.DataFrame:
+    """How far behind its source each series was in each recent edition."""
+    query = f"""
+        SELECT
+            series, measure, first_month,
+            date_diff('month', first_month, max(first_month) OVER (PARTITION BY run_id, measure)) AS lag,
+            run_id = max(run_id) OVER () AS is_last_edition
+        FROM forecast_starts
+        ANTI JOIN spoilt_editions USING (source, run_id)
+        WHERE {RECENT} AND kind = $kind
+    """
+    return _frame(db, query, {"source": source, "kind": kind, "origin": origin})
+
+
+def replayed_edition(db: Database, source: str, latest_origin: date) -> EditionRecord | None:
+    """The last one replayed from that origin, or from the nearest before it."""
+    rows = records(
+        db,
+        f"SELECT {RECORD_COLUMNS} FROM editions WHERE source = ? AND kind = 'replayed' AND origin <= ? "
+        "ORDER BY origin DESC, run_id DESC LIMIT 1",
+        [source, latest_origin],
+    )
+    return EditionRecord(**rows[0]) if rows else None
+
+
+def store_actuals(db: Database, source: str, actuals: pd.DataFrame) -> None:
+    """For a replay before the first run, whose editions would otherwise have nothing to be scored against."""
+    db.execute("DELETE FROM actuals WHERE source = ?", [source])
+    append(db, "actuals", actuals[OBSERVATION_COLUMNS], source=source)
+
+
+def last_replay(db: Database, source: str) -> str | None:
+    return scalar(db, "SELECT max(run_id) FROM editions WHERE source = ? AND kind = 'replayed'", [source])
+
+
+def is_spoilt(db: Database, source: str, run_id: str) -> bool:
+    """Whether that run's edition and model rested on a load that has since been withdrawn."""
+    return bool(scalar(db, "SELECT 1 FROM spoilt_editions WHERE source = ? AND run_id = ?", [source, run_id]))
+
+
+def note_failed_retrain(db: Database, source: str, run_id: str) -> None:
+    insert(db, "failed_retrains", {"source": source, "run_id": run_id})
+
+
+def last_failed_retrain(db: Database, source: str, kind: Kind, origin: date) -> date | None:
+    query = (
+        f"SELECT max(origin) FROM editions SEMI JOIN failed_retrains USING (source, run_id) WHERE {RECENT}"
+    )
+    return scalar(db, f"{query} AND kind = $kind", {"source": source, "kind": kind, "origin": origin})
+
+
+def _frame(db: Database, query: str, parameters: object) -> pd.DataFrame:
+    # By way of Arrow, millions of names never become Python objects.
+    table: Any = db.execute(query, parameters).to_arrow_table()
+    rows = table.to_pandas(date_as_object=False)
+    return rows.astype(dict.fromkeys(rows.select_dtypes("datetime"), "datetime64[us]"))
