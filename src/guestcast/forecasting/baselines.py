@@ -12,8 +12,8 @@ ASSUMED_CHANGE = 0.35
 def naive(history: History, steps: int) -> np.ndarray:
     """Quantiles, (series, steps, levels), around the latest value."""
     latest = columns_of(history.values, history.last[:, None])
-    spread = _typical_change(history.values, 1)[:, None] * np.sqrt(np.arange(1, steps + 1))
-    return _normal_quantiles(latest, spread)
+    spread = typical_change(history.values, 1)[:, None] * np.sqrt(np.arange(1, steps + 1))
+    return normal_quantiles(latest, spread)
 
 
 def seasonal_naive(history: History, steps: int) -> np.ndarray:
@@ -25,17 +25,17 @@ def seasonal_naive(history: History, steps: int) -> np.ndarray:
         missing = np.isnan(point)
         point[missing] = columns_of(history.values, last_year - 12 * back)[missing]
         years[missing] = back + 1
-    spread = _typical_change(history.values, 12)[:, None] * np.sqrt(years + ahead // 12)
-    quantiles = _normal_quantiles(point, spread)
+    spread = typical_change(history.values, 12)[:, None] * np.sqrt(years + ahead // 12)
+    quantiles = normal_quantiles(point, spread)
     return np.where(np.isnan(quantiles), naive(history, steps), quantiles)
 
 
-def _typical_change(values: np.ndarray, lag: int) -> np.ndarray:
+def typical_change(values: np.ndarray, lag: int) -> np.ndarray:
     changes = values[:, lag:] - values[:, :-lag]
     assumed = 1 / (1 + np.isfinite(changes).sum(axis=1)) ** 2
     variance = (1 - assumed) * mean_of_known(changes**2)
     return np.sqrt(variance + assumed * (ASSUMED_CHANGE * mean_of_known(values)) ** 2)
 
 
-def _normal_quantiles(point: np.ndarray, spread: np.ndarray) -> np.ndarray:
+def normal_quantiles(point: np.ndarray, spread: np.ndarray) -> np.ndarray:
     return (point[..., None] + spread[..., None] * NORMAL_SCORES).clip(min=0)

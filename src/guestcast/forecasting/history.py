@@ -26,6 +26,12 @@ class History:
         """The month of each column, and of `ahead` more."""
         return self.start + np.arange(self.values.shape[1] + ahead)
 
+    def latest(self, months: int) -> "History":
+        """Exactly that many months, unknown before the first."""
+        extra = months - self.values.shape[1]
+        values = np.pad(self.values[:, -months:], ((0, 0), (max(extra, 0), 0)), constant_values=np.nan)
+        return History(self.keys, self.start - extra, values)
+
 
 def history_of(observations: pd.DataFrame) -> History:
     known = observations[observations["value"].notna()]

@@ -18,8 +18,8 @@ SERIES_AT_ONCE = 500
 DOUBT_IN_MONTHS = 12
 
 
-def draw_paths(history: History, quantiles: np.ndarray, seed: int) -> np.ndarray:
-    """(series, steps, DRAWS) from quantiles (series, steps, levels) that start after each series' last month."""
+def draw_paths(history: History, quantiles: np.ndarray, wanted: np.ndarray, seed: int) -> np.ndarray:
+    """Draws for each `wanted` series and step. A series' quantiles start after its own last month."""
     random = np.random.default_rng(seed)
     count, steps, _ = quantiles.shape
     loadings = _loadings(history.values)
@@ -27,19 +27,21 @@ def draw_paths(history: History, quantiles: np.ndarray, seed: int) -> np.ndarray
     lateness = history.values.shape[1] - 1 - history.last
     calendar = np.arange(steps) + (lateness.max() - lateness)[:, None]
     shared = random.standard_normal((2, loadings.shape[1], steps + lateness.max(), DRAWS), np.float32)
-    paths = np.empty((count, steps, DRAWS), np.float32)
+    paths, filled = np.empty((wanted.sum(), DRAWS), np.float32), 0
     for first in range(0, count, SERIES_AT_ONCE):
         block = slice(first, first + SERIES_AT_ONCE)
         rows = np.arange(len(calendar[block]))[:, None]
         passing, lasting = (
             np.tensordot(loadings[block], factors, 1)[rows, calendar[block]]
-            + own_share[block] * random.standard_normal(paths[block].shape, np.float32)
+            + own_share[block] * random.standard_normal((len(rows), steps, DRAWS), np.float32)
             for factors in shared
         )
         walk = lasting.cumsum(axis=1) / np.sqrt(np.arange(1, steps + 1, dtype=np.float32))[:, None]
         share = _lasting_share(quantiles[block])[..., None]
-        order = (np.sqrt(share) * walk + np.sqrt(1 - share) * passing).argsort(axis=-1)
-        np.put_along_axis(paths[block], order, (quantiles[block] @ _spreading()).clip(min=0), axis=-1)
+        order = (np.sqrt(share) * walk + np.sqrt(1 - share) * passing)[wanted[block]].argsort(axis=-1)
+        values = (quantiles[block][wanted[block]] @ _spreading()).clip(min=0)
+        np.put_along_axis(paths[filled : filled + len(order)], order, values, axis=-1)
+        filled += len(order)
     return paths
 
 

@@ -5,9 +5,10 @@ It takes seconds, so import this module only where a network is about to run.
 
 import os
 
-# Both are read once, when the library loads.
+# These are read once, when the library loads.
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+os.environ["KERAS_BACKEND"] = "tensorflow"
 
 import tensorflow as tf
 

@@ -1,10 +1,59 @@
 """How a source is forecast."""
 
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
 from guestcast.settings.base import Settings
+
+MEMBERS = ("lstm", "bilstm", "gru")
+NETWORKS = ("ensemble", *MEMBERS)
+BASELINES = ("naive", "seasonal_naive")
+PAPER_MODELS = ("paper_lstm", "paper_bilstm", "paper_gru", "paper_deep_lstm", "paper_ann", "paper_svr")
+MONTHLY_MODELS = (*NETWORKS, *BASELINES, *PAPER_MODELS)
+PICKUP_MODELS = ("pickup", "additive_pickup", "ratio_pickup")
+ALIASES = {"bi_lstm": "bilstm", "deep_lstm": "paper_deep_lstm", "ann": "paper_ann", "svr": "paper_svr"}
+
+
+def _known_model(text: str) -> str:
+    name = text.lower().replace("-", "_")
+    name = ALIASES.get(name, name)
+    if name not in (*MONTHLY_MODELS, *PICKUP_MODELS):
+        raise ValueError(
+            f'"{text}" is not a model. Choose from {", ".join(MONTHLY_MODELS)}; '
+            f"for bookings also {', '.join(PICKUP_MODELS)}"
+        )
+    return name
+
+
+def _month(text: str) -> str:
+    year, _, month = text.partition("-")
+    if not (len(year) == 4 and len(month) == 2 and (year + month).isdecimal() and 1 <= int(month) <= 12):
+        raise ValueError(f'"{text}" is not a month such as "2024-03"')
+    return text
+
+
+Month = Annotated[str, AfterValidator(_month)]
+
+
+class DeclaredShock(Settings):
+    """Months that must teach nothing about the season, the trend or the usual size of errors."""
+
+    first_month: Month
+    last_month: Month | None = None  # left out while it lasts
+    series: tuple[str, ...] = ()  # every series, if none is named
+
+    @model_validator(mode="after")
+    def _is_in_order(self) -> Self:
+        if self.last_month and self.last_month < self.first_month:
+            raise ValueError(f"last_month {self.last_month} is before first_month {self.first_month}")
+        return self
 
 
 class Modelling(Settings):
     """The monthly model."""
 
-    model: str = "ensemble"
+    model: Annotated[str, AfterValidator(_known_model)] = "ensemble"
     drivers: str | None = None
+    shocks: tuple[DeclaredShock, ...] = ()
+    seed: int = Field(default=0, ge=0)

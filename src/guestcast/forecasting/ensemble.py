@@ -1,0 +1,82 @@
+"""The default model: pretrained recurrent networks, adapted to the panel and averaged."""
+
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+import pandas as pd
+
+from guestcast.contracts import Model
+from guestcast.forecasting.adaptation import adapt
+from guestcast.forecasting.calibration import widened, widths_from_record
+from guestcast.forecasting.history import History
+from guestcast.forecasting.preparation import MONTHS_USED, Prepared, prepare
+from guestcast.forecasting.quantiles import LEVELS, NORMAL_SCORES, P10, P50, P90
+from guestcast.forecasting.training import Weights, networks_for
+from guestcast.forecasting.weights import pack, unpack
+from guestcast.settings.modelling import MEMBERS, Modelling
+
+PRIOR = files("guestcast.forecasting.prior") / "weights.npz"
+# Series look for their peers within a block of neighbours, so that time grows no faster than the panel.
+BLOCK_SIZE = 400
+
+
+def prior_weights(name: str) -> Weights:
+    members = MEMBERS if name == "ensemble" else (name,)
+    return {layer: weights for layer, weights in _prior().items() if layer.split(".")[0] in members}
+
+
+def fit(
+    history: History, drivers: pd.DataFrame | None, settings: Modelling, parent: Model | None, seed: int
+) -> Model:
+    prior = prior_weights(settings.model)
+    inherited = unpack(parent.weights, like=prior) if parent else None
+    adapted = adapt(prior, inherited, prepare(history, drivers, settings.shocks), seed)
+    return Model(settings.model, pack(adapted.weights), seed, adapted.training_loss, adapted.validation_loss)
+
+
+def quantiles(
+    model: Model,
+    history: History,
+    steps: int,
+    drivers: pd.DataFrame | None,
+    settings: Modelling,
+    track_record: pd.DataFrame | None,
+) -> np.ndarray:
+    """(series, steps, levels), from the month after each series' last."""
+    weights = unpack(model.weights, like=prior_weights(model.name))
+    prepared = prepare(history, drivers, settings.shocks)
+    widths = np.tile(_prior()["widths"], (len(history.keys), 1))
+    if track_record is not None and len(track_record):
+        shocked = prepared.shocks.age > 0
+        calm_now = ~shocked[np.arange(len(shocked)), prepared.last]
+        own = track_record[track_record["model"] == model.name]
+        widths[calm_now] *= widths_from_record(own, history.latest(MONTHS_USED), shocked)
+    demand = _steady_demand(weights, prepared, widths[:, :steps])
+    ahead = prepared.last[:, None] + 1 + np.arange(steps)
+    effects, doubt = (np.take_along_axis(each, ahead, axis=1) for each in (prepared.effects, prepared.doubt))
+    return _with_doubt(demand, doubt) * effects[..., None]
+
+
+def _steady_demand(weights: Weights, prepared: Prepared, widths: np.ndarray) -> np.ndarray:
+    count, steps = widths.shape
+    demand = np.empty((count, steps, len(LEVELS)))
+    for block in np.array_split(np.arange(count), -(-count // BLOCK_SIZE)):
+        for origin in np.unique(prepared.last[block]):
+            ending = prepared.last[block] == origin
+            windows = prepared.windows(block[None], origin[None])[ending]
+            outputs = networks_for(weights, windows).outputs(weights, windows, steps)
+            demand[block[ending]] = windows.demand(widened(outputs, widths[block[ending]]))
+    return demand
+
+
+def _with_doubt(demand: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """Wider by the variance of a factor that is itself a forecast."""
+    width = (demand[..., P90] - demand[..., P10]) / (demand[..., P50] + 1e-9)
+    own = (width / (NORMAL_SCORES[P90] - NORMAL_SCORES[P10])).clip(max=1)
+    return demand * np.exp((np.sqrt(own**2 + variance) - own)[..., None] * NORMAL_SCORES)
+
+
+@cache
+def _prior() -> dict[str, np.ndarray]:
+    return unpack(PRIOR.read_bytes())

@@ -1,0 +1,125 @@
+"""Demand that holidays, weekends and leap days move between months, learnt for each series.
+
+A series is taken to ignore a holiday until its own history, or the panel's, says otherwise.
+"""
+
+from collections.abc import Callable
+from datetime import date
+from functools import cache
+
+import numpy as np
+from dateutil.easter import easter
+from holidays.calendars.chinese import _ChineseLunisolar
+from holidays.calendars.hindu import _HinduLunisolar
+from holidays.calendars.islamic import _IslamicLunar
+
+from guestcast.forecasting.decomposition import Decomposition, by_year, fading
+
+YEARS = range(1960, 2100)
+
+
+def _lunar(day_in: Callable[[int], tuple[date | None, bool]]) -> Callable[[int], list[date | None]]:
+    return lambda year: [day_in(year)[0]]
+
+
+def _easter(year: int) -> list[date | None]:
+    return [easter(year)]
+
+
+def _eid_al_fitr(year: int) -> list[date | None]:
+    return [day for day, _ in _IslamicLunar().eid_al_fitr_dates(year)]
+
+
+def _eid_al_adha(year: int) -> list[date | None]:
+    return [day for day, _ in _IslamicLunar().eid_al_adha_dates(year)]
+
+
+_new_year = _lunar(_ChineseLunisolar().lunar_new_year_date)
+
+# The dates of each holiday in a year, and the first and last day of travel around them.
+HOLIDAYS = {
+    "Lunar New Year": (_new_year, -4, 5),
+    "the weeks before Lunar New Year": (_new_year, -25, -5),
+    "the weeks after Lunar New Year": (_new_year, 6, 20),
+    "Easter": (_easter, -4, 1),
+    "the weeks around Easter": (_easter, -10, 10),
+    "Carnival": (_easter, -51, -44),
+    "Ascension to Corpus Christi": (_easter, 46, 61),
+    "Ramadan": (_eid_al_fitr, -30, -2),
+    "Eid al-Fitr": (_eid_al_fitr, -1, 10),
+    "Eid al-Adha": (_eid_al_adha, -3, 6),
+    "Chuseok": (_lunar(_ChineseLunisolar().mid_autumn_date), -3, 2),
+    "Diwali": (_lunar(_HinduLunisolar().diwali_date), -2, 10),
+}
+EFFECTS = (*HOLIDAYS, "Fridays and Saturdays", "Saturdays and Sundays", "month length")
+# Before any evidence: the chance that a series feels an effect, and its likely size as a logarithm.
+CHANCE, SIZE = 0.1, 0.12
+# How many series' evidence those guesses are worth.
+CONVICTION = 3.0
+
+
+def calendar_of(months: np.ndarray) -> np.ndarray:
+    """(months, EFFECTS): how much more of each falls in the month than in that month of an average year."""
+    table = _calendar()
+    rows = (months - np.datetime64(f"{YEARS[0]}-01")).astype(int)
+    return table[rows.clip(0, len(table) - 1)] * ((rows >= 0) & (rows < len(table)))[:, None]
+
+
+def sensitivities(parts: Decomposition, calendar: np.ndarray) -> np.ndarray:
+    """(series, EFFECTS), from one panel's remainders and the calendar of the same months."""
+    products, moments = _evidence(parts, calendar)
+    effects = np.zeros_like(moments)
+    chance, mean, variance = (np.full(len(EFFECTS), guess) for guess in (CHANCE, 0.0, SIZE**2))
+    # A spike-and-slab regression, one effect at a time, whose prior is itself learnt across the panel.
+    for _ in range(8):
+        for k in range(len(EFFECTS)):
+            own = products[:, k, k]
+            moment = moments[:, k] - (products[:, k] * effects).sum(axis=1) + own * effects[:, k]
+            doubt = 1 / (own + 1 / variance[k])
+            size = doubt * (moment + mean[k] / variance[k])
+            evidence = 0.5 * (np.log(doubt / variance[k]) + size**2 / doubt - mean[k] ** 2 / variance[k])
+            felt = 1 / (1 + (1 / chance[k] - 1) * np.exp(-evidence.clip(-30, 30)))
+            effects[:, k] = felt * size
+            count = felt.sum() + CONVICTION
+            chance[k] = (felt.sum() + CONVICTION * CHANCE) / (len(felt) + CONVICTION)
+            mean[k] = (felt * size).sum() / count
+            variance[k] = ((felt * ((size - mean[k]) ** 2 + doubt)).sum() + 0.3 * SIZE**2) / (count - 2.7)
+    return effects
+
+
+def _evidence(parts: Decomposition, calendar: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The normal equations of remainder on calendar, with each calendar month's mean taken out of both."""
+    weights = fading(by_year(parts.calm), 0.93, axis=-2)
+    remainder = by_year(parts.remainder.clip(-6 * parts.noise[:, None], 6 * parts.noise[:, None]))
+    years = calendar.reshape(-1, 12, len(EFFECTS))
+    totals = weights.sum(axis=1) + 1e-9
+    remainder = remainder - ((weights * remainder).sum(axis=1) / totals)[:, None]
+    sums = np.einsum("sym,ymk->smk", weights, years, optimize=True)
+    pairs = (calendar[:, :, None] * calendar[:, None, :]).reshape(len(calendar), -1)
+    products = (weights.reshape(len(weights), -1) @ pairs).reshape(-1, len(EFFECTS), len(EFFECTS))
+    products -= sums.swapaxes(1, 2) @ (sums / totals[..., None])
+    moments = (weights * remainder).reshape(len(weights), -1) @ calendar
+    variance = 1.0 * parts.noise[:, None] ** 2
+    return products / variance[..., None], moments / variance
+
+
+@cache
+def _calendar() -> np.ndarray:
+    days = np.arange(f"{YEARS[0]}-01", f"{YEARS[-1] + 1}-01", dtype="datetime64[D]")
+    months = (days.astype("datetime64[M]") - days[0].astype("datetime64[M]")).astype(int)
+    columns = []
+    for dates_in, first, last in HOLIDAYS.values():
+        dates = np.unique(np.array([day for year in YEARS for day in dates_in(year) if day], "datetime64[D]"))
+        travel = np.isin(days, dates[:, None] + np.arange(first, last + 1))
+        share = np.bincount(months, travel).reshape(-1, 12) / (last - first + 1)
+        # The package's tables of lunar dates end before the century does.
+        listed = share.any(axis=1, keepdims=True)
+        columns.append((share - share.mean(axis=0, where=listed)) * listed)
+    length = np.bincount(months).reshape(-1, 12)
+    # Scaled so that an extra weekend, or a leap day, may matter about as much as a small holiday.
+    for weekend in ("Fri Sat", "Sat Sun"):
+        columns.append(
+            (np.bincount(months, np.is_busday(days, weekend)).reshape(-1, 12) - length * 2 / 7) / 8
+        )
+    columns.append((length - length.mean(axis=0)) / 3)
+    return np.stack(columns, axis=-1).reshape(-1, len(EFFECTS))

@@ -1,0 +1,58 @@
+"""A history made ready for the networks: shocks marked, and calendar effects and drivers taken out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from guestcast.forecasting.decomposition import Decomposition, decompose
+from guestcast.forecasting.history import History
+from guestcast.forecasting.moving_holidays import calendar_of, sensitivities
+from guestcast.forecasting.regressors import driver_effects
+from guestcast.forecasting.shocks import Shocks, declared_months, find_shocks
+from guestcast.forecasting.windows import LONGEST_STEP, WINDOW_MONTHS, Windows, windows_at
+from guestcast.settings.modelling import DeclaredShock
+
+# The networks have nothing to learn from older months, and time and memory should not grow with them.
+MONTHS_USED = 2 * WINDOW_MONTHS
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Matrices of series by month, which start MONTHS_USED before the history ends."""
+
+    months: np.ndarray
+    last: np.ndarray  # the column of each series' latest value
+    values: np.ndarray  # as they would have been with an average calendar and steady drivers
+    shocks: Shocks
+    effects: np.ndarray  # the factors taken out, running LONGEST_STEP months further
+    doubt: np.ndarray  # the variance of their logarithms, where a driver is not known that far
+
+    def windows(self, series: np.ndarray, origins: np.ndarray) -> Windows:
+        """For groups of series, (groups, members), that see each other at the group's origin."""
+        columns = origins[:, None, None] + np.arange(1 - WINDOW_MONTHS, 1)
+        cells = (series[..., None], columns.clip(min=0))
+        values = np.where(columns >= 0, self.values[cells], np.nan)
+        return windows_at(values, self.shocks[cells])
+
+
+def prepare(history: History, drivers: pd.DataFrame | None, declared: Sequence[DeclaredShock]) -> Prepared:
+    recent = history.latest(MONTHS_USED)
+    months, marked = recent.months(LONGEST_STEP), declared_months(recent, declared)
+    parts = _decomposed(recent.values, find_shocks(recent.values, marked))
+    calendar = calendar_of(months)
+    window = slice(MONTHS_USED - WINDOW_MONTHS, MONTHS_USED)
+    logs = sensitivities(parts, calendar[window]) @ calendar.T
+    doubt = np.zeros_like(logs)
+    if drivers is not None:
+        cleaned = recent.values / np.exp(logs[:, :MONTHS_USED])
+        driven, doubt = driver_effects(recent, cleaned, parts.calm, drivers)
+        logs += driven
+    values = recent.values / np.exp(logs[:, :MONTHS_USED])
+    return Prepared(months, recent.last, values, find_shocks(values, marked), np.exp(logs), doubt)
+
+
+def _decomposed(values: np.ndarray, shocks: Shocks) -> Decomposition:
+    window = np.s_[:, -WINDOW_MONTHS:]
+    return decompose(values[window], shocks[window])

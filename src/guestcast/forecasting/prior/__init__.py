@@ -1,0 +1,1 @@
+"""The pretrained weights that every network starts from, and the recipe that builds them."""
