@@ -1,5 +1,7 @@
 """What happened, by month, from the bookings."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -17,7 +19,11 @@ LOWER_BOUND = "lacks stays that began before the export's first arrival"
 
 def monthly_totals(book: Book) -> pd.DataFrame:
     """The additive measures of each property, for the whole months that the book covers."""
-    return join_actuals([_totals(hotel, hotel.groupings[:1]) for hotel in properties_of(book, Hotel())])
+    return totals_of(properties_of(book, Hotel()))
+
+
+def totals_of(hotels: Iterable[Property]) -> pd.DataFrame:
+    return join_actuals([_totals(hotel, [hotel.whole]) for hotel in hotels])
 
 
 def actuals(book: Book, source: Hotel) -> pd.DataFrame:

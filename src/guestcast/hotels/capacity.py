@@ -63,3 +63,12 @@ def _closed_season(hotel: Property, days: pd.DatetimeIndex, rooms: float) -> np.
 def _long_runs(marked: np.ndarray) -> np.ndarray:
     run = np.cumsum(~marked)
     return marked & (np.bincount(run, marked)[run] >= SHORTEST_CLOSED_SEASON)
+
+
+def is_firm(hotel: Property, settings: Hotel) -> bool:
+    """Whether capacity is stated, or shown by the house filling again and again. If not, it may well be larger."""
+    if stated_rooms(hotel, settings):
+        return True
+    days = pd.date_range(end=hotel.today, periods=2 * YEAR)
+    guests = occupied(hotel, days, hotel.outcomes["arrivals"].to_numpy())
+    return bool(guests.max() >= 5 and (guests >= 0.98 * guests.max()).sum() >= 8)

@@ -59,13 +59,23 @@ class Property:
         return amounts(self.bookings)
 
     @cached_property
+    def parties(self) -> np.ndarray:
+        """A number shared by bookings made together for the same stay, which tend to cancel together."""
+        together = ["booked_on", "arrival", "departure", "segment", "channel", "customer_type"]
+        columns = [name for name in together if name in self.bookings]
+        return self.bookings.groupby(columns, dropna=False, observed=True).ngroup().to_numpy()
+
+    @cached_property
+    def whole(self) -> Grouping:
+        return Grouping("property", [self.name], np.zeros(len(self.bookings), dtype=int))
+
+    @cached_property
     def groupings(self) -> list[Grouping]:
         """The property as a whole, then its segments and its channels where the export has them."""
-        whole = Grouping("property", [self.name], np.zeros(len(self.bookings), dtype=int))
         levels = [
             level for level in GROUPINGS if level in self.bookings and self.bookings[level].notna().any()
         ]
-        return [whole, *(self._grouping(level) for level in levels)]
+        return [self.whole, *(self._grouping(level) for level in levels)]
 
     def _grouping(self, level: str) -> Grouping:
         labels = self.bookings[level].astype("str").fillna("Unknown")

@@ -122,4 +122,4 @@ def by_day(
 
 def by_month(daily: np.ndarray, days: pd.DatetimeIndex) -> np.ndarray:
     """Sum the last axis over calendar months. `days` starts on the first of a month."""
-    return np.add.reduceat(daily, np.flatnonzero(days.day == 1), axis=-1)
+    return np.add.reduceat(daily, np.flatnonzero(days.day == 1), axis=-1, dtype=float)

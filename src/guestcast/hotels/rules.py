@@ -1,0 +1,65 @@
+"""The pickup rules that hotels keep in spreadsheets, as models and as yardsticks."""
+
+import numpy as np
+import pandas as pd
+
+from guestcast.hotels.properties import Grouping, Property
+from guestcast.hotels.stays import by_day, by_month, dates_in, on_the_books
+
+CURVES = "ensemble"  # the default model, which for hotels reads the booking curves
+RULES = ("additive_pickup", "ratio_pickup")
+A_YEAR = pd.DateOffset(years=1)
+
+
+def held_on(
+    hotel: Property, morning: pd.Timestamp, days: pd.DatetimeIndex, grouping: Grouping
+) -> dict[str, np.ndarray]:
+    """Each measure on the books that morning, stays already made included, as (parts, days)."""
+    if morning >= hotel.today:
+        held = hotel.open | hotel.outcomes["arrivals"].to_numpy()
+    else:
+        held = on_the_books(hotel.bookings, morning).to_numpy()
+    values = {name: amount * held for name, amount in hotel.amounts.items()}
+    return by_day(hotel.bookings, values, days, grouping.codes, len(grouping.names))
+
+
+def can_rewind(hotel: Property, morning: pd.Timestamp) -> bool:
+    """Whether the bookings have the dates that show the books of that morning."""
+    rows = hotel.bookings[hotel.bookings["arrival"] >= morning]
+    booked_on = dates_in(rows, "booked_on")
+    tracked = (dates_in(hotel.bookings, "booked_on") < morning).any()
+    cancelled_on = dates_in(rows, "cancelled_on")[rows["status"] == "cancelled"]
+    return bool(tracked and booked_on.notna().mean() >= 0.5 and not cancelled_on.isna().mean() > 0.25)
+
+
+def last_year(
+    hotel: Property, days: pd.DatetimeIndex, grouping: Grouping
+) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+    """For the months of `days` a year earlier: the books at the same time last year, and the final figures.
+
+    Both are (parts, months), and NaN where no export shows them.
+    """
+    earlier = pd.date_range(days[0] - A_YEAR, days[-1] + pd.Timedelta(days=1) - A_YEAR, inclusive="left")
+    unknown = np.where(by_month(~earlier.isin(hotel.settled), earlier) > 0, np.nan, 0)
+    morning = hotel.today - A_YEAR
+    undated = 0 if can_rewind(hotel, morning) else np.nan
+    then, final = (held_on(hotel, day, earlier, grouping) for day in (morning, hotel.today))
+    return (
+        {name: by_month(daily, earlier) + unknown + undated for name, daily in then.items()},
+        {name: by_month(daily, earlier) + unknown for name, daily in final.items()},
+    )
+
+
+def by_rule(rule: str, hotel: Property, days: pd.DatetimeIndex) -> dict[str, np.ndarray]:
+    """Each month's total: the books, plus or times last year's pickup. NaN where there is no last year."""
+    whole = hotel.whole
+    then, final = last_year(hotel, days, whole)
+    totals = {}
+    for name, daily in held_on(hotel, hotel.today, days, whole).items():
+        now = by_month(daily, days)
+        if rule == "additive_pickup":
+            total = now + final[name] - then[name]
+        else:
+            total = np.where(then[name] == 0, final[name], now * final[name] / then[name].clip(min=1e-9))
+        totals[name] = total[0].clip(min=0)
+    return totals

@@ -1,0 +1,52 @@
+"""The series of a hotel outlook: each property, with its segments as the main tree and its channels across it."""
+
+import pandas as pd
+
+from guestcast.contracts import RATIOS, SERIES_KEY
+from guestcast.hotels.properties import Property
+
+UNITS = {
+    **dict.fromkeys(["bookings", "arrivals", "cancellations", "no_shows"], "bookings"),
+    **dict.fromkeys(["room_nights", "available_room_nights"], "room nights"),
+    "guests": "guests",
+    "occupancy": "share of available room nights",
+}
+
+
+def describe_series(
+    hotels: list[Property], forecast: pd.DataFrame, actuals: pd.DataFrame, today: pd.Timestamp
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The `series` and `parts` of an Outlook."""
+    places = pd.DataFrame(
+        [
+            (name, hotel.name, grouping.level, _main_level(hotel), hotel.currency or "money", hotel.today)
+            for hotel in hotels
+            for grouping in hotel.groupings
+            for name in grouping.names
+        ],
+        columns=["series", "property", "kind", "main", "currency", "exported_on"],
+    )
+    last_month = actuals.groupby(SERIES_KEY)["month"].max().rename("last_month")
+    current = pd.MultiIndex.from_frame(forecast[SERIES_KEY].drop_duplicates())
+    rows = current.union(last_month.index).to_frame(index=False).join(last_month, on=SERIES_KEY).merge(places)
+    adds_up, top = ~rows["measure"].isin(RATIOS), rows["kind"] == "property"
+    in_tree = adds_up & ~top & (rows["kind"] == rows["main"])
+    undivided = top & ((rows["main"] == "property") | (rows["measure"] == "available_room_nights"))
+    state = pd.Series("current", rows.index).mask(rows["exported_on"] < today.replace(day=1), "late")
+    series = rows.assign(
+        parent=rows["property"].where(in_tree),
+        level=(~top).astype(int),
+        is_leaf=in_tree | (adds_up & undivided),
+        unit=rows["measure"].map(UNITS).fillna(rows["currency"]),
+        state=state.where(pd.MultiIndex.from_frame(rows[SERIES_KEY]).isin(current), "ended"),
+    )
+    parts = rows[in_tree].rename(columns={"property": "total", "series": "leaf"})
+    return (
+        series[[*SERIES_KEY, "parent", "level", "is_leaf", "unit", "last_month", "state"]],
+        parts[["total", "measure", "leaf"]].reset_index(drop=True),
+    )
+
+
+def _main_level(hotel: Property) -> str:
+    """Segments, or channels where there are no segments, or else the property itself."""
+    return hotel.groupings[:2][-1].level

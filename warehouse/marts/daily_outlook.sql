@@ -1,0 +1,1 @@
+FROM daily_outlook SEMI JOIN current_editions USING (source, run_id)
