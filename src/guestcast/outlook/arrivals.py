@@ -1,9 +1,12 @@
 """A panel's forecast, with its totals made to add up."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from guestcast.contracts import Model, Outlook, Panel
 from guestcast.forecasting import models
+from guestcast.hierarchy.reconciliation import reconcile
 from guestcast.hierarchy.structure import find_hierarchy
 from guestcast.settings.source import Source
 
@@ -14,15 +17,21 @@ def actuals(panel: Panel, source: Source) -> pd.DataFrame:
 
 
 def fit(panel: Panel, source: Source, parent: Model | None = None) -> Model:
-    return models.fit(panel, source, parent)
+    return models.fit(replace(panel, observations=find_hierarchy(panel, source).history), source, parent)
 
 
 def predict(
     model: Model, panel: Panel, horizon: int, source: Source, track_record: pd.DataFrame | None = None
 ) -> Outlook:
     hierarchy = find_hierarchy(panel, source)
-    forecast = models.predict(model, panel, horizon, source, track_record)
-    origin = hierarchy.series.last_month.max().date()
+    base = models.predict(
+        model, replace(panel, observations=hierarchy.history), horizon, source, track_record
+    )
     return Outlook(
-        origin, forecast, hierarchy.actuals, hierarchy.series, hierarchy.parts, notes=hierarchy.notes
+        origin=hierarchy.series["last_month"].max().date(),
+        forecast=reconcile(base, hierarchy, panel.drivers),
+        actuals=hierarchy.actuals,
+        series=hierarchy.series,
+        parts=hierarchy.parts,
+        notes=hierarchy.notes,
     )

@@ -1,9 +1,99 @@
 """How a source's forecast becomes a publishable outlook."""
 
+from datetime import date
+from typing import Annotated, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
 from guestcast.settings.base import Settings
 
 
-class Publishing(Settings):
+def _first_day(month: object) -> object:
+    if isinstance(month, date):
+        return date(month.year, month.month, 1)
+    try:
+        return date.fromisoformat(f"{str(month)[:7]}-01")
+    except ValueError:
+        raise ValueError('write a month as "2026-05"') from None
+
+
+Month = Annotated[date, BeforeValidator(_first_day)]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class Totals(Settings):
+    """Which series add up to which, beyond what the file shows."""
+
+    totals: dict[str, list[str]] = {}  # noqa: RUF012
+    find_totals: bool = True
+    never_sum: list[str] = []  # noqa: RUF012
+
+
+class Target(Settings):
+    series: str
+    measure: str | None = None
+    period: Annotated[str, BeforeValidator(str), Field(pattern=r"^\d{4}(/\d\d)?(-Q[1-4])?$")]
+    value: Amount
+
+
+class Shock(Settings):
+    """A market falls by `depth_percent`, stays there, and climbs back to the baseline in equal steps."""
+
+    series: str
+    measure: str | None = None
+    start: Month
+    depth_percent: float = Field(gt=0, le=100)
+    hold_months: int = Field(1, ge=1, le=120)
+    recovery_months: int = Field(12, ge=0, le=120)
+
+
+class Reopening(Settings):
+    """A closed market stays as it is until `start`, then climbs to a share of an earlier year."""
+
+    series: str
+    measure: str | None = None
+    start: Month
+    recovery_months: int = Field(12, ge=1, le=120)
+    level_percent: Amount = 100
+    like_year: int | None = None
+
+
+class DriverPath(Settings):
+    """Another future for a regressor."""
+
+    driver: str
+    series: str | None = None
+    start: Month
+    end: Month | None = None
+    percent: float | None = Field(None, ge=-100, allow_inf_nan=False)
+    value: float | None = Field(None, allow_inf_nan=False)
+
+    @model_validator(mode="after")
+    def _one_change_over_some_months(self) -> Self:
+        if (self.percent is None) == (self.value is None):
+            raise ValueError("give either percent or value")
+        if self.end and self.end < self.start:
+            raise ValueError("end is before start")
+        return self
+
+
+class Scenario(Settings):
+    shocks: list[Shock] = []  # noqa: RUF012
+    reopenings: list[Reopening] = []  # noqa: RUF012
+    drivers: list[DriverPath] = []  # noqa: RUF012
+
+    @model_validator(mode="after")
+    def _changes_something(self) -> Self:
+        if not (self.shocks or self.reopenings or self.drivers):
+            raise ValueError("a scenario needs shocks, reopenings or drivers")
+        return self
+
+
+class Publishing(Totals):
     """Totals, years, overrides and scenarios."""
 
+    fiscal_year_start: int = Field(1, ge=1, le=12)
+    base_year: int | None = Field(None, ge=1900, le=2200)
+    targets: list[Target] = []  # noqa: RUF012
     overrides: str | None = None
+    scenarios: dict[str, Scenario] = {}  # noqa: RUF012

@@ -1,0 +1,65 @@
+"""One way of dividing a panel, such as by market or by purpose."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Axis:
+    """Members, numbered in the file's order, and the totals among them."""
+
+    column: str
+    labels: list[str]
+    summable: bool = True
+    parent: dict[int, int] = field(default_factory=dict)  # the tree
+    children: dict[int, list[int]] = field(default_factory=dict)
+    groups: dict[int, list[int]] = field(default_factory=dict)  # totals that cut across the tree
+    apart: set[int] = field(default_factory=set)  # aggregates whose parts are not known
+
+    def new_member(self, label: str) -> int:
+        self.labels.append(label)
+        return len(self.labels) - 1
+
+    def add_total(self, total: int, parts: list[int]) -> None:
+        """Into the tree if the parts are siblings there, and otherwise beside it."""
+        above = {self.parent.get(part) for part in parts}
+        if len(above) > 1 or any(part in self.groups for part in parts):
+            self.groups[total] = parts
+            return
+        if (grandparent := above.pop()) is not None:
+            moved = set(parts)
+            self.children[grandparent] = [*(c for c in self.children[grandparent] if c not in moved), total]
+            self.parent[total] = grandparent
+        self.children[total] = parts
+        self.parent.update(dict.fromkeys(parts, total))
+
+    def is_total(self, member: int) -> bool:
+        return member in self.children or member in self.groups
+
+    def tops(self) -> list[int]:
+        """The members of the tree that no total holds yet."""
+        placed = self.parent.keys() | self.groups.keys() | self.apart
+        return [member for member in range(len(self.labels)) if member not in placed]
+
+    def lineage(self, member: int) -> list[int]:
+        """The member, its parent, and so on to the top."""
+        line = [member]
+        while line[-1] in self.parent:
+            line.append(self.parent[line[-1]])
+        return line
+
+    def below(self, member: int) -> list[int]:
+        """The member and everything under it."""
+        parts = self.children.get(member) or self.groups.get(member, [])
+        return list(dict.fromkeys([member, *(lower for part in parts for lower in self.below(part))]))
+
+    def height(self, member: int) -> int:
+        parts = self.children.get(member) or self.groups.get(member, [])
+        return 1 + max(map(self.height, parts), default=-1)
+
+    def holders(self) -> list[list[int]]:
+        """For each member: itself and every total that counts it."""
+        holders = [self.lineage(member) for member in range(len(self.labels))]
+        for group in self.groups:
+            for member in self.below(group)[1:]:
+                holders[member].append(group)
+        return holders

@@ -1,0 +1,80 @@
+"""Series as cells of the axes crossed: which cells count which, and which make up the main tree."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from guestcast.hierarchy.axis import Axis
+from guestcast.hierarchy.dimensions import SEPARATOR
+
+Cell = tuple[int, ...]  # one member of each axis
+
+# Every crossing of many axes would multiply the series, so computed totals cross two at a time.
+AXES_CROSSED = 2
+
+
+class Cells:
+    """The main tree divides by the first axis down to its last level, then by the second, and so on."""
+
+    def __init__(self, axes: list[Axis]) -> None:
+        self.axes = axes
+        self._holders = [axis.holders() for axis in axes]
+        self._heights = [[axis.height(member) for member in range(len(axis.labels))] for axis in axes]
+        self._depths = [
+            [
+                1 if member in axis.groups else len(axis.lineage(member)) - 1
+                for member in range(len(axis.labels))
+            ]
+            for axis in axes
+        ]
+        self._roots = [tops[0] if len(tops := axis.tops()) == 1 else None for axis in axes]
+
+    def over(self, cell: Cell) -> Iterator[Cell]:
+        """The cell, then every cell that counts it."""
+        return product(*(holders[member] for holders, member in zip(self._holders, cell, strict=True)))
+
+    def height(self, cell: Cell) -> int:
+        return sum(heights[member] for heights, member in zip(self._heights, cell, strict=True))
+
+    def level(self, cell: Cell) -> int:
+        return sum(depths[member] for depths, member in zip(self._depths, cell, strict=True))
+
+    def is_apart(self, cell: Cell) -> bool:
+        return any(member in axis.apart for axis, member in zip(self.axes, cell, strict=True))
+
+    def is_group(self, cell: Cell) -> bool:
+        return any(member in axis.groups for axis, member in zip(self.axes, cell, strict=True))
+
+    def in_tree(self, cell: Cell) -> bool:
+        divided = self._divided(cell)
+        earlier = range(divided[-1] if divided else 0)
+        return not self.is_group(cell) and not any(self._heights[place][cell[place]] for place in earlier)
+
+    def worth_computing(self, cell: Cell) -> bool:
+        return len(self._divided(cell)) <= AXES_CROSSED or self.in_tree(cell)
+
+    def climb(self, cell: Cell) -> Iterator[Cell]:
+        """The cell, then the way up from it, which passes every cell of the main tree that counts it."""
+        yield cell
+        while divided := self._divided(cell):
+            place = divided[-1]
+            cell = (*cell[:place], self.axes[place].parent[cell[place]], *cell[place + 1 :])
+            yield cell
+
+    def straddling(self, cell: Cell) -> set[Cell]:
+        """The cells that count some of this one but not all of it."""
+        reach = [
+            {holder for lower in axis.below(member) for holder in holders[lower]}
+            for axis, holders, member in zip(self.axes, self._holders, cell, strict=True)
+        ]
+        return set(product(*reach)) - set(self.over(cell))
+
+    def name(self, cell: Cell) -> str:
+        shown = [
+            axis.labels[member]
+            for axis, root, member in zip(self.axes, self._roots, cell, strict=True)
+            if member != root
+        ]
+        return SEPARATOR.join(shown) or self.axes[0].labels[cell[0]]
+
+    def _divided(self, cell: Cell) -> list[int]:
+        return [place for place, member in enumerate(cell) if member in self.axes[place].parent]

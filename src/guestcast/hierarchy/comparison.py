@@ -1,0 +1,88 @@
+"""How a supposed total compares with the sum of its supposed parts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+MONTHS_COMPARED = 36
+# Publishers' totals have the odd slip, and an estimate here and there.
+SHARE_OF_SLIPS = 0.1
+# Parts that miss their total by more than this are not known to be its parts from the values alone.
+NEAR = 0.05
+MONTHS_TO_PROVE_EXACT, MONTHS_TO_PROVE_NEAR = 6, 18
+
+
+def rounding_units(values: np.ndarray) -> np.ndarray:
+    """The coarsest power of ten that each figure is a multiple of. Zero and NaN say nothing, and get 0."""
+    units = np.where(np.abs(values) > 0, 1e-6, 0)
+    for unit in (0.001, 0.01, 0.1, 1, 10, 100, 1000):
+        steps = values / unit
+        units[(np.abs(steps - steps.round()) < 1e-6) & (units > 0)] = unit
+    return units
+
+
+def rounding_allowance(total: np.ndarray, summed: np.ndarray, count: np.ndarray | int) -> np.ndarray:
+    """How far rounding alone can put a total from the sum of `count` parts, month by month."""
+    units = np.maximum(rounding_units(total), rounding_units(summed))
+    # One figure in ten ends in a zero by chance, so a unit must hold for three months together.
+    padded = np.pad(np.where(units > 0, units, np.inf), [(0, 0)] * (units.ndim - 1) + [(2, 2)], "reflect")
+    runs = np.lib.stride_tricks.sliding_window_view(padded, 3, axis=-1).min(axis=-1)
+    runs = np.nan_to_num(runs, posinf=0)
+    unit = np.lib.stride_tricks.sliding_window_view(runs, 3, axis=-1).max(axis=-1)
+    # The errors of many parts mostly cancel.
+    return unit * np.minimum((count + 1) / 2, 1.2 * np.sqrt(count + 1)) + 1e-9 * np.abs(total)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    months: int
+    shortfall: float  # the usual gap, as a share of the total; below zero where the parts are larger
+    miss: float  # the mean size of the gap, as a share of the total
+    exact: bool
+    fits: bool  # the parts do not exceed the total
+    telling: bool  # the parts' shares move while their sum holds, which chance does not bring about
+
+    @property
+    def proves(self) -> bool:
+        """Whether the values show a total, with no help from its name."""
+        if self.exact:
+            return self.telling and self.months >= MONTHS_TO_PROVE_EXACT
+        return self.telling and self.near and self.months >= MONTHS_TO_PROVE_NEAR
+
+    @property
+    def near(self) -> bool:
+        return self.exact or (self.fits and self.shortfall <= NEAR)
+
+    @property
+    def holds(self) -> bool:
+        """Whether a series known to be a total can be the total of these parts."""
+        return self.fits or self.shortfall >= -NEAR
+
+
+def compare(total: np.ndarray, parts: np.ndarray, months: int = MONTHS_COMPARED) -> Comparison:
+    """Over the latest months in which the total is above zero and every part is known."""
+    summed = parts.sum(axis=0)
+    shared = np.flatnonzero((total > 0) & np.isfinite(summed))[-months:]
+    if not len(shared):
+        return Comparison(0, 0.0, 0.0, exact=False, fits=not np.nansum(summed[total == 0]), telling=False)
+    total, parts, summed = total[shared], parts[:, shared], summed[shared]
+    gap, allowance = total - summed, rounding_allowance(total, summed, len(parts))
+    return Comparison(
+        months=len(shared),
+        shortfall=float(np.median(gap / total)),
+        miss=float(np.abs(gap).sum() / total.sum()),
+        exact=bool(np.mean(np.abs(gap) > allowance) <= SHARE_OF_SLIPS),
+        fits=bool(np.mean(-gap > allowance) <= SHARE_OF_SLIPS),
+        telling=_telling(total, parts),
+    )
+
+
+def _telling(total: np.ndarray, parts: np.ndarray) -> bool:
+    # Series that all follow one curve add up by coincidence whenever their sizes do: 100, 200 and 300.
+    if len(total) < 2:
+        return False
+    moves = np.diff(parts / total, axis=1)
+    apart = np.median(np.sqrt((moves**2).sum(axis=0)))
+    together = np.median(np.abs(moves.sum(axis=0)))
+    rounding = np.median(rounding_units(total).clip(max=1) / total)
+    return bool(apart > 8 * together and apart > 3 * rounding)

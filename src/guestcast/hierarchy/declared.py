@@ -1,0 +1,61 @@
+"""The totals that the configuration declares."""
+
+from difflib import get_close_matches
+from graphlib import CycleError, TopologicalSorter
+
+from guestcast.errors import UsageError
+from guestcast.hierarchy.axis import Axis
+from guestcast.hierarchy.dimensions import SEPARATOR
+
+EVERYTHING = "*"
+
+
+def unknown_name(name: str, known: list[str]) -> str:
+    """The end of a sentence that rejects a name."""
+    close = get_close_matches(name, known, n=1)
+    return f'"{name}", which the source does not have.' + (f' Did you mean "{close[0]}"?' if close else "")
+
+
+def in_order(totals: dict[str, list[str]]) -> list[str]:
+    """Inner totals first, and those of everything last."""
+    try:
+        ordered = [name for name in TopologicalSorter(totals).static_order() if name in totals]
+    except CycleError as error:
+        raise UsageError(f"The setting `totals` makes {error.args[1][0]} a part of itself.") from None
+    return sorted(ordered, key=lambda name: EVERYTHING in totals[name])
+
+
+def members_by_name(axis: Axis, series: dict[str, int]) -> dict[str, int]:
+    """A member answers to its label, the last step of a nested label, and the name of its one series."""
+    short = {label.rpartition(SEPARATOR)[2]: member for member, label in enumerate(axis.labels)}
+    return short | series | {label: member for member, label in enumerate(axis.labels)}
+
+
+def declare(
+    name: str, parts: list[str], axes: list[Axis], members: list[dict[str, int]], series: set[str]
+) -> None:
+    """Add a total to the axis that has its parts. Parts that this measure lacks are passed over."""
+    axis, known = max(zip(axes, members, strict=True), key=lambda pair: len({name, *parts} & pair[1].keys()))
+    if not parts:
+        axis.apart.update([known[name]] if name in known else [])
+        return
+    for part in parts:
+        if part not in known and (part in series or any(part in other for other in members)):
+            raise UsageError(
+                f'The parts of {name} in `totals` come from more than one column, as "{part}" shows. '
+                f"List values of one column, such as {axis.column}."
+            )
+    listed = [known[part] for part in parts if part in known]
+    if EVERYTHING in parts:
+        listed = [top for top in axis.tops() if top != known.get(name)]
+    if not listed:
+        return
+    if name not in known:
+        known[name] = axis.new_member(name)
+    total = known[name]
+    if axis.is_total(total):
+        if EVERYTHING in parts:
+            return
+        raise UsageError(f"The file's columns already say what {name} holds. Give the total another name.")
+    under = {lower for part in listed for lower in axis.below(part)[1:]}
+    axis.add_total(total, [part for part in dict.fromkeys(listed) if part not in under])

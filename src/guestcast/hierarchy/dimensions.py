@@ -1,0 +1,124 @@
+"""A file's dimension columns as axes: columns that nest share one, and the rest cross."""
+
+import numpy as np
+import pandas as pd
+
+from guestcast.hierarchy import names
+from guestcast.hierarchy.axis import Axis
+
+SEPARATOR = " / "
+# A label such as `Other` may recur under several parents without making two columns cross.
+SHARE_WITH_ONE_PARENT = 0.7
+
+
+def axes_of(
+    series: pd.Series, dimensions: pd.DataFrame | None, never_sum: list[str]
+) -> tuple[list[Axis], np.ndarray, bool]:
+    """The axes, each series' member on each, and whether columns rather than bare names gave them."""
+    table = _varying_columns(series, dimensions)
+    if table.shape[1] > 1 and not table.duplicated().any():
+        built = [_axis(table[columns], never_sum) for columns in _families(table)]
+        members = np.column_stack([members for _, members in built])
+        if not pd.DataFrame(members).duplicated().any():
+            return [axis for axis, _ in built], members, True
+    column = table.columns[0] if table.shape[1] == 1 else "series"
+    # The one column that varies says `TOTAL` more plainly than a name that repeats all the constant ones.
+    labels = table[column] if column in table and table[column].is_unique else series
+    summable = column == "series" or _summable(table, never_sum)
+    return [Axis(column, labels.tolist(), summable)], np.arange(len(series))[:, None], False
+
+
+def _varying_columns(series: pd.Series, dimensions: pd.DataFrame | None) -> pd.DataFrame:
+    if dimensions is None or not series.isin(dimensions["series"]).all():
+        return pd.DataFrame()
+    table = dimensions.drop_duplicates("series").set_index("series").loc[series].fillna("").astype(str)
+    # A code and its label divide the series in the same way, and one of them is enough.
+    divisions = {table[column].factorize()[0].tobytes(): column for column in table}
+    return table[[column for column in divisions.values() if table[column].nunique() > 1]]
+
+
+def _families(table: pd.DataFrame) -> list[list[str]]:
+    """Each column with the coarser ones that it determines, coarsest first."""
+    counts = table.nunique()
+    families: list[list[str]] = []
+    for column in sorted(table.columns, key=lambda name: -counts[name]):
+        family = next((family for family in families if _nests(table[family[-1]], table[column])), None)
+        if family is None:
+            families.append([column])
+        else:
+            family.insert(0, column)
+    return sorted(families, key=lambda family: min(map(table.columns.get_loc, family)))
+
+
+def _nests(fine: pd.Series, coarse: pd.Series) -> bool:
+    detailed = ~(_is_total(fine) | _is_total(coarse))
+    parents = coarse[detailed].groupby(fine[detailed]).nunique()
+    return coarse[detailed].nunique() > 1 and (parents == 1).mean() >= SHARE_WITH_ONE_PARENT
+
+
+def _is_total(labels: pd.Series) -> pd.Series:
+    return labels.isin([label for label in labels.unique() if not label or names.says_grand_total(label)])
+
+
+def _summable(table: pd.DataFrame, never_sum: list[str]) -> bool:
+    return all(
+        column not in never_sum and names.can_sum_along(column, table[column].unique().tolist())
+        for column in table
+    )
+
+
+def _axis(table: pd.DataFrame, never_sum: list[str]) -> tuple[Axis, np.ndarray]:
+    finest = table.columns[-1]
+    summable = _summable(table, never_sum)
+    if table.shape[1] == 1:
+        members, labels = table[finest].factorize()
+        return Axis(finest, [label or "Total" for label in labels], summable), members
+    chain = [finest]
+    for column in table.columns[-2::-1]:
+        if _nests(table[chain[0]], table[column]):
+            chain.insert(0, column)
+    paths = _paths(table[chain])
+    numbers = {path: number for number, path in enumerate(dict.fromkeys(paths))}
+    axis = Axis(finest, [SEPARATOR.join(path) or "Total" for path in numbers], summable)
+    members = np.array([numbers[path] for path in paths])
+    if summable:
+        _add_levels(axis, numbers)
+        for column in table.columns.difference(chain, sort=False):
+            _add_groups(axis, table[column], members)
+    return axis, members
+
+
+def _paths(table: pd.DataFrame) -> list[tuple[str, ...]]:
+    """Each row's labels from the coarsest down, stopping short where the row is a subtotal."""
+    paths = table.drop_duplicates()
+    blank = pd.DataFrame({column: _is_total(paths[column]) for column in paths})
+    for upper, lower in zip(paths.columns, paths.columns[1:], strict=False):
+        has_siblings = paths.groupby(upper)[lower].transform("nunique") > 1
+        says_total = paths[lower].map(names.says_total)
+        blank[lower] |= has_siblings & says_total & ~says_total.groupby(paths[upper]).transform("all")
+    shortened = {
+        tuple(labels): tuple(labels[~skipped])
+        for labels, skipped in zip(paths.to_numpy(), blank.to_numpy(), strict=True)
+    }
+    return [shortened[tuple(labels)] for labels in table.to_numpy()]
+
+
+def _add_levels(axis: Axis, numbers: dict[tuple[str, ...], int]) -> None:
+    for depth in range(max(map(len, numbers)), 0, -1):
+        siblings: dict[tuple[str, ...], list[int]] = {}
+        for path, number in numbers.items():
+            if len(path) == depth:
+                siblings.setdefault(path[:-1], []).append(number)
+        for path, parts in siblings.items():
+            if path and path not in numbers:
+                numbers[path] = axis.new_member(SEPARATOR.join(path))
+            if path in numbers:
+                axis.add_total(numbers[path], parts)
+
+
+def _add_groups(axis: Axis, labels: pd.Series, members: np.ndarray) -> None:
+    """A second classification of the same markets, such as language beside region."""
+    grouped = pd.Series(members, index=labels.index)[~_is_total(labels).to_numpy()]
+    for label, parts in grouped.groupby(labels[~_is_total(labels)].to_numpy(), sort=False):
+        if leaves := [part for part in parts.unique().tolist() if not axis.is_total(part)]:
+            axis.groups[axis.new_member(label)] = leaves

@@ -1,0 +1,53 @@
+"""The figures by which one axis's totals are recognised."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from guestcast.hierarchy.comparison import MONTHS_COMPARED, Comparison, compare
+from guestcast.hierarchy.grid import as_parts, has_ended, without_holes
+
+SLICES_COMPARED = 4
+
+
+@dataclass
+class Evidence:
+    """One row per member. Columns are months, each repeated for every slice through the other axes."""
+
+    own: np.ndarray  # as published
+    parts: np.ndarray  # as a member counts in a sum
+    ended: np.ndarray
+    slices: int
+
+    def compare(self, total: int, parts: list[int]) -> Comparison:
+        return compare(self.own[total], self.parts[parts], MONTHS_COMPARED * self.slices)
+
+    def recent(self, member: int, months: int) -> np.ndarray:
+        """The latest columns in which the member is above zero."""
+        return np.flatnonzero(self.own[member] > 0)[-months * self.slices :]
+
+    def size(self, member: int) -> float:
+        columns = self.recent(member, 12)
+        return float(self.own[member, columns].mean()) if len(columns) else 0.0
+
+    def stand_in(self, total: int, parts: list[int]) -> None:
+        """Let a subtotal count as its parts in the months that it was not published."""
+        unpublished = np.isnan(self.own[total])
+        self.parts[total, unpublished] = self.parts[parts][:, unpublished].sum(axis=0)
+
+
+def evidence_for(values: np.ndarray, members: np.ndarray, others: np.ndarray, count: int) -> Evidence:
+    """From each series' values, its member on this axis, and its members on the other axes."""
+    slices = np.unique(others, axis=0, return_inverse=True)[1] if others.size else np.zeros_like(members)
+    # The slices that list the most members, and of those the largest, where rounding matters least.
+    listed = np.bincount(slices, np.isfinite(values).any(axis=1))
+    sizes = np.bincount(slices, np.nansum(values, axis=1))
+    chosen = np.lexsort((-sizes, -listed))[:SLICES_COMPARED]
+    own = np.full((count, values.shape[1], len(chosen)), np.nan)
+    parts = np.zeros_like(own)
+    for place, chosen_slice in enumerate(chosen):
+        rows = slices == chosen_slice
+        own[members[rows], :, place] = values[rows]
+        parts[members[rows], :, place] = without_holes(as_parts(values[rows]))
+    ended = np.bincount(members, ~has_ended(values), minlength=count) == 0
+    return Evidence(own.reshape(count, -1), parts.reshape(count, -1), ended, len(chosen))

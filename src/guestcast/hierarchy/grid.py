@@ -1,0 +1,58 @@
+"""Series as rows of a matrix, and what each contributes to a sum in the months that it lacks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from guestcast.contracts import ENDED_AFTER_MONTHS
+
+
+@dataclass(frozen=True)
+class Grid:
+    keys: pd.DataFrame  # series, measure
+    months: pd.DatetimeIndex
+    values: np.ndarray  # NaN where a month is missing or suppressed
+
+
+def grid_of(observations: pd.DataFrame, keys: pd.DataFrame, months: pd.DatetimeIndex) -> Grid:
+    rows, columns = rows_in(keys, observations), months.get_indexer(observations["month"])
+    inside = (rows >= 0) & (columns >= 0)
+    values = np.full((len(keys), len(months)), np.nan)
+    values[rows[inside], columns[inside]] = observations["value"].to_numpy(float)[inside]
+    return Grid(keys, months, values)
+
+
+def rows_in(keys: pd.DataFrame, frame: pd.DataFrame, name: str = "series") -> np.ndarray:
+    """The position in `keys` of the series on each row of `frame`, or -1."""
+    known = pd.MultiIndex.from_arrays([keys["series"], keys["measure"]])
+    return known.get_indexer(pd.MultiIndex.from_arrays([frame[name], frame["measure"]]))
+
+
+def last_columns(values: np.ndarray) -> np.ndarray:
+    """The column of each row's latest value, or -1."""
+    known = np.isfinite(values)
+    return np.where(known.any(axis=1), values.shape[1] - 1 - known[:, ::-1].argmax(axis=1), -1)
+
+
+def has_ended(values: np.ndarray) -> np.ndarray:
+    return ~np.isfinite(values[:, -ENDED_AFTER_MONTHS:]).any(axis=1)
+
+
+def as_parts(values: np.ndarray) -> np.ndarray:
+    """Zero before a series began and after it ended. Its holes and its late months stay unknown."""
+    known = np.isfinite(values)
+    begun = np.logical_or.accumulate(known, axis=1)
+    over = has_ended(values)[:, None] & (np.arange(values.shape[1]) > last_columns(values)[:, None])
+    return np.where(begun & ~over, values, 0.0)
+
+
+def without_holes(values: np.ndarray) -> np.ndarray:
+    """Straight lines across holes, so that one suppressed cell does not cost a total its history."""
+    filled = values.copy()
+    holed = (np.isnan(values[:, :-1]) & np.isfinite(values[:, 1:])).any(axis=1)
+    columns = np.arange(values.shape[1])
+    for row in np.flatnonzero(holed):
+        known = np.isfinite(values[row])
+        filled[row] = np.interp(columns, columns[known], values[row, known], left=np.nan, right=np.nan)
+    return filled

@@ -1,0 +1,177 @@
+"""Find the totals that a publisher lists among their parts."""
+
+from itertools import takewhile
+
+from guestcast.hierarchy import names
+from guestcast.hierarchy.axis import Axis
+from guestcast.hierarchy.evidence import Evidence
+from guestcast.hierarchy.searching import Listing, adjacent_parts, scattered_parts
+
+# A regression for every member costs their number cubed, so longer lists get one only for a likely name.
+MEMBERS_ALL_REGRESSED, MEMBERS_REGRESSED_ON = 100, 400
+
+
+def recognise_totals(axis: Axis, evidence: Evidence, declared: set[int]) -> None:
+    """Add to the axis what its names and values show, leaving the `declared` totals as they are."""
+    _Recognition(axis, evidence, declared).run()
+
+
+class _Recognition:
+    def __init__(self, axis: Axis, evidence: Evidence, declared: set[int]) -> None:
+        self.axis, self.evidence, self.declared = axis, evidence, declared
+        self.members = self._tops()
+        self.sizes = {member: evidence.size(member) for member in self.members}
+        self.named = {member for member in self.members if names.says_total(axis.labels[member])}
+        self.regions = {member for member in self.members if names.says_region(axis.labels[member])}
+        self.blocs = {member for member in self.members if names.says_bloc(axis.labels[member])}
+        self.likely = self.named | self.regions | self.blocs
+        self.listing = Listing(self.members)
+
+    def run(self) -> None:
+        if len(self.members) < 2:
+            return
+        # A total is larger than its parts, so from the smallest up, inner totals are settled first.
+        ascending = sorted(self.members, key=lambda member: (self.sizes[member], member in self.likely))
+        bare = [m for m in ascending if m in self.named and names.says_grand_total(self.axis.labels[m])]
+        grand = (bare or ascending)[-1]
+        ascending.remove(grand)
+        for member in ascending:
+            self._try_adjacent(member)
+        for member in ascending:
+            self._try_scattered(member)
+        self._try_blocks(self.named - {grand} if bare or len(self.named) == 1 else self.named, grand)
+        self._try_blocks(self.regions - self.named, grand if grand in self.named else None)
+        self._set_blocs_apart(grand)
+        self._settle_grand_total(grand, is_bare=bool(bare))
+
+    def _tops(self) -> list[int]:
+        return [member for member in self.axis.tops() if member not in self.declared]
+
+    def _is_settled(self, member: int) -> bool:
+        return self.axis.is_total(member) or member in self.axis.apart
+
+    def _heads_a_block(self, member: int) -> bool:
+        return member in self.named or self.axis.is_total(member)
+
+    def _accept(self, total: int, parts: list[int]) -> None:
+        if self.evidence.ended[total] and not self.evidence.ended[parts].all():
+            self._set_apart(total)
+            return
+        self.axis.add_total(total, sorted(parts))
+        self.evidence.stand_in(total, parts)
+        in_tree = total in self.axis.children and total not in self.axis.parent
+        self.listing.remove(parts if in_tree else [total])
+
+    def _set_apart(self, member: int) -> None:
+        self.axis.apart.add(member)
+        self.listing.remove([member])
+
+    def _try_adjacent(self, total: int) -> None:
+        if self._is_settled(total):
+            return
+        matches = []
+        for step in (1, -1):
+            beside = self.listing.beside(total, step)
+            match = adjacent_parts(total, beside, self.evidence, self._heads_a_block)
+            if match and (match[1].proves or (total in self.likely and match[1].exact)):
+                matches.append(match)
+        if matches:
+            self._accept(total, min(matches, key=lambda match: match[1].miss)[0])
+
+    def _try_scattered(self, total: int) -> None:
+        limit = MEMBERS_REGRESSED_ON if total in self.likely else MEMBERS_ALL_REGRESSED
+        if len(self.members) > limit or self._is_settled(total) or total in self.axis.parent:
+            return
+        tops = [member for member in self._tops() if member != total]
+        leaves = [member for member in self.members if member != total and not self._is_settled(member)]
+        for pool in [tops] if tops == leaves else [tops, leaves]:
+            match = scattered_parts(total, pool, self.evidence)
+            # Among so many subsets one may come near by chance, so an unnamed total must be exact.
+            if match and match[1].proves and (match[1].exact or total in self.likely):
+                self._accept(total, match[0])
+                return
+
+    def _try_blocks(self, headings: set[int], grand: int | None) -> None:
+        """Subtotals that list only their main markets: each holds what lies between it and the next."""
+        order = [member for member in self._tops() if member in headings or member != grand]
+        marked = [member in headings or self.axis.is_total(member) for member in order]
+        labels = [self.axis.labels[member] for member in order]
+        if not headings.intersection(order) or (len(order) > 3 and labels == sorted(labels)):
+            return
+        step = 1 if marked[0] else -1
+        blocks = {}
+        for heading in (member for member in order if member in headings and not self._is_settled(member)):
+            beside = self.listing.beside(heading, step)
+            block = takewhile(
+                lambda m: m not in headings and m != grand and not self._heads_a_block(m), beside
+            )
+            blocks[heading] = list(block)
+        blocks = {heading: self._fitting(heading, block) for heading, block in blocks.items() if block}
+        # `Europe` may be a market like any other, unless regions head the list all the way down.
+        if headings <= self.named or (sum(marked) > 1 and self._are_subtotals(blocks, grand)):
+            for heading, block in blocks.items():
+                if block:
+                    self._accept(heading, block)
+
+    def _fitting(self, total: int, block: list[int]) -> list[int]:
+        """The block, less a last line or two such as `Not stated` that belong to no region."""
+        runs = (block[: len(block) - dropped] for dropped in range(min(3, len(block))))
+        return next((run for run in runs if self.evidence.compare(total, run).fits), [])
+
+    def _are_subtotals(self, blocks: dict[int, list[int]], grand: int | None) -> bool:
+        if not all(blocks.values()):
+            return False
+        if grand is not None:
+            return self._overfull(grand)
+        return all(self.evidence.compare(region, block).shortfall < 0.5 for region, block in blocks.items())
+
+    def _overfull(self, grand: int) -> bool:
+        return not self.evidence.compare(grand, self._others(grand)).fits
+
+    def _others(self, grand: int) -> list[int]:
+        return [member for member in self._tops() if member != grand]
+
+    def _set_blocs_apart(self, grand: int) -> None:
+        """A bloc overlaps the countries beside it, unless a grand total has room for both."""
+        if grand in self.named and not self._overfull(grand):
+            return
+        for bloc in sorted(self.blocs - {grand}):
+            if not self._is_settled(bloc) and bloc not in self.axis.parent:
+                self._set_apart(bloc)
+
+    def _settle_grand_total(self, grand: int, is_bare: bool) -> None:
+        others = self._others(grand)
+        if self._is_settled(grand) or not others or grand in self.axis.parent:
+            return
+        comparison = self.evidence.compare(grand, others)
+        if comparison.proves or (grand in self.named and comparison.fits):
+            self._accept(grand, others)
+            return
+        self._try_adjacent(grand)
+        self._try_scattered(grand)
+        if is_bare:
+            self._force_grand_total(grand, others)
+        elif not self._is_settled(grand) and grand in self.named and comparison.holds:
+            self._accept(grand, others)
+        elif not self._is_settled(grand) and (grand in self.named or grand in self.blocs):
+            self._set_apart(grand)
+
+    def _force_grand_total(self, grand: int, others: list[int]) -> None:
+        """The rest add up to more than `Total`, so something among them is counted twice."""
+        if not self._is_settled(grand):
+            plain = [member for member in others if self.axis.is_total(member) or member not in self.likely]
+            tries = [(others, 1), (plain, 0)]
+            ranked = sorted(
+                tries, key=lambda pair: (not self.evidence.compare(grand, pair[0]).fits, -pair[1])
+            )
+            parts = next((p for p, _ in ranked if p and self.evidence.compare(grand, p).holds), None)
+            if parts is None:
+                self._set_apart(grand)
+                return
+            self._accept(grand, parts)
+        if grand not in self.axis.children:
+            return
+        # What is left repeats some of the total: a second breakdown, or an "of which" line.
+        for member in self._others(grand):
+            if self.evidence.compare(grand, [member]).fits:
+                self.axis.apart.update(self.axis.below(member))

@@ -1,0 +1,93 @@
+"""Two searches for the parts of a total: among its neighbours in the file, and anywhere by their values."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+
+from guestcast.hierarchy.comparison import NEAR, Comparison
+from guestcast.hierarchy.evidence import Evidence
+
+Match = tuple[list[int], Comparison]
+
+MONTHS_REGRESSED = 96
+# Trailing parts too small to change a sum are many in some files, but only the last few ends are worth a try.
+ENDS_TRIED = 60
+
+
+class Listing:
+    """The members that no total holds yet, in the file's order, with removal in constant time."""
+
+    def __init__(self, members: list[int]) -> None:
+        self._neighbours = {
+            step: dict(zip(members[::step], members[::step][1:], strict=False)) for step in (1, -1)
+        }
+
+    def beside(self, member: int, step: int) -> Iterator[int]:
+        following = self._neighbours[step]
+        while member in following:
+            member = following[member]
+            yield member
+
+    def remove(self, members: Iterable[int]) -> None:
+        for member in members:
+            around = {step: self._neighbours[step].pop(member, None) for step in (1, -1)}
+            for step in (1, -1):
+                before, after = around[-step], around[step]
+                if before is not None and after is not None:
+                    self._neighbours[step][before] = after
+                elif before is not None:
+                    del self._neighbours[step][before]
+
+
+def adjacent_parts(
+    total: int, neighbours: Iterator[int], evidence: Evidence, is_total: Callable[[int], bool]
+) -> Match | None:
+    """The run of neighbours that comes closest to the total, if any comes near it."""
+    best: Match | None = None
+    for run in _runs_of_like_size(total, neighbours, evidence):
+        comparison = evidence.compare(total, run)
+        if not comparison.near or not comparison.months:
+            continue
+        if best and not comparison.exact and any(map(is_total, run[len(best[0]) :])):
+            # The next region's subtotal may happen to fit in this one's remainder.
+            continue
+        if best is None or comparison.miss <= best[1].miss + 1e-12:
+            best = run, comparison
+    return best
+
+
+def _runs_of_like_size(total: int, neighbours: Iterator[int], evidence: Evidence) -> list[list[int]]:
+    columns = evidence.recent(total, 24)
+    left = evidence.own[total, columns]
+    sizes, run, ends = left, [], []
+    for neighbour in neighbours:
+        left = left - evidence.parts[neighbour, columns]
+        known = left == left
+        room, size = left[known].sum(), sizes[known].sum()
+        if not size or room < -NEAR * size:
+            break
+        run.append(neighbour)
+        if room <= 2 * NEAR * size and np.abs(left[known]).sum() <= 2 * NEAR * size:
+            ends.append((abs(room) / size, len(run)))
+    return [run[:end] for end in sorted(end for _, end in sorted(ends)[:ENDS_TRIED])]
+
+
+def scattered_parts(total: int, pool: list[int], evidence: Evidence) -> Match | None:
+    """The members whose weight is one when the total is regressed on them all, if their sum comes near it."""
+    from scipy.optimize import nnls
+
+    columns = evidence.recent(total, MONTHS_REGRESSED)
+    shares = evidence.parts[np.ix_(pool, columns)] / evidence.own[total, columns]
+    smaller = (np.nansum(shares, axis=1) > 0) & ((shares > 1 + NEAR).sum(axis=1) <= len(columns) // 10)
+    shares = shares[smaller]
+    shares = shares[:, np.isfinite(shares).all(axis=0)]
+    if len(shares) < 2 or shares.shape[1] < 12:
+        return None
+    # Which parts a total holds can change, so the later half gets a try of its own.
+    for months in (shares, shares[:, shares.shape[1] // 2 :]):
+        scale = np.linalg.norm(months, axis=1) + 1e-12
+        weights = nnls((months / scale[:, None]).T, np.ones(months.shape[1]), maxiter=50 * len(months))[0]
+        parts = np.array(pool)[smaller][weights / scale > 0.5].tolist()
+        if len(parts) > 1 and (comparison := evidence.compare(total, parts)).near:
+            return parts, comparison
+    return None

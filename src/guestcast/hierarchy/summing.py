@@ -1,0 +1,36 @@
+"""A forecast's rows by series and month, with the sparse matrix that sums leaves into totals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from guestcast.hierarchy.grid import rows_in
+
+
+@dataclass(frozen=True)
+class Summing:
+    months: pd.DatetimeIndex
+    rows: np.ndarray  # (series, months): the position in the forecast's rows, or -1
+    matrix: csr_array  # (series, series): 1 where the column is a leaf under the row
+
+    @property
+    def is_total(self) -> np.ndarray:
+        return np.diff(self.matrix.indptr) > 0
+
+    def leaves_of(self, series: int) -> np.ndarray:
+        """The leaves under a total. Any other series is its own one leaf."""
+        leaves = self.matrix.indices[self.matrix.indptr[series] : self.matrix.indptr[series + 1]]
+        return leaves if len(leaves) else np.array([series])
+
+
+def summing_of(series: pd.DataFrame, parts: pd.DataFrame, forecast: pd.DataFrame) -> Summing:
+    months = pd.date_range(forecast["month"].min(), forecast["month"].max(), freq="MS")
+    rows = np.full((len(series), len(months)), -1)
+    listed = rows_in(series, forecast)
+    rows[listed[listed >= 0], months.get_indexer(forecast["month"])[listed >= 0]] = np.flatnonzero(
+        listed >= 0
+    )
+    pairs = rows_in(series, parts, "total"), rows_in(series, parts, "leaf")
+    return Summing(months, rows, csr_array((np.ones(len(parts), np.float32), pairs), (len(series),) * 2))

@@ -1,0 +1,171 @@
+"""One measure's hierarchy from its axes: computed totals, remainders, and the values of both."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from guestcast.hierarchy.cells import Cell, Cells
+from guestcast.hierarchy.comparison import compare, rounding_allowance
+from guestcast.hierarchy.grid import as_parts, has_ended, without_holes
+
+
+@dataclass(eq=False)
+class Node:
+    name: str
+    cell: Cell
+    published: bool
+    values: np.ndarray  # its actuals
+    history: np.ndarray  # the same, with estimates where a part has a hole: what the model learns from
+    is_leaf: bool = False
+    parent: "Node | None" = None
+    leaves: list["Node"] = field(default_factory=list)
+    gap: np.ndarray | None = None  # a published total less its published parts
+    remainder: "Node | None" = None
+    exceeded: bool = False
+
+    @property
+    def is_apart(self) -> bool:
+        return not self.is_leaf and not self.leaves
+
+
+def build_tree(cells: Cells, series: list[str], members: np.ndarray, values: np.ndarray) -> list[Node]:
+    """The published series in their order, then computed totals and remainders."""
+    published = [
+        Node(name, tuple(cell), True, row, row)
+        for name, cell, row in zip(series, members.tolist(), values, strict=True)
+    ]
+    tree = _Tree(cells, published)
+    heights = sorted({cells.height(cell) for cell in tree.totals})
+    by_height: dict[int, list[Node]] = {height: [] for height in heights}
+    for cell, total in tree.totals.items():
+        by_height[cells.height(cell)].append(total)
+    for totals in by_height.values():
+        tree.settle(totals)
+    tree.link()
+    for totals in by_height.values():
+        _prefer_published_subtotals([total for total in totals if not total.published], tree.children)
+    return tree.nodes
+
+
+class _Tree:
+    def __init__(self, cells: Cells, published: list[Node]) -> None:
+        self.cells, self.nodes = cells, list(published)
+        self.names = {node.name for node in published}
+        self.children: dict[Node, list[Node]] = {}
+        counted = {node.cell: node for node in published if not cells.is_apart(node.cell)}
+        above = {upper for cell in counted for upper in list(cells.over(cell))[1:]}
+        # A cell that the file does not break down is a leaf, though others of its kind are totals.
+        lowest = [
+            cell for cell in counted if cell not in above and (cells.in_tree(cell) or not cells.height(cell))
+        ]
+        unsound = {cell for coarse in lowest if cells.height(coarse) for cell in cells.straddling(coarse)}
+        self.totals: dict[Cell, Node] = {}
+        unknown = np.full(len(published[0].values), np.nan)
+        for cell in dict.fromkeys(upper for leaf in lowest for upper in list(cells.over(leaf))[1:]):
+            if cell in unsound or cells.is_apart(cell):
+                continue
+            if cell in counted:
+                self.totals[cell] = counted[cell]
+            elif cells.worth_computing(cell):
+                self.totals[cell] = self._add(Node(cells.name(cell), cell, False, unknown, unknown))
+        self.leaves: dict[Node, int] = {}
+        self.exact, self.estimated = np.empty((2, 0, len(unknown)))
+        self.spans = np.empty((0, len(unknown)))
+        self._add_leaves([counted[cell] for cell in lowest])
+
+    def _add(self, node: Node) -> Node:
+        while node.name in self.names:
+            node.name += " (computed)"
+        self.names.add(node.name)
+        self.nodes.append(node)
+        return node
+
+    def _add_leaves(self, leaves: list[Node]) -> None:
+        if not leaves:
+            return
+        for leaf in leaves:
+            leaf.is_leaf = True
+            self.leaves[leaf] = len(self.leaves)
+            for cell in self.cells.over(leaf.cell):
+                if cell in self.totals:
+                    self.totals[cell].leaves.append(leaf)
+        history = np.array([leaf.history for leaf in leaves])
+        counted = as_parts(history)
+        exact = np.where(np.isfinite(history), [leaf.values for leaf in leaves], counted)
+        self.exact = np.vstack([self.exact, exact])
+        self.estimated = np.vstack([self.estimated, without_holes(counted)])
+        self.spans = np.vstack([self.spans, np.isfinite(history)])
+
+    def settle(self, totals: list[Node]) -> None:
+        """Sum the leaves of totals of one height, none of which holds another."""
+        columns = [self.leaves[leaf] for total in totals for leaf in total.leaves]
+        starts = np.cumsum([0, *(len(total.leaves) for total in totals)])
+        summing = csr_array((np.ones(len(columns)), columns, starts), (len(totals), len(self.leaves)))
+        reporting = np.where(summing @ self.spans > 0, 0.0, np.nan)
+        live = ~has_ended(reporting)
+        span = without_holes(reporting)
+        remainders = []
+        for row, (total, exact, estimated) in enumerate(
+            zip(totals, summing @ self.exact, summing @ self.estimated, strict=True)
+        ):
+            if not total.published:
+                total.values, total.history = exact + span[row], estimated + span[row]
+            elif not self._can_hold(total, estimated, live[row]):
+                total.leaves = []
+            elif remainder := self._remainder(total, exact, estimated):
+                remainders.append(self._add(remainder))
+        self._add_leaves(remainders)
+
+    def _can_hold(self, total: Node, summed: np.ndarray, has_live_parts: bool) -> bool:
+        if has_live_parts and has_ended(total.values[None])[0]:
+            return False
+        comparison = compare(total.values, summed[None])
+        total.exceeded = not comparison.fits and comparison.shortfall < 0
+        if self.cells.is_group(total.cell):
+            # A group overlaps the tree, so a remainder of its own would be counted twice.
+            return abs(comparison.shortfall) < 0.005
+        return comparison.holds or _is_rounding(np.minimum(total.values, summed), summed, len(total.leaves))
+
+    def _remainder(self, total: Node, exact: np.ndarray, estimated: np.ndarray) -> Node | None:
+        total.gap = total.values - exact
+        if self.cells.is_group(total.cell):
+            return None
+        outlives_its_parts = np.isfinite(total.values).any() and not np.isfinite(total.gap).any()
+        summed = estimated if outlives_its_parts else exact
+        if _is_rounding(np.maximum(total.values, summed), summed, len(total.leaves), total.values - summed):
+            return None
+        history = (without_holes(total.values[None])[0] - estimated).clip(min=0).round(6)
+        values = total.gap.clip(min=0).round(6)
+        total.remainder = Node(f"Rest of {total.name}", total.cell, False, values, history)
+        return total.remainder
+
+    def link(self) -> None:
+        tree = {
+            cell: total for cell, total in self.totals.items() if total.leaves and self.cells.in_tree(cell)
+        }
+        for node in [*self.leaves, *tree.values()]:
+            above = (tree.get(cell) for cell in self.cells.climb(node.cell))
+            node.parent = next((total for total in above if total and total is not node), None)
+            if node.parent:
+                self.children.setdefault(node.parent, []).append(node)
+
+
+def _is_rounding(total: np.ndarray, summed: np.ndarray, count: int, gap: np.ndarray | None = None) -> bool:
+    known = np.isfinite(total - summed)
+    if not known.any():
+        return True
+    total, summed = total[known], summed[known]
+    # Rounding errs both ways, so a gap that is small but always there is real.
+    if gap is not None and (gap[known] > -1e-6).all() and (gap[known] > 1e-6).mean() > 0.8:
+        return False
+    return bool((np.abs(total - summed) <= rounding_allowance(total, summed, count)).all())
+
+
+def _prefer_published_subtotals(computed: list[Node], children: dict[Node, list[Node]]) -> None:
+    """The published total wins, and is often there when one of its parts is late or suppressed."""
+    for total in computed:
+        if any(child.leaves for child in children.get(total, [])):
+            summed = np.sum([child.values for child in children[total]], axis=0)
+            total.values = np.where(np.isfinite(summed), summed, total.values)
+            total.history = np.where(np.isfinite(summed), summed, total.history)
