@@ -7,6 +7,7 @@ import zlib
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from guestcast.contracts import Forecast, Model, Panel
 from guestcast.errors import UsageError
@@ -21,7 +22,11 @@ __all__ = ["DamagedModelError", "fit", "predict", "pretrained"]
 
 FEWEST_MONTHS = 3
 
+# The matrices are small: on a busy machine, threads that wait for each other made them ten times slower.
+_on_one_thread = threadpool_limits.wrap(limits=1, user_api="blas")
 
+
+@_on_one_thread
 def fit(panel: Panel, settings: Modelling, parent: Model | None = None) -> Model:
     """Train the model that the settings name, starting from `parent` if that is the same model."""
     if settings.model not in MONTHLY_MODELS:
@@ -51,6 +56,7 @@ def pretrained(settings: Modelling) -> Model:
     return Model(name, pack(ensemble.prior_weights(name)), settings.seed)
 
 
+@_on_one_thread
 def predict(
     model: Model, panel: Panel, horizon: int, settings: Modelling, track_record: pd.DataFrame | None = None
 ) -> Forecast:
