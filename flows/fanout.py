@@ -13,7 +13,7 @@ Work = TypeVar("Work")
 
 
 def computed(step: Task[..., Any], jobs: Iterable[Work], settings: Compute) -> Iterator[tuple[Work, State]]:
-    """Each job with the state in which it ended. A job carries all that it needs, so workers share no disk."""
+    """Each job with its final state. A job carries all that it needs, so workers share no disk."""
     if settings.runner == "local":
         # One at a time, so that only one source's data is in memory.
         yield from ((job, step(job, return_state=True)) for job in jobs)

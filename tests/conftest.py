@@ -1,8 +1,16 @@
+import os
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
+from support.processes import guestcast, prefect_server
 
 SHARED = Path(__file__).parents[2] / "shared"
+
+# No test may reach the developer's own server, workspace or notification addresses.
+for name in [name for name in os.environ if name.startswith(("PREFECT_", "GUESTCAST_"))]:
+    del os.environ[name]
+os.environ["DO_NOT_TRACK"] = "1"
 
 
 @pytest.fixture(scope="session")
@@ -11,3 +19,22 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the real data files are not beside this checkout")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def demo_workspace(tmp_path_factory):
+    """A finished `guestcast demo`, made once for all test processes. Copy it before writing to it."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "demo"
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            done = guestcast("demo", folder)
+            assert done.returncode == 0, done.stdout + done.stderr
+    return folder
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """The environment that points a command at a real Prefect server."""
+    with prefect_server(tmp_path_factory.mktemp("prefect")) as environment:
+        yield environment

@@ -32,9 +32,7 @@ def run(args: argparse.Namespace) -> int:
             log.info("\nThe run of %s", day)
             if status := run_and_tell(workspace, day):
                 return status
-    print(
-        f"\nOpen the report in {workspace.reports}, or the dashboard: guestcast serve --workspace {args.folder}"
-    )
+    print(f"\nSee {workspace.reports}, or the dashboard: guestcast serve --workspace {args.folder}")
     return 0
 
 

@@ -44,7 +44,7 @@ def _describe(source: dict[str, Any]) -> str:
     if source["run_id"]:
         official = ", official" if source["official"] else ""
         lines += [
-            f"edition {source['run_id']}{official}: {source['series_count']:,} series from {source['origin']}",
+            f"edition {source['run_id']}{official}: {source['series_count']:,} series, {source['origin']}",
             f"model {source['model']}, {source['decision']}: {source['reason']}",
         ]
     return "\n  ".join(filter(None, [*lines, source["failure"]]))
