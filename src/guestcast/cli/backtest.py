@@ -1,0 +1,118 @@
+"""`guestcast backtest`: how well each model would have forecast one file's own past."""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from guestcast import engine
+from guestcast.cli import arguments
+from guestcast.cli.output import check_destination, write_csv
+from guestcast.contracts import Book, Panel
+from guestcast.errors import GuestcastError, UsageError
+from guestcast.forecasting.backtest import choose_origins, replay_panel
+from guestcast.forecasting.scores import ALL_MONTHS, YARDSTICK, score
+from guestcast.hotels.backtest import YARDSTICKS, replay_bookings
+from guestcast.pipeline.inputs import prepared
+from guestcast.settings.modelling import Modelling
+from guestcast.settings.source import Source
+from guestcast.settings.workspace import validated
+from guestcast.sources.reading import read_file
+
+HORIZONS = {Panel: 12, Book: 3}
+CHART_FORMATS = (".png", ".svg", ".pdf")
+SHOWN = {
+    "forecasts": ("forecasts", "{:,}"),
+    "mae": ("MAE", "{:,.1f}"),
+    "rmse": ("RMSE", "{:,.1f}"),
+    "mape": ("MAPE", "{:,.1f}%"),
+    "mase": ("MASE", "{:.3f}"),
+    "bias": ("bias", "{:+,.1f}"),
+    "quantile_loss": ("quantile loss", "{:.3f}"),
+    "against_seasonal_naive": ("/ seasonal naive", "{:.2f}"),
+    "coverage_80": ("80% coverage", "{:.0%}"),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_file_arguments(parser)
+    add = parser.add_argument
+    add("--horizon", type=arguments.horizon, metavar="N", help="months ahead (default: 12; bookings: 3)")
+    add("--model", nargs="+", action="extend", metavar="NAME", help="models to set beside seasonal naive")
+    add("--origins", type=_count, default=6, metavar="N", help="how many past forecasts (default: 6)")
+    add(
+        "--step", type=_count, default=3, metavar="N", help="months between origins (default: 3; bookings: 1)"
+    )
+    add("--out", type=Path, metavar="FILE.csv", help="write the scores here")
+    add("--forecasts", type=Path, metavar="FILE.csv", help="write every forecast here, with its actual")
+    add("--chart", type=Path, metavar="FILE.png", help="draw the chart here (default: beside --out)")
+
+
+def run(args: argparse.Namespace) -> int:
+    source = arguments.source_of(args)
+    models = [validated(Modelling, {"model": name}, "--model").model for name in args.model or [source.model]]
+    chart = args.chart or (args.out.with_name(f"{args.out.stem}.png") if args.out else None)
+    for destination in (args.out, args.forecasts, chart):
+        check_destination(destination, args.file)
+    if chart and chart.suffix.lower() not in CHART_FORMATS:
+        raise UsageError(f"--chart {chart} must end in one of {', '.join(CHART_FORMATS)}.")
+
+    data = prepared(read_file(args.file, source).data, source, arguments.settings_folder(args))
+    replayed = _replay(data, source, models, args)
+    if replayed.empty:
+        raise GuestcastError("No forecast month has an actual to compare with. Try a longer --horizon.")
+    scores = score(replayed, engine.actuals(data, source))
+    print(_table(scores), _summary(replayed), sep="\n\n")
+    for rows, destination in ((scores, args.out), (replayed, args.forecasts)):
+        if destination:
+            write_csv(rows, destination)
+    if chart:
+        from guestcast.report.backtest_chart import draw_backtest
+
+        draw_backtest(scores, replayed, chart)
+    written = [str(path) for path in (args.out, args.forecasts, chart) if path]
+    print(f"Wrote {', '.join(written)}." if written else "--out FILE.csv saves the scores and draws a chart.")
+    return 0
+
+
+def _replay(data: Panel | Book, source: Source, models: list[str], args: argparse.Namespace) -> pd.DataFrame:
+    horizon = args.horizon or HORIZONS[type(data)]
+    if isinstance(data, Book):
+        first = source.model_copy(update={"model": models[0]})
+        return replay_bookings(data, horizon, first, args.origins, beside=(*models[1:], *YARDSTICKS))
+    forecasters = {
+        name: partial(_forecast, horizon=horizon, source=source.model_copy(update={"model": name}))
+        for name in [*models, YARDSTICK]
+    }
+    return replay_panel(data, choose_origins(data, horizon, args.origins, args.step), forecasters)
+
+
+def _forecast(past: Panel, horizon: int, source: Source) -> pd.DataFrame:
+    return engine.predict(engine.fit(past, source), past, horizon, source).forecast.rows
+
+
+def _table(scores: pd.DataFrame) -> str:
+    """Months ahead in order, and all of them together last, with the models side by side."""
+    order = pd.to_numeric(scores["months_ahead"].replace(ALL_MONTHS, "inf"))
+    rows = scores.assign(order=order).sort_values(["measure", "order", "quantile_loss"])
+    shown = {title: rows[name].map(form.format, na_action="ignore") for name, (title, form) in SHOWN.items()}
+    table = (
+        rows[["measure", "months_ahead", "model"]].assign(**shown).rename(columns={"months_ahead": "ahead"})
+    )
+    return table.to_string(index=False, na_rep="-")
+
+
+def _summary(replayed: pd.DataFrame) -> str:
+    origins = replayed["origin"]
+    return (
+        f"{replayed['series'].nunique():,} series, forecast from {origins.nunique()} origins "
+        f"({origins.min():%Y-%m} to {origins.max():%Y-%m}). Each saw only the months before it, "
+        "but as the file has them now: revisions are already in."
+    )
+
+
+def _count(text: str) -> int:
+    if not (text.isdecimal() and int(text) > 0):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above zero")
+    return int(text)
