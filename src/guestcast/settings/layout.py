@@ -1,6 +1,17 @@
 """How a source's files are read."""
 
+import codecs
+from datetime import date
+from typing import Literal
+
+from pydantic import Field, field_validator
+
 from guestcast.settings.base import Settings
+
+# Beside the five statuses: `by_date` for a word that covers past and future stays, `ignore` for a waiting list.
+StatusMeaning = Literal["confirmed", "in_house", "checked_out", "cancelled", "no_show", "by_date", "ignore"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+DecimalMark = Literal[".", ","]
 
 
 class Layout(Settings):
@@ -8,4 +19,45 @@ class Layout(Settings):
 
     preset: str | None = None
     encoding: str = "utf-8-sig"
-    aliases: dict[str, str] = {}  # noqa: RUF012
+    delimiter: str | None = Field(None, min_length=1, max_length=1)
+    sheet: str | list[str] | None = None
+    header_rows: list[int] | None = Field(None, min_length=1)
+    decimal: DecimalMark | None = None
+    date_order: DateOrder | None = None
+    keep: dict[str, str | list[str]] = Field(default_factory=dict)
+    drop: dict[str, str | list[str]] = Field(default_factory=dict)
+    exported_on: date | None = None
+    aliases: dict[str, str] = Field(default_factory=dict)
+    max_rejected_percent: float = Field(5, ge=0, le=100)
+
+    months: Literal["down", "across"] | None = None
+    month_column: str | None = None
+    series_columns: list[str] | None = None
+    value_columns: list[str] | None = Field(None, min_length=1)
+    measure: str | None = None
+    year: int | None = Field(None, ge=1900, le=2100)
+    year_offset: int | None = None
+    fiscal_year_named_by: Literal["start", "end"] | None = None
+    cumulative: bool | None = None
+    zero_marks: list[str] = Field(default_factory=list)
+    scale: float = Field(1, gt=0)
+    partial_files: bool = False
+    max_scale_change: float = Field(100, gt=1)
+
+    columns: dict[str, str | list[str]] = Field(default_factory=dict)
+    statuses: dict[str, StatusMeaning] = Field(default_factory=dict)
+    property_name: str = Field("Hotel", min_length=1)
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            codecs.lookup(name)
+        except LookupError:
+            raise ValueError(f'"{name}" is not an encoding; try "cp1252", "cp932" or "utf-16"') from None
+        return name
+
+
+def listed(setting: str | list[str]) -> list[str]:
+    """A setting that takes one name or several."""
+    return [setting] if isinstance(setting, str) else setting

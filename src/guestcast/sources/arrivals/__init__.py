@@ -1,0 +1,1 @@
+"""Publishers' tables as monthly series."""

@@ -1,0 +1,1 @@
+"""Reservation exports as bookings."""

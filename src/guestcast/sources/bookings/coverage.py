@@ -1,0 +1,91 @@
+"""The day on which an export was made, and the arrival dates that it covers."""
+
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from guestcast.errors import RefusedFileError
+from guestcast.sources.release_dates import days_in_name
+
+DAY = np.timedelta64(1, "D")
+# No season is closed for longer, so beyond such a gap lies a slip of the pen, not a year of zeros.
+LONGEST_CLOSURE = 366 * DAY
+# A property with stays ahead takes or loses a booking at least this often.
+LONGEST_SILENCE_DAYS = 60
+
+
+def export_date(rows: pd.DataFrame, name: str, stated: date | None) -> tuple[date, str]:
+    """The date and where it came from. It is never before the last event in the file."""
+    latest = _latest_event(rows)
+    if stated and (latest is None or stated >= latest):
+        return stated, "as stated"
+    named = days_in_name(name)  # two dates are a range of stays, which says nothing of the export's own
+    if len(named) == 1 and (latest is None or _could_be_export_date(named[0], latest, rows)):
+        return named[0], "by the file's name"
+    if latest is None:
+        raise RefusedFileError(
+            "nothing in it says when it was exported. Put the date in its name, as in bookings_2024-03-20.csv, "
+            "or add exported_on = 2024-03-20."
+        )
+    return latest, "by its latest booking or status date"
+
+
+def _latest_event(rows: pd.DataFrame) -> date | None:
+    events = [rows[name] for name in ("booked_on", "cancelled_on", "status_date") if name in rows]
+    events.append(rows.arrival[rows.status.isin(["in_house", "checked_out", "no_show"])])
+    # A guest who left early may keep the planned departure, so it counts only where no stay is still open.
+    if not rows.status.isin(["confirmed", "in_house"]).any():
+        events.append(rows.departure[rows.status == "checked_out"])
+    days = [day.date() for event in events if pd.notna(day := event.max())]
+    return max(days, default=None)
+
+
+def _could_be_export_date(named: date, latest: date, rows: pd.DataFrame) -> bool:
+    """A name may instead give the first or the last arrival date asked for."""
+    if (named - latest).days <= LONGEST_SILENCE_DAYS or "booked_on" not in rows:
+        return named >= latest
+    due = rows.arrival.between(pd.Timestamp(latest), pd.Timestamp(named)) & (rows.status == "confirmed")
+    return not due.any()
+
+
+def arrival_windows(rows: pd.DataFrame, exported_on: date) -> pd.DataFrame:
+    spans = [
+        (name, *span)
+        for name, stays in rows[["property", "arrival", "departure"]].groupby("property", sort=True)
+        for span in _spans(stays, np.datetime64(exported_on))
+    ]
+    windows = pd.DataFrame(spans, columns=["property", "first_arrival", "last_arrival"])
+    return windows.astype({"first_arrival": "datetime64[us]", "last_arrival": "datetime64[us]"})
+
+
+def _spans(stays: pd.DataFrame, exported_on: np.datetime64) -> list[tuple[np.datetime64, np.datetime64]]:
+    days = np.unique(stays.arrival.to_numpy("datetime64[D]"))
+    days = days[days >= _first_whole_day(stays)]
+    # Bookings thin out towards the future, where a gap is no break in the export.
+    breaks = (np.diff(days) > LONGEST_CLOSURE) & (days[:-1] < exported_on)
+    return [_to_month_edges(run) for run in np.split(days, np.flatnonzero(breaks) + 1)]
+
+
+def _first_whole_day(stays: pd.DataFrame) -> np.datetime64:
+    """An export by stay date also holds earlier arrivals, but only those who were still in the house."""
+    first, first_departure = stays.arrival.min(), stays.departure.min()
+    lead_in = first_departure - first
+    early = (stays.arrival < first_departure).sum()
+    # Of an export by arrival date, as many short stays would have ended in the first days as in the next.
+    following = stays.arrival.between(first_departure, first_departure + lead_in, inclusive="left")
+    ended_within = (following & (stays.departure < first_departure + lead_in)).sum()
+    by_stay_date = ended_within >= 12 and following.sum() > 1.5 * early
+    return np.datetime64(first_departure if by_stay_date else first, "D")
+
+
+def _to_month_edges(days: np.ndarray) -> tuple[np.datetime64, np.datetime64]:
+    """A small hotel has days with no arrival, so a month is whole if no more than such a lull is missing."""
+    lull = np.quantile(np.diff(days) / DAY, 0.95, method="lower") - 1 if len(days) > 3 else 0
+    lull = min(lull, 6) * DAY
+    month_start = days[0].astype("datetime64[M]").astype("datetime64[D]")
+    month_end = (days[-1].astype("datetime64[M]") + np.timedelta64(1, "M")).astype("datetime64[D]") - DAY
+    return (
+        month_start if days[0] - month_start <= lull else days[0],
+        month_end if month_end - days[-1] <= lull else days[-1],
+    )

@@ -1,0 +1,173 @@
+"""A reservation export as rows to be screened, and then as a Book."""
+
+from dataclasses import replace
+from datetime import date
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from guestcast.contracts import BOOKING_COLUMNS, Book
+from guestcast.errors import RefusedFileError
+from guestcast.settings.layout import Layout
+from guestcast.sources.bookings.coverage import arrival_windows, export_date
+from guestcast.sources.bookings.fields import read_fields
+from guestcast.sources.bookings.recognition import Export
+from guestcast.sources.bookings.statuses import read_statuses, settled_by_date
+from guestcast.sources.cells.headers import is_among, refuse_if_cut_off, without_furniture
+from guestcast.sources.draft import FEW_ROWS, Draft, some_of
+from guestcast.sources.layouts import preset_named
+from guestcast.sources.rules import BOOKING_RULES
+
+# Fields that cannot hold a guest's details even where a row's cells have slipped.
+SHOWN = ("booked_on", "arrival", "departure", "status", "cancelled_on", "rooms", "revenue")
+
+
+def draft_bookings(exports: list[Export], name: str, exported_on: date | None) -> Draft:
+    notes: list[str] = []
+    sheets = [_sheet_rows(export, notes) for export in exports]
+    rows = pd.concat([rows for rows, _ in sheets], ignore_index=True)
+    if rows.empty:
+        raise RefusedFileError("it has a header but no bookings. Export it again.")
+    if len(exports) > 1:
+        _refuse_overlapping_sheets(exports, [rows for rows, _ in sheets])
+    rows = _without_repeats(rows, notes)
+    first = exports[0]
+    description = _description(exports) | {key: value for key, value in sheets[0][1].items() if value}
+    assemble = partial(_assemble, layout=first.layout, name=name, stated=exported_on)
+    return Draft("bookings", rows, BOOKING_RULES, description, notes, _show, assemble)
+
+
+def _sheet_rows(export: Export, notes: list[str]) -> tuple[pd.DataFrame, dict[str, Any]]:
+    refuse_if_cut_off(export.records.body, export.records.header_line)
+    records = without_furniture(export.records)
+    export = replace(export, records=records.where(_wanted(replace(export, records=records), notes)))
+    rows, conventions = read_fields(export)
+    overlong = export.records.body.overlong(records.header_line)
+    rows.loc[overlong, "unreadable"] = "the row has more cells than the header"
+    if "property" not in rows or rows.property.isna().all():
+        rows["property"] = export.layout.property_name
+    # Totals and footnotes have no stay and no status.
+    furniture = rows.arrival.isna() & rows.departure.isna() & rows.status.isna() & ~overlong
+    rows["status"] = read_statuses(rows, export.layout)
+    ignored = rows.status == "ignore"
+    if furniture.any():
+        notes.append(f"Skipped lines that hold no booking: {some_of(rows.line[furniture])}.")
+    if ignored.any():
+        notes.append(f"Skipped {ignored.sum():,} rows whose status is set to `ignore`.")
+    _read_cancellation_dates(rows)
+    return rows[~(furniture | ignored)], conventions
+
+
+def _wanted(export: Export, notes: list[str]) -> np.ndarray:
+    layout, records = export.layout, export.records
+    optional = preset_named(layout.preset).layout.drop if layout.preset else {}
+    wanted = np.ones(len(records.body.lines), bool)
+    for filters, matching in ((layout.keep, True), (layout.drop, False)):
+        for name, values in filters.items():
+            if name not in optional or records.find(name) is not None:
+                texts, positions = records.distinct(name)
+                wanted &= is_among(texts, values)[positions] == matching
+    if not wanted.all():
+        notes.append(f"Skipped {(~wanted).sum():,} rows by {some_of([*layout.keep, *layout.drop])}.")
+    return wanted
+
+
+def _read_cancellation_dates(rows: pd.DataFrame) -> None:
+    if "cancelled_on" not in rows and "status_date" in rows:
+        rows["cancelled_on"] = rows.status_date
+    if "cancelled_on" in rows:
+        # A reinstated booking keeps the date of its cancellation, which no longer holds.
+        rows["cancelled_on"] = rows.cancelled_on.where(rows.status == "cancelled")
+        rows["days_cancelled_late"] = (rows.cancelled_on - rows.departure).dt.days
+
+
+def _refuse_overlapping_sheets(exports: list[Export], sheets: list[pd.DataFrame]) -> None:
+    """Sheets of different months or properties add up. Others may be views of the same bookings."""
+    if all("booking_id" in rows and rows.booking_id.notna().all() for rows in sheets):
+        return
+    days = pd.concat([rows[["property", "arrival"]].dropna().drop_duplicates() for rows in sheets])
+    if days.duplicated().any():
+        names = [export.records.body.sheet for export in exports]
+        raise RefusedFileError(
+            f"the sheets {some_of(names)} cover the same days and have no booking ids, so a booking might count "
+            f'twice. Choose one with a line such as sheet = "{names[0]}".'
+        )
+
+
+def _without_repeats(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """With an id, the same row again is the same booking. Without one it is another."""
+    if "booking_id" not in rows or rows.booking_id.isna().all():
+        return rows
+    key = rows.groupby(["property", "booking_id"], sort=False).ngroup()
+    rows = rows.assign(booking_key=key)
+    shared = rows[key.notna() & key.duplicated(keep=False)]
+    repeats = shared.index[shared.duplicated(["booking_key", *(name for name in SHOWN if name in rows)])]
+    if repeats.empty:
+        return rows
+    notes.append(f"Counted once: {len(repeats):,} rows that repeat a booking's id and details.")
+    return rows.drop(repeats).reset_index(drop=True)
+
+
+def _description(exports: list[Export]) -> dict[str, Any]:
+    export = exports[0]
+    sheets = [one.records.body.sheet for one in exports if one.records.body.sheet]
+    columns = {field: names if len(names) > 1 else names[0] for field, names in export.columns.items()}
+    found = {
+        "preset": export.layout.preset,
+        "sheet": sheets,
+        "delimiter": export.records.body.delimiter,
+        "columns": {field: name for field, name in columns.items() if name != field},
+    }
+    return {key: value for key, value in found.items() if value}
+
+
+def _show(rows: pd.DataFrame) -> list[str]:
+    text = pd.Series("", rows.index, dtype="str")
+    if "booking_id" in rows:
+        trusted = rows.unreadable.isna() & rows.booking_id.str.fullmatch(
+            r"[A-Za-z_-]{0,6}\d[\w/-]{0,11}", na=False
+        )
+        text += (", booking_id=" + rows.booking_id.where(trusted)).fillna("")
+    for name in (name for name in SHOWN if name in rows):
+        cells = rows[name].dt.strftime("%Y-%m-%d") if BOOKING_COLUMNS[name] == "date" else rows[name]
+        if BOOKING_COLUMNS[name] == "number":
+            cells = cells.where(
+                rows.unreadable.isna() & (cells.abs() < 1e7)
+            )  # not a telephone or card number
+        text += (f", {name}=" + cells.astype("str").str.removesuffix(".0")).fillna("")
+    return text.str.removeprefix(", ").tolist()
+
+
+def _assemble(
+    rows: pd.DataFrame, rejected: pd.DataFrame, *, layout: Layout, name: str, stated: date | None
+) -> tuple[Book, date, list[str]]:
+    exported_on, how = export_date(rows, name, stated)
+    bookings = rows.assign(status=settled_by_date(rows, exported_on))
+    bookings = bookings[[name for name in BOOKING_COLUMNS if name in rows]].reset_index(drop=True)
+    notes = [f"Exported on {exported_on}, {how}.", *_shortfalls(rows, rejected, layout)]
+    return Book(bookings, exported_on, arrival_windows(rows, exported_on)), exported_on, notes
+
+
+def _shortfalls(rows: pd.DataFrame, rejected: pd.DataFrame, layout: Layout) -> list[str]:
+    """Say which totals the rejected bookings are missing from, and refuse to leave one far too low."""
+    if rejected.empty:
+        return []
+
+    def per_month(stays: pd.DataFrame) -> pd.Series:
+        month = stays.arrival.fillna(stays.departure).dt.to_period("M")
+        return stays.groupby(["property", month]).size()
+
+    # A rejected row's property is quoted only if an accepted row has it too.
+    known = rejected.property.isin(rows.property.unique())
+    lost = per_month(rejected.assign(property=rejected.property.where(known, "another property")))
+    share = 100 * lost / (lost + per_month(rows).reindex(lost.index, fill_value=0))
+    months = [f"{name} {month} ({count:,})" for (name, month), count in lost.items()]
+    if (serious := (lost > FEW_ROWS) & (share > layout.max_rejected_percent)).any():
+        name, month = share[serious].idxmax()
+        raise RefusedFileError(
+            f"{share[serious].max():.0f}% of the bookings of {name} in {month} are bad, so its totals would be "
+            "too low."
+        )
+    return [f"Totals lack {len(rejected):,} rejected bookings" + (f": {some_of(months)}." if months else ".")]

@@ -1,0 +1,104 @@
+"""An export's mapped columns as typed fields. No other column is ever looked at."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from guestcast.errors import RefusedFileError
+from guestcast.settings.layout import DecimalMark
+from guestcast.sources.bookings.recognition import FIELDS, Export
+from guestcast.sources.cells.dates import read_date_columns
+from guestcast.sources.cells.month_names import folded, month_numbers
+from guestcast.sources.cells.numbers import MISSING, read_amounts, settle_decimal, split_numbers
+from guestcast.sources.draft import spread
+
+YES_AND_NO = {"yes": "1", "y": "1", "true": "1", "no": "0", "n": "0", "false": "0"}
+# A slip in any other field costs that cell, not the booking.
+ESSENTIAL_NUMBERS = ("rooms", "revenue", "nightly_rate", "nights", "lead_time", "guests")
+CURRENCY_SIGNS = {"€": "EUR", "£": "GBP", "US$": "USD"}
+
+
+def read_fields(export: Export) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """One row a booking, and the conventions found."""
+    rows = pd.DataFrame({"line": export.records.body.lines})
+    rows["unreadable"] = pd.Series(index=rows.index, dtype="str")
+    conventions = {"date_order": _read_dates(export, rows), "decimal": None}
+    for field in export.columns:
+        if FIELDS[field] == "text":
+            texts, positions = export.records.distinct(export.columns[field][0])
+            rows[field] = spread(texts.mask(texts.isin(["", "NULL", "null", "#N/A"])), positions)
+    for field in export.columns:
+        if FIELDS[field] == "number":
+            conventions["decimal"] = _read_number(export, field, rows) or conventions["decimal"]
+    _derive_stay(rows)
+    _derive_rooms_and_revenue(rows)
+    return rows, conventions
+
+
+def _mark_unreadable(rows: pd.DataFrame, bad: np.ndarray, reason: str) -> None:
+    if bad.any():
+        rows.loc[bad & rows.unreadable.isna(), "unreadable"] = reason
+
+
+def _read_dates(export: Export, rows: pd.DataFrame) -> Any:
+    names = {field: names[0] for field, names in export.columns.items() if FIELDS[field] == "date"}
+    cells = {name: export.records.distinct(name) for name in names.values()}
+    days, order = read_date_columns({name: cells[name][0] for name in cells}, export.layout.date_order)
+    for field, name in names.items():
+        texts, positions = cells[name]
+        rows[field] = days[name][positions]
+        bad = np.isnat(days[name]) & ~texts.str.fullmatch(f"{MISSING}|NaT|0000-00-00.*").to_numpy()
+        _mark_unreadable(rows, bad[positions], f"{name} is not a date")
+    return order
+
+
+def _read_number(export: Export, field: str, rows: pd.DataFrame) -> DecimalMark | None:
+    """Several columns, such as adults and children, are added up."""
+    layout, decimal, addends = export.layout, None, []
+    for name in export.columns[field]:
+        texts, positions = export.records.distinct(name)
+        if field == "repeat_guest":
+            texts = texts.str.lower().replace(YES_AND_NO)
+        parts = split_numbers(texts)
+        decimal = layout.decimal or settle_decimal(parts, export.records.body.delimiter, f"column {name}")
+        amounts = read_amounts(texts, parts, decimal)
+        addends.append(spread(amounts.value, positions))
+        if field in ESSENTIAL_NUMBERS:
+            _mark_unreadable(rows, amounts.unreadable.to_numpy()[positions], f"{name} is not a number")
+        if field in ("revenue", "nightly_rate") and amounts.currency.notna().any():
+            written = spread(amounts.currency.replace(CURRENCY_SIGNS), positions)
+            rows["currency"] = rows.currency.fillna(written) if "currency" in rows else written
+    rows[field] = addends[0] if len(addends) == 1 else pd.concat(addends, axis=1).sum(axis=1, min_count=1)
+    return decimal
+
+
+def _days(count: pd.Series) -> pd.Series:
+    return pd.to_timedelta(count.where(count.abs() < 50_000).round(), unit="D")
+
+
+def _derive_stay(rows: pd.DataFrame) -> None:
+    if "arrival" not in rows:
+        positions, names = pd.factorize(rows.arrival_month.fillna(""))
+        numbers = month_numbers(folded(name) for name in names if name.isalpha())
+        months = np.array([int(name) if name.isdecimal() else numbers.get(folded(name), 0) for name in names])
+        fields = {"year": rows.arrival_year, "month": months[positions], "day": rows.arrival_day}
+        rows["arrival"] = pd.to_datetime(pd.DataFrame(fields), errors="coerce").astype("datetime64[us]")
+    if "departure" not in rows:
+        rows["departure"] = rows.arrival + _days(rows.nights)
+    if "booked_on" not in rows and "lead_time" in rows:
+        rows["booked_on"] = rows.arrival - _days(rows.lead_time)
+    rows["nights"] = (rows.departure - rows.arrival).dt.days
+
+
+def _derive_rooms_and_revenue(rows: pd.DataFrame) -> None:
+    if "rooms" not in rows:
+        rows["rooms"] = rows.room_numbers.str.count(r"[^,;\s][^,;]*") if "room_numbers" in rows else np.nan
+    rows["rooms"] = rows.rooms.astype(float).fillna(1)
+    if "revenue" not in rows and "nightly_rate" in rows:
+        rows["revenue"] = rows.nightly_rate * rows.nights * rows.rooms
+    if "booking_id" in rows and rows.booking_id.str.fullmatch(r"\d[.,]\d+E\+\d+").any():
+        raise RefusedFileError(
+            "a spreadsheet has rounded its booking ids to the form 1.23E+11, so bookings cannot be told apart. "
+            "Export it again, and do not save it from a spreadsheet."
+        )

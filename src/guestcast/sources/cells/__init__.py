@@ -1,0 +1,1 @@
+"""Files as grids of text, and text as numbers, dates and months."""

@@ -1,0 +1,124 @@
+"""Text as days. The order of day and month is settled for a whole column, never for one cell."""
+
+import re
+from collections.abc import Iterable
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+
+from guestcast.errors import RefusedFileError
+from guestcast.settings.layout import DateOrder
+from guestcast.sources.cells.ambiguity import AmbiguityError
+from guestcast.sources.cells.month_names import folded, month_numbers
+
+TIME_OF_DAY = r"(?i)(?:T|,? (?:at )?)\d{1,2}:\d\d.*$"
+YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?) ?[.日일]?|(\d{4})(\d\d)(\d\d)")
+ORDER_UNKNOWN = re.compile(r"(\d\d?) ?[-/.] ?(\d\d?) ?[-/.] ?(\d{4}|\d\d)\.?")
+WEEKDAY = r"(?:[^\W\d]+\.?,? )??"
+DAY_THEN_NAME = re.compile(
+    WEEKDAY
+    + r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?[-/. ]*(?:de )?(?P<name>[^\W\d]+)[-/., ]*(?:de )?(?P<year>\d{4}|\d\d)"
+)
+NAME_THEN_DAY = re.compile(
+    WEEKDAY + r"(?P<name>[^\W\d]+)[-/. ]+(?P<day>\d\d?)(?:st|nd|rd|th)?[-/., ]+(?P<year>\d{4}|\d\d)"
+)
+EXCEL_SERIAL = re.compile(r"([2-6]\d{4})(?:[.,]\d+(?:e0)?)?")
+EXCEL_EPOCH = date(1899, 12, 30)
+
+
+def full_year(digits: str) -> int:
+    year = int(digits)
+    return year if len(digits) > 2 else year + (2000 if year < 60 else 1900)
+
+
+def calendar_day(year: int, month: int, day: int) -> date | None:
+    try:
+        return date(year, month, day)
+    except ValueError:
+        return None
+
+
+def without_times(texts: pd.Series) -> pd.Series:
+    """A time and its zone are dropped, not converted: the day as written is the day at the property."""
+    return texts.str.replace(TIME_OF_DAY, "", regex=True)
+
+
+def in_order(text: str, order: DateOrder) -> date | None:
+    match = ORDER_UNKNOWN.fullmatch(text)
+    if not match or (order == "ymd" and len(match[3]) == 4):
+        return None
+    fields = dict(zip(order, match.groups(), strict=True))
+    return calendar_day(full_year(fields["y"]), int(fields["m"]), int(fields["d"]))
+
+
+def possible_orders(texts: Iterable[str], where: str) -> list[DateOrder] | None:
+    """The orders that fit every date such as 03/04/2024; None if there is no such date."""
+    dates = [text for text in texts if in_order(text, "dmy") or in_order(text, "mdy")]
+    if not dates:
+        return None
+    orders: list[DateOrder] = ["dmy", "mdy"]
+    misfits = {order: [text for text in dates if not in_order(text, order)] for order in orders}
+    if all(misfits.values()):
+        raise RefusedFileError(
+            f"{where} has both {misfits['mdy'][0]} (day first) and {misfits['dmy'][0]} (month first). Export "
+            "it again, without opening it in a spreadsheet."
+        )
+    first, _, last = zip(*(re.findall(r"\d+", text) for text in dates), strict=True)
+    # In 26/09/18 the year may come first, which shows as a last field that varies more than the first.
+    year_first = len(set(last)) > len(set(first)) > 0 and all(in_order(text, "ymd") for text in dates)
+    steady = len(set(first)) == 1 and int(first[0]) == 1
+    return [order for order in orders if not misfits[order]] + (["ymd"] if year_first and not steady else [])
+
+
+def unsettled_order(texts: Iterable[str], orders: list[DateOrder], where: str) -> RefusedFileError:
+    dates = [text for text in texts if all(in_order(text, order) for order in orders)]
+    example = max(dates, key=lambda text: len({in_order(text, order) for order in orders}))
+    days = " or ".join(f"{in_order(example, order):%d %B %Y}".lstrip("0") for order in orders)
+    lines = " or ".join(f'date_order = "{order}"' for order in orders)
+    return AmbiguityError(
+        f"the order of day and month in {where} is ambiguous: {example} could be {days}.",
+        f"Add {lines}.",
+        "Write dates as 2024-03-31.",
+    )
+
+
+def read_days(texts: Iterable[str], order: DateOrder | None) -> list[date | None]:
+    plain = [folded(text) for text in texts]
+    named = [DAY_THEN_NAME.fullmatch(text) or NAME_THEN_DAY.fullmatch(text) for text in plain]
+    months = month_numbers(match["name"] for match in named if match)
+    return [
+        calendar_day(full_year(match["year"]), months.get(match["name"], 0), int(match["day"]))
+        if match
+        else _numeric_day(text, order)
+        for text, match in zip(plain, named, strict=True)
+    ]
+
+
+def _numeric_day(text: str, order: DateOrder | None) -> date | None:
+    if match := YEAR_FIRST.fullmatch(text):
+        return calendar_day(*(int(field) for field in match.groups() if field))
+    if match := EXCEL_SERIAL.fullmatch(text):
+        return EXCEL_EPOCH + timedelta(int(match[1]))
+    return in_order(text, order) if order else None
+
+
+def read_date_columns(
+    columns: dict[str, pd.Series], order: DateOrder | None
+) -> tuple[dict[str, np.ndarray], DateOrder | None]:
+    """Each column's texts as days, and the order used. A column that cannot settle it follows the others."""
+    distinct = {name: pd.factorize(without_times(texts)) for name, texts in columns.items()}
+    orders = dict.fromkeys(columns, order)
+    if order is None:
+        options = {name: possible_orders(texts, f"column {name}") for name, (_, texts) in distinct.items()}
+        settled = {fits[0] for fits in options.values() if fits and len(fits) == 1}
+        for name, fits in options.items():
+            if fits and len(chosen := set(fits) if len(fits) == 1 else settled & set(fits)) != 1:
+                raise unsettled_order(distinct[name][1], fits, f"column {name}")
+            orders[name] = chosen.pop() if fits else None
+    days = {
+        name: np.array(read_days(texts, orders[name]), "datetime64[D]").astype("datetime64[us]")[positions]
+        for name, (positions, texts) in distinct.items()
+    }
+    used = set(orders.values()) - {None}
+    return days, used.pop() if len(used) == 1 else None

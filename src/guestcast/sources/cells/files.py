@@ -1,0 +1,111 @@
+"""Any supported file as grids. The format is told by the contents, since downloads often have no suffix."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from guestcast.errors import RefusedFileError
+from guestcast.settings.layout import Layout, listed
+from guestcast.sources import limits
+from guestcast.sources.cells.ambiguity import AmbiguityError
+from guestcast.sources.cells.delimited import read_delimited
+from guestcast.sources.cells.grid import Grid
+from guestcast.sources.cells.jsonstat import read_jsonstat
+from guestcast.sources.cells.workbooks import read_parquet, read_workbook
+
+WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+GZIP_MARK = b"\x1f\x8b"
+
+
+@contextmanager
+def naming_file(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except RefusedFileError as error:
+        error.args = (f"{Path(path).name}: {error}",)
+        raise
+
+
+def read_grids(path: Path, layout: Layout) -> list[Grid]:
+    """The chosen sheets that hold anything, without their empty rows and columns."""
+    try:
+        limits.BYTES.enforce(path.stat().st_size)
+        grids = _by_format(path, layout)
+    except OSError as error:
+        raise RefusedFileError(f"it cannot be opened: {error.strerror or error}.") from None
+    grids = [grid.without_blanks() for grid in _chosen(grids, layout)]
+    if not any(grid.codes.size for grid in grids):
+        raise RefusedFileError("it is empty. Download or export it again.")
+    return [grid for grid in grids if grid.codes.size]
+
+
+def _by_format(path: Path, layout: Layout) -> list[Grid]:
+    with path.open("rb") as file:
+        mark = file.read(4)
+    if mark in WORKBOOK_MARKS:
+        return read_workbook(path)
+    if mark == b"PAR1":
+        return [read_parquet(path)]
+    if mark == b"%PDF":
+        raise RefusedFileError("it is a PDF. Download the table as CSV or Excel instead.")
+    text = _decoded(path, layout.encoding, packed=mark.startswith(GZIP_MARK))
+    if re.match(r"\s*<(?:[!?]|(?:html|head|body|table|meta|script|div|\w+:\w+)\b)", text, re.IGNORECASE):
+        raise RefusedFileError(
+            "it is an HTML or XML page, such as a sign-in or error page, not a table. Download the data itself; "
+            "if Excel opens it as a table, save it as .xlsx."
+        )
+    if re.match(r'\s*(?:\{|\[\s*[\[{"\]])', text):
+        return [read_jsonstat(text)]
+    return [read_delimited(text, layout.delimiter)] if text else []
+
+
+def _decoded(path: Path, encoding: str, packed: bool) -> str:
+    try:
+        if packed:
+            _enforce_unpacked_size(path)
+        with (gzip.open if packed else open)(path, "rt", encoding=encoding) as file:
+            text = file.read()
+    except (EOFError, gzip.BadGzipFile, zlib.error):
+        raise RefusedFileError("the gzip file is cut off or damaged. Download it again.") from None
+    except UnicodeError:
+        raise _wrong_encoding(encoding) from None
+    if "\0" in text:
+        raise _wrong_encoding(encoding)
+    return text
+
+
+def _wrong_encoding(encoding: str) -> RefusedFileError:
+    return AmbiguityError(
+        f'it is not text in the encoding "{encoding}".',
+        'Save it as CSV UTF-8, or name its encoding with a line such as encoding = "cp1252" (Western Europe), '
+        '"cp932" (Japan) or "utf-16".',
+        "Save it as CSV UTF-8, or as a workbook.",
+    )
+
+
+def _enforce_unpacked_size(path: Path) -> None:
+    """Unpack once without keeping anything: the size that a gzip file states may be false."""
+    size = 0
+    with gzip.open(path) as file:
+        while block := file.read(1 << 22):
+            size += len(block)
+            limits.UNPACKED_BYTES.enforce(size)
+
+
+def _chosen(grids: list[Grid], layout: Layout) -> list[Grid]:
+    if layout.sheet is None or not any(grid.sheet for grid in grids):
+        return grids
+    chosen = set()
+    for pattern in (name.strip().casefold() for name in listed(layout.sheet)):
+        names = [grid.sheet for grid in grids]
+        found = {
+            name for name in names if pattern == name.casefold() or fnmatchcase(name.casefold(), pattern)
+        }
+        if not found:
+            raise RefusedFileError(f'it has no sheet "{pattern}". Set `sheet` to one of: {", ".join(names)}.')
+        chosen |= found
+    return [grid for grid in grids if grid.sheet in chosen]

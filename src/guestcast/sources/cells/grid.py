@@ -1,0 +1,99 @@
+"""A sheet as a rectangle of text.
+
+Each distinct text is held once and cells are codes into that list, so the work of understanding a cell is done
+once for all the cells that repeat it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# A number that a workbook or Parquet file stored as a number ends in this exponent, which says that its
+# point is a decimal point whatever the text cells beside it use.
+STORED_NUMBER = "e0"
+
+
+@dataclass(frozen=True)
+class Grid:
+    codes: np.ndarray  # (rows, columns); 0 is an empty cell
+    texts: pd.Series
+    lines: np.ndarray  # each row's number in the file, from 1
+    places: np.ndarray  # each column's position in the file, from 0
+    sheet: str = ""
+    hidden: bool = False
+    delimiter: str | None = None
+    cell_counts: dict[int, int] = field(default_factory=dict)  # by line, where it is not the usual count
+    usual_count: int = 0
+    unterminated: bool = False  # no line break after the last line
+
+    def text(self, codes: np.ndarray) -> list[str]:
+        return self.texts.array.take(codes).tolist()
+
+    def row(self, position: int) -> list[str]:
+        return self.text(self.codes[position])
+
+    def distinct(self, codes: np.ndarray) -> tuple[pd.Series, np.ndarray]:
+        """The different texts among some cells, and each cell's position among them."""
+        positions, found = pd.factorize(codes.ravel())
+        return self.texts.take(found).reset_index(drop=True), positions.reshape(codes.shape)
+
+    def take_rows(self, rows: np.ndarray | slice) -> "Grid":
+        return replace(self, codes=self.codes[rows], lines=self.lines[rows])
+
+    def without_blanks(self) -> "Grid":
+        filled = self.codes != 0
+        rows, columns = filled.any(axis=1), filled.any(axis=0)
+        grid = self if rows.all() else self.take_rows(rows)
+        if columns.all():
+            return grid
+        return replace(grid, codes=grid.codes[:, columns], places=grid.places[columns])
+
+    def overlong(self, header_line: int) -> np.ndarray:
+        """Rows that run past the header, as when a comma in a cell has pushed the rest along."""
+        beyond = self.places >= self.cell_counts.get(header_line, self.usual_count)
+        if self.delimiter is None or not beyond.any():
+            return np.zeros(len(self.lines), bool)
+        return (self.codes[:, beyond] != 0).any(axis=1)
+
+
+def encode(columns: Sequence[pa.Array | pa.ChunkedArray]) -> tuple[np.ndarray, pd.Series]:
+    """Columns of text as codes and texts, with padding and invisible characters removed."""
+    chunks = [pa.array([""], pa.large_string())]
+    for column in columns:
+        text = pc.fill_null(column.cast(pa.large_string()), "")
+        chunks += text.chunks if isinstance(text, pa.ChunkedArray) else [text]
+    raw = pc.dictionary_encode(pa.chunked_array(chunks))
+    tidy = pc.dictionary_encode(_tidied(raw.chunk(raw.num_chunks - 1).dictionary))
+    recode = tidy.indices.to_numpy()
+    codes = np.concatenate([recode[chunk.indices.to_numpy()] for chunk in raw.chunks])[1:]
+    return codes.reshape((len(columns), -1)).T, pd.Series(tidy.dictionary, dtype="str")
+
+
+def _tidied(texts: pa.Array) -> pa.Array:
+    untidy = pc.match_substring_regex(texts, r"^ | $|  |[^ -~]|^['=]")
+    some = pc.replace_substring_regex(
+        texts.filter(untidy), r"[\x{200b}\x{200e}\x{200f}\x{feff}\x{ad}\x1a]", ""
+    )
+    some = pc.utf8_trim_whitespace(pc.replace_substring_regex(some, r"[\s\p{Z}]+", " "))
+    # ="0123" and '0123 are how exports keep a spreadsheet from changing a cell.
+    some = pc.replace_substring_regex(some, r"""^(?:="(.*)"|'([\d.,/ -]+))$""", r"\1\2")
+    return pc.replace_with_mask(texts, untidy, some)
+
+
+def grid_of(columns: Sequence[pa.Array | pa.ChunkedArray], sheet: str = "") -> Grid:
+    codes, texts = encode(columns)
+    return Grid(codes, texts, np.arange(1, len(codes) + 1), np.arange(len(columns)), sheet)
+
+
+def as_typed(text: str) -> str:
+    """A cell as its author saw it."""
+    bare = text.removesuffix(STORED_NUMBER)
+    return bare if "." in bare and bare[-1].isdigit() else text
+
+
+def column_letter(place: int) -> str:
+    return (column_letter(place // 26 - 1) if place >= 26 else "") + chr(ord("A") + place % 26)

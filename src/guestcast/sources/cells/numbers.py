@@ -1,0 +1,142 @@
+"""Text as numbers. The decimal mark is settled for a whole column or table, never for one cell."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from guestcast.settings.layout import DecimalMark
+from guestcast.sources.cells.ambiguity import AmbiguityError
+
+NUMBER = (
+    r"^(?P<before>[^\d.,]{0,8}?)(?P<digits>\d(?:[\d.,' ]*\d)?|[.,]\d+)(?P<exponent>[eE][-+]?\d{1,3})?"
+    r"(?P<after>\D{0,16}|\s?[(\[]\d[)\]])$"
+)
+MISSING = r"(?i)(?:[-.:…‐‑‒–—―−－ー・_/?]+|#?n[./]? ?[ad]\.?|nan|null|none|nil|<na>|\[[zx]\]|not available|s/d|k\.a\.)?"
+SUPPRESSED = r"(?i)[(\[]?(?:[cxsuf]|n\.?p\.?|\*+|conf\w*\.?|suppressed|<\s?\d+)[)\]]?|(?::|\.\.) ?[(\[]?[a-z@| ]{1,5}[)\]]?"
+# A letter that could be a multiplier (12k, 3 m) is no flag.
+FLAG = r"(?i)[(\[]?(?:[a-jln-z]{1,3}|prov\.?|est\.?|rev\.?|provisional|revised|\d)?[)\]]?[*†‡#]*"
+MULTIPLIER = r"(?i)bn|ths?|tsd"
+CURRENCY = r"[A-Z]{3}|[A-Z]{0,2}\p{Sc}|kr\.?|zł|Kč|Ft|円|元"
+FULL_WIDTH = str.maketrans("０１２３４５６７８９，．％－−’", "0123456789,.%--'", "¹²³⁰⁴⁵⁶⁷⁸⁹⁽⁾")
+# From this many cells on, a column's habits count as evidence of its convention.
+HABIT_CELLS = 24
+
+
+def split_numbers(texts: pd.Series) -> pd.DataFrame:
+    """Each text's `digits` (empty if it is no number), its `exponent`, and what stands `before` and `after`."""
+    parts = pd.DataFrame({"before": "", "digits": texts, "exponent": "", "after": ""})
+    dressed = ~texts.str.fullmatch(r"[0-9]+(?:\.[0-9]+)?")
+    some = texts[dressed]
+    foreign = some.str.contains(r"[^ -~]")
+    some[foreign] = some[foreign].str.translate(FULL_WIDTH)
+    found = pc.extract_regex(pa.array(some, pa.large_string()), NUMBER)
+    for name in parts:
+        parts.loc[dressed, name] = pd.array(pc.fill_null(pc.struct_field(found, name), ""), dtype="str")
+    return parts.assign(before=parts.before.str.strip(), after=parts.after.str.strip())
+
+
+def _written_with(decimal: str) -> str:
+    group = r"\." if decimal == "," else ","
+    whole = rf"\d*|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}}"
+    return rf"(?:{whole})(?:[{decimal}]\d+)?"
+
+
+def settle_decimal(parts: pd.DataFrame, delimiter: str | None, where: str) -> DecimalMark | None:
+    """The decimal mark that the cells agree on, or None if no cell has a mark."""
+    digits = parts.digits[parts.exponent == ""]
+    marked = digits[digits.str.contains("[.,]")]
+    point, comma = (marked.str.fullmatch(_written_with(mark)) for mark in ".,")
+    only_point, only_comma, either = marked[point & ~comma], marked[comma & ~point], marked[point & comma]
+    if len(only_point) and len(only_comma):
+        raise AmbiguityError(
+            f"{where} has both {only_point.iloc[0]} and {only_comma.iloc[0]}, so its decimal mark is unclear.",
+            'Correct the odd cells, or add decimal = "." or decimal = "," to have them rejected.',
+            "Write them alike.",
+        )
+    if len(only_point) or len(only_comma):
+        return "." if len(only_point) else ","
+    if either.empty:
+        return None
+    if grouping := _grouping_mark(either, digits, delimiter):
+        return "." if grouping == "," else ","
+    example = either.iloc[0]
+    raise AmbiguityError(
+        f"{example} in {where} could be {example.replace(',', '.')} as a decimal or "
+        f"{example.replace(',', '').replace('.', '')} with a thousands separator.",
+        'Add decimal = "." or decimal = "," to name the decimal mark.',
+        "Leave out the separator, or write the decimal with one more 0 at its end.",
+    )
+
+
+def _grouping_mark(either: pd.Series, digits: pd.Series, delimiter: str | None) -> str | None:
+    marks = set(either.str[-4])
+    if len(marks) > 1:
+        return None
+    if marks == {","} and delimiter == ",":  # where the comma is the decimal mark, CSV uses semicolons
+        return ","
+    # Fixed decimals would write 987 as 987.000, and trimmed ones would write 1.230 as 1.23.
+    bare = digits.str.fullmatch(r"[1-9]\d{0,2}").any() and not digits.str.fullmatch(r"\d{5,}").any()
+    return marks.pop() if len(either) >= HABIT_CELLS and bare and either.str.endswith("0").any() else None
+
+
+def _magnitudes(parts: pd.DataFrame, decimal: DecimalMark | None) -> np.ndarray:
+    mark, digits = decimal or ".", parts.digits
+    scientific = parts.exponent != ""
+    valid = digits.str.fullmatch(_written_with(mark)) & (digits != "")
+    valid = valid.where(~scientific, digits.str.fullmatch(r"\d*[.,]?\d+"))
+    plain = digits.where(scientific, digits.str.replace("[, ']" if mark == "." else "[. ']", "", regex=True))
+    text = (plain.str.replace(",", ".") + parts.exponent).where(valid)
+    values = pc.cast(pa.array(text, pa.large_string()), pa.float64()).to_numpy(zero_copy_only=False)
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def _signed(parts: pd.DataFrame, decimal: DecimalMark | None) -> tuple[np.ndarray, pd.Series, pd.Series]:
+    """The values, and what stands before and after them other than a sign."""
+    bracketed = parts.before.str.startswith("(") & parts.after.str.endswith(")")
+    bracketed &= ~parts.before.str.contains(r"\)")
+    negative = bracketed | parts.before.str.contains("[-–▲△]")
+    before = parts.before.str.replace("[-–▲△+() ]", "", regex=True)
+    after = parts.after.where(~bracketed, parts.after.str.rstrip(")"))
+    return np.where(negative, -1, 1) * _magnitudes(parts, decimal), before, after
+
+
+def is_figure(texts: pd.Series, parts: pd.DataFrame) -> pd.Series:
+    """Whether each text is a number as statistics print them, under any convention."""
+    signed = parts.before.str.fullmatch(r"[-–▲△+(*]?|[(\[]?[pre][)\]]?")
+    flagged = parts.after.str.fullmatch(FLAG) | parts.after.isin(["%", "%)"])
+    return (parts.digits != "") & signed & flagged & ~texts.str.fullmatch(r"\d{4}[./]\d\d[./]\d\d")
+
+
+def read_figures(texts: pd.Series, parts: pd.DataFrame, decimal: DecimalMark | None) -> pd.DataFrame:
+    """Statistics: `value`, `flag`, and `kind`, one of number, percent, missing, suppressed and unreadable."""
+    values, before, after = _signed(parts, decimal)
+    number = is_figure(texts, parts) & ~np.isnan(values) & ~after.str.fullmatch(MULTIPLIER)
+    others = texts.where(~number, "0")
+    kind = np.select(
+        [number & (after == "%"), number, others.str.fullmatch(MISSING), others.str.fullmatch(SUPPRESSED)],
+        ["percent", "number", "missing", "suppressed"],
+        "unreadable",
+    )
+    flag = (before + after).where(number, texts).str.strip(":.()[] ")
+    return pd.DataFrame(
+        {
+            "value": np.where(number, values, np.nan),
+            "flag": flag.where(flag != ""),
+            "kind": pd.Categorical(kind),
+        }
+    )
+
+
+def read_amounts(texts: pd.Series, parts: pd.DataFrame, decimal: DecimalMark | None) -> pd.DataFrame:
+    """Counts and money: `value`, the `currency` written beside it, and whether the text is `unreadable`."""
+    values, before, after = _signed(parts, decimal)
+    currency = before + after
+    number = ~np.isnan(values) & (currency.str.fullmatch(CURRENCY) | (currency == ""))
+    return pd.DataFrame(
+        {
+            "value": np.where(number, values, np.nan),
+            "currency": currency.where(number & (currency != "")),
+            "unreadable": ~number & ~texts.where(~number, "").str.fullmatch(MISSING),
+        }
+    )

@@ -1,0 +1,184 @@
+"""Text as months, years and longer periods."""
+
+import re
+from calendar import monthrange
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+import pandas as pd
+
+from guestcast.errors import RefusedFileError
+from guestcast.settings.layout import DateOrder
+from guestcast.sources.cells import dates
+from guestcast.sources.cells.grid import as_typed
+from guestcast.sources.cells.month_names import folded, month_numbers
+
+MARK = re.compile(
+    r"(?:(?<=[\d月年월])|[ ._-]+)(?P<word>[pre]|prov\w*|prel\w*|rev(?:ised)?|est(?:imated?)?)[.)]?$"
+    r"| ?[(\[](?P<bracketed>[a-z]{1,2}|\d|prov\w*\.?|prel\w*\.?|rev\w*\.?|est\w*\.?|速報値?|暫定値?|推計値?)[)\]]$"
+    r"|^(?P<before>[*†]+) ?| ?(?P<sign>[*†‡#]+)$|(?<=[a-z]) ?\d[)/]$| \d[)/]$"
+)
+ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "民國": 1911, "民国": 1911}
+YEAR_THEN_MONTH = re.compile(
+    r"(\d{4}) ?(?:[-/._ ]|[-_ ]?mm?|[年년]) ?(\d\d?) ?(?:月份?|월|\.)?|(\d{4})(\d\d)"
+)
+MONTH_THEN_YEAR = re.compile(r"(?:m|t|thang )?(\d\d?) ?(?:[-/._ ]|nam) ?(\d{4})\.?")
+MONTH_ALONE = re.compile(r"(?:thang|month) ?(\d\d?)|(\d\d?) ?(?:月份?|월)")
+NUMBER_ALONE = re.compile(r"m?(\d\d?)\.?")
+YEAR = re.compile(r"(?<![\d.,])(?:19|20|25)\d\d(?![\d]|[.,]\d)")
+SPLIT_YEAR = re.compile(r"(?<!\d)(\d{4}) ?[-/–] ?(\d{4}|\d\d)(?![\d-])")
+QUARTER = re.compile(r"(?<![a-z])(?:[qk][1-4]|[1-4]\.? ?q|qtr|quart|trim|kvartal|kwarta)|四半期|季|분기")
+ROMAN = {
+    numeral: n
+    for n, numeral in enumerate(["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii"], 1)
+}
+FILLERS = {"de", "del", "of", "m", "年", "月", "月份", "년", "월", "г"}
+BUDDHIST_ERA = 543
+
+
+class Period(NamedTuple):
+    """A month has `month`, and may lack `year`. A year has only `year`."""
+
+    year: int = 0
+    month: int = 0
+    day: int = 0
+    weak: bool = False  # it could as well be a count or a code, as 7, 201901 and 43466 could
+    longer: bool = False  # a quarter, or a range of months
+    flag: str = ""
+    rest: str = ""  # the other words, as in "Arrivals Jan 2024"
+
+
+def _unmarked(text: str) -> tuple[str, str]:
+    plain = folded(re.sub("[¹²³⁰-⁹⁽⁾]+", "", as_typed(text))).strip()
+    plain = re.sub(rf"({'|'.join(ERAS)}) ?(\d+|元)", _from_era, plain)
+    plain = re.sub(r"^(1[0-4]\d|[89]\d)(?= ?年)", lambda year: str(int(year[0]) + ERAS["民國"]), plain)
+    mark = MARK.search(plain)
+    if not mark or QUARTER.search(mark[0]):
+        return plain, ""
+    flag = next(filter(None, mark.groups()), "")
+    return (plain[: mark.start()] + plain[mark.end() :]).strip(), "" if flag.isdigit() else flag
+
+
+def _from_era(match: re.Match[str]) -> str:
+    return str(ERAS[match[1]] + (1 if match[2] == "元" else int(match[2])))
+
+
+def _common_era(year: int) -> int:
+    return year - BUDDHIST_ERA if 2500 <= year < 2600 else year
+
+
+def read_periods(texts: Sequence[str], order: DateOrder | None = None) -> list[Period]:
+    """The cells of one row or column. With no `order`, a date such as 01/02/2024 is read whichever way fits."""
+    pairs = [_unmarked(text) for text in dates.without_times(pd.Series(texts, dtype="str"))]
+    plain = [text for text, _ in pairs]
+    if any(re.fullmatch(r"\d{4}\.0\d", text) for text in plain):  # as a number, October's 2019.10 is 2019.1
+        plain = [re.sub(r"^\d{4}\.1$", r"\g<0>0", text) for text in plain]
+    periods = [_numeric(text) for text in plain]
+    open_ = [place for place, period in enumerate(periods) if period is None]
+    for place, day in zip(
+        open_, dates.read_days([plain[place] for place in open_], order or "dmy"), strict=True
+    ):
+        if day := day or (None if order else dates.in_order(plain[place], "mdy")):
+            periods[place] = Period(_common_era(day.year), day.month, day.day, weak=plain[place].isdigit())
+    named = _named({text for text, period in zip(plain, periods, strict=True) if period is None})
+    return [
+        (period or named[text])._replace(flag=flag)
+        for period, text, (_, flag) in zip(periods, plain, pairs, strict=True)
+    ]
+
+
+def _numeric(text: str) -> Period | None:
+    year, month, weak = "0", "", not re.search(r"[^\d.]", text)
+    if match := YEAR_THEN_MONTH.fullmatch(text):
+        year, month = filter(None, match.groups())
+        weak |= bool(SPLIT_YEAR.fullmatch(text)) and int(month) == (int(year) + 1) % 100
+    elif match := MONTH_THEN_YEAR.fullmatch(text):
+        month, year = match.groups()
+    elif match := MONTH_ALONE.fullmatch(text):
+        month = match[1] or match[2]
+    elif match := NUMBER_ALONE.fullmatch(text):
+        month, weak = match[1], True
+    elif text in ROMAN:
+        month, weak = str(ROMAN[text]), True
+    elif not text:
+        return Period()
+    else:
+        return None
+    plausible = 1 <= int(month) <= 12 and (year == "0" or 1800 < _common_era(int(year)) < 2500)
+    return Period(_common_era(int(year)), int(month), weak=weak) if plausible else Period()
+
+
+def _named(texts: set[str]) -> dict[str, Period]:
+    words = {text: re.findall(r"[^\d\s,;:/()\[\]_'’–—~-]+", text.replace(".", " ")) for text in texts}
+    whole = {text: re.sub(r"[\d\s.]", "", text) for text in texts}  # Thai abbreviations have dots inside
+    months = month_numbers({word for found in words.values() for word in found} | set(whole.values()) - {""})
+    periods = {
+        text: _from_words(text, [whole[text]] if whole[text] in months else words[text], months)
+        for text in texts
+    }
+    # In "01 Jan, 02 Feb" the digits are no years.
+    short = [(text, period) for text, period in periods.items() if period.month and not YEAR.search(text)]
+    if len(short) > 1 and all(period.year % 100 == period.month for _, period in short):
+        periods |= {text: period._replace(year=0) for text, period in short}
+    return periods
+
+
+def _from_words(text: str, words: list[str], names: dict[str, int]) -> Period:
+    months = {names[word] for word in words if word in names}
+    months |= {int(number) for number in re.findall(r"(?<!\d)(1[0-2]|0?[1-9]) ?[月월]", text)}
+    if embedded := re.search(r"(?<!\d)\d{4}[-_m](0[1-9]|1[0-2])(?!\d)", text):
+        months.add(int(embedded[1]))
+    years = {_common_era(int(year)) for year in YEAR.findall(text)}
+    ranged = re.search(
+        r"(?<!\d)\d\d? ?月? ?[-–~〜至] ?\d\d? ?[月월]|^[ivx]+ ?[-–] ?[ivx]+\b|^\d\d?[-–]\d\d?\b(?![-–])", text
+    )
+    if len(months) > 1 or QUARTER.search(text) or ranged or (months and len(years) > 1):
+        return Period(longer=True)
+    rest = " ".join(word for word in words if word not in names and word not in FILLERS)
+    if not months:
+        return Period(years.pop(), rest=rest) if len(years) == 1 else Period()
+    digits = re.findall(r"\d+(?! ?[月월\d])", text)
+    if not years and len(digits) == 1 and len(digits[0]) == 2:
+        years = {dates.full_year(digits[0])}
+    elif not years and [int(number) for number in digits] not in ([], [*months]):
+        return Period()
+    return Period(years.pop() if years else 0, months.pop(), weak=bool(rest), rest=rest)
+
+
+def read_months(
+    texts: Sequence[str], order: DateOrder | None, where: str
+) -> tuple[list[Period], DateOrder | None]:
+    """As `read_periods`, for cells known to be months: dates must have a settled order and be one to a month."""
+    plain = [_unmarked(text)[0] for text in dates.without_times(pd.Series(texts, dtype="str"))]
+    orders = [order] if order else dates.possible_orders(plain, where)
+    readings = {each: read_periods(texts, each) for each in orders or [None]}
+    monthly = {each: periods for each, periods in readings.items() if not _has_daily_dates(periods)}
+    if not monthly:
+        raise RefusedFileError(
+            f"{where} has several dates in one month, so its figures are daily or weekly. Give monthly totals; "
+            'if these are reservations, name their columns with lines such as columns.arrival = "Check-in".'
+        )
+    if len({tuple(period[:2] for period in periods) for periods in monthly.values()}) > 1:
+        raise dates.unsettled_order(plain, [each for each in monthly if each], where)
+    return next((periods, each) for each, periods in monthly.items())
+
+
+def _has_daily_dates(periods: list[Period]) -> bool:
+    days = defaultdict(set)
+    for period in periods:
+        if period.day:
+            days[period.year, period.month].add(period.day)
+    return any(len(found) > 1 and found != {1, monthrange(*month)[1]} for month, found in days.items())
+
+
+def split_year(text: str) -> int:
+    """2018 for the fiscal year 2018/19, and 0 for any other text."""
+    match = SPLIT_YEAR.search(text)
+    follows = match and int(match[2]) in (int(match[1]) + 1, (int(match[1]) + 1) % 100)
+    return int(match[1]) if match and follows and len(YEAR.findall(text)) <= 2 else 0
+
+
+def first_day(period: Period) -> date | None:
+    return dates.calendar_day(period.year, period.month, 1)

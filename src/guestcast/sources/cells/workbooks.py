@@ -1,0 +1,117 @@
+"""Excel workbooks and Parquet files as grids."""
+
+import re
+import zipfile
+from dataclasses import replace
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from guestcast.errors import RefusedFileError
+from guestcast.sources import limits
+from guestcast.sources.cells.grid import STORED_NUMBER, Grid, encode, grid_of
+
+FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>/]*>')
+
+
+def read_workbook(path: Path) -> list[Grid]:
+    import python_calamine as calamine
+
+    try:
+        if zipfile.is_zipfile(path):
+            _enforce_limits(path)
+        with path.open("rb") as file, calamine.load_workbook(file) as workbook:
+            return [
+                replace(
+                    _sheet_grid(workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)),
+                    sheet=sheet.name.strip(),
+                    hidden=sheet.visible != calamine.SheetVisibleEnum.Visible,
+                )
+                for sheet in workbook.sheets_metadata
+                if sheet.typ == calamine.SheetTypeEnum.WorkSheet
+            ]
+    except calamine.PasswordError:
+        raise RefusedFileError("the workbook has a password. Save a copy without one.") from None
+    except (calamine.CalamineError, zipfile.BadZipFile) as error:
+        raise RefusedFileError(
+            f"it is cut off, damaged or not a workbook ({error}). Download it again; if it is a zip archive, "
+            "unpack it."
+        ) from None
+
+
+def _enforce_limits(path: Path) -> None:
+    """Calamine fills the rectangle around a sheet's cells, so one stray cell far away could take all memory."""
+    with zipfile.ZipFile(path) as archive:
+        limits.UNPACKED_BYTES.enforce(sum(member.file_size for member in archive.infolist()))
+        sheets = [name for name in archive.namelist() if "worksheets/" in name and name.endswith(".xml")]
+        limits.SHEET_CELLS.enforce(sum(_area(archive, name) for name in sheets))
+
+
+def _area(archive: zipfile.ZipFile, name: str) -> int:
+    height, letters, tail = 0, set(), b""
+    with archive.open(name) as member:
+        while block := member.read(1 << 22):
+            if cells := FILLED_CELL.findall(tail + block):
+                height = max(height, int(cells[-1][1]))
+                letters |= {column for column, _ in cells}
+            tail = block[-200:]
+    widths = (sum((letter - 64) * 26**power for power, letter in enumerate(name[::-1])) for name in letters)
+    return height * max(widths, default=0)
+
+
+def _sheet_grid(sheet: Any) -> Grid:
+    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    width = len(rows[0]) if rows else 0
+    codes, texts = encode([pa.array([_cell_text(cell) for row in rows for cell in row], pa.large_string())])
+    return Grid(codes.reshape(len(rows), width), texts, np.arange(1, len(rows) + 1), np.arange(width))
+
+
+def _cell_text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, float):
+        text = f"{cell:.15g}"
+        return text + STORED_NUMBER if "." in text and "e" not in text else text
+    if isinstance(cell, date):
+        return (cell.date() if isinstance(cell, datetime) else cell).isoformat()
+    return str(getattr(cell, "value", cell))  # an error such as #REF! has its text in `value`
+
+
+def read_parquet(path: Path) -> Grid:
+    import pyarrow.parquet as parquet
+
+    try:
+        with parquet.ParquetFile(path) as file:
+            about = file.metadata
+            limits.ROWS.enforce(about.num_rows)
+            limits.CELLS.enforce(about.num_rows * about.num_columns)
+            groups = map(about.row_group, range(about.num_row_groups))
+            limits.UNPACKED_BYTES.enforce(sum(group.total_byte_size for group in groups))
+            table = file.read()
+    except (pa.ArrowException, OSError):
+        raise RefusedFileError("the Parquet file is cut off or damaged. Export it again.") from None
+    return table_grid(table)
+
+
+def table_grid(table: pa.Table) -> Grid:
+    """A typed table, with its column names as the first row."""
+    return grid_of(
+        [
+            pa.chunked_array([pa.array([name], pa.large_string()), *_column_text(column).chunks])
+            for name, column in zip(table.column_names, table.columns, strict=True)
+            if not pa.types.is_nested(column.type) and not pa.types.is_binary(column.type)
+        ]
+    )
+
+
+def _column_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if isinstance(column.type, pa.BaseExtensionType):  # pandas stores its periods so
+        return pa.chunked_array([pa.array(column.to_pandas().astype("str"), pa.large_string())])
+    text = column.cast(pa.large_string())
+    if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
+        return pc.replace_substring_regex(text, r"^(-?\d+\.\d+)$", rf"\1{STORED_NUMBER}")
+    return text

@@ -1,0 +1,42 @@
+"""A file's rows before the rules are applied."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from guestcast.contracts import Book, Panel
+from guestcast.sources.rules import Rule
+
+# However small the file, this many bad rows are slips, not a sign that it was misunderstood.
+FEW_ROWS = 5
+NOTE_EXAMPLES = 6
+
+
+@dataclass(frozen=True)
+class Draft:
+    kind: str
+    # With a RangeIndex, each row's `line`, and in `unreadable` the reason why a cell could not be read.
+    rows: pd.DataFrame
+    rules: tuple[Rule, ...]
+    description: dict[str, Any]
+    notes: list[str]
+    # Rows as text that is safe to keep.
+    show: Callable[[pd.DataFrame], list[str]]
+    # From the accepted and the rejected rows: the data, its release date and further notes.
+    assemble: Callable[[pd.DataFrame, pd.DataFrame], tuple[Panel | Book, date | None, list[str]]]
+
+
+def some_of(names: Iterable[object]) -> str:
+    """A list short enough for one line."""
+    distinct = list(dict.fromkeys(map(str, names)))
+    more = f" and {len(distinct) - NOTE_EXAMPLES:,} more" if len(distinct) > NOTE_EXAMPLES else ""
+    return ", ".join(distinct[:NOTE_EXAMPLES]) + more
+
+
+def spread(values: pd.Series, positions: np.ndarray) -> pd.Series:
+    """What was worked out for each distinct text, for each cell."""
+    return values.take(positions).reset_index(drop=True)

@@ -1,0 +1,68 @@
+"""The files that match an inbox pattern and are not still being written."""
+
+import glob
+import logging
+import os
+import re
+import time
+from itertools import takewhile
+from pathlib import Path
+
+from guestcast.errors import SourceError
+
+LOCKS_AND_CLUTTER = re.compile(r"^[~.]|~$|^(?:thumbs\.db|desktop\.ini)$", re.IGNORECASE)
+UNFINISHED = (".crdownload", ".part", ".partial", ".download", ".filepart", ".opdownload", ".tmp")
+RECENT_SECONDS = 3
+WATCH_SECONDS = 0.5
+
+log = logging.getLogger(__name__)
+
+
+def settled_files(folder: Path, pattern: str) -> dict[str, os.stat_result]:
+    """By name from `folder`, in order of name."""
+    if (folder / pattern).is_dir():
+        pattern = f"{pattern.rstrip('/')}/*"
+    inbox = folder.joinpath(
+        *takewhile(lambda part: not re.search(r"[*?[]", part), Path(pattern).parent.parts)
+    )
+    if not inbox.is_dir() or not os.access(inbox, os.R_OK | os.X_OK):
+        raise SourceError(
+            f"The inbox folder {inbox} does not exist or cannot be read. Create it, or correct `path`."
+        )
+    matches = glob.glob(_any_case_suffix(pattern), root_dir=folder, recursive=True)  # noqa: PTH207
+    files = _statuses(
+        folder, [Path(name).as_posix() for name in sorted(matches) if _is_finished(folder / name)]
+    )
+    if not files and (others := [path.name for path in sorted(inbox.iterdir()) if _is_finished(path)]):
+        log.warning("Nothing matches %s, though the folder holds %s.", pattern, others[0])
+    if all(abs(time.time() - status.st_mtime) > RECENT_SECONDS for status in files.values()):
+        return files
+    time.sleep(WATCH_SECONDS)
+    later = _statuses(folder, list(files))
+    growing = [name for name in files if name not in later or _differs(files[name], later[name])]
+    for name in growing:
+        log.warning("%s is still being written, and is left for the next run.", name)
+    return {name: status for name, status in files.items() if name not in growing}
+
+
+def _any_case_suffix(pattern: str) -> str:
+    return re.sub(r"\.[A-Za-z]+$", lambda suffix: "." + "".join(map(_either_case, suffix[0][1:])), pattern)
+
+
+def _either_case(letter: str) -> str:
+    return f"[{letter.lower()}{letter.upper()}]"
+
+
+def _is_finished(path: Path) -> bool:
+    if LOCKS_AND_CLUTTER.search(path.name) or path.name.lower().endswith(UNFINISHED) or not path.is_file():
+        return False
+    # Firefox holds the final name with an empty file while it fills the one beside it.
+    return path.stat().st_size > 0 or not any(path.parent.glob(f"{glob.escape(path.stem)}*.part"))
+
+
+def _statuses(folder: Path, names: list[str]) -> dict[str, os.stat_result]:
+    return {name: (folder / name).stat() for name in names if (folder / name).exists()}
+
+
+def _differs(before: os.stat_result, after: os.stat_result) -> bool:
+    return (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns)

@@ -1,0 +1,60 @@
+"""Presets: layouts kept as TOML, under the settings that a source states itself."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from guestcast.errors import UsageError
+from guestcast.settings.layout import Layout
+
+AnyLayout = TypeVar("AnyLayout", bound=Layout)
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    layout: Layout
+    recognised_by: list[str]  # column names that together give the format away
+    address: str | None  # a feed's service, with the parameters that every request needs
+
+
+def _parse(name: str, text: str) -> Preset:
+    try:
+        settings: dict[str, Any] = tomllib.loads(text)
+        recognised_by, address = settings.pop("recognised_by", []), settings.pop("address", None)
+        return Preset(name, Layout(**settings), recognised_by, address)
+    except (tomllib.TOMLDecodeError, ValidationError) as error:
+        raise UsageError(f"The preset {name} is not valid: {error}") from None
+
+
+@cache
+def built_in_presets() -> dict[str, Preset]:
+    entries = {
+        entry.name.removesuffix(".toml"): entry for entry in (files(__package__) / "presets").iterdir()
+    }
+    return {name: _parse(name, entries[name].read_text("utf-8")) for name in sorted(entries)}
+
+
+def preset_named(name: str) -> Preset:
+    if name in built_in_presets():
+        return built_in_presets()[name]
+    if name.endswith(".toml") and Path(name).is_file():
+        return _parse(name, Path(name).read_text("utf-8-sig"))
+    raise UsageError(
+        f'There is no preset "{name}". Choose from {", ".join(built_in_presets())}, or give a .toml file.'
+    )
+
+
+def under(layout: AnyLayout, preset: Preset) -> AnyLayout:
+    """The layout with the preset's settings wherever it states none of its own."""
+    own = layout.model_dump(include=set(Layout.model_fields), exclude_defaults=True)
+    merged = {
+        key: value | own.get(key, {}) if isinstance(value, dict) else own.get(key, value)
+        for key, value in preset.layout.model_dump(exclude_unset=True).items()
+    }
+    return layout.model_copy(update=merged | {"preset": preset.name})

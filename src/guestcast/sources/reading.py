@@ -1,0 +1,83 @@
+"""One file to a Reading: parse it, apply the row rules, and set aside what breaks them."""
+
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from guestcast.contracts import Reading
+from guestcast.errors import RefusedFileError
+from guestcast.settings.source import Source
+from guestcast.sources.arrivals.draft import draft_arrivals
+from guestcast.sources.bookings.draft import draft_bookings
+from guestcast.sources.bookings.recognition import find_exports
+from guestcast.sources.cells.files import naming_file, read_grids
+from guestcast.sources.draft import FEW_ROWS, Draft
+from guestcast.sources.layouts import preset_named, under
+from guestcast.sources.rules import READABLE, Rule, applicable, failing_rows
+
+
+class RejectedRowsError(RefusedFileError):
+    """So many rows are bad that the rest would mislead."""
+
+    def __init__(self, message: str, rejected: pd.DataFrame) -> None:
+        super().__init__(message)
+        self.rejected = rejected
+
+
+def read_file(path: Path, source: Source, exported_on: date | None = None) -> Reading:
+    """Arrivals or bookings, as the columns say. `exported_on` states a booking export's date."""
+    with naming_file(path):
+        draft = draft_file(path, source, exported_on)
+        rules = applicable(draft.rules, draft.rows)
+        return screen(draft, {rule: failing_rows(rule, draft.rows) for rule in rules}, source)
+
+
+def draft_file(path: Path, source: Source, exported_on: date | None = None) -> Draft:
+    path = Path(path)
+    layout = under(source, preset_named(source.preset)) if source.preset else source
+    grids = read_grids(path, layout)
+    exports = find_exports(grids, layout, expected=source.kind == "bookings")
+    if not exports:
+        return draft_arrivals(grids, layout, path.name)
+    if source.kind == "arrivals":
+        raise RefusedFileError(
+            'it holds reservations, but its source has kind = "arrivals". Move it to a source of bookings.'
+        )
+    return draft_bookings(exports, path.name, exported_on or layout.exported_on)
+
+
+def screen(draft: Draft, failures: dict[Rule, np.ndarray], source: Source) -> Reading:
+    """Set aside each failing row under the first rule that it breaks."""
+    first_broken = np.full(len(draft.rows), -1, np.int8)
+    for number, positions in reversed(list(enumerate(failures.values()))):
+        first_broken[positions] = number
+    bad = first_broken >= 0
+    bad_rows = draft.rows[bad]
+    reasons = pd.Series([rule.reason for rule in failures], dtype="str").take(first_broken[bad])
+    reasons = bad_rows[READABLE.column].astype("str").fillna(reasons.set_axis(bad_rows.index))
+    rejected = pd.DataFrame(
+        {"line": bad_rows.line, "reason": reasons, "content": pd.array(draft.show(bad_rows), "str")}
+    ).reset_index(drop=True)
+    try:
+        if bad.all() or bad.sum() > max(FEW_ROWS, len(bad) * source.max_rejected_percent / 100):
+            raise RefusedFileError(
+                f"{bad.sum():,} of its {len(bad):,} rows are bad, so the rest would mislead."
+            )
+        data, released_on, notes = draft.assemble(draft.rows[~bad] if bad.any() else draft.rows, bad_rows)
+    except RefusedFileError as error:
+        if rejected.empty:
+            raise
+        raise RejectedRowsError(f"{error} {_commonest(rejected)}", rejected) from None
+    return Reading(
+        data, rejected, released_on, {"kind": draft.kind, **draft.description}, (*draft.notes, *notes)
+    )
+
+
+def _commonest(rejected: pd.DataFrame) -> str:
+    example = rejected[rejected.reason == rejected.reason.mode()[0]].iloc[0]
+    return (
+        f"On line {example.line}, {example.reason} ({example.content}). Correct the bad rows, or raise "
+        "max_rejected_percent to go on without them."
+    )

@@ -1,0 +1,51 @@
+"""When a file was released, by its name and contents. Never by the clock, so that it is the same on every run."""
+
+import re
+from datetime import date
+
+import pandas as pd
+
+from guestcast.sources.cells.dates import calendar_day
+from guestcast.sources.cells.month_names import ENGLISH
+
+YEAR = r"(?<!\d)((?:19|20)\d\d)"
+NAME = rf"(?<![a-z])({'|'.join(ENGLISH)})(?![a-z])"
+
+
+def days_in_name(name: str) -> list[date]:
+    """Every whole date in a file's name. One such as 03-04-2024 could be either of two, and is not counted."""
+    name = name.lower()
+    found = [
+        calendar_day(int(year), int(month), int(day))
+        for year, _, month, day in re.findall(YEAR + r"([-_. ]?)(\d\d)\2(\d\d)(?:\d{4}|\d{6})?(?!\d)", name)
+    ]
+    for day, month, year in re.findall(rf"(?<!\d)(\d\d?)[-_. ]?{NAME}[-_. ]?{YEAR}(?!\d)", name):
+        found.append(calendar_day(int(year), ENGLISH[month], int(day)))
+    for first, second, year in re.findall(rf"(?<![\d-])(\d\d)[-_.](\d\d)[-_.]{YEAR}(?!\d)", name):
+        either = {calendar_day(int(year), int(a), int(b)) for a, b in ((first, second), (second, first))} - {
+            None
+        }
+        found += either if len(either) == 1 else ()
+    return [day for day in found if day]
+
+
+def months_in_name(name: str) -> list[date]:
+    name = name.lower()
+    pairs = re.findall(YEAR + r"[-_. m]?(0[1-9]|1[0-2])(?!\d)", name)
+    pairs += [(year, month) for month, year in re.findall(rf"(?<!\d)(0[1-9]|1[0-2])[-_.]{YEAR}(?!\d)", name)]
+    pairs += [(year, ENGLISH[month]) for month, year in re.findall(rf"{NAME}[-_. ]?{YEAR}(?!\d)", name)]
+    pairs += [(year, ENGLISH[month]) for year, month in re.findall(rf"{YEAR}[-_. ]?{NAME}", name)]
+    return [date(int(year), int(month), 1) for year, month in pairs]
+
+
+def arrivals_release_date(name: str, last_month: pd.Timestamp) -> date | None:
+    """The date in the name, but never before the file's last month was over. None for an undated name.
+
+    A year alone marks the file as one of a set: 2019.csv takes its place by the months that it holds.
+    """
+    earliest = (last_month + pd.offsets.MonthBegin()).date()
+    named = days_in_name(name) or months_in_name(name)
+    named = named or [date(int(year), 1, 1) for year in re.findall(YEAR + r"(?!\d)", name)]
+    # A number far beyond the contents, as in table_209901, is no date.
+    plausible = [day for day in named if day.year <= earliest.year + 15]
+    return max(earliest, *plausible) if plausible else None

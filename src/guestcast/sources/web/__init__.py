@@ -1,0 +1,1 @@
+"""Downloads from addresses and statistics services."""
