@@ -68,6 +68,7 @@ def _run_steps(run: Run) -> None:
     published = steps.publish(run, return_state=True)
     if not published.is_completed():
         raise GuestcastError(f"Nothing was published: {published.message}")
+    _attempt(run, None, steps.report)
     # The forecasts are out, so a dashboard that cannot be reached fails its own task and no more.
     steps.show(run, return_state=True)
 

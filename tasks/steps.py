@@ -13,8 +13,10 @@ from guestcast.errors import GuestcastError, explain
 from guestcast.pipeline import edition, monitor
 from guestcast.pipeline.load import load_source
 from guestcast.pipeline.notify import notify
+from guestcast.pipeline.report import write_due_report
 from guestcast.pipeline.run import conclude
 from guestcast.tasks.dashboard import show_run
+from guestcast.warehouse.database import storage_faults
 
 LAST_TITLE = "Show the run"
 
@@ -27,7 +29,8 @@ def step(function: Callable[..., Any], title: str) -> Task[..., Any]:
     @wraps(function)
     def explained(*args: Any, **kwargs: Any) -> Any:
         try:
-            return function(*args, **kwargs)
+            with storage_faults("The warehouse"):
+                return function(*args, **kwargs)
         except Exception as error:
             if not isinstance(error, GuestcastError | OSError):
                 log.exception("%s failed", function.__name__)
@@ -44,4 +47,5 @@ commit = step(edition.commit, "Store the edition of {job.request.name}")
 watch = step(monitor.watch_source, "Check that {name} delivers")
 send = step(notify, "Send notifications")
 publish = step(conclude, "Publish")
+report = step(write_due_report, "Write the report")
 show = step(show_run, LAST_TITLE)

@@ -57,7 +57,7 @@ def _read(db: Database, tables: tuple[str, str], load: Load) -> Book:
     present = ", ".join(column for column, count in zip(BOOKING_COLUMNS, filled, strict=True) if count)
     # By way of Arrow, millions of texts never become Python objects.
     bookings, windows = (
-        db.execute(f"SELECT {columns} FROM {table} WHERE load_id = ?", [load.load_id])
+        db.sql(f"SELECT {columns} FROM {table} WHERE load_id = {load.load_id}")
         .to_arrow_table()
         .to_pandas(date_as_object=False)
         for columns, table in zip((present, "* EXCLUDE (load_id)"), tables, strict=True)

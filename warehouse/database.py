@@ -42,7 +42,10 @@ def connect(path: Path, read_only: bool = False) -> Iterator[Database]:
 def storage_faults(what: str) -> Iterator[None]:
     try:
         yield
-    except STORAGE_FAULTS as error:
+    except duckdb.Error as error:
+        # A failed checksum has no class of its own.
+        if not isinstance(error, STORAGE_FAULTS) and type(error) is not duckdb.Error:
+            raise
         cause = str(error).splitlines()[0]
         raise StorageError(f"{what} could not be used. {_fix(cause)} DuckDB says: {cause}") from error
 

@@ -10,7 +10,7 @@ WITH scored AS (
     -- An override is applied again in every edition, and is judged by the last before the actual came.
     -- Its line is no part of its identity: lines move as the file is edited.
     QUALIFY rank() OVER (
-        PARTITION BY source, series, measure, month, overrides.kind, overrides.value, author, reason
+        PARTITION BY source, series, measure, month, overrides.kind, overrides.value, author, overrides.reason
         ORDER BY run_id DESC
     ) = 1
 )

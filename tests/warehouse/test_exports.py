@@ -1,0 +1,56 @@
+from datetime import date
+
+import pandas as pd
+import pytest
+from support.workspaces import drop, forecasts, make_workspace, query, step_through, value
+
+from guestcast.cli.main import main
+from guestcast.demo.hotel import simulate_hotel
+
+DAYS = [date(2024, 3, 1), date(2024, 4, 1), date(2024, 5, 1)]
+ARRIVALS = (
+    "SELECT month, value FROM actuals WHERE series = 'Harbour Hotel' AND measure = 'arrivals' ORDER BY 1"
+)
+
+
+def export(day, ids=True):
+    rows = simulate_hotel(5, day, rooms=12).drop(columns=[] if ids else "booking_id")
+    # Each later export reaches back only two months, and so overlaps the one before it.
+    return rows if day == DAYS[0] else rows[rows.arrival >= pd.Timestamp(day) - pd.DateOffset(months=2)]
+
+
+def deliver(folder, day, rows):
+    drop(folder, f"reservations_{day}.csv", rows.to_csv(index=False))
+
+
+def checked_in(day):
+    rows = simulate_hotel(5, day, rooms=12)
+    stayed = rows[rows.status.isin(["in_house", "checked_out"])]
+    return [
+        (month.start_time.date(), count)
+        for month, count in stayed.groupby(stayed.arrival.dt.to_period("M")).size().items()
+    ]
+
+
+@pytest.mark.parametrize("ids", [True, False])
+def test_overlapping_exports_in_any_order_count_each_booking_once(tmp_path, ids):
+    in_order, shuffled = (make_workspace(tmp_path / name, "bookings", "additive_pickup") for name in "ab")
+    for folder, days in ((in_order, DAYS), (shuffled, [DAYS[2], DAYS[0], DAYS[1]])):
+        for day in days:
+            deliver(folder, day, export(day, ids))
+            step_through(folder, "2024-05-01")
+
+    assert query(in_order, ARRIVALS) == query(shuffled, ARRIVALS) == checked_in(DAYS[2])
+    assert [row[:4] for row in forecasts(shuffled)] == [row[:4] for row in forecasts(in_order)]
+    assert query(shuffled, "FROM revisions") == []
+
+
+def test_withdrawing_an_export_goes_back_to_the_one_before(tmp_path):
+    folder = make_workspace(tmp_path, "bookings", "additive_pickup")
+    for day in DAYS[:2]:
+        deliver(folder, day, export(day))
+    step_through(folder, "2024-04-01")
+
+    assert main(["withdraw", "reservations_2024-04-01.csv", "--workspace", str(folder)]) == 0
+    assert query(folder, ARRIVALS) == checked_in(DAYS[0])
+    assert value(folder, "SELECT DISTINCT origin FROM forecasts") == DAYS[0]
