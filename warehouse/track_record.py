@@ -1,7 +1,6 @@
 """Earlier editions of a source, as the rules, the calibration and the policy need them."""
 
 from datetime import date
-from typing import Any
 
 import pandas as pd
 
@@ -18,7 +17,7 @@ def read_track_record(
 ) -> pd.DataFrame:
     """Recent forecasts beside these actuals. Replayed editions stand in where none was published."""
     query = f"""
-        SELECT {", ".join(FORECAST_COLUMNS)}, model_forecast, origin, months_ahead, value AS actual
+        SELECT {", ".join(FORECAST_COLUMNS)}, model_forecast, kind, origin, months_ahead, value AS actual
         FROM standing_forecasts
         JOIN latest_actuals USING (series, measure, month)
         ANTI JOIN spoilt_editions USING (source, run_id)
@@ -95,6 +94,5 @@ def last_failed_retrain(db: Database, source: str, kind: Kind, origin: date) -> 
 
 def _frame(db: Database, query: str, parameters: object) -> pd.DataFrame:
     # By way of Arrow, millions of names never become Python objects.
-    table: Any = db.execute(query, parameters).to_arrow_table()
-    rows = table.to_pandas(date_as_object=False)
+    rows = db.sql(query, params=parameters).to_arrow_table().to_pandas(date_as_object=False)
     return rows.astype(dict.fromkeys(rows.select_dtypes("datetime"), "datetime64[us]"))

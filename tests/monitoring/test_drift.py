@@ -148,10 +148,9 @@ def test_an_even_tenfold_fall_is_a_collapse_with_a_doubt():
     assert finding.message.endswith("factor of 10: check that the unit has not changed.")
 
 
-def test_a_moved_season_is_one_alert():
+def test_a_changed_season_names_the_months_that_gained_and_lost():
     season = 1 + 0.35 * np.cos(2 * np.pi * (np.arange(12) - 5) / 12)
-    (finding,) = found({"Korea": season})
-    assert finding.rule == "seasonal_shape"
+    (finding,) = [finding for finding in found({"Korea": season}) if finding.rule == "seasonal_shape"]
     assert finding.message.endswith("June gained most and December lost most.")
 
 

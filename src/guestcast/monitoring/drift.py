@@ -70,9 +70,5 @@ def _shifts(track: Track, standing: Sequence[Finding]) -> list[Finding]:
 
 
 def _in_calm(track: Track, standing: Sequence[Finding]) -> list[Finding]:
-    shifts = _shifts(track, standing)
     seasons = without_echoes(skill.changed_seasons(track), track.parts)
-    # A moved season shows as a run of shifts, up and down, which its one alert replaces.
-    reshaped = {finding.series for finding in seasons}
-    shifts = [shift for shift in shifts if shift.series not in reshaped]
-    return [*shifts, *seasons, *skill.poor_coverage(track), *skill.behind_naive(track)]
+    return [*_shifts(track, standing), *seasons, *skill.poor_coverage(track), *skill.behind_naive(track)]

@@ -17,8 +17,8 @@ BEHIND_NAIVE = 1.15
 # A fault of the model shows in most months; one bad month is a surprise, and has its own rule.
 MOST_MONTHS = 2 / 3
 
-# The typical month must be this many spreads, and this far, from its forecast share of the year.
-SHAPE_SPREADS = 1.6
+# Two months must have gained, and two lost, this many spreads and this much as a log ratio.
+SHAPE_SPREADS = 2
 SHAPE_FLOOR = 0.12
 
 
@@ -78,21 +78,27 @@ def changed_seasons(track: Track) -> list[Finding]:
         return []
     errors = rows.own.to_numpy().reshape(-1, 12)
     spreads = track.nearest.groupby("series").spread.median()[rows.series.iloc[::12]]
-    changed = _off_shape(errors) * track.settings.alert_sensitivity >= np.maximum(
-        SHAPE_SPREADS * spreads, SHAPE_FLOOR
-    )
+    needed = np.maximum(SHAPE_SPREADS * spreads, SHAPE_FLOOR) / track.settings.alert_sensitivity
+    changed = np.minimum(_both_ways(errors), _both_ways(_without_level(errors))) >= needed
     years = rows[rows.series.isin(changed.index[changed])].groupby("series")
     return [_season(year, track) for _, year in years if min(year.actual.sum(), year.forecast.sum()) > 0]
 
 
-def _off_shape(errors: np.ndarray) -> np.ndarray:
-    """The median error that is left by the best of a trend and a step, which are changes of level."""
+def _both_ways(errors: np.ndarray) -> np.ndarray:
+    """The lesser of the second-largest gain and loss, since one moved holiday is not a season."""
+    ordered = np.sort(errors, axis=1)
+    return np.minimum(ordered[:, -2], -ordered[:, 1])
+
+
+def _without_level(errors: np.ndarray) -> np.ndarray:
+    """What is left by the best fitting trend or step."""
     months = np.arange(12)
     remainders = []
     for level in [months, *(months >= start for start in months[1:])]:
         design = np.column_stack([np.ones(12), level])
         remainders.append(errors - errors @ (design @ np.linalg.pinv(design)))
-    return np.median(np.abs(remainders), axis=2).min(axis=0)
+    best = np.square(remainders).sum(axis=2).argmin(axis=0)
+    return np.array(remainders)[best, np.arange(len(errors))]
 
 
 def _season(year: pd.DataFrame, track: Track) -> Finding:

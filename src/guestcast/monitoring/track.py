@@ -75,7 +75,8 @@ class Track:
 
         A moved holiday or a typhoon lifts or lowers every market at once, and is no news about any one.
         """
-        rows = self.record.sort_values(["series", "month", "months_ahead"], ignore_index=True)
+        rows = self.record[["series", "month", "months_ahead", "forecast", "p10", "p90", "actual"]]
+        rows = rows.sort_values(["series", "month", "months_ahead"], ignore_index=True)
         # The offset keeps a closed season's zeros from making infinite ratios.
         offset = 0.01 * np.minimum(rows.forecast, rows.actual).groupby(rows.series).transform("mean") + 1e-9
         error = np.log((rows.actual.clip(lower=0) + offset) / (rows.forecast + offset))

@@ -62,8 +62,7 @@ def review(run: Run, request: Request) -> Review:
         decision=decide(situation, request.source),
         parent=parent,
         findings=tuple(findings),
-        # Overrides are people's work, and say nothing of how wide the model's intervals should be.
-        track_record=record[record.forecast == record.model_forecast],
+        track_record=record,
         held_out=held_out(record),
         is_release=last is None or last.origin != origin or len(changed) > 0,
     )
@@ -83,15 +82,23 @@ def _evidence(run: Run, request: Request, origin: date) -> tuple[pd.DataFrame, p
         actuals = engine.actuals(data, source)
         actuals = actuals[actuals.series.isin(data.windows.property) & actuals.measure.isin(HOTEL_MEASURES)]
         record = track_record.read_track_record(run.db, request.name, request.kind, origin, actuals)
-        return actuals, record, tracks_of(actuals, record, source, is_hotel=True)
+        return actuals, record, tracks_of(actuals, _watched(record, request.kind), source, is_hotel=True)
     hierarchy = find_hierarchy(data, source)
     record = track_record.read_track_record(run.db, request.name, request.kind, origin, hierarchy.actuals)
     totals = hierarchy.series.series[~hierarchy.series.is_leaf].unique()
     return (
         hierarchy.actuals,
         record,
-        tracks_of(hierarchy.actuals, record, source, totals=totals, parts=hierarchy.parts),
+        tracks_of(
+            hierarchy.actuals, _watched(record, request.kind), source, totals=totals, parts=hierarchy.parts
+        ),
     )
+
+
+def _watched(record: pd.DataFrame, kind: Kind) -> pd.DataFrame:
+    """Replayed forecasts fill in behind published ones, but raise no alert of a real run by themselves."""
+    latest = record.month.where(record.kind == kind).groupby([record.series, record.measure]).transform("max")
+    return record[record.month <= latest]
 
 
 def _findings(run: Run, request: Request, tracks: list[Track], changed: pd.DataFrame) -> list[Finding]:
