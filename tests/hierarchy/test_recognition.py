@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from support.outlooks import by_month, leaves, markets, panel_of, parents
 
-from guestcast.hierarchy import names
 from guestcast.hierarchy.structure import find_hierarchy
 from guestcast.settings.outlook import Totals
 
@@ -60,9 +59,17 @@ def test_a_total_is_known_by_its_name_however_little_its_parts_cover(name):
     assert by_month(hierarchy.actuals, "value")[f"Rest of {name}"].tolist() == wide.hidden.tolist()
 
 
-@pytest.mark.parametrize("name", ["Totalán", "Allgäu", "Sumatra", "計画", "Tongatapu"])
-def test_a_word_that_only_contains_a_total_is_none(name):
-    assert not names.says_total(name)
+@pytest.mark.parametrize(
+    "name",
+    ["Totalán", "Allgäu", "Sumatra", "計画", "Rest of the world", "All other countries", "All-inclusive"],
+)
+def test_a_name_that_only_resembles_a_totals_is_a_market(name):
+    assert parents(found(markets({"A": 100, "B": 200, name: 900}))) == {}
+
+
+def test_regional_totals_with_no_parts_are_the_leaves():
+    wide = markets({"Total Asia": 9000, "Total Europe": 2000, "Total Africa": 300})
+    assert leaves(found(wide)) == leaves(found(wide.assign(Total=wide.sum(axis=1)))) == set(wide)
 
 
 @pytest.mark.parametrize("labels", [("Total Asia", "Total Europe", "Total"), ("East", "West", "Abroad")])

@@ -91,7 +91,7 @@ def test_a_late_markets_gain_comes_from_the_others_where_the_total_is_published(
     shown.loc["2025-12":, ["B", "C"]] = np.nan
     outlook = adjusted(("B", "2025-12", "2025-12", "set", 100), outlook=predicted(panel_of(shown)))
     december = by_month(outlook.forecast.rows, "forecast").loc["2025-12-01"]
-    assert [december.B, december.C] == pytest.approx([100, (wide.B + wide.C).iloc[-1] - 100])
+    assert pytest.approx([100, (wide.B + wide.C).iloc[-1] - 100]) == [december.B, december.C]
 
 
 @pytest.mark.parametrize(

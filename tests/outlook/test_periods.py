@@ -75,5 +75,5 @@ def test_the_chance_of_reaching_a_target():
 
 
 def test_a_target_for_an_unknown_series_is_an_error():
-    with pytest.raises(UsageError, match='A target names the series "Totl".*Did you mean "Total"'):
+    with pytest.raises(UsageError, match=r'A target names the series "Totl".*Did you mean "Total"'):
         periods(targets=[{"series": "Totl", "period": 2026, "value": 1}])

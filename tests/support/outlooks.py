@@ -47,7 +47,7 @@ def predicted(panel, horizon=12, **settings):
 
 
 def steady_outlook(actual=None, ahead=None, origin="2025-09", horizon=15):
-    """A, B and their Total, each the same every month from 2023. A's draws run from half to 1.5 times its figure."""
+    """A, B and their Total, steady since 2023. A's draws run from half to 1.5 times its figure."""
     actual, ahead = actual or {"A": 100, "B": 300}, ahead or {"A": 110, "B": 330}
     history = pd.DataFrame(actual, pd.date_range("2023-01", origin, freq="MS"), dtype=float)
     hierarchy = find_hierarchy(panel_of(history), Source(totals={"Total": ["A", "B"]}))
@@ -79,7 +79,7 @@ def overrides_of(*lines):
 
 
 def assert_adds_up(outlook, rows=None):
-    """Every total, over its leaves and over its children, counting the actuals of those that have reported."""
+    """Every total, over its leaves and over its children, with the actuals of those that have reported."""
     rows = outlook.forecast.rows if rows is None else rows
     forecasts = by_month(rows, "forecast")
     figures = forecasts.combine_first(by_month(outlook.actuals, "value")).loc[forecasts.index].fillna(0)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from guestcast.hierarchy.axis import Axis
-from guestcast.hierarchy.dimensions import SEPARATOR
+from guestcast.sources.aliases import SEPARATOR
 
 Cell = tuple[int, ...]  # one member of each axis
 

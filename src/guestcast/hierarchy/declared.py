@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from guestcast.errors import UsageError
 from guestcast.hierarchy.axis import Axis
-from guestcast.hierarchy.dimensions import SEPARATOR
+from guestcast.sources.aliases import SEPARATOR
 
 EVERYTHING = "*"
 

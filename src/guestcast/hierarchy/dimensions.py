@@ -5,8 +5,8 @@ import pandas as pd
 
 from guestcast.hierarchy import names
 from guestcast.hierarchy.axis import Axis
+from guestcast.sources.aliases import SEPARATOR
 
-SEPARATOR = " / "
 # A label such as `Other` may recur under several parents without making two columns cross.
 SHARE_WITH_ONE_PARENT = 0.7
 
@@ -15,17 +15,28 @@ def axes_of(
     series: pd.Series, dimensions: pd.DataFrame | None, never_sum: list[str]
 ) -> tuple[list[Axis], np.ndarray, bool]:
     """The axes, each series' member on each, and whether columns rather than bare names gave them."""
-    table = _varying_columns(series, dimensions)
+    from_columns = dimensions is not None
+    table = _varying_columns(series, dimensions if from_columns else _columns_in_names(series))
     if table.shape[1] > 1 and not table.duplicated().any():
         built = [_axis(table[columns], never_sum) for columns in _families(table)]
         members = np.column_stack([members for _, members in built])
         if not pd.DataFrame(members).duplicated().any():
-            return [axis for axis, _ in built], members, True
+            return [axis for axis, _ in built], members, from_columns
     column = table.columns[0] if table.shape[1] == 1 else "series"
     # The one column that varies says `TOTAL` more plainly than a name that repeats all the constant ones.
     labels = table[column] if column in table and table[column].is_unique else series
     summable = column == "series" or _summable(table, never_sum)
     return [Axis(column, labels.tolist(), summable)], np.arange(len(series))[:, None], False
+
+
+def _columns_in_names(series: pd.Series) -> pd.DataFrame | None:
+    """Names such as `Holiday / All ports` still cross, once a file with totals has been saved as a plain one."""
+    steps = series.str.split(SEPARATOR, expand=True, regex=False).add_prefix("name ")
+    if steps.shape[1] < 2 or steps.isna().any(axis=None):
+        return None
+    labels = pd.unique(steps.to_numpy().ravel())
+    has_totals = any(names.says_total(label) or names.says_bloc(label) for label in labels)
+    return steps.assign(series=series) if has_totals else None
 
 
 def _varying_columns(series: pd.Series, dimensions: pd.DataFrame | None) -> pd.DataFrame:

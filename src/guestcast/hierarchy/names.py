@@ -7,10 +7,11 @@ from functools import cache
 from guestcast.contracts import RATIOS
 
 _TOTAL_WORDS = (
-    "(?:sub-? ?)?tota+l(?:s|e|es|i|t)?|totaux|tot|sum|summa|summe|suma|overall|all|world|alle|todos|todas|tous|"
-    "tutti|ensemble|insgesamt|gesamt|zusammen|i alt|samtals|yhteensa|kaikki|kokku|kopa|is viso|ogołem|"
-    "razem|celkem|spolu|osszesen|ukupno|skupaj|toplam|jumlah|tong(?: so| cong)?|всего|итого|общо|усього|укупно|"
-    "συνολο|المجموع|الاجمالي|סך הכל"
+    "(?:sub-? ?)?tota+l(?:s|e|es|i|t)?|totaux|summa|summe|overall|^all(?! ?-?inclusive)|^alle|^tod[oa]s|"
+    "^tous|^tutti|^(?:the )?world$|^(?:tot|sum|suma|ensemble)$|"
+    "insgesamt|gesamt|zusammen|i alt|samtals|yhteensa|kaikki|kokku|kopa|is viso|ogołem|"
+    "razem|celkem|spolu|osszesen|ukupno|skupaj|toplam|jumlah|tong (?:so|cong)|всего|итого|общо|усього|"
+    "укупно|συνολο|المجموع|الاجمالي|סך הכל"
 )
 # Scripts that are written without spaces.
 _TOTAL_MARKS = "[合総總总小累]?[計计]|[総總总][数數]|全体|全體|全部|(?:합|총|소|^)계|전체|총수|รวม(?:ทั้งหมด)?"
@@ -54,9 +55,13 @@ def _pattern(words: str) -> re.Pattern[str]:
     return re.compile(_unaccented(words))
 
 
+def _says(words: str, name: str) -> bool:
+    return bool(_pattern(words).search(_plain(name)))
+
+
 def says_total(name: str) -> bool:
-    """`Total`, `Total Europe`, `アジア計`."""
-    return bool(_pattern(rf"\b(?:{_TOTAL_WORDS})\b|(?:{_TOTAL_MARKS})(?!\w)").search(_plain(name)))
+    """`Total`, `Total Europe` and `アジア計`, but not `All other countries`."""
+    return _says(rf"\b(?:{_TOTAL_WORDS})\b|(?:{_TOTAL_MARKS})(?!\w)", name) and not _says(_LEFTOVERS, name)
 
 
 def says_grand_total(name: str) -> bool:
@@ -67,22 +72,21 @@ def says_grand_total(name: str) -> bool:
 
 def says_region(name: str) -> bool:
     """A part of the world, which is a subtotal in some files and a market in others."""
-    plain = _plain(name)
-    return bool(_pattern(_REGIONS).search(plain)) and not _pattern(_LEFTOVERS).search(plain)
+    return _says(_REGIONS, name) and not _says(_LEFTOVERS, name)
 
 
 def says_bloc(name: str) -> bool:
     """A union of countries, such as `EU27_2020`, which cuts across regions."""
-    return bool(_pattern(_BLOCS).search(_plain(name)))
+    return _says(_BLOCS, name)
 
 
 def is_additive(measure: str) -> bool:
-    return measure not in RATIOS and not _pattern(_RATES).search(_plain(measure))
+    return measure not in RATIOS and not _says(_RATES, measure)
 
 
 def can_sum_along(column: str, members: list[str]) -> bool:
     """False for a column that tells kinds of figure apart, such as arrivals from nights."""
-    if _pattern(_KINDS_OF_FIGURE).search(_plain(column)):
+    if _says(_KINDS_OF_FIGURE, column):
         return False
     figures = {tuple(_pattern(rf"\b(?:{_FIGURES})\b").findall(_plain(member))) for member in members}
     return len(figures - {()}) < 2 and len({is_additive(member) for member in members}) < 2

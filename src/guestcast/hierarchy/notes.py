@@ -32,7 +32,8 @@ def _comparison(total: Node) -> str:
     known = np.isfinite(total.gap)
     gap, size = total.gap[known], total.values[known].sum()
     if total.remainder:
-        share = f"cover {1 - gap.clip(min=0).sum() / size:.2%} of it" if size else "fall short of it"
+        missing = max(gap.clip(min=0).sum() / size, 0.0001) if size else None
+        share = f"cover {1 - missing:.2%} of it" if missing else "fall short of it"
         return f'{opening}, which {share}. The remainder is the series "{total.remainder.name}".'
     if not known.any():
         return f"{opening}, but has no month in which all of them are known."

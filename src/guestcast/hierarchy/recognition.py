@@ -39,9 +39,9 @@ class _Recognition:
             self._try_adjacent(member)
         for member in ascending:
             self._try_scattered(member)
+            self._set_bloc_apart(member, grand)
         self._try_blocks(self.named - {grand} if bare or len(self.named) == 1 else self.named, grand)
         self._try_blocks(self.regions - self.named, grand if grand in self.named else None)
-        self._set_blocs_apart(grand)
         self._settle_grand_total(grand, is_bare=bool(bare))
 
     def _tops(self) -> list[int]:
@@ -54,7 +54,7 @@ class _Recognition:
         return member in self.named or self.axis.is_total(member)
 
     def _accept(self, total: int, parts: list[int]) -> None:
-        if self.evidence.ended[total] and not self.evidence.ended[parts].all():
+        if not parts or (self.evidence.ended[total] and not self.evidence.ended[parts].all()):
             self._set_apart(total)
             return
         self.axis.add_total(total, sorted(parts))
@@ -73,7 +73,9 @@ class _Recognition:
         for step in (1, -1):
             beside = self.listing.beside(total, step)
             match = adjacent_parts(total, beside, self.evidence, self._heads_a_block)
-            if match and (match[1].proves or (total in self.likely and match[1].exact)):
+            if match and (
+                match[1].proves or (match[1].exact and total in self.likely and total not in self.blocs)
+            ):
                 matches.append(match)
         if matches:
             self._accept(total, min(matches, key=lambda match: match[1].miss)[0])
@@ -98,15 +100,14 @@ class _Recognition:
         labels = [self.axis.labels[member] for member in order]
         if not headings.intersection(order) or (len(order) > 3 and labels == sorted(labels)):
             return
-        step = 1 if marked[0] else -1
+        if grand in self.named and self.evidence.compare(grand, self._others(grand)).exact:
+            return
+        step, stops = 1 if marked[0] else -1, {grand, *headings, *filter(self._heads_a_block, order)}
         blocks = {}
         for heading in (member for member in order if member in headings and not self._is_settled(member)):
             beside = self.listing.beside(heading, step)
-            block = takewhile(
-                lambda m: m not in headings and m != grand and not self._heads_a_block(m), beside
-            )
-            blocks[heading] = list(block)
-        blocks = {heading: self._fitting(heading, block) for heading, block in blocks.items() if block}
+            if between := list(takewhile(lambda member: member not in stops, beside)):
+                blocks[heading] = self._fitting(heading, between)
         # `Europe` may be a market like any other, unless regions head the list all the way down.
         if headings <= self.named or (sum(marked) > 1 and self._are_subtotals(blocks, grand)):
             for heading, block in blocks.items():
@@ -131,29 +132,29 @@ class _Recognition:
     def _others(self, grand: int) -> list[int]:
         return [member for member in self._tops() if member != grand]
 
-    def _set_blocs_apart(self, grand: int) -> None:
+    def _set_bloc_apart(self, member: int, grand: int) -> None:
         """A bloc overlaps the countries beside it, unless a grand total has room for both."""
-        if grand in self.named and not self._overfull(grand):
-            return
-        for bloc in sorted(self.blocs - {grand}):
-            if not self._is_settled(bloc) and bloc not in self.axis.parent:
-                self._set_apart(bloc)
+        unplaced = member in self.blocs and not self._is_settled(member) and member not in self.axis.parent
+        if unplaced and (grand not in self.named or self._overfull(grand)):
+            self._set_apart(member)
 
     def _settle_grand_total(self, grand: int, is_bare: bool) -> None:
         others = self._others(grand)
         if self._is_settled(grand) or not others or grand in self.axis.parent:
             return
         comparison = self.evidence.compare(grand, others)
-        if comparison.proves or (grand in self.named and comparison.fits):
+        # Among `Total North` and `Total South`, the largest need not be the total of the others.
+        trusted = is_bare or self.named == {grand}
+        if comparison.proves or (comparison.fits and (trusted or (grand in self.named and comparison.near))):
             self._accept(grand, others)
             return
         self._try_adjacent(grand)
         self._try_scattered(grand)
         if is_bare:
             self._force_grand_total(grand, others)
-        elif not self._is_settled(grand) and grand in self.named and comparison.holds:
+        elif not self._is_settled(grand) and trusted and comparison.holds:
             self._accept(grand, others)
-        elif not self._is_settled(grand) and (grand in self.named or grand in self.blocs):
+        elif not self._is_settled(grand) and (trusted or grand in self.blocs):
             self._set_apart(grand)
 
     def _force_grand_total(self, grand: int, others: list[int]) -> None:

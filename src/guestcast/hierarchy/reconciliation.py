@@ -1,10 +1,11 @@
-"""Make forecasts of totals and parts agree, by weighted least squares, one month at a time.
+"""Make forecasts of totals and parts agree. The leaves are adjusted, and every total is then their sum.
 
-Every series has been forecast by itself. The leaves move as little as their own uncertainty allows towards
-what the totals' forecasts say, and every total is then the sum of its leaves.
+Every series has been forecast by itself. Wide totals are the better guide to the level, because the small
+errors of their many parts lean the same way. Within that level, the parts know more about single months.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -15,12 +16,42 @@ from guestcast.contracts import MONTH_KEY, QUANTILES, Forecast
 from guestcast.forecasting.quantiles import rows_from_paths
 from guestcast.hierarchy.grid import grid_of, rows_in, without_holes
 from guestcast.hierarchy.structure import Hierarchy
-from guestcast.hierarchy.summing import summing_of
+from guestcast.hierarchy.summing import Summing, summing_of
 
+MONTHS_EITHER_SIDE = 6
 ROUNDS_OF_CLIPPING = 8
-TRUST_IN_TOTALS = 1.0
+MOST_SCALED = 3
+# A total's own spread was learnt from its own errors, whereas that of a sum rests on estimated correlations.
 TRUST_IN_SPREAD = 4.0
-CLIP = ("lower_95", "upper_95")
+
+
+@dataclass(frozen=True)
+class _Balance:
+    """Weighted least squares: totals and leaves each give way in proportion to their variance."""
+
+    matrix: csr_array  # totals by leaves
+    leaf_variances: np.ndarray
+    total_variances: np.ndarray  # zero for a total that is known
+
+    def sharing(self, free: np.ndarray | bool = True) -> Callable[[np.ndarray], np.ndarray]:
+        """The function that shares the totals' disagreements with their leaves out among the leaves."""
+        # Even a series that never varied must give way to a published total.
+        weighted = self.matrix @ diags_array((self.leaf_variances + 1e-12) * free)
+        gram = weighted @ self.matrix.T
+        # The floor keeps the system regular where two published totals have the same leaves.
+        diagonal = diags_array(self.total_variances + 1e-10 * gram.diagonal() + 1e-24)
+        solver = splu((gram + diagonal).tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0)
+        return lambda disagreements: weighted.T @ solver.solve(disagreements)
+
+    def leaves(self, own: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        """Any leaf that would fall below zero is held there, and the others make up for it."""
+        free = np.ones(len(own), bool)
+        for _ in range(ROUNDS_OF_CLIPPING):
+            figures = own * free + self.sharing(free)(totals - self.matrix @ (own * free))
+            if (figures > -1e-9).all():
+                break
+            free &= figures >= 0
+        return figures.clip(min=0)
 
 
 def reconcile(base: Forecast, hierarchy: Hierarchy, drivers: pd.DataFrame | None = None) -> Forecast:
@@ -28,36 +59,73 @@ def reconcile(base: Forecast, hierarchy: Hierarchy, drivers: pd.DataFrame | None
     if hierarchy.parts.empty:
         return base
     summing = summing_of(hierarchy.series, hierarchy.parts, base.rows)
-    actual, counted = _known(hierarchy, summing.months)
-    is_leaf = summing.matrix.sum(axis=0) > 0
+    is_leaf, totals = summing.matrix.sum(axis=0) > 0, np.flatnonzero(summing.is_total)
     # A total's own forecast knows nothing of a regressor that was given for just one of its parts.
     driven = hierarchy.series["series"].isin([] if drivers is None else drivers["series"]).to_numpy()
-    uninformed = (summing.matrix @ driven > 0) & ~driven
-    low, high = (base.rows[bound].to_numpy() for bound in CLIP)
+    informed = (summing.matrix @ driven == 0) | driven
+    expected, variances = _moments(base, summing)
+    variances[hierarchy.exceeded] = 0
+    levelled = _levelled(expected, summing, is_leaf, informed, hierarchy.exceeded)
+    actuals, counted = _known(hierarchy, summing.months)
     forecast, paths = base.rows["forecast"].to_numpy(float, copy=True), base.paths
     for month, rows in enumerate(summing.rows.T):
-        leaves, totals = np.flatnonzero(is_leaf & (rows >= 0)), np.flatnonzero(summing.is_total)
+        leaves, is_open = np.flatnonzero(is_leaf & (rows >= 0)), rows[totals] >= 0
         matrix = summing.matrix[totals][:, leaves].astype(float)
         reported = summing.matrix[totals] @ np.where(is_leaf & (rows < 0), counted[:, month], 0)
-        own, above = rows[leaves], rows[totals]
-        open_totals = above >= 0
-        means, variances = _moments(paths[own], low[own], high[own])
-        targets, doubts = actual[totals, month], np.zeros(len(totals))
-        chosen = above[open_totals]
-        targets[open_totals], doubts[open_totals] = _moments(paths[chosen], low[chosen], high[chosen])
-        doubts[hierarchy.exceeded[totals]] = 0
-        useful = np.isfinite(targets) & (np.diff(matrix.indptr) > 0) & ~(uninformed[totals] & open_totals)
-        if useful.any():
-            system = matrix[useful], variances, doubts[useful]
-            figures = _figures(means, (targets - reported)[useful].clip(min=0), *system)
-            spreads = np.where(open_totals[useful, None], paths[above[useful]], 0)
-            paths[own] = _draws(paths[own], figures - means, spreads, *system)
-            means = figures
-        forecast[own] = means
-        forecast[chosen] = (matrix @ means + reported)[open_totals]
-        paths[chosen] = (matrix @ paths[own] + reported[:, None])[open_totals]
+        targets = np.where(is_open, levelled[totals, month], actuals[totals, month]) - reported
+        heard = np.isfinite(targets) & (np.diff(matrix.indptr) > 0) & (informed[totals] | ~is_open)
+        figures, own, above = levelled[leaves, month], rows[leaves], rows[totals]
+        if heard.any():
+            balance = _Balance(matrix[heard], variances[leaves, month], variances[totals[heard], month])
+            figures = balance.leaves(figures, targets[heard].clip(min=0))
+            spreads = np.where(is_open[heard, None], paths[above[heard]], 0)
+            paths[own] = _draws(paths[own], expected[leaves, month], figures, spreads, balance)
+        forecast[own] = figures
+        forecast[above[is_open]] = (matrix @ figures + reported)[is_open]
+        paths[above[is_open]] = (matrix @ paths[own] + reported[:, None])[is_open]
     inside = (is_leaf | summing.is_total)[rows_in(hierarchy.series, base.rows)]
     return Forecast(_with_quantiles(base.rows.assign(forecast=forecast), paths, inside), paths)
+
+
+def _moments(base: Forecast, summing: Summing) -> tuple[np.ndarray, np.ndarray]:
+    """Expected values and variances by series and month, zero where there is no forecast.
+
+    Means, because the medians of many small markets fall well short of their total's. But never
+    below the median: the remote chance of a collapse belongs in the interval, not in the headline.
+    """
+    low, median, high = (base.rows[name].to_numpy() for name in ("lower_95", "p50", "upper_95"))
+    expected, variances = np.zeros((2, *summing.rows.shape))
+    for month, all_rows in enumerate(summing.rows.T):
+        rows = all_rows[all_rows >= 0]
+        tamed = base.paths[rows].clip(low[rows, None], high[rows, None])
+        expected[all_rows >= 0, month] = np.maximum(tamed.mean(axis=1), median[rows])
+        variances[all_rows >= 0, month] = tamed.var(axis=1) + 1e-9 * median[rows] ** 2
+    return expected, variances
+
+
+def _levelled(
+    expected: np.ndarray, summing: Summing, is_leaf: np.ndarray, informed: np.ndarray, exceeded: np.ndarray
+) -> np.ndarray:
+    """Each forecast scaled so that the means of the year around it add up, the widest totals counting most."""
+    live = summing.rows[:, -1] >= 0
+    leaves, totals = np.flatnonzero(is_leaf & live), np.flatnonzero(summing.is_total & live & informed)
+    if not len(totals):
+        return expected
+    matrix = summing.matrix[totals][:, leaves].astype(float)
+    doubt = ~exceeded[totals] / np.diff(matrix.indptr).clip(min=1)
+    first = (summing.rows[live] >= 0).all(axis=0).argmax()
+    levelled = expected.copy()
+    for month in range(first, expected.shape[1]):
+        level = expected[:, max(first, month - MONTHS_EITHER_SIDE) : month + MONTHS_EITHER_SIDE + 1].mean(
+            axis=1
+        )
+        agreed = level.copy()
+        agreed[leaves] = _Balance(matrix, level[leaves], level[totals] * doubt).leaves(
+            level[leaves], level[totals]
+        )
+        agreed[totals] = matrix @ agreed[leaves]
+        levelled[:, month] *= agreed / np.where(level > 0, level, 1)
+    return levelled
 
 
 def _known(hierarchy: Hierarchy, months: pd.DatetimeIndex) -> tuple[np.ndarray, np.ndarray]:
@@ -69,59 +137,24 @@ def _known(hierarchy: Hierarchy, months: pd.DatetimeIndex) -> tuple[np.ndarray, 
     return grid_of(actuals, hierarchy.series, months).values, counted[:, -len(months) :]
 
 
-def _moments(paths: np.ndarray, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Means, because medians do not add up: those of many small markets fall well short of their total's."""
-    tamed = paths.clip(low[:, None], high[:, None])
-    return tamed.mean(axis=1), tamed.var(axis=1)
-
-
-def _sharing(
-    matrix: csr_array, variances: np.ndarray, doubts: np.ndarray
-) -> Callable[[np.ndarray], np.ndarray]:
-    """The function that shares the totals' disagreements with their leaves out among the leaves."""
-    weighted = matrix @ diags_array(variances)
-    gram = weighted @ matrix.T
-    # The floor keeps the system regular where two published totals have the same leaves.
-    solver = splu(
-        (gram + diags_array(doubts + 1e-10 * gram.diagonal() + 1e-18)).tocsc(), "MMD_AT_PLUS_A", 0.0
-    )
-    return lambda disagreements: weighted.T @ solver.solve(disagreements)
-
-
-def _figures(
-    means: np.ndarray, targets: np.ndarray, matrix: csr_array, variances: np.ndarray, doubts: np.ndarray
-) -> np.ndarray:
-    free = np.ones(len(means), bool)
-    for _ in range(ROUNDS_OF_CLIPPING):
-        start = means * free
-        # Even a series that never varied must give way to a published total.
-        share = _sharing(matrix, (variances + 1e-9 * means**2 + 1e-12) * free, doubts / TRUST_IN_TOTALS)
-        figures = start + share(targets - matrix @ start)
-        if (figures > -1e-9).all():
-            break
-        free &= figures >= 0
-    return figures.clip(min=0)
-
-
 def _draws(
-    paths: np.ndarray,
-    shifts: np.ndarray,
-    total_paths: np.ndarray,
-    matrix: csr_array,
-    variances: np.ndarray,
-    doubts: np.ndarray,
+    paths: np.ndarray, old: np.ndarray, new: np.ndarray, total_paths: np.ndarray, balance: _Balance
 ) -> np.ndarray:
     """The leaves' paths around their new figures, moving together as much as the totals' spread demands."""
-    summed = matrix @ paths
+    # Scaled rather than shifted, so that a closed market may still stay closed; but a near-zero figure
+    # that has to grow manyfold would take its tail to absurd heights.
+    factors = (new / np.where(old > 0, old, 1)).clip(max=MOST_SCALED)
+    paths = paths * factors[:, None] + (new - old * factors)[:, None]
+    summed = balance.matrix @ paths
     # Each total's own draws, in the order of its leaves' sum: the same futures, with the total's own spread.
     wanted = np.empty_like(summed)
     np.put_along_axis(wanted, summed.argsort(axis=1), np.sort(total_paths, axis=1), axis=1)
     disagreements = wanted - summed
     disagreements -= disagreements.mean(axis=1, keepdims=True)
-    moves = shifts[:, None] + _sharing(matrix, variances, doubts / TRUST_IN_SPREAD)(disagreements)
+    firmer = replace(balance, total_variances=balance.total_variances / TRUST_IN_SPREAD)
+    moves = firmer.sharing()(disagreements)
     # A future in which a small market sends nobody stays one.
-    empty = (paths == 0) & paths.any(axis=1, keepdims=True)
-    return np.where(empty, 0, paths + moves).clip(min=0)
+    return np.where(paths == 0, 0, paths + moves).clip(min=0)
 
 
 def _with_quantiles(rows: pd.DataFrame, paths: np.ndarray, inside: np.ndarray) -> pd.DataFrame:

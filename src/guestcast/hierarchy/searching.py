@@ -10,6 +10,8 @@ from guestcast.hierarchy.evidence import Evidence
 Match = tuple[list[int], Comparison]
 
 MONTHS_REGRESSED = 96
+# A weight this close to zero or one leaves no doubt.
+CLEAR_WEIGHT = 0.3
 # Trailing parts too small to change a sum are many in some files, but only the last few ends are worth a try.
 ENDS_TRIED = 60
 
@@ -73,21 +75,45 @@ def _runs_of_like_size(total: int, neighbours: Iterator[int], evidence: Evidence
 
 
 def scattered_parts(total: int, pool: list[int], evidence: Evidence) -> Match | None:
-    """The members whose weight is one when the total is regressed on them all, if their sum comes near it."""
+    """The members whose weight is one when the total is regressed on them all, if their sum comes near it.
+
+    The list is empty where the total is plainly a sum, but its remainder hides which small members are in it.
+    """
     from scipy.optimize import nnls
 
     columns = evidence.recent(total, MONTHS_REGRESSED)
-    shares = evidence.parts[np.ix_(pool, columns)] / evidence.own[total, columns]
+    shares = evidence.parts[pool][:, columns] / evidence.own[total, columns]
     smaller = (np.nansum(shares, axis=1) > 0) & ((shares > 1 + NEAR).sum(axis=1) <= len(columns) // 10)
-    shares = shares[smaller]
+    # The same aggregate under another name would explain all of it.
+    smaller &= (np.abs(shares - 1) < 1e-6).sum(axis=1) <= len(columns) // 10
+    candidates, shares = np.array(pool)[smaller], shares[smaller]
     shares = shares[:, np.isfinite(shares).all(axis=0)]
     if len(shares) < 2 or shares.shape[1] < 12:
         return None
+    near = None
     # Which parts a total holds can change, so the later half gets a try of its own.
     for months in (shares, shares[:, shares.shape[1] // 2 :]):
         scale = np.linalg.norm(months, axis=1) + 1e-12
-        weights = nnls((months / scale[:, None]).T, np.ones(months.shape[1]), maxiter=50 * len(months))[0]
-        parts = np.array(pool)[smaller][weights / scale > 0.5].tolist()
-        if len(parts) > 1 and (comparison := evidence.compare(total, parts)).near:
-            return parts, comparison
-    return None
+        weights = (
+            nnls((months / scale[:, None]).T, np.ones(months.shape[1]), maxiter=50 * len(months))[0] / scale
+        )
+        parts = candidates[weights > 0.5].tolist()
+        if len(parts) < 2 or not (comparison := evidence.compare(total, parts)).near:
+            continue
+        closer = candidates[_closer(months, weights > 0.5)].tolist()
+        if (match := evidence.compare(total, closer)).exact:
+            return closer, match
+        clear = (np.minimum(weights, np.abs(weights - 1)) < CLEAR_WEIGHT).all()
+        near = near or (parts if clear or comparison.exact else [], comparison)
+    return near
+
+
+def _closer(shares: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """Add or drop one member at a time while that narrows the gap: rounding blurs a small one's weight."""
+    for _ in range(len(shares)):
+        gap = 1 - chosen @ shares
+        misses = np.abs(gap + np.where(chosen[:, None], shares, -shares)).sum(axis=1)
+        if misses.min() >= np.abs(gap).sum():
+            break
+        chosen[misses.argmin()] ^= True
+    return chosen

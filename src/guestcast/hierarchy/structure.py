@@ -10,13 +10,14 @@ from guestcast.errors import UsageError
 from guestcast.hierarchy import declared, names
 from guestcast.hierarchy.axis import Axis
 from guestcast.hierarchy.cells import Cells
-from guestcast.hierarchy.dimensions import SEPARATOR, axes_of
+from guestcast.hierarchy.dimensions import axes_of
 from guestcast.hierarchy.evidence import evidence_for
 from guestcast.hierarchy.grid import Grid, grid_of, has_ended, last_columns
 from guestcast.hierarchy.notes import describe
 from guestcast.hierarchy.recognition import recognise_totals
 from guestcast.hierarchy.tree import Node, build_tree
 from guestcast.settings.outlook import Totals
+from guestcast.sources.aliases import SEPARATOR
 
 
 @dataclass(frozen=True)

@@ -159,7 +159,8 @@ def _is_rounding(total: np.ndarray, summed: np.ndarray, count: int, gap: np.ndar
     # Rounding errs both ways, so a gap that is small but always there is real.
     if gap is not None and (gap[known] > -1e-6).all() and (gap[known] > 1e-6).mean() > 0.8:
         return False
-    return bool((np.abs(total - summed) <= rounding_allowance(total, summed, count)).all())
+    # Twice the allowance, because this must hold in every month of a long history.
+    return bool((np.abs(total - summed) <= 2 * rounding_allowance(total, summed, count)).all())
 
 
 def _prefer_published_subtotals(computed: list[Node], children: dict[Node, list[Node]]) -> None:

@@ -13,6 +13,20 @@ from guestcast.outlook.calendar import divided, ratio_parts
 BOUNDS = list(QUANTILES)
 
 
+def _slices(series: pd.DataFrame, is_total: np.ndarray) -> dict[int, list[int]]:
+    """Each hotel's channels, which `parts` leaves out because its segments are the leaves."""
+    loose = np.flatnonzero(~series["is_leaf"].to_numpy(bool) & ~is_total & (series["level"] > 0))
+    named = series.iloc[loose]
+    wholes = rows_in(
+        series, named.assign(series=[name.rpartition(" / channel: ")[0] for name in named["series"]])
+    )
+    slices: dict[int, list[int]] = {}
+    for whole, part in zip(wholes.tolist(), loose.tolist(), strict=True):
+        if whole >= 0 and is_total[whole]:
+            slices.setdefault(whole, []).append(part)
+    return slices
+
+
 class Adjustment:
     """A working copy of a forecast. Series are positions in the outlook's `series`."""
 
@@ -28,13 +42,15 @@ class Adjustment:
         # Each leaf's distribution is moved by one straight line: scale x old + shift.
         self._scale, self._shift = np.ones(len(self._first)), np.zeros(len(self._first))
         self._held_by = np.full(len(self._first), -1)
+        self._slices = _slices(outlook.series, self.summing.is_total)
+        self._whole_of = {part: total for total, slices in self._slices.items() for part in slices}
         self._live = (outlook.series["state"] != "ended").to_numpy()
 
     def breadth(self, series: int) -> int:
         """Narrower changes go first, so that a total can take account of those to its parts."""
         if series in self._ratios:
             return self.breadth(self._ratios[series][0]) + 1
-        return 2 * len(self.summing.leaves_of(series))
+        return 2 * len(self.summing.leaves_of(series)) + 2 * int(self.summing.is_total[series])
 
     def figure(self, series: int, month: pd.Timestamp) -> float:
         """NaN for a month that is not forecast."""
@@ -59,6 +75,7 @@ class Adjustment:
         leaves = self._free(self.summing.leaves_of(series), column, series)
         change = self._spread(leaves, column, target - now, in_proportion)
         self._make_room(leaves, column, change)
+        self._match_breakdowns(series, column, change, in_proportion)
         if hold:
             self._held_by[self.summing.rows[leaves, column]] = series
 
@@ -97,8 +114,18 @@ class Adjustment:
         holds_all = np.ones(len(moved)) @ self._holders[moved] == len(moved)
         published = np.flatnonzero(holds_all & self._live & (self.summing.rows[:, column] < 0))
         if change and len(published):
-            siblings = np.setdiff1d(self.summing.leaves_of(min(published, key=self.breadth)), moved)
+            siblings = np.setdiff1d(self.summing.leaves_of(min(published.tolist(), key=self.breadth)), moved)
             self._spread(self._free(siblings, column), column, -change, in_proportion=True)
+
+    def _match_breakdowns(self, series: int, column: int, change: float, in_proportion: bool) -> None:
+        """A hotel is divided both by segment and by channel, and a change to one must show in the other."""
+        if series in self._whole_of:
+            others = [self.summing.leaves_of(self._whole_of[series])]
+        else:
+            totals = self._holders[self.summing.leaves_of(series)[:1]].indices
+            others = [np.array(self._slices[total]) for total in totals if total in self._slices]
+        for parts in others:
+            self._spread(self._free(parts, column), column, change, in_proportion)
 
     def _ratio_change(self, ratio: int, column: int) -> float:
         above, below = (self.summing.rows[part, column] if part >= 0 else -1 for part in self._ratios[ratio])
@@ -112,7 +139,7 @@ class Adjustment:
         """The new forecast. Rows that no change reached are exactly as they were."""
         figures, scale, shift = self._figures.copy(), self._scale.copy(), self._shift
         for ratio in self._ratios:
-            for column in np.flatnonzero(self.summing.rows[ratio] >= 0):
+            for column in np.flatnonzero(self.summing.rows[ratio] >= 0).tolist():
                 row = self.summing.rows[ratio, column]
                 scale[row] = self._ratio_change(ratio, column)
                 figures[row] *= scale[row]

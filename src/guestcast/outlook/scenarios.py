@@ -74,9 +74,8 @@ def _reopened(
     if years.empty or (reopening.like_year and reopening.like_year not in years):
         missing = f"all of {reopening.like_year}" if reopening.like_year else "a whole calendar year"
         raise refuse(f"reopens {reopening.series}, which lacks actuals for {missing} to recover towards.")
-    normal = actuals[actuals.index.year == (reopening.like_year or years.idxmax())].to_numpy()[
-        months.month - 1
-    ]
+    year = reopening.like_year or years.idxmax()
+    normal = actuals[actuals.index.year == year].to_numpy()[months.month - 1]
     closed = actuals.tail(CLOSED_MONTHS_AVERAGED).mean()
     progress = ((elapsed + 1) / reopening.recovery_months).clip(0, 1)
     return closed + progress * (normal * reopening.level_percent / 100 - closed)
@@ -91,9 +90,8 @@ def _actuals_of(outlook: Outlook, series: int) -> pd.Series:
 def _with_path(drivers: pd.DataFrame, path: DriverPath, outlook: Outlook, refuse: Refusal) -> pd.DataFrame:
     chosen = drivers["driver"] == path.driver
     if not chosen.any():
-        raise refuse(
-            f'names the regressor "{path.driver}", but there are only {", ".join(drivers["driver"].unique())}.'
-        )
+        known = ", ".join(drivers["driver"].unique())
+        raise refuse(f'names the regressor "{path.driver}", but there are only {known}.')
     if path.series:
         chosen &= drivers["series"] == path.series
         if not chosen.any():
