@@ -22,6 +22,7 @@ MARKETS = pd.DataFrame(
 )
 # Demand as a share of the usual, by months before the last: a closure and a slow recovery.
 CLOSURE = {66: 1.0, 64: 0.03, 52: 0.05, 44: 0.5, 34: 1.0}
+CONGRESS_MONTHS_AGO, CONGRESS_DELEGATES = 1, 2_000
 
 
 def simulate_destination(last_month: date, seed: int = 7) -> pd.DataFrame:
@@ -38,6 +39,7 @@ def simulate_destination(last_month: date, seed: int = 7) -> pd.DataFrame:
         noise = shared + random.normal(0, 0.025, len(months))
         slump = np.where((market == "Korea") & (age < 2), 0.67, 1)
         value = size * np.exp(season + wander + noise - growth * age / 12) * closure * slump
+        value[age == CONGRESS_MONTHS_AGO] += CONGRESS_DELEGATES * (market == "Germany")
         rows = {
             "region": region,
             "market": market,

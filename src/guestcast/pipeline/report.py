@@ -1,0 +1,84 @@
+"""The report and the workbook of the latest edition, from the published copy."""
+
+import os
+import shutil
+import time
+from contextlib import suppress
+from datetime import UTC
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from guestcast.errors import GuestcastError
+from guestcast.warehouse.database import Database
+from guestcast.warehouse.published import published_copy
+from guestcast.warehouse.reporting import latest_edition, read_frames
+from guestcast.workspace import Workspace
+
+STAGING = ".writing-"
+RUN_STAGING = f"{STAGING}run-"
+ABANDONED_AFTER_SECONDS = 24 * 3600
+
+
+class ReportFiles(NamedTuple):
+    page: Path
+    workbook: Path
+
+
+def write_due_report(workspace: Workspace) -> Path | None:
+    """Under the lock: write the latest edition's files, unless they are there and as new as it is."""
+    _remove_abandoned(workspace.reports)
+    with published_copy(workspace) as db:
+        edition = latest_edition(db)
+        if edition is None or not _is_due(files := _files(workspace, edition), edition):
+            return None
+        _write(db, files, RUN_STAGING)
+    return files.page
+
+
+def write_report(workspace: Workspace) -> ReportFiles:
+    """Write them afresh. This takes no lock, so it works during a run."""
+    with published_copy(workspace) as db:
+        edition = latest_edition(db)
+        if edition is None:
+            raise GuestcastError("No source has a forecast yet. `guestcast status` says why.")
+        files = _files(workspace, edition)
+        _write(db, files, STAGING)
+    return files
+
+
+def _files(workspace: Workspace, edition: dict[str, Any]) -> ReportFiles:
+    stem = f"outlook-{edition['as_of']}-{edition['run_id']}"
+    return ReportFiles(workspace.reports / f"{stem}.html", workspace.reports / f"{stem}.xlsx")
+
+
+def _is_due(files: ReportFiles, edition: dict[str, Any]) -> bool:
+    """Being there is not enough: a release changes an edition, and a restored backup uses run ids again."""
+    changed_at = edition["changed_at"].replace(tzinfo=UTC).timestamp()
+    return not all(file.exists() and file.stat().st_mtime >= changed_at for file in files)
+
+
+def _write(db: Database, files: ReportFiles, staging_prefix: str) -> None:
+    # Slow to import, and most runs have no report to write.
+    from guestcast.report.contents import Contents
+    from guestcast.report.page import write_page
+    from guestcast.report.workbook import write_workbook
+
+    contents, folder = Contents(**read_frames(db)), files.page.parent
+    folder.mkdir(exist_ok=True)
+    with TemporaryDirectory(prefix=staging_prefix, dir=folder) as staging:
+        for write, target in ((write_page, files.page), (write_workbook, files.workbook)):
+            staged = Path(staging, target.name)
+            write(contents, staged)
+            with staged.open("rb+") as file:
+                os.fsync(file.fileno())
+            staged.replace(target)
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """What a killed command left. `guestcast report` holds no lock, so it may still be writing."""
+    for staging in folder.glob(f"{STAGING}*"):
+        with suppress(FileNotFoundError):
+            age = time.time() - staging.stat().st_mtime
+            if staging.name.startswith(RUN_STAGING) or age > ABANDONED_AFTER_SECONDS:
+                shutil.rmtree(staging, ignore_errors=True)

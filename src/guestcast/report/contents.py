@@ -1,0 +1,93 @@
+"""The published tables that a report is made from."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, Self
+
+import pandas as pd
+
+from guestcast.contracts import SERIES_KEY
+
+# Measures in the order that readers look for them. Any other follows, by name.
+MEASURES = {
+    "arrivals": ("arrivals",),
+    "bookings": ("room_nights", "occupancy", "revenue", "adr", "revpar", "arrivals"),
+}
+CAPACITY = "available_room_nights"
+
+
+@dataclass(frozen=True)
+class Contents:
+    """Every frame has a `source` column, and holds the current editions only."""
+
+    sources: pd.DataFrame
+    series: pd.DataFrame
+    actuals: pd.DataFrame
+    forecasts: pd.DataFrame
+    periods: pd.DataFrame
+    bridge: pd.DataFrame
+    revisions: pd.DataFrame  # since the edition compared with
+    overrides: pd.DataFrame
+    override_accuracy: pd.DataFrame
+    scenarios: pd.DataFrame  # the rows that differ from the baseline
+    alerts: pd.DataFrame  # open or acknowledged, in reading order
+    track_record: pd.DataFrame  # by series, kind of edition and band of months ahead
+    pace: pd.DataFrame
+    daily_outlook: pd.DataFrame
+    files: pd.DataFrame  # those of each source's last run that read any
+
+    def chapters(self) -> list["Chapter"]:
+        """One for each source that has a forecast."""
+        names = self.sources["source"][self.sources["source"].isin(self.forecasts["source"].unique())]
+        return [Chapter.cut_from(self, name) for name in names]
+
+
+@dataclass(frozen=True)
+class Chapter(Contents):
+    """The contents of one source."""
+
+    @classmethod
+    def cut_from(cls, contents: Contents, name: str) -> Self:
+        frames = (getattr(contents, field.name) for field in fields(Contents))
+        return cls(*(frame[frame["source"] == name] for frame in frames))
+
+    @cached_property
+    def source(self) -> Any:
+        return next(self.sources.itertuples())
+
+    @property
+    def is_hotel(self) -> bool:
+        return self.source.kind == "bookings"
+
+    @cached_property
+    def measures(self) -> list[str]:
+        present = set(self.forecasts["measure"].unique())
+        first = [measure for measure in MEASURES[self.source.kind] if measure in present]
+        return first + sorted(present - {*first, CAPACITY}) or sorted(present)
+
+    @cached_property
+    def ranked(self) -> pd.DataFrame:
+        """The series by measure, with totals before their parts and large before small."""
+        size = self.forecasts.groupby(SERIES_KEY)["forecast"].mean().rename("size")
+        rows = self.series.join(size, on=SERIES_KEY)
+        rows = rows.assign(place=pd.Index(self.measures).get_indexer(rows["measure"])).query("place >= 0")
+        rows = rows.assign(ended=rows["size"].isna()).sort_values(
+            ["place", "ended", "level", "size", "series"], ascending=[True, True, True, False, True]
+        )
+        return rows.reset_index(drop=True)
+
+    @cached_property
+    def lead(self) -> Any:
+        """The headline series: the grand total, or the largest series where nothing adds up."""
+        return next(self.ranked.itertuples())
+
+    def of_lead(self, frame: pd.DataFrame, measure: str | None = None) -> pd.DataFrame:
+        return frame[
+            (frame["series"] == self.lead.series) & (frame["measure"] == (measure or self.lead.measure))
+        ]
+
+    @cached_property
+    def lead_measures(self) -> list[str]:
+        """The measures that the headline series is shown in."""
+        own = self.ranked[(self.ranked["series"] == self.lead.series) & ~self.ranked["ended"]]["measure"]
+        return [each for each in own if not self.is_hotel or each in MEASURES["bookings"]]
