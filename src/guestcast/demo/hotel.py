@@ -20,7 +20,7 @@ SEGMENTS = pd.DataFrame(
         ("Tour operator", "Wholesale", "Contract", 0.12, 2.0, 1.6, 0.6, 0.75, 1.3, 1),
         ("Groups", "Wholesale", "Group", 0.10, 2.5, 0.9, 1.4, 0.8, 0.3, 12),
     ],
-    # Lead, stay, cancelling, rate and season are relative to the hotel's own; party is the bookings made together.
+    # The figures are relative to the hotel's own, but for party: the bookings that are made together.
     columns=[
         "segment",
         "channel",
@@ -89,7 +89,7 @@ def _requests(seed: int, year: int, hotel: Traits) -> pd.DataFrame:
     random = np.random.default_rng([seed, year])
     days = pd.date_range(date(year, 1, 1), date(year, 12, 31), unit="us")
     age = (days - pd.Timestamp(hotel.first_arrival)).days.to_numpy() / 365.25
-    angle = 2 * np.pi * (days.dayofyear.to_numpy() / 365.25 - (hotel.peak_month - 0.5) / 12)
+    angle = 2 * np.pi * (days.day_of_year.to_numpy() / 365.25 - (hotel.peak_month - 0.5) / 12)
     season = hotel.seasonality * (np.cos(angle) + 0.35 * _swings(seed, 0, angle / (2 * np.pi)))
     shares = np.r_[SEGMENTS["share"][:-1] / 0.9 * (1 - hotel.group_share), hotel.group_share]
     frames = []
@@ -97,7 +97,7 @@ def _requests(seed: int, year: int, hotel: Traits) -> pd.DataFrame:
         stay = max(hotel.stay_nights * segment.stay, 1.05)
         cancelling = min(hotel.cancellation_rate * segment.cancelling, 0.8)
         swing = hotel.volatility * (_swings(seed, 1, age) + _swings(seed, 2 + place, age))
-        weekend = hotel.weekend * np.sign(segment.season) * (days.dayofweek.isin([4, 5]) - 2 / 7)
+        weekend = hotel.weekend * np.sign(segment.season) * (days.day_of_week.isin([4, 5]) - 2 / 7)
         wanted = hotel.rooms * hotel.demand * shares[place] / (stay * segment.party * (1 - cancelling))
         day = np.repeat(
             np.arange(len(days)),

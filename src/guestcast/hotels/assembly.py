@@ -84,7 +84,7 @@ def _core_totals(
 
 
 def _with_rooms(books: Books, totals: Paths) -> Paths:
-    """Add the available room nights. An estimate of them is raised to the forecast, so occupancy stays possible."""
+    """Add the available room nights. An estimate is raised to the forecast, to keep occupancy possible."""
     nights = totals["room_nights"]
     available = np.maximum(by_month(books.available, books.days), nights[:, 0])[:, None]
     return totals | {

@@ -45,7 +45,7 @@ def _attributes(rows: pd.DataFrame) -> dict[str, pd.Series]:
 
 
 def _correlation(values: pd.Series, lost: np.ndarray) -> float:
-    """Pearson's, without its sign. For a label it is that of each value's indicator, averaged by frequency."""
+    """Pearson's, unsigned. For a label it is that of each value's indicator, averaged by frequency."""
     present = values.notna().to_numpy()
     values, lost = values[present], lost[present]
     if values.nunique() < 2 or lost.std() == 0:

@@ -21,7 +21,7 @@ YARDSTICKS = (*RULES, "seasonal_naive")
 def replay_bookings(
     book: Book, horizon: int, source: Source, origins: int, beside: tuple[str, ...] = YARDSTICKS
 ) -> pd.DataFrame:
-    """Each property's forecasts from the first morning of its last `origins` whole months, with what followed.
+    """Each property's forecasts from the first morning of the last `origins` whole months.
 
     The rows are FORECAST_COLUMNS, origin, months_ahead and actual. `model` is the name that was asked for.
     """

@@ -66,7 +66,7 @@ def _long_runs(marked: np.ndarray) -> np.ndarray:
 
 
 def is_firm(hotel: Property, settings: Hotel) -> bool:
-    """Whether capacity is stated, or shown by the house filling again and again. If not, it may well be larger."""
+    """Whether capacity is stated, or shown by the house filling often. If not, it may well be larger."""
     if stated_rooms(hotel, settings):
         return True
     days = pd.date_range(end=hotel.today, periods=2 * YEAR)

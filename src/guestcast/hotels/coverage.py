@@ -48,7 +48,7 @@ def nonempty(spans: pd.DataFrame) -> pd.DataFrame:
 
 
 def settled_days(spans: pd.DataFrame) -> pd.DatetimeIndex:
-    """One property's arrival dates that an export has shown after the event, so that their totals are final."""
+    """One property's arrival dates that an export has shown after the event, so that they are final."""
     ends = np.minimum(spans["last_arrival"], spans["exported_on"] - DAY)
     days = pd.DatetimeIndex([], dtype="datetime64[us]")
     for first, last in zip(spans["first_arrival"], ends, strict=True):

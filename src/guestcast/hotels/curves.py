@@ -19,13 +19,14 @@ BEHIND = 2 * YEAR + 4  # weeks that one forecast looks back on
 LEADS = AHEAD + RECENT + 1
 STEP = np.arange(AHEAD)
 WELL_DATED = 0.9
+FORTNIGHT = pd.Timedelta(days=14)
 
 
 @dataclass(frozen=True)
 class Curves:
     """A batch of hotels over the same number of weeks."""
 
-    # (hotels, MEASURES, weeks, LEADS): booked at least that many weeks before, so that lead 0 is the final figure.
+    # (hotels, MEASURES, weeks, LEADS): booked at least that many weeks before; lead 0 is the final figure.
     booked: np.ndarray
     known: np.ndarray  # (hotels, weeks): covered by an export
     dated: np.ndarray  # (hotels, weeks): and with booking dates
@@ -45,7 +46,7 @@ def join_curves(parts: list[Curves]) -> Curves:
 
 
 def curves_of(hotel: Property, stays: np.ndarray, weeks_behind: int = BEHIND) -> Curves:
-    """One hotel's curves, in weeks counted from its export date. `stays` is each booking's chance of staying."""
+    """One hotel's curves, in weeks from its export date. `stays` is each booking's chance of staying."""
     weeks = weeks_behind + AHEAD
     days = pd.date_range(hotel.today - pd.Timedelta(weeks=weeks_behind), periods=7 * weeks)
     # A booking with no date counts as made long ago, which keeps the total held right.
@@ -67,21 +68,19 @@ def curves_of(hotel: Property, stays: np.ndarray, weeks_behind: int = BEHIND) ->
 def shown_ahead(hotel: Property, days: pd.DatetimeIndex) -> np.ndarray:
     """The days to come whose books are known.
 
-    Books that thin out towards their last arrival are empty after it. Books that are still full there were cut off.
+    Books that thin out towards their last arrival are empty after it. Those still full there were cut off.
     """
-    shown = np.zeros(len(days), dtype=bool)
-    for first, last in zip(hotel.spans["first_arrival"], hotel.spans["last_arrival"], strict=True):
-        shown |= (days >= first) & (days <= last)
-    last, arrival, fortnight = (
-        hotel.spans["last_arrival"].max(),
-        hotel.bookings["arrival"],
-        pd.Timedelta(days=14),
-    )
-    at_the_end = (arrival > last - fortnight).sum()
-    usual = arrival.between(hotel.today - 13 * fortnight, hotel.today + fortnight).sum() / 14
-    if last >= hotel.today and at_the_end <= max(3, 0.1 * usual):
+    shown, arrival = np.zeros(len(days), dtype=bool), hotel.bookings["arrival"]
+    fresh = hotel.spans[hotel.spans["exported_on"] >= hotel.today - FORTNIGHT]
+    last = fresh["last_arrival"].max()
+    if not (hotel.open & (arrival <= last)).any():
+        return shown
+    for first_arrival, last_arrival in zip(fresh["first_arrival"], fresh["last_arrival"], strict=True):
+        shown |= (days >= first_arrival) & (days <= last_arrival)
+    usual = arrival.between(hotel.today - 13 * FORTNIGHT, hotel.today + FORTNIGHT).sum() / 14
+    if arrival.between(last - FORTNIGHT, last).sum() <= max(3, 0.1 * usual):
         shown |= days > last
-    return shown & (days >= hotel.today) & (last >= hotel.today)
+    return shown & (days >= hotel.today)
 
 
 def _in_full(hotel: Property, days: pd.DatetimeIndex) -> np.ndarray:

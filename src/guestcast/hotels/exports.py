@@ -15,7 +15,7 @@ LIKENESS = ["property", "arrival", "departure", "segment", "channel", "room_type
 def merge_export(book: Book | None, export: Book) -> Book:
     """Lay an export over the book of those before it, so that no booking counts twice.
 
-    Booking and cancellation dates that the export lacks are placed between the two exports that show the change.
+    A date of booking or cancelling that is not given falls between the two exports that show the change.
     """
     new = export.bookings[[name for name in BOOKING_COLUMNS if name in export.bookings]]
     new, spans = new.reset_index(drop=True), spans_of(export)

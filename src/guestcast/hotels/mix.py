@@ -1,4 +1,4 @@
-"""What the bookings still to come will be like: their segments and channels, their guests, and how many will cancel."""
+"""What the bookings still to come will be like: their segments, channels, guests and cancellations."""
 
 from dataclasses import dataclass
 

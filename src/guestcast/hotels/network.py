@@ -1,7 +1,7 @@
 """The recurrent network that estimates the demand still to come.
 
-A Bi-LSTM runs over the weeks ahead. For each it weighs the pickup estimates, corrects the result, and says how
-far off it expects to be. Room nights come first; arrivals and revenue follow as rates on those nights.
+A Bi-LSTM runs over the weeks ahead. For each it weighs the pickup estimates, corrects the result, and says
+how far off it expects to be. Room nights come first; arrivals and revenue follow as rates on those nights.
 """
 
 from collections.abc import Iterator
@@ -19,7 +19,8 @@ from guestcast.hotels.training import Weights, initial, schedule, train
 
 WIDTH, UNITS = 96, 48
 MONTH = 4  # weeks over which errors are summed, as they are in a monthly forecast
-BATCH, ADAPT_STEPS, ADAPT_RATE = 32, 60, 3e-4
+CAUTION = 0.001
+BATCH, ADAPT_STEPS, ADAPT_RATE = 32, 30, 1e-4
 _MONTHS = ((STEP[: 1 - MONTH, None] <= STEP) & (STEP[: 1 - MONTH, None] + MONTH > STEP)).astype(np.float32)
 # The first three months matter most, and later ones are shared with the monthly model.
 _IMPORTANCE = np.where(STEP < 13, 1, 0.4).astype(np.float32)[:, None]
@@ -51,12 +52,12 @@ def untrained(evidence: Evidence, seed: int) -> Weights:
 def still_to_come(weights: Weights, curves: Curves) -> tuple[np.ndarray, np.ndarray]:
     """The net pickup of each week ahead and its expected absolute error, as (hotels, AHEAD, MEASURES)."""
     usual = usual_week(curves).transpose(0, 2, 1)
-    pickup, error = _forward(weights, *evidence_of(curves))
+    pickup, error, _ = _forward(weights, *evidence_of(curves))
     return pickup.numpy() * usual, error.numpy() * usual
 
 
 def adapt(weights: Weights, curves: Curves, seed: int) -> tuple[Weights, float | None, float | None]:
-    """Train a little on the hotels' own past. Each week of it is an origin, and later weeks are what followed.
+    """Train a little on the hotels' own past, with each week of it as an origin.
 
     Returns the weights, their loss, and the loss on that past before they had seen any of it.
     """
@@ -87,9 +88,9 @@ def examples(seen: Curves, true: Curves, happened: np.ndarray) -> Batch:
 
 
 def loss(weights: dict[str, Any], *batch: Any) -> Any:
-    """Relative error over months and over weeks, and the likelihood of the monthly errors under their stated size."""
+    """Relative error over months and weeks, and how likely the monthly errors are at their stated size."""
     signals, held, nights, rates, final, counts = batch
-    pickup, error = _forward(weights, signals, held, nights, rates)
+    pickup, error, boldness = _forward(weights, signals, held, nights, rates)
     miss = held + pickup - final
     weekly = tf.abs(miss) / (final + 0.3) * counts * _IMPORTANCE
     whole = tf.cast(tf.matmul(_MONTHS, counts) > MONTH - 0.5, tf.float32) * _IMPORTANCE[: 1 - MONTH]
@@ -98,10 +99,10 @@ def loss(weights: dict[str, Any], *batch: Any) -> Any:
     surprise = tf.stop_gradient(monthly_miss + 0.002) / monthly_error + tf.math.log(monthly_error / 0.001)
     return (tf.reduce_sum((monthly + 0.02 * surprise) * whole) + 0.3 * tf.reduce_sum(weekly)) / (
         tf.reduce_sum(whole) + 1
-    )
+    ) + CAUTION * boldness
 
 
-def _forward(weights: dict[str, Any], signals: Any, held: Any, nights: Any, rates: Any) -> tuple[Any, Any]:
+def _forward(weights: dict[str, Any], signals: Any, held: Any, nights: Any, rates: Any) -> tuple[Any, ...]:
     def dense(name: str, inputs: Any) -> Any:
         return tf.matmul(inputs, weights[name]) + weights[f"{name}_bias"]
 
@@ -114,11 +115,13 @@ def _forward(weights: dict[str, Any], signals: Any, held: Any, nights: Any, rate
     sizes = [nights.shape[-1], 2 * rates.shape[-1], 3, 3]
     for_nights, for_rates, correction, doubt = tf.split(out, sizes, axis=2)
     rate = _blend(rates, tf.reshape(for_rates, tf.shape(rates)))
+    # Real hotels are unlike any simulation, so straying from a plain mean of the estimates has a price.
+    boldness = tf.add_n([tf.reduce_mean(part**2) for part in (for_nights, for_rates, 7 * correction)])
     correction = 2 * tf.tanh(correction / 4)
     to_come = _blend(nights, for_nights)[..., None] * tf.exp(correction[..., :1])
     pickup = tf.concat([to_come, to_come * tf.exp(rate + correction[..., 1:])], 2)
     size = tf.stop_gradient(pickup + 0.1 * held)
-    return pickup, 0.15 * tf.exp(3 * tf.tanh(doubt / 3)) * (size + 0.005)
+    return pickup, 0.15 * tf.exp(3 * tf.tanh(doubt / 3)) * (size + 0.005), boldness
 
 
 def _blend(estimates: Any, scores: Any) -> Any:

@@ -1,4 +1,4 @@
-"""A property's demand night by night: what has happened, what the books should yield, and what is still to come."""
+"""A property's demand night by night: what has happened, what the books should yield, and what is to come."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -52,7 +52,7 @@ class Books:
 
     @cached_property
     def limit(self) -> np.ndarray:
-        """The most room nights that may be forecast. An estimate of capacity yields to bookings that exceed it."""
+        """The most room nights that may be forecast. An estimate yields to bookings that exceed it."""
         if stated_rooms(self.hotel, self.settings):
             return self.available
         estimate = self.available * (1 if is_firm(self.hotel, self.settings) else 2)
@@ -74,7 +74,7 @@ class Books:
 
     @cached_property
     def doubt(self) -> Figures:
-        """The variance, by day, from not knowing which bookings will stay. A party stays or cancels as one."""
+        """The variance, by day, from not knowing who will stay. A party stays or cancels as one."""
         parties, stays = self.hotel.parties, self.chances["arrivals"].to_numpy()
         values = {
             name: stays * (1 - stays) * amount * np.bincount(parties, amount * self.hotel.open)[parties]
@@ -102,7 +102,7 @@ class Nightly:
 
 
 def nightly_demand(books: Books, pickup: np.ndarray, error: np.ndarray) -> Nightly:
-    """Spread each week's pickup, given as (AHEAD, MEASURES), over its days, and hold each night under capacity."""
+    """Spread each week's pickup, (AHEAD, MEASURES), over its days, and hold each night under capacity."""
     inside = (books.ahead >= 0) & (books.ahead < 7 * AHEAD) & books.shown
     week = (books.ahead // 7).clip(0, AHEAD - 1)
     free = (books.limit - books.held["room_nights"]).clip(min=0) / books.limit.clip(min=1)

@@ -31,14 +31,14 @@ def _on_reach(books: Books) -> list[str]:
     near = books.shown[(books.ahead >= 0) & (books.ahead < BLEND_FROM)]
     if not near.any():
         return [
-            "the export has no future arrivals, so the forecast comes from the monthly model alone. Export all "
-            "reservations, cancelled ones too, with arrivals from two years back to a year ahead."
+            "the export has no future arrivals, so the forecast comes from the monthly model alone. "
+            "Export all reservations, cancelled ones too, with arrivals from two years back to a year ahead."
         ]
     if not near.all():
         last = books.hotel.spans["last_arrival"].max()
         return [
-            f"the export shows only some of the coming arrival dates, up to {last:%F}, and the monthly model fills "
-            "in the rest. Export all future reservations."
+            f"the export shows only some of the coming arrival dates, up to {last:%F}, and the monthly "
+            "model fills in the rest. Export all future reservations."
         ]
     return []
 

@@ -19,7 +19,7 @@ def fit(book: Book, source: Source, parent: Model | None = None) -> Model:
 def predict(
     model: Model, book: Book, horizon: int, source: Source, previous_pace: pd.DataFrame | None = None
 ) -> Outlook:
-    """`horizon` months from the one that holds the export's date. `previous_pace` is the last edition's `pace`."""
+    """`horizon` months from the one that holds the export's date. `previous_pace` is the last edition's."""
     hotels = _properties(book, source)
     from guestcast.hotels.prediction import outlook_of
 

@@ -13,7 +13,7 @@ HELD_DOUBT, SHARE_DOUBT = 0.07, 0.25
 
 
 def divide(books: Books, totals: Paths, mix: Mix, grouping: Grouping, random: np.random.Generator) -> Paths:
-    """Each measure as (parts, months, 1 + DRAWS). A part keeps its own books, and gets its share of the rest."""
+    """Each measure as (parts, months, 1 + DRAWS). A part has its own books, and a share of the rest."""
     happened, held = (monthly_sums(books, daily(grouping)) for daily in (books.happened, books.expected))
     shares = mix.shares(grouping)
     to_come = {name: (paths[:, 0] - held[name].sum(axis=0)).clip(min=0) for name, paths in totals.items()}

@@ -1,4 +1,4 @@
-"""What the booking curves say of the demand still to come: pickup estimates, and the signals that choose among them.
+"""What the booking curves say of the demand to come: pickup estimates, and signals to choose among them.
 
 Arrays run over (hotels, MEASURES, weeks ahead). Each measure is divided by its usual week, so that hotels of
 any size look alike and a usual price, or a usual number of arrivals per room night, is 1.
@@ -120,7 +120,7 @@ def evidence_of(curves: Curves) -> Evidence:
 def _books_at(booked: np.ndarray, undated: np.ndarray, origin: int) -> _Books:
     week, ago = origin + STEP, np.arange(1, RECENT + 1)
     final, held = booked[:, :, week, 0], booked[:, :, week, STEP + 1]
-    # What is held today is known without booking dates. How it built up is known only if the last weeks have them.
+    # What is held today is known without booking dates, but how it built up is not.
     missing = undated[..., week] if origin < BEHIND else undated[..., [origin - 1]]
     stay = origin - ago[:, None] + STEP
     made = booked[:, :, stay, STEP] - booked[:, :, stay, STEP + 1]

@@ -5,7 +5,7 @@ import logging
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import ENDED_AFTER_MONTHS, Book, Forecast, Model, Outlook, Panel
+from guestcast.contracts import ENDED_AFTER_MONTHS, Book, Forecast, Model, Outlook
 from guestcast.forecasting import models
 from guestcast.hotels import network, risk
 from guestcast.hotels.actuals import actuals_of, join_actuals
@@ -82,5 +82,5 @@ def _monthly_view(
     ]
     settings, monthly = monthly_settings(source), learnt.monthly
     if source.model == CURVES and len(totals) and any((books.trust < 1).any() for books in all_books):
-        monthly = models.fit(Panel(totals), settings)
+        monthly = models.pretrained(settings)
     return MonthlyView(monthly, totals, max(books.months[-1] for books in all_books), settings)

@@ -118,7 +118,7 @@ def _check_names(settings: Hotel, known: set[str]) -> None:
 def _in_one_currency(
     name: str, rows: pd.DataFrame, rates: dict[str, float]
 ) -> tuple[pd.DataFrame, str | None, tuple[str, ...]]:
-    """Revenue converted where rates are given, and left out where it could only be added across currencies."""
+    """Revenue converted where rates are given, and left out where it would be added across currencies."""
     if "currency" not in rows or "revenue" not in rows:
         return rows, None, ()
     used = sorted(rows["currency"][rows["revenue"].fillna(0) != 0].dropna().unique())
@@ -132,7 +132,7 @@ def _in_one_currency(
         f"{code} = {rates.get(code, '...' if place else 1)}" for place, code in enumerate(used)
     )
     note = (
-        f"{name} has revenue in {' and '.join(used)}, which cannot be added up, so it has no revenue figures. "
+        f"{name} has revenue in {' and '.join(used)}, which cannot be added up, so it is left out. "
         f"Set `exchange_rates = {{ {example} }}`."
     )
     return rows.drop(columns="revenue"), None, (note,)

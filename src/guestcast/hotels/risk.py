@@ -126,7 +126,7 @@ def _examples(
 def _inputs(
     hotel: Property, drawn: np.ndarray, morning: np.ndarray, timed: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """What was known of each booking that morning. Prices are left out: many systems wipe them on cancelling."""
+    """What was known of each booking that morning. Not its price: many systems wipe that on cancelling."""
     rows = hotel.bookings
     arrival, booked_on = day_numbers(rows["arrival"]), dates_in(rows, "booked_on")
     dated = (booked_on.notna() & (booked_on.notna().mean() > 0.9 or timed)).to_numpy()[drawn]
@@ -155,7 +155,7 @@ def _inputs(
 
 
 def _tokens(hotel: Property, drawn: np.ndarray) -> np.ndarray:
-    """Each label twice, for every property and for this one. Hashing spares a vocabulary, and admits new labels."""
+    """Each label twice, for every property and for this one. Hashes need no vocabulary for new labels."""
     columns = []
     for name in LABELS:
         labels = hotel.bookings[name] if name in hotel.bookings else pd.Series(np.nan, hotel.bookings.index)
@@ -167,7 +167,7 @@ def _tokens(hotel: Property, drawn: np.ndarray) -> np.ndarray:
 
 
 def _recent_correction(weights: Weights, hotel: Property, timed: bool) -> np.ndarray:
-    """Odds that make the chances add up to this property's recent outcomes, so far as there are enough of them."""
+    """Odds that bring the chances into line with this property's recent outcomes, if there are enough."""
     numbers, tokens, outcome = _examples(hotel, 4000, np.random.default_rng(0), half_life=90)
     if not len(outcome):
         return np.ones(3)

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 
 from guestcast.hotels.properties import Grouping, Property
-from guestcast.hotels.stays import by_day, by_month, dates_in, on_the_books
+from guestcast.hotels.stays import by_day, by_month, dates_in, known_by, on_the_books
+from guestcast.settings.modelling import PICKUP_MODELS
 
 CURVES = "ensemble"  # the default model, which for hotels reads the booking curves
-RULES = ("additive_pickup", "ratio_pickup")
+RULES = PICKUP_MODELS
 A_YEAR = pd.DateOffset(years=1)
 
 
@@ -25,11 +26,19 @@ def held_on(
 
 def can_rewind(hotel: Property, morning: pd.Timestamp) -> bool:
     """Whether the bookings have the dates that show the books of that morning."""
-    rows = hotel.bookings[hotel.bookings["arrival"] >= morning]
-    booked_on = dates_in(rows, "booked_on")
-    tracked = (dates_in(hotel.bookings, "booked_on") < morning).any()
-    cancelled_on = dates_in(rows, "cancelled_on")[rows["status"] == "cancelled"]
-    return bool(tracked and booked_on.notna().mean() >= 0.5 and not cancelled_on.isna().mean() > 0.25)
+    rows = hotel.bookings
+    cancelled = (rows["arrival"] >= morning) & (rows["status"] == "cancelled")
+    return (
+        _has_booking_dates(hotel, morning)
+        and not dates_in(rows, "cancelled_on")[cancelled].isna().mean() > 0.1
+    )
+
+
+def _has_booking_dates(hotel: Property, morning: pd.Timestamp) -> bool:
+    booked_on = dates_in(hotel.bookings, "booked_on")
+    return bool(
+        (booked_on < morning).any() and booked_on[hotel.bookings["arrival"] >= morning].notna().mean() >= 0.5
+    )
 
 
 def last_year(
@@ -39,8 +48,7 @@ def last_year(
 
     Both are (parts, months), and NaN where no export shows them.
     """
-    earlier = pd.date_range(days[0] - A_YEAR, days[-1] + pd.Timedelta(days=1) - A_YEAR, inclusive="left")
-    unknown = np.where(by_month(~earlier.isin(hotel.settled), earlier) > 0, np.nan, 0)
+    earlier, unknown = _a_year_before(hotel, days)
     morning = hotel.today - A_YEAR
     undated = 0 if can_rewind(hotel, morning) else np.nan
     then, final = (held_on(hotel, day, earlier, grouping) for day in (morning, hotel.today))
@@ -48,6 +56,22 @@ def last_year(
         {name: by_month(daily, earlier) + unknown + undated for name, daily in then.items()},
         {name: by_month(daily, earlier) + unknown for name, daily in final.items()},
     )
+
+
+def net_pickup_last_year(hotel: Property, days: pd.DatetimeIndex) -> dict[str, np.ndarray]:
+    """For each month, the stays of a year earlier that were booked after this time last year, or NaN."""
+    earlier, unknown = _a_year_before(hotel, days)
+    morning, rows = hotel.today - A_YEAR, hotel.bookings
+    late = hotel.outcomes["arrivals"].to_numpy() & ~known_by(rows, morning).to_numpy()
+    daily = by_day(rows, {name: amount * late for name, amount in hotel.amounts.items()}, earlier)
+    undated = 0 if _has_booking_dates(hotel, morning) else np.nan
+    return {name: by_month(values[0], earlier) + unknown + undated for name, values in daily.items()}
+
+
+def _a_year_before(hotel: Property, days: pd.DatetimeIndex) -> tuple[pd.DatetimeIndex, np.ndarray]:
+    """The same months a year earlier, and for each 0, or NaN if no export shows all of it."""
+    earlier = pd.date_range(days[0] - A_YEAR, days[-1] + pd.Timedelta(days=1) - A_YEAR, inclusive="left")
+    return earlier, np.where(by_month(~earlier.isin(hotel.settled), earlier) > 0, np.nan, 0)
 
 
 def by_rule(rule: str, hotel: Property, days: pd.DatetimeIndex) -> dict[str, np.ndarray]:

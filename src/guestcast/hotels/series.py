@@ -1,4 +1,4 @@
-"""The series of a hotel outlook: each property, with its segments as the main tree and its channels across it."""
+"""A hotel outlook's series: each property, with segments as the main tree and channels across it."""
 
 import pandas as pd
 

@@ -59,42 +59,51 @@ class _Dice:
         return total
 
 
+def _by_segment(*values: float) -> np.ndarray:
+    return np.array(values)[:, None]
+
+
 def simulate_curves(random: np.random.Generator, hotels: int) -> Curves:
     dice = _Dice(random, hotels)
-    season, rooms = dice.season(), dice.scale(12, 600)
-    swing = dice.scale(0.02, 0.15) * dice.wander(40) + dice.scale(0.01, 0.08) * dice.wander(5)
+    season, rooms = dice.season(), dice.scale(15, 600)
+    swing = dice.scale(0.015, 0.12) * dice.wander(40) + dice.scale(0.01, 0.06) * dice.wander(5)
     busy = dice.scale(0.06, 0.6) * season + dice.scale(0.03, 0.3) * dice.holidays() + swing
-    busy += (0.04 + dice.scale(0.03, 0.2) * dice.normal()) * YEARS + dice.scale(0.01, 0.1) * dice.normal(
-        1, WEEKS
-    )
-    demand = (
-        7 * rooms * dice.scale(0.4, 1.5) * np.exp(busy) * _upheavals(dice, season) * _shares(dice, season)
-    )
-    stay = 1 + dice.scale(0.4, 4) * np.array([0.5, 1, 1.6, 1])[:, None] * np.exp(
-        0.3 * dice.normal(SEGMENTS)
-        + dice.between(0, 0.4) * season
-        + dice.scale(0.01, 0.15) * dice.season(SEGMENTS)
-        + dice.scale(0.01, 0.12) * (dice.wander(60) + dice.wander(8, SEGMENTS) + dice.normal() * YEARS)
-    )
+    busy += (0.04 + dice.scale(0.03, 0.15) * dice.normal()) * YEARS
+    busy += dice.scale(0.01, 0.1) * dice.normal(1, WEEKS)
+    demand = 7 * rooms * dice.scale(0.45, 1.6) * np.exp(busy) * _upheavals(dice, season)
+    demand = demand * _shares(dice, season)
     price = np.exp(
         0.2 * dice.normal(SEGMENTS)
         + dice.between(0, 1.2) * dice.between(0.5, 1, SEGMENTS) * busy
         + dice.scale(0.01, 0.2) * dice.season()
         + (0.04 + 0.05 * dice.normal()) * YEARS
-        + dice.scale(0.01, 0.08) * (dice.wander(40) + dice.wander(6, SEGMENTS))
+        + dice.scale(0.01, 0.08) * (dice.wander(40) + dice.wander(6, SEGMENTS) + dice.wander(40, SEGMENTS))
     )
-    booked = _sell(dice, demand, _lead_shares(dice, season), stay, price, 7 * rooms * dice.between(0.93, 1))
+    capacity = 7 * rooms * dice.between(0.93, 1)
+    booked = _sell(dice, demand, _lead_shares(dice, season), _stays(dice, season), price, capacity)
     everywhere = np.ones((hotels, WEEKS), dtype=bool)
     return Curves(booked, everywhere, everywhere, everywhere)
 
 
 def _shares(dice: _Dice, season: np.ndarray) -> np.ndarray:
-    """Each segment's part of demand, with a season and a fortune of its own."""
-    usual = dice.random.dirichlet([2.5, 4, 2, 1.2], dice.hotels)[..., None]
-    own = dice.between(0, 0.3) * season * np.array([-1, 0, 1, -0.3])[:, None]
-    own += dice.scale(0.03, 0.35) * dice.season(SEGMENTS) * np.array([1, 0.5, 1, 2])[:, None]
-    own += dice.scale(0.02, 0.25) * (dice.wander(50, SEGMENTS) + 0.7 * dice.normal(SEGMENTS) * YEARS)
-    return usual * np.exp(own)
+    """Each segment's part of demand. Contracts and groups come and go, and say little about the others."""
+    usual = dice.random.dirichlet([2.5, 4, 2, 1.5], dice.hotels)[..., None]
+    own = dice.between(0, 0.4) * season * _by_segment(-1, 0, 1, -0.3)
+    own += dice.scale(0.03, 0.4) * dice.season(SEGMENTS) * _by_segment(1, 0.5, 1, 2)
+    fortune = dice.wander(50, SEGMENTS) + 0.7 * dice.normal(SEGMENTS) * YEARS + dice.wander(5, SEGMENTS)
+    return usual * np.exp(own + dice.scale(0.03, 0.25) * fortune * _by_segment(0.6, 0.6, 1.5, 2.5))
+
+
+def _stays(dice: _Dice, season: np.ndarray) -> np.ndarray:
+    """Nights in a stay. Late bookers keep their habits; those of the early change with each contract."""
+    fickle = _by_segment(0.5, 0.7, 2, 2)
+    return 1 + dice.scale(0.4, 4) * _by_segment(0.5, 1, 1.6, 1) * np.exp(
+        0.3 * dice.normal(SEGMENTS)
+        + dice.between(0, 0.4) * dice.between(0, 1.3, SEGMENTS) * season
+        + dice.scale(0.01, 0.15) * dice.season(SEGMENTS) * fickle
+        + dice.scale(0.005, 0.06) * (dice.wander(60) + dice.normal() * YEARS)
+        + dice.scale(0.02, 0.15) * (dice.wander(6, SEGMENTS) + dice.wander(50, SEGMENTS)) * fickle
+    )
 
 
 def _upheavals(dice: _Dice, season: np.ndarray) -> np.ndarray:
@@ -119,7 +128,7 @@ def _lead_shares(dice: _Dice, season: np.ndarray) -> np.ndarray:
     """(LEADS, hotels, segments, weeks): the part of each week's demand that books at each lead."""
     mean = (
         dice.scale(1.5, 14)
-        * np.array([0.25, 1, 2.2, 2.4])[:, None]
+        * _by_segment(0.25, 1, 2.2, 2.4)
         * np.exp(
             0.3 * dice.normal(SEGMENTS)
             + dice.between(0, 0.45) * season
@@ -127,7 +136,7 @@ def _lead_shares(dice: _Dice, season: np.ndarray) -> np.ndarray:
             + (0.03 + dice.scale(0.03, 0.25) * dice.normal()) * YEARS
         )
     )
-    shape = dice.scale(0.6, 1.5, SEGMENTS) * np.array([0.7, 1, 2, 2])[:, None]
+    shape = dice.scale(0.6, 1.5, SEGMENTS) * _by_segment(0.7, 1, 2, 2)
     # A table of each segment's distribution is far quicker than the function at every lead.
     grid = np.geomspace(0.003, 30, 200)
     table = gammainc(shape, shape * grid).astype(np.float32)
@@ -146,9 +155,9 @@ def _sell(
     price: np.ndarray,
     capacity: np.ndarray,
 ) -> np.ndarray:
-    """Take bookings from the longest lead to the shortest, with prices that answer to how the week is filling."""
+    """Take bookings from the longest lead to the shortest, at prices that answer to how the week fills."""
     weeks = WEEKS + LEADS
-    mood = dice.scale(0.02, 0.25) * (dice.wander(3, 1, weeks) + dice.wander(6, SEGMENTS, weeks))
+    mood = dice.scale(0.03, 0.3) * (dice.wander(2, 1, weeks) + dice.wander(5, SEGMENTS, weeks))
     mood += dice.scale(0.02, 0.25) * dice.season(1, weeks) + dice.scale(0.01, 0.1) * dice.wander(30, 1, weeks)
     tariff = dice.scale(0.005, 0.06) * (dice.wander(20, 1, weeks) + dice.wander(4, SEGMENTS, weeks))
     party = np.concatenate([dice.between(1, 2, SEGMENTS - 1), dice.scale(4, 35)], axis=1)
@@ -156,19 +165,21 @@ def _sell(
     # Some systems hold a group as one booking with many rooms, and others as a booking for each room.
     bookings_per_room = np.where(dice.sometimes(0.35), 1 / party, 1)
     steering, markup = dice.between(0, 1) * dice.sometimes(0.7), dice.between(0, 0.5)
+    early_stays = dice.between(0, 0.4)
     late_price = 0.1 * dice.normal() + 0.05 * dice.normal(SEGMENTS)
     sold = np.zeros((LEADS + 1, 3, dice.hotels, WEEKS), dtype=np.float32)
     for lead in reversed(range(LEADS)):
         when = slice(LEADS - lead, weeks - lead)
         free = (1 - sold[lead + 1, 0][:, None] / capacity).clip(min=1e-3)
         wanted = demand * leads[lead] * np.exp(mood[..., when]) * (1.6 * free) ** steering
-        parties = dice.random.poisson(wanted / (stay * party))
-        lumps = np.exp(np.array([0.4, 0.4, 0.4, 0.7])[:, None] * dice.normal(1, WEEKS) / np.sqrt(parties + 1))
+        length = 1 + (stay - 1) * ((lead + 1) / 6) ** early_stays
+        parties = dice.random.poisson(wanted / (length * party))
+        lumps = np.exp(_by_segment(0.4, 0.4, 0.4, 0.7) * dice.normal(1, WEEKS) / np.sqrt(parties + 1))
         rooms = parties * party * lumps
-        length = np.exp(0.35 * dice.normal(1, WEEKS) / np.sqrt(parties + 1))
-        pressure = (rooms * stay * length).sum(axis=1, keepdims=True) / (free * capacity)
+        length *= np.exp(0.35 * dice.normal(1, WEEKS) / np.sqrt(parties + 1))
+        pressure = (rooms * length).sum(axis=1, keepdims=True) / (free * capacity)
         rooms *= (1 + pressure**2) ** -0.5
-        nights = rooms * stay * length
+        nights = rooms * length
         paid = price * np.exp(tariff[..., when] + markup * (0.5 - free) + late_price * np.exp(-lead / 6))
         # The last free nights are scattered, so they go to shorter stays.
         arrivals = rooms * bookings_per_room * (1 + 0.6 * steering * (1 - free) ** 2)

@@ -62,7 +62,7 @@ def on_the_books(bookings: pd.DataFrame, day: pd.Timestamp | pd.Series) -> pd.Se
 
 
 def outcomes(bookings: pd.DataFrame, today: pd.Timestamp) -> pd.DataFrame:
-    """One property's bookings as arrivals, cancellations and no_shows; a booking still open is none of them."""
+    """One property's bookings as arrivals, cancellations and no_shows; one still open is none of them."""
     stayed = bookings["status"].isin(CHECKED_IN)
     overdue = (bookings["status"] == "confirmed") & (bookings["arrival"] < today)
     # Some systems never record a check-in. In one that does, a booking left unclaimed did not arrive.
@@ -77,7 +77,7 @@ def outcomes(bookings: pd.DataFrame, today: pd.Timestamp) -> pd.DataFrame:
 
 
 def amounts(bookings: pd.DataFrame) -> dict[str, np.ndarray]:
-    """What each booking adds to each measure if it stays. One emptied on cancellation held a room till then."""
+    """What each booking adds to each measure if it stays. One emptied on cancelling had held a room."""
     rooms = bookings["rooms"].mask((bookings["status"] == "cancelled") & (bookings["rooms"] == 0), 1)
     nights = day_numbers(bookings["departure"]) - day_numbers(bookings["arrival"])
     result = {"arrivals": np.ones(len(bookings)), "room_nights": rooms.to_numpy(float, na_value=1) * nights}

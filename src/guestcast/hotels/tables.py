@@ -99,7 +99,7 @@ def daily_outlook(books: Books, nightly: Nightly, totals: Paths) -> pd.DataFrame
 
 
 def _in_line(books: Books, daily: np.ndarray, monthly: np.ndarray, nightly: Nightly) -> np.ndarray:
-    """What a month has beyond its days goes to the nights with free rooms; what it lacks is taken pro rata."""
+    """What a month has beyond its days goes to nights with free rooms; what it lacks is taken pro rata."""
     month = np.cumsum(books.days.day == 1) - 1
     gap = (monthly - by_month(daily, books.days))[month]
     free = (books.limit - nightly.total["room_nights"]).clip(min=0)

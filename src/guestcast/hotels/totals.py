@@ -1,7 +1,7 @@
 """A property's monthly totals as joint sample paths.
 
-An array of `Paths` is (months, 1 + DRAWS). Its first column is the forecast itself, so that any arithmetic keeps
-the forecast as consistent as the draws.
+An array of `Paths` is (months, 1 + DRAWS). Its first column is the forecast itself, so that any arithmetic
+keeps the forecast as consistent as the draws.
 """
 
 import numpy as np
@@ -9,10 +9,10 @@ import pandas as pd
 
 from guestcast.contracts import DRAWS
 from guestcast.hotels.capacity import available_rooms
-from guestcast.hotels.curves import MEASURES
+from guestcast.hotels.curves import AHEAD, MEASURES
 from guestcast.hotels.mix import Mix
 from guestcast.hotels.nightly import Books, Figures, Nightly
-from guestcast.hotels.rules import A_YEAR, by_rule
+from guestcast.hotels.rules import A_YEAR, by_rule, net_pickup_last_year
 from guestcast.hotels.stays import by_month
 
 Paths = dict[str, np.ndarray]
@@ -21,12 +21,12 @@ Paths = dict[str, np.ndarray]
 _LEVELS = (np.arange(DRAWS) + 0.5) / DRAWS
 SCORES = np.r_[0, np.log(_LEVELS / (1 - _LEVELS)) / np.log(4)]
 MONTH_TO_MONTH, BETWEEN_MEASURES = 0.6, 0.8
-# Real hotels surprise more than the simulated ones from which the network learnt the size of its errors.
-WIDENING = 1.1
+RULE_SHARE, RULE_BOUND = 0.33, 2.0  # the bound is in the network's expected errors
+ERROR_SCALE = 0.85
 
 
 def draw_ranks(random: np.random.Generator, months: int) -> Paths:
-    """For each measure, each draw's place in SCORES. Measures move together, and so do neighbouring months."""
+    """For each measure, each draw's place in SCORES. Measures move together, as do neighbouring months."""
     shocks = random.standard_normal((6, months, DRAWS))
     for month in range(1, months):
         shocks[:, month] = (
@@ -46,17 +46,35 @@ def from_curves(books: Books, nightly: Nightly, monthly: Paths, ranks: Paths) ->
     rest = _share_of_month(1 - books.trust, days) * _open_as_last_year(books)
     # The error of a few nights is a larger part of them than that of a month.
     short = (28 / by_month(books.ahead >= 0, days).clip(1, 28)) ** 0.3
-    totals = {}
+    totals, shifts = {}, _towards_last_years_pickup(books, nightly)
     for name, daily in nightly.total.items():
         variance = by_month(books.trust**2 * books.doubt[name], days)
         error = np.hypot(short * by_month(books.trust * nightly.error[name], days), 0.8 * np.sqrt(variance))
-        paths = _spread(by_month(books.trust * daily, days), WIDENING * error, happened[name][0], ranks[name])
+        middle = by_month(books.trust * daily, days) + shifts[name] * _share_of_month(books.trust, days)
+        paths = _spread(middle, ERROR_SCALE * error, happened[name][0], ranks[name])
         if name in monthly:
             paths += rest[:, None] * reordered(monthly[name], ranks[name])
         # Far ahead the monthly model does not know of a large booking.
         held = by_month(np.minimum(books.held[name], daily), days)
         totals[name] = paths + (held - paths[:, 0]).clip(min=0)[:, None]
     return totals
+
+
+def _towards_last_years_pickup(books: Books, nightly: Nightly) -> Figures:
+    """How far each month moves towards the additive rule, gross and net of cancellations.
+
+    The rules err in other ways than the network does. After a freak year they err wildly, so their pull is bounded.
+    """
+    hotel, days = books.hotel, books.days
+    gross, net = by_rule("additive_pickup", hotel, days), net_pickup_last_year(hotel, days)
+    whole = by_month(~books.shown | (books.ahead >= 7 * AHEAD), days) == 0
+    shifts = {}
+    for name, daily in nightly.total.items():
+        rules = np.array([gross[name], by_month(books.held[name], days) + net[name]])
+        bound = RULE_BOUND * by_month(nightly.error[name], days)
+        gaps = np.nan_to_num(rules - by_month(daily, days)).clip(-bound, bound)
+        shifts[name] = RULE_SHARE * gaps.mean(axis=0) * whole
+    return shifts
 
 
 def from_rule(rule: str, books: Books, monthly: Paths, ranks: Paths) -> tuple[Paths, np.ndarray]:

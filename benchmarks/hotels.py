@@ -1,0 +1,194 @@
+"""Hotel forecasts beside the pickup rules, on real and on simulated reservations.
+
+python benchmarks/hotels.py real | simulated | components | risk | speed [--data ../shared]
+"""
+
+import argparse
+import resource
+import time
+from contextlib import nullcontext
+from datetime import date
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+
+from guestcast.contracts import Book
+from guestcast.demo.hotel import simulate_hotel
+from guestcast.hotels import network, risk
+from guestcast.hotels.backtest import YARDSTICKS, replay_bookings
+from guestcast.hotels.exports import as_it_stood
+from guestcast.hotels.outlook import fit, predict
+from guestcast.hotels.properties import properties_of
+from guestcast.settings.source import Source
+from guestcast.sources.reading import read_file
+
+# The network is pretrained on curves from another simulator, and has seen none of these.
+HOTELS = {
+    "city": {
+        "rooms": 200,
+        "peak_month": 5,
+        "seasonality": 0.15,
+        "weekend": -0.3,
+        "lead_days": 20,
+        "growth": 0.08,
+    },
+    "beach": {"peak_month": 1.5, "seasonality": 0.55, "lead_days": 80, "stay_nights": 5, "lead_growth": 0.2},
+    "inn": {"rooms": 25, "demand": 0.6, "seasonality": 0.4, "lead_days": 30, "group_share": 0.0},
+    "congress": {"rooms": 400, "demand": 0.6, "peak_month": 10, "group_share": 0.35, "volatility": 0.1},
+    "sold out": {
+        "rooms": 90,
+        "demand": 1.05,
+        "lead_days": 60,
+        "lead_growth": -0.2,
+        "cancellation_rate": 0.42,
+    },
+    "ski": {"rooms": 80, "peak_month": 2, "closed_months": (10, 11), "stay_nights": 4, "growth": -0.08},
+}
+BARE = ["property", "arrival", "departure", "status", "rooms"]
+COLUMNS = {
+    "every column": None,
+    "dates only": [*BARE, "booked_on", "cancelled_on"],
+    "no cancellation dates": [*BARE, "booked_on"],
+    "no booking dates either": BARE,
+}
+TODAY = date(2025, 3, 1)
+
+
+def book_of(bookings: pd.DataFrame, day: date) -> Book:
+    windows = bookings.groupby("property")["arrival"].agg(first_arrival="min", last_arrival="max")
+    return Book(bookings, day, windows.reset_index().assign(first_arrival=bookings["arrival"].min()))
+
+
+def portugal(data: Path) -> Book:
+    book = read_file(data / "scoreboard/hotels/portugal.csv.gz", Source()).data
+    assert isinstance(book, Book)
+    return book
+
+
+def simulated(first_seed: int = 100) -> Book:
+    hotels = [
+        simulate_hotel(first_seed + place, TODAY, name=name, **traits)
+        for place, (name, traits) in enumerate(HOTELS.items())
+    ]
+    return book_of(pd.concat(hotels, ignore_index=True), TODAY)
+
+
+def replayed(book: Book, beside: tuple[str, ...] = (), horizon: int = 3) -> pd.DataFrame:
+    """From each of 14 mornings, the forecasts for the last 12 whole months."""
+    rows = replay_bookings(book, horizon, Source(), 14, beside)
+    return rows[(rows["month"] > rows["month"].max() - pd.DateOffset(years=1)) & (rows["actual"] > 0)]
+
+
+def scores(rows: pd.DataFrame, by: str = "model") -> pd.DataFrame:
+    """MAPE by measure, then how often the 80% interval held and its width over the actual."""
+    rows = rows.assign(
+        error=100 * (rows["p50"] / rows["actual"] - 1).abs(),
+        coverage=rows["actual"].between(rows["p10"], rows["p90"]),
+        width=(rows["p90"] - rows["p10"]) / rows["actual"],
+    )
+    errors = rows.pivot_table("error", by, "measure", sort=False)
+    return errors.join(rows.groupby(by)[["coverage", "width"]].mean()).round(2)
+
+
+def real(data: Path) -> None:
+    rows = replayed(portugal(data), YARDSTICKS, horizon=9)
+    print(scores(rows[rows["months_ahead"] <= 3]))
+    for model in ("ensemble", "seasonal_naive"):
+        print(
+            model, scores(rows[rows["model"] == model].sort_values("months_ahead"), "months_ahead"), sep="\n"
+        )
+
+
+def on_simulated_hotels(_data: Path) -> None:
+    book = simulated()
+    rows = replayed(book, ("additive_pickup", "seasonal_naive"))
+    by_hotel = rows.assign(error=100 * (rows["p50"] / rows["actual"] - 1).abs())
+    print(by_hotel.pivot_table("error", "series", "model").round(2))
+    frames = [rows]
+    for name, columns in list(COLUMNS.items())[1:]:
+        # An export is cut from the full record, as the hotel's system would, and only then loses its columns.
+        def export(full: Book, day: date, columns: list[str] | None = columns) -> Book:
+            past = as_it_stood(full, day)
+            return Book(past.bookings[columns], day, past.windows)
+
+        with patch("guestcast.hotels.backtest.as_it_stood", export):
+            frames.append(replayed(book).assign(model=name))
+    print(scores(pd.concat(frames)))
+
+
+def components(data: Path) -> None:
+    """The default with each of its parts taken out in turn."""
+    plain_mean = {name: 0 * array for name, array in network.pretrained().items()}
+    without = {
+        "nothing": nullcontext(),
+        "pickup rules": patch("guestcast.hotels.totals.RULE_SHARE", 0),
+        "adapting": patch.object(network, "adapt", lambda weights, *_: (weights, None, None)),
+        "the Bi-LSTM": patch.object(network, "adapt", lambda *_: (plain_mean, None, None)),
+        "the risk network": patch.object(risk, "fit_risk", lambda *_: (risk.untrained(0), None)),
+    }
+    for book in (portugal(data), simulated()):
+        frames = []
+        for name, removal in without.items():
+            with removal:
+                frames.append(replayed(book).assign(without=name))
+        print(scores(pd.concat(frames), "without"))
+
+
+def calibration(data: Path) -> None:
+    """The chance of not arriving that was given to bookings due within 90 days, against what they did."""
+    book, frames = portugal(data), []
+    stayed = book.bookings.set_index("booking_id")["status"] == "checked_out"
+    for morning in pd.date_range("2016-07-01", "2017-06-01", freq="MS"):
+        hotels = list(properties_of(as_it_stood(book, morning.date()), Source()))
+        weights, _ = risk.fit_risk(hotels, None, 0)
+        for hotel in hotels:
+            due = hotel.open & (hotel.bookings["arrival"] < morning + pd.Timedelta(days=90))
+            said = 1 - risk.chances(weights, hotel)["arrivals"][due].to_numpy()
+            frames.append(
+                pd.DataFrame({"said": said, "lost": ~stayed[hotel.bookings["booking_id"][due]].to_numpy()})
+            )
+    rows = pd.concat(frames)
+    print(rows.groupby(pd.cut(rows["said"], np.linspace(0, 1, 6))).agg(["mean", "size"]).round(3))
+    print(
+        f"Brier score {((rows['said'] - rows['lost']) ** 2).mean():.3f}, of one rate {rows['lost'].var():.3f}"
+    )
+
+
+def speed(_data: Path, sizes: tuple[int, ...] = (1, 24, 240)) -> None:
+    """A first fit, an update and a 24-month forecast, for chains of hotels with 21,000 bookings each."""
+    kinds = [simulate_hotel(seed, TODAY, rooms=60) for seed in range(8)]
+    for size in sizes:
+        chain = [kinds[place % 8].assign(property=f"Hotel {place}") for place in range(size)]
+        book, times = book_of(pd.concat(chain, ignore_index=True), TODAY), [time.process_time()]
+        model = fit(book, Source())
+        times.append(time.process_time())
+        model = fit(book, Source(), model)
+        times.append(time.process_time())
+        predict(model, book, 24, Source())
+        first, update, forecast = np.diff([*times, time.process_time()])
+        memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        print(
+            f"{len(book.bookings):>9,} bookings: fit {first:.1f}, update {update:.1f}, "
+            f"forecast {forecast:.1f} CPU s; peak {memory:.1f} GB"
+        )
+
+
+def main() -> None:
+    jobs = {
+        "real": real,
+        "simulated": on_simulated_hotels,
+        "components": components,
+        "risk": calibration,
+        "speed": speed,
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("job", choices=jobs)
+    parser.add_argument("--data", type=Path, default=Path("../shared"))
+    args = parser.parse_args()
+    jobs[args.job](args.data)
+
+
+if __name__ == "__main__":
+    main()
