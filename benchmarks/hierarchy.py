@@ -22,7 +22,6 @@ from guestcast.sources.reading import read_file
 
 ORIGINS = pd.to_datetime(["2013-12-01", "2014-12-01", "2015-12-01"])
 HORIZON = 12
-PLACES = ["all", "state", "zone", "region"]
 
 
 def forecast_origins(nights: Path, folder: Path) -> None:
@@ -43,13 +42,11 @@ def forecast_origins(nights: Path, folder: Path) -> None:
     pd.concat(periods).to_parquet(folder / "periods.parquet")
 
 
-def levels_of(series: pd.Series, purposes: set[str]) -> pd.Series:
-    def level(name: str) -> str:
-        steps = [] if name == "Total" else name.split(" / ")
-        by_purpose = bool(purposes.intersection(steps))
-        return PLACES[len(steps) - by_purpose] + " by purpose" * by_purpose
-
-    return series.map(level)
+def levels_of(series: pd.Series, dimensions: pd.DataFrame) -> pd.Series:
+    columns = {
+        label: column for column in ["state", "zone", "region", "purpose"] for label in dimensions[column]
+    }
+    return series.map(lambda name: " by ".join(columns.get(step, "all") for step in name.split(" / ")))
 
 
 def scores(nights: Path, folder: Path) -> pd.DataFrame:
@@ -66,7 +63,7 @@ def scores(nights: Path, folder: Path) -> pd.DataFrame:
             periods[periods.period_kind == kind].join(sums, on=["last_month", "series"])
         )
     by_series = pd.DataFrame(columns)
-    levels = levels_of(by_series.index.to_series(), set(panel.dimensions.purpose))
+    levels = levels_of(by_series.index.to_series(), panel.dimensions)
     table = by_series.groupby(levels).mean().assign(series=levels.value_counts()).sort_values("series")
     table.loc["mean of levels"] = table.mean()
     return table.drop(columns="series")

@@ -1,6 +1,9 @@
 """Hierarchies from a file's columns and from the configuration."""
 
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 from support.outlooks import by_month, leaves, markets, panel_of, parents
 
@@ -25,8 +28,8 @@ def test_columns_give_a_tree_and_crossed_groups():
     hierarchy = find_hierarchy(panel_of(wide, COLUMNS), Totals())
     assert len(hierarchy.series) == (1 + 2 + 4) * (1 + 2)
     tree = parents(hierarchy)
-    assert [tree["Asia / Japan / Work"], tree["Asia / Japan"], tree["Asia"]] == [
-        "Asia / Japan",
+    assert [tree["Asia / Japan / Work"], tree["Japan"], tree["Asia"]] == [
+        "Japan",
         "Asia",
         "Total",
     ]
@@ -52,6 +55,27 @@ def test_crossed_columns_with_total_members_get_remainders_that_do_not_overlap()
         assert actuals[children].sum(axis=1).tolist() == actuals[total].tolist()
 
 
+@pytest.mark.parametrize("missing_until", ["2022-12", "2025-12"])
+def test_a_cell_that_is_missing_from_both_its_totals_is_counted_once(missing_until):
+    wide = markets({f"{port} / {purpose}": 400 for port in ("North", "South") for purpose in ("Fun", "Work")})
+    total = wide.sum(axis=1)
+    margins = {"North / Total": wide.filter(like="North"), "Total / Fun": wide.filter(like="Fun")}
+    wide = wide.assign(**{name: cells.sum(axis=1) for name, cells in margins.items()})
+    wide.loc[:missing_until, "North / Fun"] = np.nan
+    hierarchy = find_hierarchy(panel_of(wide, ["port", "purpose"]), Totals())
+    assert (
+        by_month(hierarchy.actuals, "value")[list(leaves(hierarchy))].sum(axis=1).tolist() == total.tolist()
+    )
+
+
+def test_names_still_cross_in_a_plain_file_that_has_totals():
+    wide = markets({f"{port} / {purpose}": 400 for port in ("North", "South") for purpose in ("Fun", "Work")})
+    assert find_hierarchy(panel_of(wide), Totals()).parts.empty
+    margins = {f"{port} / Total": wide.filter(like=port).sum(axis=1) for port in ("North", "South")}
+    hierarchy = find_hierarchy(panel_of(wide.assign(**margins)), Totals())
+    assert parents(hierarchy) == {name: f"{name[:5]} / Total" for name in wide}
+
+
 def test_subtotal_rows_in_nested_columns():
     wide = markets(dict.fromkeys([*PLACES, "Asia / Laos"], 500))
     wide["Total / Total"] = wide.sum(axis=1)
@@ -60,6 +84,19 @@ def test_subtotal_rows_in_nested_columns():
     hierarchy = find_hierarchy(panel_of(wide.drop(columns="Asia / Laos"), COLUMNS[:2]), Totals())
     assert leaves(hierarchy) == {*PLACES, "Rest of Asia / Total"}
     assert parents(hierarchy)["Europe / Total Europe"] == "Total / Total"
+
+
+def test_a_subtotal_under_its_regions_own_name_is_known_by_its_values():
+    wide = markets(dict.fromkeys(PLACES, 500))
+    wide["Asia / Asia"] = wide.filter(like="Asia").sum(axis=1)
+    assert leaves(find_hierarchy(panel_of(wide, COLUMNS[:2]), Totals())) == set(PLACES)
+
+
+def test_a_column_that_describes_the_series_groups_them():
+    panel = panel_of(markets({"Japan": 500, "Korea": 300, "Spain": 100}))
+    regions = pd.DataFrame({"series": ["Japan", "Korea", "Spain"], "region": ["Asia", "Asia", "Europe"]})
+    tree = parents(find_hierarchy(replace(panel, dimensions=regions), Totals()))
+    assert tree == {"Japan": "Asia", "Korea": "Asia", "Spain": "Europe", "Asia": "Total", "Europe": "Total"}
 
 
 def test_margins_without_their_crossing_are_counted_once():
@@ -139,7 +176,7 @@ def test_a_declared_group_is_crossed_with_the_other_columns():
     [
         (
             {"totals": {"Europe": ["Frence"]}},
-            '"Frence", which the source does not have. Did you mean "Europe / France"|"France"',
+            '"Frence", which the source does not have. Did you mean "France"',
         ),
         ({"totals": {"X": ["Y"], "Y": ["X"]}}, "a part of itself"),
         ({"totals": {"X": ["Japan", "Work"]}}, "more than one column"),

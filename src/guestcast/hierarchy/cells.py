@@ -61,12 +61,19 @@ class Cells:
             yield cell
 
     def straddling(self, cell: Cell) -> set[Cell]:
-        """The cells that count some of this one but not all of it."""
+        """The cells that count some of this one, but not all of it."""
         reach = [
             {holder for lower in axis.below(member) for holder in holders[lower]}
             for axis, holders, member in zip(self.axes, self._holders, cell, strict=True)
         ]
         return set(product(*reach)) - set(self.over(cell))
+
+    def meeting(self, one: Cell, other: Cell) -> Cell:
+        """What two cells that overlap have in common."""
+        return tuple(
+            min(pair, key=heights.__getitem__)
+            for heights, *pair in zip(self._heights, one, other, strict=True)
+        )
 
     def name(self, cell: Cell) -> str:
         shown = [

@@ -21,7 +21,7 @@ def rounding_units(values: np.ndarray) -> np.ndarray:
     return units
 
 
-def rounding_allowance(total: np.ndarray, summed: np.ndarray, count: np.ndarray | int) -> np.ndarray:
+def rounding_allowance(total: np.ndarray, summed: np.ndarray, count: int) -> np.ndarray:
     """How far rounding alone can put a total from the sum of `count` parts, month by month."""
     units = np.maximum(rounding_units(total), rounding_units(summed))
     # One figure in ten ends in a zero by chance, so a unit must hold for three months together.
@@ -31,6 +31,21 @@ def rounding_allowance(total: np.ndarray, summed: np.ndarray, count: np.ndarray 
     unit = np.lib.stride_tricks.sliding_window_view(runs, 3, axis=-1).max(axis=-1)
     # The errors of many parts mostly cancel.
     return unit * np.minimum((count + 1) / 2, 1.2 * np.sqrt(count + 1)) + 1e-9 * np.abs(total)
+
+
+def falls_short(total: np.ndarray, summed: np.ndarray, count: int) -> bool:
+    """Whether the parts ever leave more of the total uncovered than rounding explains."""
+    known = np.isfinite(total - summed)
+    if not known.any():
+        return False
+    total, summed = total[known], summed[known]
+    gap = (total - summed).round(6)
+    # Rounding errs both ways, so even a small gap is real if it is usual, or lies in exact counts.
+    in_counts = len(gap) >= MONTHS_TO_PROVE_NEAR and (gap[rounding_units(total) == 1] > 0).any()
+    if 10 * (gap < 0).sum() <= (gap > 0).sum() and (in_counts or np.mean(gap > 0) > 0.8):
+        return True
+    # Twice the allowance, because it has to hold in every month of a long history.
+    return bool((gap > 2 * rounding_allowance(total, summed, count)).any())
 
 
 @dataclass(frozen=True)
@@ -59,14 +74,19 @@ class Comparison:
         return self.fits or self.shortfall >= -NEAR
 
 
-def compare(total: np.ndarray, parts: np.ndarray, months: int = MONTHS_COMPARED) -> Comparison:
-    """Over the latest months in which the total is above zero and every part is known."""
+def compare(
+    total: np.ndarray, parts: np.ndarray, months: int = MONTHS_COMPARED, count: int = 0
+) -> Comparison:
+    """Over the latest months in which the total is above zero and every part is known.
+
+    `count` is the number of parts, where they come already summed.
+    """
     summed = parts.sum(axis=0)
     shared = np.flatnonzero((total > 0) & np.isfinite(summed))[-months:]
     if not len(shared):
         return Comparison(0, 0.0, 0.0, exact=False, fits=not np.nansum(summed[total == 0]), telling=False)
     total, parts, summed = total[shared], parts[:, shared], summed[shared]
-    gap, allowance = total - summed, rounding_allowance(total, summed, len(parts))
+    gap, allowance = total - summed, rounding_allowance(total, summed, count or len(parts))
     return Comparison(
         months=len(shared),
         shortfall=float(np.median(gap / total)),

@@ -5,7 +5,6 @@ from graphlib import CycleError, TopologicalSorter
 
 from guestcast.errors import UsageError
 from guestcast.hierarchy.axis import Axis
-from guestcast.sources.aliases import SEPARATOR
 
 EVERYTHING = "*"
 
@@ -26,9 +25,8 @@ def in_order(totals: dict[str, list[str]]) -> list[str]:
 
 
 def members_by_name(axis: Axis, series: dict[str, int]) -> dict[str, int]:
-    """A member answers to its label, the last step of a nested label, and the name of its one series."""
-    short = {label.rpartition(SEPARATOR)[2]: member for member, label in enumerate(axis.labels)}
-    return short | series | {label: member for member, label in enumerate(axis.labels)}
+    """A member answers to its label, and to the name of its one series."""
+    return series | {label: member for member, label in enumerate(axis.labels)}
 
 
 def declare(

@@ -1,5 +1,7 @@
 """A file's dimension columns as axes: columns that nest share one, and the rest cross."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 
@@ -17,20 +19,23 @@ def axes_of(
     """The axes, each series' member on each, and whether columns rather than bare names gave them."""
     from_columns = dimensions is not None
     table = _varying_columns(series, dimensions if from_columns else _columns_in_names(series))
-    if table.shape[1] > 1 and not table.duplicated().any():
+    if table.shape[1] and table.duplicated().any():
+        # The columns only describe the series, as a region does a market.
+        table = table.assign(series=series.to_numpy())
+    if table.shape[1] > 1:
         built = [_axis(table[columns], never_sum) for columns in _families(table)]
         members = np.column_stack([members for _, members in built])
         if not pd.DataFrame(members).duplicated().any():
             return [axis for axis, _ in built], members, from_columns
-    column = table.columns[0] if table.shape[1] == 1 else "series"
+    if table.shape[1] != 1:
+        return [Axis("series", series.tolist())], np.arange(len(series))[:, None], False
     # The one column that varies says `TOTAL` more plainly than a name that repeats all the constant ones.
-    labels = table[column] if column in table and table[column].is_unique else series
-    summable = column == "series" or _summable(table, never_sum)
-    return [Axis(column, labels.tolist(), summable)], np.arange(len(series))[:, None], False
+    axis, members = _axis(table, never_sum)
+    return [axis], members[:, None], False
 
 
 def _columns_in_names(series: pd.Series) -> pd.DataFrame | None:
-    """Names such as `Holiday / All ports` still cross, once a file with totals has been saved as a plain one."""
+    """Names such as `Holiday / All ports` still cross when a file with totals is saved as a plain one."""
     steps = series.str.split(SEPARATOR, expand=True, regex=False).add_prefix("name ")
     if steps.shape[1] < 2 or steps.isna().any(axis=None):
         return None
@@ -96,6 +101,11 @@ def _axis(table: pd.DataFrame, never_sum: list[str]) -> tuple[Axis, np.ndarray]:
         _add_levels(axis, numbers)
         for column in table.columns.difference(chain, sort=False):
             _add_groups(axis, table[column], members)
+    # A place goes by its own name, unless another shares it.
+    uses = Counter(path[-1] for path in numbers if path)
+    for path, number in numbers.items():
+        if path and uses[path[-1]] == 1:
+            axis.labels[number] = path[-1]
     return axis, members
 
 

@@ -33,6 +33,8 @@ class Evidence:
     def stand_in(self, total: int, parts: list[int]) -> None:
         """Let a subtotal count as its parts in the months that it was not published."""
         unpublished = np.isnan(self.own[total])
+        if unpublished.all():
+            self.ended[total] = self.ended[parts].all()
         self.parts[total, unpublished] = self.parts[parts][:, unpublished].sum(axis=0)
 
 

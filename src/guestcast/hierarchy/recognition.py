@@ -13,7 +13,20 @@ MEMBERS_ALL_REGRESSED, MEMBERS_REGRESSED_ON = 100, 400
 
 def recognise_totals(axis: Axis, evidence: Evidence, declared: set[int]) -> None:
     """Add to the axis what its names and values show, leaving the `declared` totals as they are."""
+    for total in sorted(axis.children, key=axis.height):
+        _promote_largest(axis, evidence, axis.children[total])
+        evidence.stand_in(total, axis.children[total])
     _Recognition(axis, evidence, declared).run()
+
+
+def _promote_largest(axis: Axis, evidence: Evidence, siblings: list[int]) -> None:
+    """A column may list a region's own subtotal among its markets, under any name."""
+    sizes = {member: evidence.size(member) for member in siblings}
+    largest = max(sizes, key=sizes.__getitem__)
+    others = [member for member in siblings if member != largest]
+    likely = len(others) > 1 and sizes[largest] > 0.45 * sum(sizes.values()) and not axis.is_total(largest)
+    if likely and evidence.compare(largest, others).proves:
+        axis.add_total(largest, others)
 
 
 class _Recognition:

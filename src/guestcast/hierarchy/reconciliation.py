@@ -106,7 +106,7 @@ def _moments(base: Forecast, summing: Summing) -> tuple[np.ndarray, np.ndarray]:
 def _levelled(
     expected: np.ndarray, summing: Summing, is_leaf: np.ndarray, informed: np.ndarray, exceeded: np.ndarray
 ) -> np.ndarray:
-    """Each forecast scaled so that the means of the year around it add up, the widest totals counting most."""
+    """Each forecast scaled so that the levels of the year around it add up. Wide totals count most."""
     live = summing.rows[:, -1] >= 0
     leaves, totals = np.flatnonzero(is_leaf & live), np.flatnonzero(summing.is_total & live & informed)
     if not len(totals):

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.sparse import csr_array
 
+from guestcast.contracts import ENDED_AFTER_MONTHS
 from guestcast.hierarchy.cells import Cell, Cells
-from guestcast.hierarchy.comparison import compare, rounding_allowance
+from guestcast.hierarchy.comparison import compare, falls_short
 from guestcast.hierarchy.grid import as_parts, has_ended, without_holes
 
 
@@ -41,7 +42,7 @@ def build_tree(cells: Cells, series: list[str], members: np.ndarray, values: np.
     for cell, total in tree.totals.items():
         by_height[cells.height(cell)].append(total)
     for totals in by_height.values():
-        tree.settle(totals)
+        tree.settle(sorted(totals, key=lambda total: not cells.in_tree(total.cell)))
     tree.link()
     for totals in by_height.values():
         _prefer_published_subtotals([total for total in totals if not total.published], tree.children)
@@ -54,6 +55,7 @@ class _Tree:
         self.names = {node.name for node in published}
         self.children: dict[Node, list[Node]] = {}
         counted = {node.cell: node for node in published if not cells.is_apart(node.cell)}
+        self.published = counted
         above = {upper for cell in counted for upper in list(cells.over(cell))[1:]}
         # A cell that the file does not break down is a leaf, though others of its kind are totals.
         lowest = [
@@ -120,25 +122,43 @@ class _Tree:
     def _can_hold(self, total: Node, summed: np.ndarray, has_live_parts: bool) -> bool:
         if has_live_parts and has_ended(total.values[None])[0]:
             return False
-        comparison = compare(total.values, summed[None])
+        comparison = compare(total.values, summed[None], count=len(total.leaves))
         total.exceeded = not comparison.fits and comparison.shortfall < 0
         if self.cells.is_group(total.cell):
             # A group overlaps the tree, so a remainder of its own would be counted twice.
             return abs(comparison.shortfall) < 0.005
-        return comparison.holds or _is_rounding(np.minimum(total.values, summed), summed, len(total.leaves))
+        return comparison.holds
 
     def _remainder(self, total: Node, exact: np.ndarray, estimated: np.ndarray) -> Node | None:
         total.gap = total.values - exact
         if self.cells.is_group(total.cell):
             return None
-        outlives_its_parts = np.isfinite(total.values).any() and not np.isfinite(total.gap).any()
-        summed = estimated if outlives_its_parts else exact
-        if _is_rounding(np.maximum(total.values, summed), summed, len(total.leaves), total.values - summed):
+        summed = exact if np.isfinite(total.gap).any() else estimated
+        if not falls_short(total.values, summed, len(total.leaves)):
             return None
         history = (without_holes(total.values[None])[0] - estimated).clip(min=0).round(6)
         values = total.gap.clip(min=0).round(6)
+        shared = self._claimed_elsewhere(total.cell) & (history > 0)
+        if shared[-ENDED_AFTER_MONTHS:].any():
+            total.leaves, total.gap = [], None
+            return None
+        values[shared], history[shared] = 0, 0
         total.remainder = Node(f"Rest of {total.name}", total.cell, False, values, history)
         return total.remainder
+
+    def _claimed_elsewhere(self, cell: Cell) -> np.ndarray:
+        """The months in which a cell is missing both from this total and from one that crosses it."""
+        claimed = np.zeros(self.exact.shape[1], bool)
+        for other in () if self.cells.in_tree(cell) else self.cells.straddling(cell):
+            if other in self.totals and (remainder := self.totals[other].remainder):
+                crossing = self.published.get(self.cells.meeting(cell, other))
+                absent = (
+                    True
+                    if crossing is None
+                    else np.isnan(crossing.values) & (as_parts(crossing.values[None])[0] == 0)
+                )
+                claimed |= absent & (remainder.history > 0)
+        return claimed
 
     def link(self) -> None:
         tree = {
@@ -149,18 +169,6 @@ class _Tree:
             node.parent = next((total for total in above if total and total is not node), None)
             if node.parent:
                 self.children.setdefault(node.parent, []).append(node)
-
-
-def _is_rounding(total: np.ndarray, summed: np.ndarray, count: int, gap: np.ndarray | None = None) -> bool:
-    known = np.isfinite(total - summed)
-    if not known.any():
-        return True
-    total, summed = total[known], summed[known]
-    # Rounding errs both ways, so a gap that is small but always there is real.
-    if gap is not None and (gap[known] > -1e-6).all() and (gap[known] > 1e-6).mean() > 0.8:
-        return False
-    # Twice the allowance, because this must hold in every month of a long history.
-    return bool((np.abs(total - summed) <= 2 * rounding_allowance(total, summed, count)).all())
 
 
 def _prefer_published_subtotals(computed: list[Node], children: dict[Node, list[Node]]) -> None:

@@ -1,0 +1,55 @@
+"""Publishers' own files, read with no configuration."""
+
+import pytest
+from support.outlooks import assert_adds_up, parents, predicted
+
+from guestcast.hierarchy.structure import find_hierarchy
+from guestcast.settings.source import Source
+from guestcast.sources.reading import read_file
+
+
+def panel_in(shared, name):
+    return read_file(shared / "data" / "arrivals" / name, Source()).data
+
+
+@pytest.mark.parametrize(
+    ("name", "total_in_2019", "rounding"),
+    [
+        ("taiwan_by_region.csv", 11_864_105, 0),
+        ("taiwan_by_residence.csv", 11_864_105, 0),
+        ("japan_jnto.xlsx", 31_882_049, 0),
+        ("new_zealand_by_port.csv", 3_888_473, 0),
+        ("australia_abs_340105.xlsx", 9_465_900, 100),
+    ],
+)
+def test_the_leaves_sum_to_the_published_total(shared, name, total_in_2019, rounding):
+    hierarchy = find_hierarchy(panel_in(shared, name), Source())
+    rows = hierarchy.actuals.merge(hierarchy.series[hierarchy.series.is_leaf])
+    assert rows.value[rows.month.dt.year == 2019].sum() == pytest.approx(total_in_2019, abs=rounding)
+
+
+def test_japans_nested_regions_and_late_markets(shared):
+    outlook = predicted(panel_in(shared, "japan_jnto.xlsx"))
+    tree = parents(outlook)
+    assert [tree["トルコ"], tree["中東地域"], tree["アジア計"], tree["アフリカ計"]] == [
+        "中東地域",
+        "アジア計",
+        "総数",
+        "総数",
+    ]
+    assert (outlook.series.state[~outlook.series.series.str.startswith("Rest of")] == "late").sum() == 23
+    assert_adds_up(outlook)
+
+
+def test_eurostats_blocs_are_never_leaves(shared):
+    series = find_hierarchy(panel_in(shared, "eurostat_tour_occ_arm.tsv.gz"), Source()).series
+    published = series[~series.series.str.startswith("Rest of")]
+    assert not published.is_leaf[published.series.str.contains("/ E[AU]")].any()
+    assert series.set_index("series").is_leaf["FOR / I551 / PT"]
+
+
+def test_australias_domestic_nights_have_555_series(shared):
+    hierarchy = find_hierarchy(panel_in(shared, "australia_domestic_nights.csv.gz"), Source())
+    assert (len(hierarchy.series), hierarchy.series.is_leaf.sum()) == (555, 304)
+    total = hierarchy.actuals.query("series == 'Total' and month.dt.year == 2016").value.sum()
+    assert total == pytest.approx(327_179.30, abs=0.01)
