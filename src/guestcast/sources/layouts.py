@@ -50,6 +50,11 @@ def preset_named(name: str) -> Preset:
     )
 
 
+def optional_filters(layout: Layout) -> set[str]:
+    """A preset's filter holds where its column exists, while a user's must name a column of the file."""
+    return set(preset_named(layout.preset).layout.drop) if layout.preset else set()
+
+
 def under(layout: AnyLayout, preset: Preset) -> AnyLayout:
     """The layout with the preset's settings wherever it states none of its own."""
     own = layout.model_dump(include=set(Layout.model_fields), exclude_defaults=True)

@@ -17,7 +17,7 @@ from guestcast.sources.bookings.recognition import Export
 from guestcast.sources.bookings.statuses import read_statuses, settled_by_date
 from guestcast.sources.cells.headers import is_among, refuse_if_cut_off, without_furniture
 from guestcast.sources.draft import FEW_ROWS, Draft, some_of
-from guestcast.sources.layouts import preset_named
+from guestcast.sources.layouts import optional_filters
 from guestcast.sources.rules import BOOKING_RULES
 
 # Fields that cannot hold a guest's details even where a row's cells have slipped.
@@ -62,7 +62,7 @@ def _sheet_rows(export: Export, notes: list[str]) -> tuple[pd.DataFrame, dict[st
 
 def _wanted(export: Export, notes: list[str]) -> np.ndarray:
     layout, records = export.layout, export.records
-    optional = preset_named(layout.preset).layout.drop if layout.preset else {}
+    optional = optional_filters(layout)
     wanted = np.ones(len(records.body.lines), bool)
     for filters, matching in ((layout.keep, True), (layout.drop, False)):
         for name, values in filters.items():

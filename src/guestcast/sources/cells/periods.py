@@ -81,12 +81,19 @@ def read_periods(texts: Sequence[str], order: DateOrder | None = None) -> list[P
         open_, dates.read_days([plain[place] for place in open_], order or "dmy"), strict=True
     ):
         if day := day or (None if order else dates.in_order(plain[place], "mdy")):
-            periods[place] = Period(_common_era(day.year), day.month, day.day, weak=plain[place].isdigit())
+            periods[place] = _from_day(day, is_number=bool(re.fullmatch(r"\d+(?:[.,]\d+)?", plain[place])))
     named = _named({text for text, period in zip(plain, periods, strict=True) if period is None})
     return [
         (period or named[text])._replace(flag=flag)
         for period, text, (_, flag) in zip(periods, plain, pairs, strict=True)
     ]
+
+
+def _from_day(day: date, is_number: bool) -> Period:
+    """Any count from 20,000 to 69,999 is some day to Excel, so a number must be a month's first or last."""
+    if is_number and day.day not in (1, monthrange(day.year, day.month)[1]):
+        return Period()
+    return Period(_common_era(day.year), day.month, day.day, weak=is_number)
 
 
 def _numeric(text: str) -> Period | None:

@@ -1,0 +1,120 @@
+"""What each column of a table is for, once its header is known."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from guestcast.errors import RefusedFileError
+from guestcast.settings.layout import Layout
+from guestcast.sources.arrivals import words
+from guestcast.sources.arrivals.sheet import EMPTY, FIGURE, TEXT, YEAR
+from guestcast.sources.arrivals.tables import Table
+from guestcast.sources.cells.grid import as_typed
+from guestcast.sources.cells.headers import name_key
+from guestcast.sources.cells.numbers import FLAG
+
+
+def headings(table: Table) -> list[str]:
+    """Each column's lowest header cell, unless that is a note which happens to start in the column."""
+    codes = table.sheet.grid.codes[table.header]
+    lowest = codes.shape[0] - 1 - (codes[::-1] != 0).argmax(axis=0)
+    texts = map(as_typed, table.sheet.grid.text(codes[lowest, np.arange(codes.shape[1])]))
+    is_above = lowest < codes.shape[0] - 1
+    return [
+        "" if above and (len(text) > 40 or words.is_remark(text)) else text
+        for text, above in zip(texts, is_above, strict=True)
+    ]
+
+
+def sort_columns(table: Table, layout: Layout, notes: list[str]) -> tuple[Table, dict[int, list[int]]]:
+    """The table with only its true values and labels, and each value column's columns of flags."""
+    sheet, titles = table.sheet, headings(table)
+    kinds = sheet.kinds[table.data]
+    has_figures = ((kinds == FIGURE) | (kinds == YEAR)).any(axis=0)
+    flags = [
+        column for column in np.flatnonzero(~has_figures) if _holds_flags(table, column, titles, has_figures)
+    ]
+    values = [column for column in table.values if column not in flags]
+    if table.month_row is None:
+        values = _named_values(table, titles, has_figures, layout) or _figures_only(
+            table, values, titles, layout
+        )
+    stub = np.setdiff1d(np.flatnonzero((sheet.kinds[table.body] != EMPTY).any(axis=0)), [*values, *flags])
+    skipped = [
+        column for column in stub if column != table.month_column and _numbers_rows(table, column, titles)
+    ]
+    if skipped:
+        notes.append(f"Skipped the row numbers in {sheet.column_name(skipped[0])}.")
+    flags_of = {values[0]: flags} if len(values) == 1 else {column - 1: [column] for column in flags}
+    return replace(table, values=np.array(values, int), stub=np.setdiff1d(stub, skipped)), flags_of
+
+
+def _holds_flags(table: Table, column: int, titles: list[str], has_figures: np.ndarray) -> bool:
+    if column == table.month_column:
+        return False
+    if words.FLAG(titles[column].partition(":")[0]):
+        return name_key(titles[column]) != "status" or not _tells_series_apart(table, column)
+    if titles[column] or column == 0 or not has_figures[column - 1] or column - 1 not in table.values:
+        return False
+    texts, _ = table.sheet.grid.distinct(table.sheet.grid.codes[table.data, column])
+    return bool(texts.str.fullmatch(FLAG).all())
+
+
+def _tells_series_apart(table: Table, column: int) -> bool:
+    """`Status` may be provisional or final, but may also be resident or visitor."""
+    texts, _ = table.sheet.grid.distinct(table.sheet.grid.codes[table.data, column])
+    return not all(len(text) <= 3 or words.RELEASE_STAGE(text) for text in texts.tolist())
+
+
+def _named_values(table: Table, titles: list[str], has_figures: np.ndarray, layout: Layout) -> list[int]:
+    if not layout.value_columns:
+        named = [
+            column for column in np.flatnonzero(has_figures) if words.VALUE(titles[column].partition(":")[0])
+        ]
+        return named if len(named) == 1 and len(table.header) == 1 else []
+    keys = [name_key(title) for title in titles]
+    if absent := [name for name in layout.value_columns if name_key(name) not in keys]:
+        raise RefusedFileError(
+            f'{table.sheet.where} has no column "{absent[0]}". Correct the line value_columns.'
+        )
+    wanted = set(map(name_key, layout.value_columns))
+    return [column for column, key in enumerate(keys) if key in wanted]
+
+
+def _figures_only(table: Table, candidates: list[int], titles: list[str], layout: Layout) -> list[int]:
+    """Years, codes and row numbers are digits too. `ID` and `NO` are also countries, so a heading is not enough."""
+    sheet, stated = table.sheet, set(map(name_key, layout.series_columns or ()))
+    months = None if table.month_column is None else sheet.grid.codes[table.data, table.month_column]
+    is_long = months is None or len(np.unique(months)) <= len(months) / 2
+
+    def is_label(column: int) -> bool:
+        title, kinds = titles[column], sheet.kinds[table.data, column]
+        if name_key(title) in stated or words.REMARK(title) or words.PART_OF_DATE(title):
+            return True
+        if words.YEAR(title) and not (kinds == FIGURE).any():
+            return True
+        return is_long and words.IDENTIFIER(title) or _numbers_rows(table, column, titles)
+
+    values = [column for column in candidates if not is_label(column)]
+    return values or candidates[-1:]
+
+
+def _numbers_rows(table: Table, column: int, titles: list[str]) -> bool:
+    title = titles[column]
+    if title and not words.ROW_NUMBER(title) and name_key(title) != "id":
+        return False
+    sheet = table.sheet
+    if (sheet.kinds[table.data, column] == TEXT).mean() > 0.2:
+        return False
+    digits = sheet.parts.digits.take(sheet.grid.codes[table.data[:200], column])
+    numbers = digits[digits.str.fullmatch(r"\d{1,8}")].astype(int).to_numpy()
+    if len(numbers) < 2 or (sheet.kinds[table.data, column] == YEAR).mean() > 0.5 and numbers[0] > 1900:
+        return False
+    others = np.flatnonzero((sheet.kinds[table.data] != EMPTY).any(axis=0))
+    is_rank = (
+        bool(title)
+        and column < table.values[0]
+        and numbers.max() <= len(table.data)
+        and words.ROW_NUMBER(title)
+    )
+    return len(others) > 2 and (is_rank or (numbers[0] <= 1 and (np.diff(numbers) == 1).mean() > 0.8))

@@ -1,0 +1,101 @@
+"""Figures that are laid out as months and are something else: quarterly, cumulative, a template's zeros."""
+
+import numpy as np
+import pandas as pd
+
+from guestcast.contracts import MONTH_KEY, SERIES_KEY
+from guestcast.errors import RefusedFileError
+
+# A year to date falls at least this far when it starts again.
+RESET = 4
+
+
+def refuse_unless_monthly(months: np.ndarray) -> None:
+    """`months` are counted from year 0."""
+    gaps = set(np.diff(distinct := np.unique(months)))
+    if (
+        len(distinct) > 2
+        and len(gaps) == 1
+        and (gap := gaps.pop()) in (3, 6, 12)
+        and (gap == 3 or len(distinct) > 3)
+    ):
+        kind = {3: "quarterly", 6: "half-yearly", 12: "annual"}[gap]
+        raise RefusedFileError(
+            f"its dates are {gap} months apart, so its figures are {kind}. Give monthly ones."
+        )
+
+
+def first_month_if_cumulative(
+    series: np.ndarray, months: np.ndarray, values: np.ndarray, titled_so: bool
+) -> int | None:
+    """The calendar month, from 0, in which running totals start again; None if these are no running totals."""
+    known = np.flatnonzero(values > 0)
+    order = known[np.lexsort((months[known], series[known]))]
+    series, months, values = series[order], months[order], values[order]
+    steps = np.flatnonzero((np.diff(series) == 0) & (np.diff(months) == 1))
+    ratios, into = values[steps + 1] / values[steps], months[steps + 1] % 12
+    resets = into[ratios < 1 / RESET]
+    start = int(np.bincount(resets).argmax()) if len(resets) else 0
+    within, at_start = ratios[into != start], ratios[into == start]
+    if len(within) < 2 or (within < 1).mean() > 0.02:
+        return None
+    if len(at_start):
+        return start if (at_start < 1 / RESET).mean() > 0.7 and len(within) >= 8 else None
+    # With no new year to go by: a running total grows by a half, a third, a quarter... as no trend does.
+    expected = 1 / into[into != 0]
+    fits = np.abs(np.log((within - 1).clip(1e-9) / expected)) < np.log(2.5)
+    return (
+        0
+        if titled_so
+        or (
+            len(within) >= 10
+            and fits.mean() > 0.8
+            and within.std() > 0
+            and not np.allclose(within - 1, expected)
+        )
+        else None
+    )
+
+
+def month_by_month(rows: pd.DataFrame, first_month: int) -> pd.DataFrame:
+    """Running totals as each month's own figure, which is unknown where the month before is missing."""
+    earlier = rows[[*MONTH_KEY, "value"]].dropna().drop_duplicates(MONTH_KEY)
+    earlier["month"] += pd.DateOffset(months=1)
+    before = rows[MONTH_KEY].merge(earlier, how="left").value.to_numpy()
+    before = np.where(rows.month.dt.month == first_month + 1, 0, before)
+    unknown = np.isnan(before) & rows.value.notna()
+    return rows.assign(value=(rows.value - before).round(9))[~unknown]
+
+
+def template_months(rows: pd.DataFrame) -> pd.Series:
+    """The last months, if their only figures are a few zeros: the sums of cells that are not yet filled in."""
+    last = rows.month[rows.value > 0].max()
+    later = rows.month > last
+    if not later.any():
+        return later
+    reporting = len(rows.loc[rows.month == last, SERIES_KEY].drop_duplicates())
+    return later & (rows.month[later].value_counts().max() <= reporting / 2)
+
+
+def refuse_if_last_figure_is_cut(rows: pd.DataFrame, line: int) -> None:
+    """With no line break after it, 12 may be all that arrived of 12,345."""
+    last = rows[rows.line == line].tail(1).dropna(subset=["value", "month", "series"])
+    for figure in last.itertuples():
+        own = rows[(rows.series == figure.series) & (rows.measure == figure.measure) & (rows.line != line)]
+        near = own.value[(own.month - figure.month).abs() < pd.Timedelta(days=100)]
+        peers = rows[
+            (rows.series != figure.series) & ((rows.month - figure.month).abs() < pd.Timedelta(days=40))
+        ]
+        level = peers.groupby("month").value.mean()
+        others_fell = figure.month in level.index and level[figure.month] < level.max() / 2
+        if (
+            len(near.dropna()) >= 2
+            and near.min() >= 100
+            and 0 < figure.value < near.min() / 5
+            and not others_fell
+        ):
+            raise RefusedFileError(
+                f"it looks cut off: it ends on line {line} in {figure.value:g}, with no line break, where the "
+                f"months nearby have {near.min():,.0f} or more. Download it again; if it is whole, add a line "
+                "break at its end."
+            )

@@ -1,0 +1,195 @@
+"""Finding the column, or the rows, that hold a sheet's months."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from guestcast.errors import RefusedFileError
+from guestcast.settings.layout import Layout
+from guestcast.sources.arrivals import words
+from guestcast.sources.arrivals.sheet import EMPTY, FIGURE, MARK, TEXT, YEAR, Sheet
+from guestcast.sources.cells.headers import HEADER_SEARCH_ROWS, name_key
+from guestcast.sources.cells.periods import Period, read_periods
+
+SAMPLE = 400
+STUB_COLUMNS = 40
+
+
+@dataclass(frozen=True)
+class MonthLines:
+    """Months run down one or more `columns` (tables side by side), or across `rows` (tables one below another)."""
+
+    columns: tuple[int, ...] = ()
+    rows: tuple[int, ...] = ()
+
+
+def find_months(sheet: Sheet, layout: Layout) -> MonthLines | None:
+    if layout.month_column:
+        return MonthLines(columns=(_named_column(sheet, layout.month_column),))
+    columns: dict[int, float] = {}
+    if layout.months != "across":
+        if columns := _headed_columns(sheet):
+            return MonthLines(columns=_one_per_table(sheet, columns))
+        columns = _scored_columns(sheet)
+    rows = _scored_rows(sheet) if layout.months != "down" else {}
+    best_down, best_across = max(columns.values(), default=0), max(rows.values(), default=0)
+    if best_down and best_down >= best_across:
+        return MonthLines(columns=_one_per_table(sheet, columns))
+    if best_across:
+        # A year's last table may have only January, but elsewhere one month in a row is a date in a title.
+        return MonthLines(rows=tuple(row for row, score in rows.items() if score >= min(best_across, 1)))
+    return None
+
+
+def periods_in(sheet: Sheet, codes: np.ndarray) -> list[Period]:
+    texts, positions = sheet.grid.distinct(codes)
+    periods = read_periods(texts.tolist())
+    return [periods[position] for position in positions]
+
+
+def _named_column(sheet: Sheet, name: str) -> int:
+    for row in range(min(HEADER_SEARCH_ROWS, len(sheet.kinds))):
+        keys = [name_key(text) for text in sheet.grid.row(row)]
+        if name_key(name) in keys:
+            return keys.index(name_key(name))
+    raise RefusedFileError(f'{sheet.where} has no column "{name}". Correct the line month_column.')
+
+
+def _data_rows(sheet: Sheet) -> np.ndarray:
+    """Some of the rows with a figure, and something beside it."""
+    rows = np.flatnonzero(
+        np.isin(sheet.kinds, (FIGURE, YEAR, MARK)).any(axis=1) & ((sheet.kinds != EMPTY).sum(axis=1) > 1)
+    )
+    if len(rows) <= 2 * SAMPLE:
+        return rows
+    return np.union1d(rows[:SAMPLE], rows[:: len(rows) // SAMPLE])
+
+
+def _candidate_columns(sheet: Sheet) -> list[int]:
+    count = sheet.kinds.shape[1]
+    wordy = np.flatnonzero((sheet.kinds[: 2 * SAMPLE] == TEXT).mean(axis=0) > 0.4)
+    return sorted({*range(min(count, STUB_COLUMNS)), *wordy[: 10 * STUB_COLUMNS], count - 1})
+
+
+def _heading(sheet: Sheet, column: int, before_row: int) -> str:
+    above = np.flatnonzero(sheet.kinds[: before_row + 1, column][-HEADER_SEARCH_ROWS:] == TEXT)
+    offset = max(before_row + 1 - HEADER_SEARCH_ROWS, 0)
+    return " | ".join(sheet.cell(offset + row, column) for row in above[-3:])
+
+
+def _headed_columns(sheet: Sheet) -> dict[int, float]:
+    """Columns headed `month`, `date` or the like that do hold months: the quick and usual case."""
+    rows, scores = _data_rows(sheet), {}
+    for column in _candidate_columns(sheet) if len(rows) else ():
+        top = np.flatnonzero(sheet.kinds[:HEADER_SEARCH_ROWS, column] == TEXT)[:8]
+        titles = {
+            row: sheet.cell(row, column) for row in top if not any(map(str.isdigit, sheet.cell(row, column)))
+        }
+        headed = [
+            (row, words.MONTH(title))
+            for row, title in titles.items()
+            if len(title) < 30
+            and (words.MONTH(title) or words.TIME(title))
+            and not words.ABOUT_THE_FILE(title)
+        ]
+        if headed:
+            codes = sheet.grid.codes[rows[rows > headed[-1][0]], column]
+            periods = periods_in(sheet, codes[codes != 0])
+            score = _score(periods, headed=any(is_month for _, is_month in headed))
+            if score and sum(bool(period.month) for period in periods) > len(periods) / 2:
+                scores[column] = score
+    return scores
+
+
+def _scored_columns(sheet: Sheet) -> dict[int, float]:
+    rows, scores = _data_rows(sheet), {}
+    for column in _candidate_columns(sheet) if len(rows) else ():
+        filled = rows[sheet.kinds[rows, column] != EMPTY]
+        if not _could_hold_months(sheet, sheet.grid.codes[filled, column]):
+            continue
+        periods = periods_in(sheet, sheet.grid.codes[filled, column])
+        dated = filled[[bool(period.month) for period in periods]]
+        beside = np.delete(sheet.figures[dated], column, axis=1).any() if len(dated) else False
+        if beside and not words.ABOUT_THE_FILE(_heading(sheet, column, dated[0]).split(" | ")[-2:][0]):
+            scores[column] = _score(periods, headed=False)
+    return {column: score for column, score in scores.items() if score}
+
+
+def _could_hold_months(sheet: Sheet, codes: np.ndarray) -> bool:
+    """Spares the reading of a line of ordinary figures."""
+    texts = sheet.grid.texts.take(codes[:60])
+    shaped = texts.str.contains(
+        r"[^\d.,' e:-]|\d-\d|^(?:\d\d?|[2-6]\d{4}|(?:19|20)\d\d\.?\d\d?(?:\d\d)?|\d\d?\.[\d.]{4,})(?:e0)?$"
+    )
+    return bool(len(texts)) and shaped.mean() > 0.25
+
+
+def _scored_rows(sheet: Sheet) -> dict[int, float]:
+    figures = sheet.figures
+    count = figures.sum(axis=1)
+    headers = np.flatnonzero(((sheet.kinds == TEXT).sum(axis=1) > count) | _could_be_numbered(sheet))
+    scores = {}
+    for row in np.union1d(headers[: 5 * SAMPLE], np.arange(min(len(count), 15))):
+        filled = np.flatnonzero(sheet.kinds[row] != EMPTY)
+        below = np.isin(sheet.kinds[row + 1 : row + 12], (FIGURE, YEAR, MARK)).any(axis=0)
+        if not below[filled].any() or not _could_hold_months(sheet, sheet.grid.codes[row, filled]):
+            continue
+        periods = periods_in(sheet, sheet.grid.codes[row, filled])
+        over_figures = any(
+            period.month and below[column] for period, column in zip(periods, filled, strict=True)
+        )
+        if over_figures and (score := _row_score(sheet, row, periods)):
+            scores[int(row)] = score
+    return scores
+
+
+def _could_be_numbered(sheet: Sheet) -> np.ndarray:
+    """Rows that repeat one of the first rows, as the header of a further table does."""
+    tail = sheet.grid.codes[:, -min(6, sheet.kinds.shape[1] - 1) :] if sheet.kinds.shape[1] > 3 else None
+    if tail is None or len(tail) > 100_000:
+        return np.zeros(len(sheet.kinds), bool)
+    return np.any([(tail == first).all(axis=1) & first.all() for first in tail[:15]], axis=0)
+
+
+def _row_score(sheet: Sheet, row: int, periods: Sequence[Period]) -> float:
+    score = _score(periods, headed=False)
+    if score != 1:
+        return score
+    texts = sheet.texts_of(row)
+    is_data = (sheet.kinds[row] == FIGURE).any()
+    return 0 if is_data or any(map(words.ABOUT_THE_FILE, texts)) else 1 if len(texts) > 1 else 0.4
+
+
+def _score(periods: Sequence[Period], headed: bool) -> float:
+    """The number of different months. Cells that could be counts must also run in the order of the calendar."""
+    months = [period for period in periods if period.month]
+    certain = {period[:2] for period in months if not period.weak}
+    steps = [
+        (12 * (later.year - earlier.year) + later.month - earlier.month)
+        if later.year
+        else (later.month - earlier.month + 1) % 12 - 1
+        for earlier, later in pairwise(months)
+        if earlier[:2] != later[:2]
+    ]
+    in_order = len(steps) >= 2 and max(steps.count(1), steps.count(-1)) >= 0.8 * len(steps)
+    worded = len({period[:2] for period in months if period.rest and period.year}) > 1
+    if len(months) < 0.5 * len(periods) and not certain:
+        return len({period[:2] for period in months}) if worded else 0
+    if all(period.weak and not period.year and not period.rest for period in months):
+        # Bare numbers are as likely row numbers or quarters, so they yield to any two named months.
+        beyond_quarters = max((period.month for period in months), default=0) > 4
+        return len({*months}) if headed else 1.5 * (in_order and beyond_quarters)
+    return len({period[:2] for period in months}) if in_order or headed or worded else len(certain)
+
+
+def _one_per_table(sheet: Sheet, scores: dict[int, float]) -> tuple[int, ...]:
+    """The best column, and each like it that has figures of its own on the right."""
+    best = max(scores, key=lambda column: (scores[column], -column))
+    rivals = sorted(column for column, score in scores.items() if score >= max(2, scores[best] / 4))
+    rows = _data_rows(sheet)
+    holds_figures = (sheet.kinds[rows] == FIGURE).mean(axis=0) > 0.25
+    edges = [*rivals, sheet.kinds.shape[1]]
+    separate = tuple(left for left, right in pairwise(edges) if holds_figures[left + 1 : right].any())
+    return separate if len(separate) > 1 else (best,)

@@ -1,0 +1,231 @@
+"""Naming series by the fewest labels that tell them apart, so that a name outlasts a change of description."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from guestcast.errors import RefusedFileError
+from guestcast.settings.layout import Layout
+from guestcast.sources.aliases import SEPARATOR
+from guestcast.sources.arrivals import words
+from guestcast.sources.arrivals.lines import Line, combinations
+from guestcast.sources.arrivals.measures import split_measures
+from guestcast.sources.cells.headers import name_key
+
+FOOTNOTE_MARK = re.compile(
+    r"(?<=\S)\s?(?:[*†‡]+|[¹²³⁰-⁹⁽⁾]+|\((?:\d|[a-z])\)|\[(?:note )?\w\]|(?<=\s)\d[)/]|(?<=[^\W\d])\d[)/]|※\d?|（注\d?）)$"
+)
+UNNAMED = "Total"
+
+
+@dataclass(frozen=True)
+class Names:
+    """For each combination of labels."""
+
+    series: np.ndarray
+    measures: np.ndarray
+    dimensions: pd.DataFrame | None
+    key_titles: list[str]
+    unused_titles: list[str]
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    """Which combination has a figure in which month."""
+
+    combination: np.ndarray
+    month: np.ndarray
+    value: np.ndarray
+    measure: Line
+
+    def count(self, lines: list[Line]) -> int:
+        return int(self.series(lines).max()) + 1
+
+    def series(self, lines: list[Line]) -> np.ndarray:
+        return combinations([self.measure, *lines], len(self.measure.at))
+
+    def merges_safely(self, lines: list[Line], fewer: list[Line], allow_repeats: bool) -> bool:
+        """Whether fewer lines still give every figure a place of its own."""
+        if self.count(fewer) == self.count(lines):
+            return True
+        before, after = (self._places(each, allow_repeats) for each in (lines, fewer))
+        return before == after
+
+    def _places(self, lines: list[Line], as_clashes: bool) -> int:
+        places = pd.Series(self.series(lines)[self.combination] * (self.month.max() + 1) + self.month)
+        if not as_clashes:
+            return places.nunique()
+        values = pd.DataFrame({"place": places, "value": self.value}).dropna().drop_duplicates()
+        return len(values) - values.place.nunique()
+
+
+def name_series(lines: list[Line], records: pd.DataFrame, layout: Layout) -> Names:
+    count = int(records.combination.max()) + 1
+    measure, lines = split_measures(lines, count, layout.measure)
+    dated = records[records.month >= 0]
+    evidence = _Evidence(
+        dated.combination.to_numpy(), dated.month.to_numpy(), dated.value.to_numpy(), measure
+    )
+    if len(dated):
+        lines = _tidied(lines, evidence)
+    key = (
+        _stated_key(lines, layout)
+        if layout.series_columns is not None
+        else _smallest_key(lines, evidence)
+        if len(dated)
+        else lines
+    )
+    identity = combinations(key, count)
+    latest = _latest_combinations(identity, evidence)
+    others = [line for line in lines if not any(line is one for one in key)]
+    current = [line.take(latest[identity]) for line in others]
+    shown = [_readable(line, current) for line in key]
+    series = _joined(shown, current, count)
+    describing = [
+        now for line, now in zip(others, current, strict=True) if _describes(line, now, identity, shown)
+    ]
+    used = {line.title for line in (*key, *shown, *describing)}
+    unused = [
+        line.title for line in others if line.title not in used and line.titled and len(line.labels) > 1
+    ]
+    order = {line.title: number for number, line in enumerate(lines)}
+    dimensions = _dimensions(series, sorted([*describing, *shown], key=lambda line: order[line.title]))
+    return Names(series, measure.texts, dimensions, [line.title for line in key], unused)
+
+
+def _tidied(lines: list[Line], evidence: _Evidence) -> list[Line]:
+    """`China (1)`, `CHINA` and `China` are one market, unless they have figures for the same month."""
+    for number, line in enumerate(lines):
+        is_plain = name_key(line.title) == "series"
+        bare = {label: label if is_plain else FOOTNOTE_MARK.sub("", label) for label in line.labels}
+        weights = np.bincount(line.at[evidence.combination], minlength=len(line.labels))
+        by_use = [bare[line.labels[place]] for place in np.argsort(-weights, kind="stable")]
+        spelling = {label.casefold(): label for label in reversed(by_use)}
+        tidy = [
+            *lines[:number],
+            line.relabelled({label: spelling[text.casefold()] for label, text in bare.items()}.__getitem__),
+            *lines[number + 1 :],
+        ]
+        if evidence.merges_safely(lines, tidy, allow_repeats=False):
+            lines = tidy
+    return lines
+
+
+def _stated_key(lines: list[Line], layout: Layout) -> list[Line]:
+    by_title = {name_key(line.title): line for line in lines}
+    if absent := [name for name in layout.series_columns or () if name_key(name) not in by_title]:
+        found = ", ".join(line.title for line in lines)
+        raise RefusedFileError(f'it has no column "{absent[0]}". Choose series_columns from: {found}.')
+    return [by_title[name_key(name)] for name in layout.series_columns or ()]
+
+
+def _smallest_key(lines: list[Line], evidence: _Evidence) -> list[Line]:
+    key = [line for line in lines if len(line.labels) > 1 or name_key(line.title) == "series"]
+
+    def without(line: Line) -> list[Line]:
+        return [one for one in key if one is not line]
+
+    def is_spare(line: Line) -> bool:
+        names_alone = line.role == "label" and not any(one.role != "heading" for one in without(line))
+        if name_key(line.title) == "series" or (
+            names_alone and (words.SERIES(line.title) or not line.titled)
+        ):
+            return False
+        return evidence.merges_safely(key, without(line), allow_repeats=line.role == "heading")
+
+    def dispensability(line: Line) -> tuple[object, ...]:
+        """Headings go first, then numbers that are not called codes, then what leaves the fewest series."""
+        is_figure = line.role == "code" and not words.CODE(line.title)
+        return (
+            line.role == "heading",
+            is_figure,
+            -evidence.count(without(line)),
+            _is_coded(line),
+            not words.SERIES(line.title),
+            -len(line.labels),
+        )
+
+    while spare := next(
+        (line for line in sorted(key, key=dispensability, reverse=True) if is_spare(line)), None
+    ):
+        key = without(spare)
+    return key or _lone_name(lines)
+
+
+def _lone_name(lines: list[Line]) -> list[Line]:
+    """What to call a table's only series."""
+    constant = [line for line in lines if len(line.labels) == 1 and line.labels[0] and line.role != "heading"]
+    named = [line for line in constant if words.SERIES(line.title) and not words.UNIT(line.title)]
+    headed = [line for line in constant if not line.titled and not words.VALUE(line.labels[0])]
+    only = [line for line in constant if line.axis == "rows"]
+    return (named or (only if len(only) == 1 else []) or headed)[-1:]
+
+
+def _is_coded(line: Line) -> bool:
+    coded = sum(
+        bool(re.fullmatch(r"[A-Z\d_.-]{0,3}|[A-Z\d_.-]*\d[A-Z\d_.-]*", label)) for label in line.labels
+    )
+    return line.role == "code" or words.CODE(line.title) or coded > 0.8 * len(line.labels)
+
+
+def _latest_combinations(identity: np.ndarray, evidence: _Evidence) -> np.ndarray:
+    last_month = np.full(len(identity), -1)
+    np.maximum.at(last_month, evidence.combination, evidence.month)
+    latest, order = np.zeros(identity.max() + 1, int), np.argsort(last_month, kind="stable")
+    latest[identity[order]] = order
+    return latest
+
+
+def _matches(line: Line, other: Line) -> bool:
+    return len(line.labels) == len(other.labels) == combinations([line, other], len(line.at)).max() + 1
+
+
+def _readable(line: Line, others: list[Line]) -> Line:
+    """A code tells series apart, and the latest name beside it is what people read."""
+    if not _is_coded(line) or name_key(line.title) == "series" or len(line.labels) == 1:
+        return line
+    names = (one for one in others if one.role == "label" and all(one.labels) and not _is_coded(one))
+    return next((one for one in names if _matches(line, one)), line)
+
+
+def _joined(shown: list[Line], others: list[Line], count: int) -> np.ndarray:
+    if not shown:
+        return np.full(count, UNNAMED, object)
+    names = [
+        SEPARATOR.join(
+            dict.fromkeys(filter(None, parts))
+            if any(line.role == "heading" for line in shown)
+            else filter(None, parts)
+        )
+        for parts in zip(*(line.texts for line in shown), strict=True)
+    ]
+    series = np.array(names, object)
+    # A `Total` merged over two header rows, or two label columns, stands in the outer one.
+    for line in (line for line in reversed(others) if len(line.labels) > 1 and line.role != "code"):
+        series = np.where(
+            (series == "") & line.where(lambda label: words.TOTAL(label) or line.axis == "columns"),
+            line.texts,
+            series,
+        )  # noqa: B023
+    return series
+
+
+def _describes(line: Line, now: Line, identity: np.ndarray, shown: list[Line]) -> bool:
+    """Whether a line groups the series, as a region groups markets."""
+    if line.role != "label" or len(now.labels) < 2 or any(_matches(now, one) for one in shown):
+        return False
+    changed = np.unique(identity[line.texts != now.texts])
+    return len(changed) <= identity.max() / 2 and not words.UNIT(line.title)
+
+
+def _dimensions(series: np.ndarray, lines: list[Line]) -> pd.DataFrame | None:
+    distinct: list[Line] = []
+    for line in lines:
+        if not any(_matches(line, one) for one in distinct):
+            distinct.append(replace(line, title="name") if name_key(line.title) == "series" else line)
+    if len(distinct) < 2:
+        return None
+    table = pd.DataFrame({"series": series} | {line.title: line.texts for line in distinct}, dtype="str")
+    return table[table.series != ""].drop_duplicates("series").reset_index(drop=True)

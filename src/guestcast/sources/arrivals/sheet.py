@@ -1,0 +1,57 @@
+"""A grid whose cells are sorted into figures, marks for a missing figure, and text."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from guestcast.sources.cells.grid import Grid, as_typed, column_letter
+from guestcast.sources.cells.numbers import MISSING, SUPPRESSED, is_figure, split_numbers
+
+EMPTY, FIGURE, YEAR, MARK, TEXT = range(5)  # a YEAR is a figure that could be a year
+
+
+@dataclass(frozen=True)
+class Sheet:
+    grid: Grid
+    kinds: np.ndarray  # for each cell
+    parts: pd.DataFrame  # for each of the grid's texts, from split_numbers
+
+    @classmethod
+    def of(cls, grid: Grid) -> "Sheet":
+        texts = grid.texts
+        parts = split_numbers(texts)
+        figure = is_figure(texts, parts)
+        year = figure & parts.digits.str.fullmatch(r"(?:19[5-9]|20\d|25[4-7])\d") & (parts.exponent == "")
+        mark = texts.where(~figure, "0").str.fullmatch(
+            f"(?i)(?:{MISSING[4:]})|(?:{SUPPRESSED[4:]})|#[A-Z/0]+[!?]"
+        )
+        kinds = np.select([texts == "", year, figure, mark], [EMPTY, YEAR, FIGURE, MARK], TEXT).astype(
+            np.int8
+        )
+        return cls(grid, kinds[grid.codes], parts)
+
+    @property
+    def figures(self) -> np.ndarray:
+        return (self.kinds == FIGURE) | (self.kinds == YEAR)
+
+    def take_columns(self, columns: slice) -> "Sheet":
+        grid = replace(self.grid, codes=self.grid.codes[:, columns], places=self.grid.places[columns])
+        return Sheet(grid, self.kinds[:, columns], self.parts)
+
+    def cell(self, row: int, column: int) -> str:
+        return as_typed(self.grid.texts[self.grid.codes[row, column]])
+
+    def texts_of(self, row: int) -> list[str]:
+        codes = self.grid.codes[row]
+        return [as_typed(text) for text in self.grid.text(codes[codes != 0])]
+
+    def column_name(self, column: int) -> str:
+        return f"column {column_letter(int(self.grid.places[column]))}"
+
+    def row_name(self, row: int) -> str:
+        return f"line {self.grid.lines[row]}"
+
+    @property
+    def where(self) -> str:
+        return f'sheet "{self.grid.sheet}"' if self.grid.sheet else "the table"

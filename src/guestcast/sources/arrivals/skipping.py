@@ -1,0 +1,145 @@
+"""The rows and columns of a table that are not monthly counts, or that the settings filter out."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from guestcast.settings.layout import Layout
+from guestcast.sources.arrivals import words
+from guestcast.sources.arrivals.lines import Axis, Line
+from guestcast.sources.arrivals.tables import Table
+from guestcast.sources.cells.headers import is_among, name_key
+from guestcast.sources.cells.periods import read_periods
+
+RATES = "growth rates, shares or averages"
+YEAR_TO_DATE = "cumulative figures"
+LONGER = "totals, quarters or years"
+NOT_COUNTS = {
+    RATES: words.RATE,
+    YEAR_TO_DATE: words.CUMULATIVE,
+    "twelve-month totals": words.ROLLING,
+    "seasonally adjusted figures": words.ADJUSTED,
+    "forecasts or comparisons": words.NOT_ACTUAL,
+}
+# Any other label this short may be a place: SA is South Australia, YE is Yemen and Var is in France.
+PLAIN_ABBREVIATIONS = ("yoy", "ytd", "chg", "avg", "pct", "mom", "cum")
+
+
+@dataclass
+class Skips:
+    """Which of a table's rows and columns are left out, and why."""
+
+    table: Table
+    reasons: dict[str, list[str]] = field(default_factory=dict)  # the labels skipped for each reason
+
+    def __post_init__(self) -> None:
+        self.kept = {
+            "rows": np.ones(len(self.table.data), bool),
+            "columns": np.ones(len(self.table.values), bool),
+        }
+        self.unreadable = {axis: np.full(len(kept), None, object) for axis, kept in self.kept.items()}
+
+    def skip(self, line: Line, positions: np.ndarray, reason: str) -> None:
+        positions = positions & self.kept[line.axis]
+        if positions.any():
+            self.kept[line.axis] = self.kept[line.axis] & ~positions
+            first = {
+                label: place
+                for place, label in reversed(
+                    list(zip(np.flatnonzero(positions)[:2000], line.at[positions], strict=False))
+                )
+            }
+            labels = [line.labels[label] or self.place(line.axis, first[label]) for label in sorted(first)]
+            self.reasons.setdefault(reason, []).extend(labels)
+
+    def place(self, axis: Axis, position: int) -> str:
+        sheet = self.table.sheet
+        return (
+            sheet.row_name(self.table.data[position])
+            if axis == "rows"
+            else sheet.column_name(self.table.values[position])
+        )
+
+    def codes(self, axis: Axis = "rows", positions: np.ndarray | bool = True) -> np.ndarray:
+        """The cells still kept, among some positions of one axis."""
+        kept = self.kept | {axis: self.kept[axis] & positions}
+        return self.table.sheet.grid.codes[
+            np.ix_(self.table.data[kept["rows"]], self.table.values[kept["columns"]])
+        ]
+
+    def look_like_rates(self, codes: np.ndarray) -> bool:
+        """Whether cells are small fractions, or often negative, as counts of people are not."""
+        parts = self.table.sheet.parts.take(codes[codes != 0][:5000])
+        parts = parts[parts.digits != ""]
+        signed = parts.before.str.contains("[-+▲△(]") | parts.after.str.contains("%")
+        small = parts.digits.str.fullmatch(r"\d{0,3}[.,](?:\d\d?|\d{4,})") | (
+            parts.exponent != ""
+        ) & parts.digits.str.match(r"\d{1,3}\.")
+        return bool(len(parts)) and (signed.mean() > 0.05 or small.mean() > 0.5)
+
+
+def skip_filtered(skips: Skips, lines: list[Line], layout: Layout) -> set[str]:
+    """Apply `keep` and `drop`, and return the keys of those that name a line of this table."""
+    used = set()
+    for filters, keeping in ((layout.keep, True), (layout.drop, False)):
+        for name, wanted in filters.items():
+            for line in (line for line in lines if name_key(line.title) == name_key(name)):
+                matching = is_among(pd.Series(line.labels, dtype="str"), wanted)[line.at]
+                skips.skip(line, matching != keeping, "filtered out by the settings")
+                used.add(name)
+    return used
+
+
+def skip_other_figures(skips: Skips, lines: list[Line], layout: Layout) -> None:
+    chosen = set(map(name_key, layout.keep))
+    for line in lines:
+        if name_key(line.title) in {"series", *chosen} or (line.axis == "columns" and layout.value_columns):
+            continue
+        for reason, test in NOT_COUNTS.items():
+            if reason == YEAR_TO_DATE and layout.cumulative is not None and line.where(test).all():
+                continue
+            matching = line.where(lambda label: test(label) and _is_telling(label, line))  # noqa: B023
+            if line.role == "heading" and matching.any():
+                matching &= _heading_agrees(skips, line, matching, reason)
+            if reason != "seasonally adjusted figures" or not matching.all():
+                skips.skip(line, matching, reason)
+
+
+def _is_telling(label: str, line: Line) -> bool:
+    is_code = len(label) <= 3 and label.isascii() and label.isalpha()
+    return not is_code or label.lower() in PLAIN_ABBREVIATIONS or words.UNIT(line.title)
+
+
+def _heading_agrees(skips: Skips, line: Line, matching: np.ndarray, reason: str) -> bool:
+    """A title over the whole table is judged with the other titles. One over a part must fit its figures."""
+    return not matching.all() and (reason != RATES or skips.look_like_rates(skips.codes(line.axis, matching)))
+
+
+def skip_longer_periods(skips: Skips, lines: list[Line]) -> None:
+    """As where `January–March` stands over this year and last."""
+    for line in (line for line in lines if line.axis == "columns" and len(line.labels) < 200):
+        if any(words.RANGE(label) for label in line.labels):
+            longer = np.array([period.longer for period in read_periods(line.labels)])[line.at]
+            skips.skip(line, longer & line.where(words.RANGE) & ~longer.all(), LONGER)
+
+
+def skip_unlabelled_rates(skips: Skips, labels: dict[Axis, Line]) -> None:
+    """A series whose figures are mostly percentages, or often negative, is a rate whatever it is called."""
+    parts = skips.table.sheet.parts
+    number = (parts.digits != "").to_numpy()
+    percent = parts.after.str.contains("%").to_numpy() & number
+    negative = parts.before.str.contains("[-–▲△]").to_numpy() & number
+    if not percent.any() and not negative.any():
+        return
+    for axis, line in labels.items():
+        codes = skips.codes()
+        counts = [
+            np.bincount(
+                line.at[skips.kept[axis]], kind[codes].sum(axis=int(axis == "rows")), len(line.labels)
+            )
+            for kind in (number, percent, negative)
+        ]
+        is_rate = (counts[1] > counts[0] / 2) | ((counts[2] > 2) & (counts[2] > counts[0] / 5))
+        if name_key(line.title) != "series" or is_rate[counts[0] > 0].all():
+            skips.skip(line, is_rate[line.at], RATES)

@@ -1,0 +1,167 @@
+"""The tables of a file that hold monthly counts, and why the others are passed over."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from guestcast.errors import RefusedFileError
+from guestcast.settings.layout import Layout
+from guestcast.sources.arrivals import words
+from guestcast.sources.arrivals.figures import Figures, read_table
+from guestcast.sources.arrivals.frequency import first_month_if_cumulative
+from guestcast.sources.arrivals.month_lines import MonthLines, find_months
+from guestcast.sources.arrivals.sheet import YEAR, Sheet
+from guestcast.sources.arrivals.skipping import NOT_COUNTS, RATES, YEAR_TO_DATE
+from guestcast.sources.arrivals.tables import Table, cut_tables
+from guestcast.sources.cells.grid import Grid
+from guestcast.sources.cells.headers import refuse_if_cut_off
+from guestcast.sources.cells.month_names import folded
+from guestcast.sources.cells.periods import QUARTER, read_periods
+from guestcast.sources.draft import some_of
+from guestcast.sources.release_dates import days_in_name, months_in_name
+
+
+def read_tables(grids: list[Grid], layout: Layout, name: str, notes: list[str]) -> list[Figures]:
+    passed_over: dict[str, list[str]] = {}
+    sheets = []
+    for grid in grids:
+        if len(grids) > 1 and not layout.sheet and (reason := _reason_in_name(grid)):
+            passed_over.setdefault(reason, []).append(f'sheet "{grid.sheet}"')
+        else:
+            sheets.append(Sheet.of(grid))
+    read = list(_read_sheets(sheets, layout, name, notes))
+    used = {figures.table.sheet.grid.sheet for figures in read}
+    unread = [sheet.where for sheet in sheets if sheet.grid.sheet not in used]
+    kept, skipped = [], {}  # type: ignore[var-annotated]
+    for figures in read:
+        for reason, labels in figures.skips.reasons.items():
+            skipped.setdefault(reason, []).extend(labels)
+        if reason := _reason_in_figures(figures, layout, alone=len(read) == 1):
+            passed_over.setdefault(reason, []).append(_table_name(figures.table, read))
+        elif len(figures.records):
+            kept.append(figures)
+    report = [f"Skipped {some_of(places)}: {reason}." for reason, places in passed_over.items()]
+    report += [f"Skipped as {reason}: {some_of(labels)}." for reason, labels in skipped.items()]
+    if not kept:
+        raise _nothing_monthly(grids, report)
+    notes += report + ([f"Skipped {some_of(unread)}: no table of months."] if unread else [])
+    return kept
+
+
+def _reason_in_name(grid: Grid) -> str | None:
+    if grid.hidden:
+        return "hidden"
+    if words.FRONT_MATTER(grid.sheet):
+        return "no table of months"
+    is_code = (
+        len(grid.sheet) <= 3 and grid.sheet.isalpha() and grid.sheet.lower() not in ("yoy", "ytd", "mom")
+    )
+    return next((reason for reason, test in NOT_COUNTS.items() if test(grid.sheet) and not is_code), None)
+
+
+def _read_sheets(sheets: list[Sheet], layout: Layout, name: str, notes: list[str]) -> Iterator[Figures]:
+    found = [(sheet, months) for sheet in sheets if (months := find_months(sheet, layout))]
+    for sheet, months in found or [(sheet, MonthLines()) for sheet in sheets]:
+        tables = cut_tables(sheet, months, layout, notes)
+        for table in tables:
+            _refuse_if_cut_off(table)
+            titles = [title for title in table.titles if not words.ABOUT_THE_FILE(title)]
+            context = [*titles, sheet.grid.sheet] if len(tables) > 1 else [sheet.grid.sheet, *titles]
+            # A name with a month in it is the date of the release, whose figures may be last year's.
+            context += [] if days_in_name(name) or months_in_name(name) else [Path(name).stem]
+            month = None if found else _month_of_table(table, context)
+            if found or month:
+                try:
+                    yield read_table(table, context, month, layout, notes)
+                except RefusedFileError as error:
+                    if len(sheets) > 1:
+                        error.args = (
+                            f"in {sheet.where}, {error} To leave that sheet out, list the others in `sheet`.",
+                        )
+                    raise
+
+
+def _refuse_if_cut_off(table: Table) -> None:
+    grid = table.sheet.grid
+    has_notes_below = len(grid.lines) - table.body[-1] > 2
+    last = table.sheet.texts_of(-1)
+    is_note = (
+        len(last) == 1
+        and table.body[-1] < len(grid.lines) - 1
+        and (words.is_remark(last[0]) or last[0].count(" ") > 2)
+    )
+    if not has_notes_below and not is_note:
+        refuse_if_cut_off(grid, int(grid.lines[table.header[-1]]))
+
+
+def _month_of_table(table: Table, context: list[str]) -> str | None:
+    """A table of one month names it in its sheet or title. Columns of years then compare that month."""
+    periods = read_periods(context)
+    named = [
+        period for period in periods if period.month and not period.day and (period.year or not period.weak)
+    ]
+    if not named or any(period.longer for period in periods) or len({period.month for period in named}) > 1:
+        return None
+    year = max(period.year for period in named)
+    years = (table.sheet.kinds[np.ix_(table.header, table.values)] == YEAR).sum(axis=1).max()
+    if years > 3 and year:  # a table of years, published in that month
+        return None
+    return f"{year}-{named[0].month:02}" if year and not years else f"month {named[0].month}"
+
+
+def _reason_in_figures(figures: Figures, layout: Layout, alone: bool) -> str | None:
+    """A title says that a table is no count only if its figures agree, as titles also describe a mixture."""
+    records, skips = figures.records, figures.skips
+    if records.empty or (layout.sheet and alone):
+        return None
+    titles = [title for title in figures.table.titles[:4] if not words.is_remark(title) or words.RATE(title)]
+    for reason, test in NOT_COUNTS.items():
+        if reason in skips.reasons or not any(map(test, titles)):
+            continue
+        if reason == RATES and skips.look_like_rates(skips.codes()) and not any(map(words.THOUSANDS, titles)):
+            return reason
+        if reason not in (RATES, YEAR_TO_DATE) and not alone and not any(map(words.MONTH, titles)):
+            return reason
+    if not alone and layout.cumulative is None and is_cumulative(figures) is not None:
+        return YEAR_TO_DATE if any(map(words.CUMULATIVE, titles)) else None
+    return None
+
+
+def is_cumulative(figures: Figures) -> int | None:
+    records = figures.records
+    titled_so = any(map(words.CUMULATIVE, [*figures.table.titles, figures.table.sheet.grid.sheet]))
+    return first_month_if_cumulative(
+        *(records[name].to_numpy() for name in ("combination", "month", "value")), titled_so
+    )
+
+
+def _table_name(table: Table, read: list[Figures]) -> str:
+    shared = sum(figures.table.sheet is table.sheet for figures in read) > 1
+    return (
+        f"the table from {table.sheet.row_name(table.header[0])} of {table.sheet.where}"
+        if shared
+        else table.sheet.where
+    )
+
+
+def _nothing_monthly(grids: list[Grid], report: list[str]) -> RefusedFileError:
+    """Cells are never quoted here: the file may be an export that was not recognised, full of guests' names."""
+    quarters = sum(
+        bool(QUARTER.search(folded(text))) for grid in grids for text in grid.texts[:5000] if len(text) < 30
+    )
+    if any(YEAR_TO_DATE in line for line in report):
+        return RefusedFileError(
+            f"it has no monthly figures. {' '.join(report)} To take each month's difference, add cumulative = true."
+        )
+    if quarters > 1 or (quarters and not report):
+        return RefusedFileError("its figures are quarterly. Give monthly ones.")
+    if report:
+        return RefusedFileError(
+            f"it has no monthly counts. {' '.join(report)} If some are, choose them with `sheet`, `keep` or `value_columns`."
+        )
+    return RefusedFileError(
+        "no table of monthly figures was found in it. Arrivals need a header, and months such as 2024-03 down a "
+        'column (month_column = "...") or across a row, with figures beside them. Bookings need the columns arrival, '
+        'departure and status (columns.arrival = "...").'
+    )
