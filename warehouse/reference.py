@@ -24,7 +24,9 @@ def table_reference() -> str:
     # The types come from the queries, which need an empty warehouse to be bound in.
     with TemporaryDirectory() as folder, opened(Workspace(Path(folder))) as db:
         sections = [_section(mart, db) for mart in marts]
-    index = _table(["Table", "Rows"], [[f"[`{mart.name}`](#{mart.name})", mart.description] for mart in marts])
+    index = _table(
+        ["Table", "Rows"], [[f"[`{mart.name}`](#{mart.name})", mart.description] for mart in marts]
+    )
     return "\n\n".join([INTRODUCTION, index, *sections]) + "\n"
 
 

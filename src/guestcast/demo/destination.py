@@ -8,14 +8,14 @@ import pandas as pd
 YEARS = 9
 MARKETS = pd.DataFrame(
     [
-        ("Asia", "Japan", 52_000, 0.02, 4, 0.18),
-        ("Asia", "Korea", 64_000, 0.06, 1, 0.22),
+        ("Asia", "Japan", 52_000, 0.03, 7, 0.18),
+        ("Asia", "Korea", 44_000, 0.06, 9, 0.22),
         ("Asia", "Singapore", 17_000, 0.05, 12, 0.30),
         ("Asia", "India", 9_000, 0.11, 5, 0.25),
-        ("Europe", "Germany", 21_000, 0.01, 8, 0.38),
+        ("Europe", "Germany", 21_000, 0.03, 8, 0.38),
         ("Europe", "France", 13_000, 0.02, 8, 0.45),
-        ("Europe", "United Kingdom", 26_000, 0.01, 7, 0.28),
-        ("Americas", "United States", 44_000, 0.04, 6, 0.20),
+        ("Europe", "United Kingdom", 26_000, 0.02, 7, 0.28),
+        ("Americas", "United States", 44_000, 0.05, 6, 0.20),
         ("Americas", "Canada", 11_000, 0.03, 2, 0.24),
     ],
     columns=["region", "market", "size", "growth", "peak_month", "seasonality"],

@@ -71,7 +71,7 @@ def _overrides(last_day: pd.Timestamp) -> pd.DataFrame:
     route = [f"{_later(last_day, ahead):%Y-%m}" for ahead in (3, 23)]
     rows = [
         (
-            "Europe / Germany",
+            "Germany",
             congress,
             congress,
             "add",
@@ -79,7 +79,7 @@ def _overrides(last_day: pd.Timestamp) -> pd.DataFrame:
             "Events team",
             "A medical congress",
         ),
-        ("Asia / India", *route, "percent", 25, "Research unit", "A direct route opens"),
+        ("India", *route, "percent", 25, "Research unit", "A direct route opens"),
     ]
     return pd.DataFrame(rows, columns=["series", "from", "to", "kind", "value", "author", "reason"])
 

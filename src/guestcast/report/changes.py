@@ -7,13 +7,20 @@ import numpy as np
 import pandas as pd
 
 from guestcast.contracts import SERIES_KEY
+from guestcast.report import figures
 from guestcast.report.contents import Chapter
 
 CAUSES = {
     "new_actuals": "New actuals",
     "revisions": "Revisions",
-    "model_change": "The model's view",
+    "model_change": "Model change",
     "overrides": "Overrides",
+}
+REASONS = {
+    "new_actuals": "actuals came in",
+    "revisions": "actuals were revised",
+    "model_change": "the model revised the months ahead",
+    "overrides": "of overrides",
 }
 MOVERS_LISTED = 8
 
@@ -26,6 +33,26 @@ class Step:
     change: float
     start: float
     width: float
+
+
+def changed_years(chapter: Chapter) -> pd.DataFrame:
+    """The headline series' rows of the bridge, less those in which nothing moved."""
+    years = chapter.of_lead(chapter.bridge)
+    return years[_has_moved(years)]
+
+
+def in_a_sentence(chapter: Chapter) -> str:
+    """The year that moved most, and the main reason. Empty where none moved enough to show."""
+    years = changed_years(chapter)
+    for year in _largest_first(years, years["difference"]).head(1).itertuples():
+        change = figures.growth(year.forecast, year.previous_forecast, year.measure)
+        if change[0] in "+" + figures.MINUS:
+            cause = max(CAUSES, key=lambda name: getattr(year, name) * np.sign(year.difference))
+            return (
+                f"The figure for {year.period} is {change[1:]} {'higher' if year.difference > 0 else 'lower'} "
+                f"than on {figures.day(chapter.source.previous_as_of)}, chiefly because {REASONS[cause]}."
+            )
+    return ""
 
 
 def waterfall(year: Any) -> list[Step]:
@@ -46,6 +73,7 @@ def largest_moves(chapter: Chapter) -> pd.DataFrame:
         ranked["is_leaf"] & (ranked["measure"] == lead.measure) & (ranked["series"] != lead.series)
     ]
     moves = chapter.bridge.merge(parts[SERIES_KEY])
+    moves = moves[_has_moved(moves)]
     return _largest_first(moves, moves["difference"]).head(MOVERS_LISTED)
 
 
@@ -82,6 +110,11 @@ def scenario_effects(chapter: Chapter) -> pd.DataFrame:
     # Only what has whole years is known to add up over months; a ratio's monthly changes do not.
     summable = chapter.periods.dropna(subset="actual_so_far")["measure"].unique()
     return peaks.assign(total=peaks["total"].where(peaks["measure"].isin(summable))).sort_values("scenario")
+
+
+def _has_moved(bridge: pd.DataFrame) -> pd.Series:
+    """Sums of the same figures in another order differ in their last digits."""
+    return bridge[list(CAUSES)].abs().max(axis=1) > 1e-9 * bridge["forecast"].abs()
 
 
 def _largest_first(rows: pd.DataFrame, changes: pd.Series) -> pd.DataFrame:

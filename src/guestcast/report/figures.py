@@ -20,7 +20,7 @@ def figure(value: float, measure: str = "") -> str:
         return MISSING
     if measure == "occupancy":
         return percent(value, 1)
-    if measure in RATIOS:
+    if measure in RATIOS and abs(value) < 1000:
         text = f"{value:,.2f}"
     elif abs(value) >= 100:
         text = f"{value:,.0f}"

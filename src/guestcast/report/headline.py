@@ -8,6 +8,7 @@ import pandas as pd
 from guestcast.contracts import SERIES_KEY
 from guestcast.report import figures
 from guestcast.report.contents import Chapter
+from guestcast.sources.aliases import SEPARATOR
 
 SERIES_LISTED = 25
 PERIODS_LISTED = 3
@@ -26,8 +27,9 @@ class KeyFigure:
 class Line:
     """A row of the table of years: a series, with its row of `periods` or None for each column."""
 
-    series: Any
+    label: str
     depth: int
+    is_total: bool
     periods: list[Any]
 
 
@@ -65,7 +67,12 @@ def period_lines(chapter: Chapter) -> list[Line]:
     periods = chapter.periods[chapter.periods["series"].isin([row.series for row, _ in listed])]
     found = {(row.series, row.measure, row.period): row for row in periods.itertuples()}
     lines = [
-        Line(row, depth, [found.get((row.series, row.measure, period)) for period in columns])
+        Line(
+            _label(row, depth, lead),
+            depth,
+            row.measure == lead.measure and not row.is_leaf,
+            [found.get((row.series, row.measure, period)) for period in columns],
+        )
         for row, depth in listed
     ]
     return [line for line in lines if any(line.periods)]
@@ -78,6 +85,13 @@ def quarters(chapter: Chapter) -> pd.DataFrame:
 
 def targets(chapter: Chapter) -> pd.DataFrame:
     return chapter.periods.dropna(subset="target").sort_values(["first_month", *SERIES_KEY])
+
+
+def _label(series: Any, depth: int, lead: Any) -> str:
+    """Under Asia, "Asia / Japan" is Japan."""
+    if series.measure != lead.measure:
+        return f"{figures.measure_name(series.measure)}, {series.series}"
+    return series.series.removeprefix(f"{series.parent}{SEPARATOR}") if depth else series.series
 
 
 def _parents_first(rows: pd.DataFrame) -> list[tuple[Any, int]]:

@@ -35,8 +35,8 @@ function drawChart(element, chart, width, height) {
   const { lines, bands = [], measure, daily, forecastFrom } = chart;
   const points = d3.merge([...lines, ...bands].map((mark) => mark.points)).filter(isKnown);
   const root = d3.select(element).html("");
-  if (!points.length) return;
   const margin = { top: 8, right: 14, bottom: 22, left: 40 };
+  if (!points.length || width <= margin.left + margin.right) return;
   const [low, high] = d3.extent(d3.merge(points.map((point) => point.slice(1))));
   const x = d3.scaleUtc().domain(d3.extent(points, (point) => point[0])).range([margin.left, width - margin.right]);
   const y = d3.scaleLinear().domain([Math.min(low, 0), high > 0 ? high : 1]).range([height - margin.bottom, margin.top]);
@@ -65,10 +65,13 @@ function joined(mark) {
   return mark.from ? [[mark.from[0], mark.from[1], mark.from[1]], ...mark.points] : mark.points;
 }
 
-function addLegend(element, { lines, bands = [] }) {
+// Names every mark that any of these charts shows.
+function addLegend(element, charts) {
   const legend = d3.select(element).append("ul").attr("class", "legend");
-  for (const [shape, marks] of [["line", lines], ["band", [...bands].reverse()]]) {
-    for (const mark of marks.filter((each) => each.points.some(isKnown))) {
+  const marksOf = { line: (chart) => chart.lines, band: (chart) => [...(chart.bands || [])].reverse() };
+  for (const shape of ["line", "band"]) {
+    const drawn = d3.merge(charts.map(marksOf[shape])).filter((mark) => mark.points.some(isKnown));
+    for (const mark of new Map(drawn.map((each) => [each.style + each.label, each])).values()) {
       const item = legend.append("li");
       item.append("svg").attr("viewBox", "0 0 22 10").attr("aria-hidden", true).append("path")
         .attr("class", `${shape} ${mark.style}`).attr("d", shape === "line" ? "M1,5H21" : "M0,0H22V10H0Z");

@@ -74,8 +74,8 @@ function drawWideCharts(article, data) {
       scenarios: () => scenarioChart(data.scenarios),
       nights: () => nightlyChart(data.nights[element.dataset.property]),
     }[element.dataset.chart]();
-    drawChart(element, chart, width, Math.max(220, Math.round(width * 0.28)));
-    addLegend(element, chart);
+    drawChart(element, chart, width, Math.max(210, Math.round(width * (chart.bands ? 0.28 : 0.2))));
+    addLegend(element, [chart]);
   }
 }
 
@@ -104,6 +104,7 @@ function gallery(section, data) {
     holders.each((series, place, elements) =>
       drawChart(elements[place], fanChart(series, +history.value), width, printing ? 115 : 150),
     );
+    addLegend(d3.select(section).select(".key").html("").node(), shown.map((series) => fanChart(series, 1)));
     const count = d3.format(",");
     status.textContent = found.length
       ? `${measure.selectedOptions[0].text}: ${count(shown.length)} of ${count(found.length)} series, totals first, then by size.`

@@ -1,0 +1,198 @@
+import shutil
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import date
+
+import pandas as pd
+import pytest
+from playwright.sync_api import sync_playwright
+from support.reports import IMAGE, SCRIPT, SIZES, contents_of
+from support.workspaces import arrivals, drop, make_workspace, query, step_through
+
+from guestcast.demo.hotel import simulate_hotel
+from guestcast.pipeline.report import write_report
+from guestcast.report import charts
+from guestcast.report.page import write_page
+from guestcast.workspace import Workspace
+
+pytestmark = pytest.mark.slow
+
+PHONE = 360
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@contextmanager
+def reading(browser, path, width=1200):
+    """Offline. Fails on any script error, request, sideways scroll or stray NaN."""
+    page = browser.new_page(offline=True, viewport={"width": width, "height": 900})
+    faults = []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
+    page.goto(path.as_uri())
+    yield page
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert not {"nan", "NaN", "NaT", "None", "undefined"} & set(page.inner_text("body").split())
+    assert faults == []
+    page.close()
+
+
+def section(page, heading):
+    return page.locator("section", has=page.get_by_role("heading", name=heading)).first
+
+
+def cells(place):
+    rows = place.locator("tbody tr").all()
+    return [[text.strip() for text in row.locator("th, td").all_inner_texts()] for row in rows]
+
+
+def card_names(page):
+    return page.locator(".cards figcaption strong").all_inner_texts()
+
+
+@pytest.mark.parametrize("width", [1200, PHONE])
+def test_names_stay_text(browser, awkward_files, width):
+    with reading(browser, awkward_files.page, width) as page:
+        assert card_names(page) == list(SIZES)
+        assert [row[0] for row in cells(section(page, "The outlook by year"))] == list(SIZES)
+        assert IMAGE in section(page, "Scenarios").locator(".legend").inner_text()
+        section(page, "Scenarios").locator(".chart > svg").hover()
+        assert IMAGE in page.inner_text(".reading .readout")
+        assert page.evaluate("[window.hacked ?? null, document.images.length]") == [None, 0]
+
+
+def test_the_headline_and_why_it_changed(browser, awkward_files):
+    with reading(browser, awkward_files.page) as page:
+        assert page.locator(".value").all_inner_texts() == ["158,000", "135,000", "1.14 million"]
+        assert "no overall total" in page.inner_text(".opening")
+        assert [(row[0], row[-1]) for row in cells(page.locator(".waterfall"))] == [
+            ("Then", "1,130,400"),
+            ("New actuals", "+14,400"),
+            ("Revisions", "−700"),
+            ("Model change", "0"),
+            ("Overrides", "+700"),
+            ("Now", "1,144,800"),
+        ]
+        changes = cells(section(page, "What changed"))
+        assert [SCRIPT, "Jun 2025", "128,700", "128,000", "−700"] in changes
+        assert [SCRIPT, "Oct 2025", "+700", "+700", IMAGE, "=2+2"] in changes
+
+
+def test_a_chart_reads_out_the_month_under_the_pointer(browser, awkward_files):
+    with reading(browser, awkward_files.page) as page:
+        chart = page.locator("[data-chart=headline] > svg")
+        chart.hover(position={"x": chart.bounding_box()["width"] - 1, "y": 100})
+        assert page.inner_text(".reading .readout").splitlines()[:3] == [
+            "January 2026",
+            "Before overrides: 59,400",
+            "Forecast: 59,400",
+        ]
+
+
+def test_replayed_editions_never_count_as_published(browser, awkward_files):
+    with reading(browser, awkward_files.page) as page:
+        # July 2025 came a tenth above the year before: 14,400 for the largest series, 31,888 for all seven.
+        assert [row[:5] for row in cells(page.locator(".published"))] == [
+            [SCRIPT],
+            ["1", "1", "14,400", "14,400", "the same"],
+            ["The 7 series at the lowest level, on average"],
+            ["1", "7", "4,555", "4,555", "the same"],
+        ]
+        assert "Never published" in page.inner_text(".replayed h4")
+        assert cells(page.locator(".replayed"))[1][:3] == ["1", "2", "0"]
+
+
+def many_series(contents, count):
+    def repeated(frame):
+        own = frame[frame.series == "台灣"]
+        names = pd.DataFrame({"series": [f"São Tomé {number:04}" for number in range(count)]})
+        return pd.concat([frame, own.drop(columns="series").merge(names, how="cross")], ignore_index=True)
+
+    tables = ("series", "actuals", "forecasts", "periods")
+    return replace(contents, **{name: repeated(getattr(contents, name)) for name in tables})
+
+
+def test_two_thousand_series_are_searched_and_drawn_on_demand(browser, awkward, tmp_path):
+    write_page(many_series(contents_of(awkward), 2000), tmp_path / "many.html")
+    assert (tmp_path / "many.html").stat().st_size < 3_000_000
+    with reading(browser, tmp_path / "many.html", PHONE) as page:
+        assert page.locator(".cards svg").count() == 12
+        page.get_by_role("button", name="Show more").click()
+        assert "60 of 2,007 series" in page.get_by_role("status").inner_text()
+        page.get_by_role("searchbox").fill("1999 sao")
+        assert card_names(page) == ["São Tomé 1999"]
+        page.get_by_role("searchbox").fill("灣")
+        assert card_names(page) == ["台灣"]
+
+
+def test_the_page_says_when_it_leaves_series_to_the_workbook(browser, awkward, tmp_path, monkeypatch):
+    monkeypatch.setattr(charts, "SERIES_CHARTED", 3)
+    write_page(contents_of(awkward), tmp_path / "few.html")
+    with reading(browser, tmp_path / "few.html") as page:
+        assert card_names(page) == list(SIZES)[:3]
+        assert "the 3 highest and largest of 7 series" in page.inner_text(".gallery")
+
+
+def test_paper_gets_more_charts_and_no_controls(browser, awkward, tmp_path):
+    write_page(many_series(contents_of(awkward), 30), tmp_path / "print.html")
+    with reading(browser, tmp_path / "print.html") as page:
+        page.evaluate(
+            "addEventListener('beforeprint', () => printed = document.querySelectorAll('.cards svg').length)"
+        )
+        assert page.pdf(format="A4").startswith(b"%PDF")
+        assert (page.evaluate("printed"), page.locator(".cards svg").count()) == (37, 12)
+        page.emulate_media(media="print")
+        assert not page.get_by_role("searchbox").is_visible()
+
+
+def test_a_first_edition_of_two_months_beside_a_source_with_no_data(browser, tmp_path):
+    make_workspace(tmp_path, extra='[sources.later]\nkind = "bookings"\npath = "later/*"')
+    (tmp_path / "later").mkdir()
+    drop(tmp_path, "new.csv", arrivals("2025-02", first="2025-01"))
+    step_through(tmp_path, "2025-03-01")
+    with reading(browser, write_report(Workspace.at(tmp_path)).page) as page:
+        assert page.inner_text(".notice").startswith("later has no forecast yet")
+        assert [row[0] for row in cells(section(page, "The outlook by quarter"))] == ["Lisbon", "Porto"]
+        assert "first edition" in section(page, "What changed").inner_text()
+
+
+def test_a_hotel_with_the_barest_export(browser, tmp_path):
+    make_workspace(tmp_path, kind="bookings", model="additive_pickup")
+    export = simulate_hotel(1, date(2025, 3, 10), rooms=10, first_arrival=date(2025, 1, 1))
+    drop(tmp_path, "2025-03-10.csv", export[["arrival", "departure", "status"]].to_csv(index=False))
+    step_through(tmp_path, "2025-03-10")
+    with reading(browser, write_report(Workspace.at(tmp_path)).page) as page:
+        assert page.locator(".key-figures dt").first.inner_text() == "Room nights, Mar 2025"
+        assert "Revenue" not in page.inner_text("article")
+
+
+@pytest.mark.parametrize("width", [1200, PHONE])
+def test_the_demo_shows_every_part(browser, demo_workspace, width):
+    pages = sorted(demo_workspace.glob("reports/*.html"))
+    assert len(pages) == 3
+    ahead = "period_kind = 'year' AND months_forecast > 0 ORDER BY period LIMIT 1"
+    ((total,),) = query(demo_workspace, f"SELECT forecast FROM periods WHERE series = 'Total' AND {ahead}")
+    with reading(browser, pages[-1], width) as page:
+        years = cells(section(page, "The outlook by year"))
+        assert [row[0] for row in years[:3]] == ["Total", "Asia", "Japan"]
+        assert f"{total:,.0f}" in years[0]
+        assert "Korea" in page.inner_text("#alerts .alert.warning")
+        for heading, words in [
+            ("Targets", "%"),
+            ("Revised actuals", "+2,400"),
+            ("Overrides in this edition", "A direct route opens"),
+            ("Did the overrides help?", "A medical congress"),
+            ("Scenarios", "Fewer long-haul flights"),
+            ("Booking pace: Harbour Hotel", "On the books"),
+            ("Sources", "checks passed"),
+        ]:
+            assert words in section(page, heading).inner_text()
+        page.locator("#source-2").get_by_label("Measure").select_option(label="Occupancy")
+        assert "100%" in page.locator("#source-2 .cards .axis.y").first.text_content()

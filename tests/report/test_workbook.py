@@ -1,0 +1,66 @@
+from datetime import datetime
+
+import openpyxl
+import pytest
+from support.reports import IMAGE, SCRIPT, SIZES, contents_of
+from support.workspaces import query
+
+from guestcast.report import workbook
+
+
+def rows_of(sheet):
+    headings, *rows = sheet.iter_rows()
+    return [{heading.value: cell for heading, cell in zip(headings, row, strict=True)} for row in rows]
+
+
+def values_of(sheet, *headings):
+    return [tuple(row[heading].value for heading in headings) for row in rows_of(sheet)]
+
+
+@pytest.fixture(scope="module")
+def book(awkward_files):
+    return openpyxl.load_workbook(awkward_files.workbook)
+
+
+def test_forecasts_are_the_published_ones_as_dates_and_numbers(book, awkward):
+    published = query(awkward, "SELECT series, month::TIMESTAMP, forecast, p90 FROM forecasts")
+    written = values_of(book["Forecasts"], "Series", "Month", "Forecast", "80% high")
+    assert written == [(name, month, pytest.approx(f), pytest.approx(p)) for name, month, f, p in published]
+    assert ("台灣", datetime(2025, 8, 1), 46_500) in [row[:3] for row in written]
+
+
+def test_actuals_have_real_months_across(book):
+    by_series = dict(values_of(book["Actuals"], "Series", datetime(2025, 6, 1)))
+    assert (by_series[SCRIPT], by_series["=1+1"]) == (128_000, 71_500)
+
+
+def test_names_stay_text(book):
+    assert {name for (name,) in values_of(book["Series"], "Series")} == set(SIZES)
+    assert values_of(book["Overrides"], "Author", "Reason") == [("=2+2", IMAGE)]
+    assert "f" not in {cell.data_type for sheet in book for row in sheet.iter_rows() for cell in row}
+
+
+def test_replayed_editions_have_a_sheet_of_their_own(book):
+    assert set(values_of(book["Track record"], "Kind")) == {("published",)}
+    assert set(values_of(book["Replayed record"], "Kind")) == {("replayed",)}
+
+
+def test_rows_past_excels_limit_go_on_in_further_sheets(awkward, book, tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook, "ROWS_PER_SHEET", 20)
+    monkeypatch.setattr(workbook, "ROWS_PER_BATCH", 7)
+    workbook.write_workbook(contents_of(awkward), tmp_path / "split.xlsx")
+    split = openpyxl.load_workbook(tmp_path / "split.xlsx")
+    columns = ("Series", "Month", "Forecast")
+    parts = [values_of(split[title], *columns) for title in ("Forecasts", "Forecasts 2", "Forecasts 3")]
+    assert [len(part) for part in parts] == [20, 20, 2]
+    assert [row for part in parts for row in part] == values_of(book["Forecasts"], *columns)
+    assert ("Forecasts 3", "Forecasts, continued.", 2) in split["About"].values
+
+
+@pytest.mark.slow
+def test_a_years_occupancy_is_a_percentage_and_no_sum(demo_workspace):
+    demo = openpyxl.load_workbook(max(demo_workspace.glob("reports/*.xlsx")), read_only=True)
+    years = [row for row in rows_of(demo["Years and quarters"]) if row["Year or quarter"].value == "year"]
+    cells = [row["Forecast"] for row in years if row["Measure"].value == "occupancy"]
+    assert {(0.5 < cell.value < 1, cell.number_format) for cell in cells} == {(True, "0.0%")}
+    demo.close()

@@ -1,0 +1,62 @@
+"""A small workspace whose names try to be something other than text."""
+
+from datetime import date
+
+import pandas as pd
+from support.workspaces import SEASON, drop, make_workspace, step_through
+
+from guestcast.pipeline.edition import refresh
+from guestcast.pipeline.load import load_source
+from guestcast.pipeline.replay import replay_source
+from guestcast.pipeline.run import conclude, started
+from guestcast.report.contents import Contents
+from guestcast.warehouse.published import published_copy
+from guestcast.warehouse.reporting import read_frames
+from guestcast.workspace import Workspace
+
+SCRIPT = "</script><script>window.hacked=1</script>"
+IMAGE = "<img src=x onerror=window.hacked=1>"
+MARKDOWN = "**a** | [b](c) `d` $e$"
+# Each series is its size times SEASON, whose twelve months come to 1,200.
+SIZES = {SCRIPT: 900, "=1+1": 500, "台灣": 310, "とうきょう": 170, IMAGE: 70, MARKDOWN: 30, "<r>&</r>": 13}
+SETTINGS = f"""
+overrides = "overrides.csv"
+find_totals = false
+targets = [{{ series = "台灣", period = "2025", value = 1 }}]
+scenarios.'{IMAGE}'.shocks = [{{ series = "=1+1", start = "2025-09", depth_percent = 50, recovery_months = 0 }}]
+"""
+
+
+def release(last_month, changed=None):
+    """Every year is alike, but that 2025 has a tenth more."""
+    rows = [
+        (name, str(month), size * SEASON[month.month - 1] * (11 if month.year == 2025 else 10) // 10)
+        for name, size in SIZES.items()
+        for month in pd.period_range("2020-01", last_month, freq="M")
+    ]
+    rows = [(name, month, (changed or {}).get((name, month), value)) for name, month, value in rows]
+    return pd.DataFrame(rows, columns=["series", "month", "value"]).to_csv(index=False)
+
+
+def awkward_workspace(folder):
+    """Two replayed editions and two published ones, the last with a revision and an override."""
+    make_workspace(folder, extra=SETTINGS)
+    (folder / "overrides.csv").write_text("series,month,kind,value,author,reason\n")
+    drop(folder, "2025-07-01.csv", release("2025-06"))
+    with started(Workspace.at(folder), "run", date(2025, 7, 1)) as run:
+        load_source(run, "main")
+        replay_source(run, "main", date(2024, 9, 1), date(2024, 10, 1))
+        conclude(run)
+    with started(Workspace.at(folder), "run", date(2025, 7, 1)) as run:
+        refresh(run, "main")
+        conclude(run)
+    with (folder / "overrides.csv").open("a") as overrides:
+        overrides.write(f"{SCRIPT},2025-10,add,700,=2+2,{IMAGE}\n")
+    drop(folder, "2025-08-01.csv", release("2025-07", {(SCRIPT, "2025-06"): 128_000}))
+    step_through(folder, "2025-08-01")
+    return folder
+
+
+def contents_of(folder):
+    with published_copy(Workspace.at(folder)) as db:
+        return Contents(**read_frames(db))
