@@ -9,7 +9,7 @@ from typing import Any
 
 from prefect import State, Task, flow
 from prefect.client.orchestration import get_client
-from prefect.exceptions import ObjectNotFound
+from prefect.exceptions import FailedRun, ObjectNotFound
 from prefect.runtime import flow_run
 from prefect.states import Completed, Crashed, Failed
 
@@ -22,7 +22,16 @@ from guestcast.workspace import Workspace
 
 MISCONFIGURED = "Misconfigured"
 
-log = logging.getLogger(__name__)
+
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """Prefect follows a failed state, which has said it all, with an empty traceback or one of its own."""
+    if record.exc_info and record.exc_info[1] is None:
+        record.exc_info = None
+    return not (record.exc_info and isinstance(record.exc_info[1], FailedRun))
+
+
+for logger in ("prefect.flow_runs", "prefect.task_runs"):
+    logging.getLogger(logger).addFilter(_is_worth_logging)
 
 
 def _title() -> str:

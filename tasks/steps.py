@@ -13,8 +13,7 @@ from guestcast.errors import GuestcastError, explain
 from guestcast.pipeline import edition, monitor
 from guestcast.pipeline.load import load_source
 from guestcast.pipeline.notify import notify
-from guestcast.pipeline.report import write_due_report
-from guestcast.pipeline.run import conclude
+from guestcast.pipeline.run import conclude, report_on
 from guestcast.tasks.dashboard import show_run
 from guestcast.warehouse.database import storage_faults
 
@@ -47,5 +46,5 @@ commit = step(edition.commit, "Store the edition of {job.request.name}")
 watch = step(monitor.watch_source, "Check that {name} delivers")
 send = step(notify, "Send notifications")
 publish = step(conclude, "Publish")
-report = step(write_due_report, "Write the report")
+report = step(report_on, "Write the report")
 show = step(show_run, LAST_TITLE)

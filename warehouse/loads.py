@@ -22,6 +22,7 @@ class Load:
     layout_digest: str
     status: Status
     load_id: int = 0  # given when it is stored
+    dated: bool = False  # whether known_at came with the file, or is only the day it was first seen
     known_at: date | None = None
     window_start: date | None = None
     window_end: date | None = None

@@ -7,6 +7,7 @@ import pandas as pd
 
 from guestcast.contracts import Book, Edition, Forecast, Model, Outlook, Panel
 from guestcast.errors import GuestcastError
+from guestcast.forecasting.regressors import drivers_as_known
 from guestcast.hotels import actuals as hotel_actuals
 from guestcast.hotels import outlook as hotels
 from guestcast.hotels.exports import as_it_stood
@@ -21,7 +22,8 @@ def cut(data: Panel | Book, day: date) -> Panel | Book:
     finished = data.observations[data.observations.month < pd.Timestamp(day.replace(day=1))]
     if finished.value.isna().all():
         raise GuestcastError(f"The data has no month that had ended by {day}. Choose a later date.")
-    return replace(data, observations=finished.reset_index(drop=True))
+    last_month = finished.month[finished.value.notna()].max()
+    return replace(drivers_as_known(data, last_month), observations=finished.reset_index(drop=True))
 
 
 def origin(data: Panel | Book) -> date:

@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -17,7 +17,8 @@ class Office(BaseHTTPRequestHandler):
         self.send_header("ETag", tag)
         self.send_header("Content-Length", 0 if unchanged else len(body))
         self.end_headers()
-        self.wfile.write(b"" if unchanged else body)
+        with suppress(ConnectionError):  # some tests kill the reader
+            self.wfile.write(b"" if unchanged else body)
 
     def log_message(self, *_):
         pass

@@ -33,9 +33,10 @@ def test_a_revision_is_kept_and_listed(folder):
     assert len(list((folder / "state" / "originals").iterdir())) == 2
 
 
-def test_a_publisher_may_revert_to_an_earlier_file(folder):
+@pytest.mark.parametrize("name", ["arrivals.csv", "arrivals_2019.csv"])
+def test_a_publisher_may_revert_to_an_earlier_file(folder, name):
     for day, revised in (("2019-04-20", None), ("2019-04-21", REVISED), ("2019-04-22", None)):
-        drop(folder, "arrivals.csv", arrivals("2019-03", revised=revised))
+        drop(folder, name, arrivals("2019-03", revised=revised))
         step_through(folder, day)
 
     assert query(folder, "SELECT old_value, new_value FROM revisions") == [(274, 280), (280, 274)]
@@ -181,3 +182,12 @@ def test_the_bridge_starts_from_the_official_edition(folder):
 
     assert query(folder, "SELECT run_id FROM editions WHERE official") == [("run-000001",)]
     assert main(["release", "main", "--edition", "run-000009", "--workspace", str(folder)]) == 2
+
+
+def test_a_later_release_revises_an_undated_history(folder):
+    drop(folder, "history.csv", arrivals("2019-03"))
+    step_through(folder, "2019-06-10")
+    drop(folder, "arrivals_2019-04.csv", arrivals("2019-04", revised=REVISED))
+    step_through(folder, "2019-06-20")
+
+    assert value(folder, MARCH) == 280

@@ -70,7 +70,8 @@ def source_of(args: argparse.Namespace) -> Source:
     for setting in args.set:
         values |= setting
     values |= {key: getattr(args, key) for key in ("preset", "encoding") if getattr(args, key)}
-    return validated(Source, values, str(args.settings or "--set"))
+    source = validated(Source, values, str(args.settings or "the command line"))
+    return source if args.preset else source.located(settings_folder(args))
 
 
 def settings_folder(args: argparse.Namespace) -> Path:

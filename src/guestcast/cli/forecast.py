@@ -11,7 +11,7 @@ from guestcast import engine
 from guestcast.cli import arguments
 from guestcast.cli.output import check_destination, write_csv
 from guestcast.contracts import FORECAST_COLUMNS, Outlook
-from guestcast.pipeline.inputs import overrides_of, prepared
+from guestcast.pipeline.inputs import finished, overrides_of, prepared
 from guestcast.settings.workspace import DEFAULT_HORIZON
 from guestcast.sources.reading import read_file
 
@@ -41,13 +41,15 @@ def run(args: argparse.Namespace) -> int:
     reading = read_file(args.file, source, exported_on=args.as_of)
     _warn_of(reading.rejected)
     as_of = args.as_of or date.today()
-    data = engine.cut(prepared(reading.data, source, folder), as_of)
+    data, notes = finished(prepared(reading.data, source, folder), max(as_of, date.today()))
+    if args.as_of:
+        data = engine.cut(data, args.as_of)
     log.info("Read %s. Training the %s model.", args.file.name, source.model)
     model = engine.fit(data, source)
     outlook = engine.predict(model, data, args.horizon, source)
     if overrides is not None:
         outlook = engine.finish(outlook, model, data, args.horizon, source, as_of, overrides)
-    for note in (*reading.notes, *outlook.notes):
+    for note in (*reading.notes, *notes, *outlook.notes):
         log.info("%s", note)
     _deliver(outlook, args.out)
     return 0

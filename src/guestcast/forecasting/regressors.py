@@ -44,12 +44,12 @@ def driver_effects(
     return effects.clip(-5, 5), doubt
 
 
-def drivers_as_known(panel: Panel, origin: pd.Timestamp) -> Panel:
+def drivers_as_known(panel: Panel, origin: pd.Timestamp, latest: pd.Timestamp | None = None) -> Panel:
     """The panel with each driver running only as far past `origin` as it now runs past the latest month."""
     if panel.drivers is None:
         return panel
     drivers, observations = panel.drivers, panel.observations
-    latest = observations["month"][observations["value"].notna()].max()
+    latest = latest or observations["month"][observations["value"].notna()].max()
     months_back = (latest.year - origin.year) * 12 + latest.month - origin.month
     ends = drivers.groupby("driver")["month"].transform("max").clip(lower=latest)
     return replace(panel, drivers=drivers[drivers["month"] <= ends - pd.DateOffset(months=months_back)])

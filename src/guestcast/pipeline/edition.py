@@ -2,11 +2,13 @@
 
 import logging
 from dataclasses import replace
+from datetime import date
 
 import pandas as pd
 
 from guestcast import engine
-from guestcast.contracts import Forecast
+from guestcast.contracts import Book, Forecast, Panel
+from guestcast.forecasting.regressors import drivers_as_known
 from guestcast.pipeline import monitor
 from guestcast.pipeline.digests import digest
 from guestcast.pipeline.inputs import drivers_of, overrides_of, prepared
@@ -63,7 +65,7 @@ def plan(run: Run, name: str) -> Job | None:
         kind="published",
         as_of=run.as_of,
         horizon=horizon,
-        data=engine.cut(prepared(read_data(run.db, name, source.kind, run.as_of), source, folder), run.as_of),
+        data=_known_data(run, name),
         data_digest=data,
         inputs_digest=inputs,
         overrides=overrides,
@@ -119,6 +121,16 @@ def commit(run: Run, job: Job, result: Result) -> None:
             f"New edition: {rows.series.nunique():,} series from {outlook.origin} "
             f"to {rows.month.max():%Y-%m}. The model was {DONE[decision.action]}: {decision.reason}.",
         )
+
+
+def _known_data(run: Run, name: str) -> Panel | Book:
+    source = run.source(name)
+    data = prepared(read_data(run.db, name, source.kind, run.as_of), source, run.workspace.folder)
+    if isinstance(data, Book):
+        return data
+    # The drivers' file has no vintages, so a run as of an earlier day takes it as far back as the data.
+    latest = max(load.window_end or date.min for load in loads_as_of(run.db, name, date.max))
+    return drivers_as_known(data, pd.Timestamp(engine.origin(data)), pd.Timestamp(latest))
 
 
 def _stored_model_id(run: Run, job: Job, result: Result) -> str:

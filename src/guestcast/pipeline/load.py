@@ -10,6 +10,7 @@ from pathlib import Path
 from guestcast.contracts import Book, Panel, Reading
 from guestcast.errors import RefusedFileError
 from guestcast.pipeline.digests import digest
+from guestcast.pipeline.ordering import after_undated_loads, twin_of
 from guestcast.pipeline.run import Run
 from guestcast.pipeline.vintages import merge_exports
 from guestcast.settings.layout import Layout
@@ -25,12 +26,12 @@ log = logging.getLogger(__name__)
 def load_source(run: Run, name: str) -> None:
     """Load each new file. One that is refused does not hold up the others, and is reported after them."""
     source = run.source(name)
-    layout = _layout_digest(source)
-    request = digest(source.url, layout)
+    layout = _layout_digest(source, run.workspace.folder)
+    request = digest(source.url, source.headers, layout)
     refusals = []
     with tempfile.TemporaryDirectory(dir=run.workspace.scratch) as downloads:
         validators = runs.read_validators(run.db, name, request)
-        files = fetch(source, run.workspace.folder, Path(downloads), validators)
+        files = fetch(source.located(run.workspace.folder), run.workspace.folder, Path(downloads), validators)
         latest = {load.file: load for load in loads.read_loads(run.db, name) if load.status != "refused"}
         for file in sorted(files, key=lambda file: file.name):
             try:
@@ -39,13 +40,15 @@ def load_source(run: Run, name: str) -> None:
                 refusals.append(_refusal_sentence(file, source, refusal))
     if refusals:
         raise RefusedFileError(" ".join(refusals))
-    if files and source.url:
+    if files:
         runs.save_validators(run.db, name, request, files[0].validators)
 
 
-def _layout_digest(source: Source) -> str:
+def _layout_digest(source: Source, folder: Path) -> str:
     # Aliases are joined after the as-of reader, so changing them needs no new reading.
-    return digest(source.model_dump(include=set(Layout.model_fields) - {"aliases"}, exclude_defaults=True))
+    settings = source.model_dump(include=set(Layout.model_fields) - {"aliases"}, exclude_defaults=True)
+    preset = source.own_preset(folder)
+    return digest(settings, preset.read_bytes() if preset else None)
 
 
 def _load_if_new(run: Run, name: str, file: Fetched, layout: str, latest: Load | None) -> None:
@@ -64,8 +67,7 @@ def _load_if_new(run: Run, name: str, file: Fetched, layout: str, latest: Load |
     )
     reading = _validated(run, load, file, misread=same)
     load = _described(run, load, reading, misread=same)
-    dated = isinstance(reading.data, Book) or reading.released_on is not None
-    if not same and (twin := _twin(run, load, dated, new_name=latest is None)):
+    if not same and (twin := twin_of(load, _withdrawn_and_known(run, name), new_name=latest is None)):
         with transaction(run.db):
             loads.add_load(
                 run.db, replace(load, status="duplicate", message=f"It repeats load {twin.load_id}.")
@@ -89,9 +91,10 @@ def _validated(run: Run, load: Load, file: Fetched, misread: Load | None) -> Rea
     known = loads.loads_as_of(run.db, load.source, today)
     if misread:  # what the old settings made of the files is no yardstick for the new ones
         known = [each for each in known if each.layout_digest == load.layout_digest]
+    source = run.source(load.source).located(run.workspace.folder)
     stored = observations.read_observations(run.db, known, today)
     try:
-        return validate_file(file.path, run.source(load.source), stored if len(stored) else None, today)
+        return validate_file(file.path, source, stored if len(stored) else None, today)
     except RefusedFileError as refusal:
         refused = replace(load, message=str(refusal))
         findings = (refusal.rejected, refusal.checks) if isinstance(refusal, FailedValidationError) else ()
@@ -110,43 +113,30 @@ def _is_on_record(run: Run, refused: Load) -> bool:
 def _described(run: Run, load: Load, reading: Reading, misread: Load | None) -> Load:
     data = reading.data
     if isinstance(data, Book):
-        rows, known_at = data.bookings, data.exported_on
+        rows = data.bookings
         start, end = data.windows.first_arrival.min(), data.windows.last_arrival.max()
     else:
-        first_seen = misread.known_at if misread else None
         rows = data.observations
-        known_at = reading.released_on or first_seen or min(run.as_of, run.workspace.today())
         start, end = rows.month.min(), rows.month[rows.value.notna()].max()
-    return replace(
+    released_on = data.exported_on if isinstance(data, Book) else reading.released_on
+    first_seen = misread.known_at if misread else None
+    load = replace(
         load,
         status="accepted",
-        known_at=known_at,
+        dated=released_on is not None,
+        known_at=released_on or first_seen or min(run.as_of, run.workspace.today()),
         window_start=start.date(),
         window_end=end.date(),
         accepted_rows=len(rows),
         content_digest=digest(rows.drop(columns="line", errors="ignore")),
         message=" ".join(reading.notes) or None,
     )
+    return after_undated_loads(load, loads.loads_as_of(run.db, load.source, date.max))
 
 
-def _twin(run: Run, load: Load, dated: bool, new_name: bool) -> Load | None:
-    """The earlier load that this one only repeats.
-
-    A dated file has its own place among the vintages. An undated one goes on top, so repeating an older load
-    is the publisher's revert, unless it is one more copy of a file that was withdrawn or overtaken.
-    """
-    alike = [
-        each
-        for each in loads.read_loads(run.db, load.source)
-        if each.content_digest == load.content_digest and each.status in ("accepted", "withdrawn")
-    ]
-    if dated:
-        return next((each for each in alike if each.known_at == load.known_at), None)
-    if not alike:
-        return None
-    twin, known = alike[-1], loads.loads_as_of(run.db, load.source, date.max)
-    overtaken = any((each.window_end or date.min) > (load.window_end or date.min) for each in known)
-    return twin if twin in known[-1:] or (new_name and (overtaken or twin.status == "withdrawn")) else None
+def _withdrawn_and_known(run: Run, name: str) -> list[Load]:
+    withdrawn = [load for load in loads.read_loads(run.db, name) if load.status == "withdrawn"]
+    return withdrawn + loads.loads_as_of(run.db, name, date.max)
 
 
 def _store(run: Run, load: Load, reading: Reading, misread: Load | None) -> None:

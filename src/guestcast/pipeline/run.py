@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from guestcast.errors import GuestcastError, UsageError, explain
+from guestcast.pipeline.report import write_due_report
 from guestcast.settings.source import Source
 from guestcast.warehouse import runs
 from guestcast.warehouse.database import Database, transaction
@@ -85,9 +86,15 @@ def conclude(run: Run) -> None:
     publish(run.db, run.workspace.published_database)
 
 
+def report_on(run: Run) -> None:
+    if page := write_due_report(run.workspace):
+        run.tell(None, f"The report is {page}")
+
+
 @contextmanager
 def writing(workspace: Workspace, command: str) -> Iterator[Run]:
     """For a command that changes the warehouse: take the lock, and publish afterwards."""
     with started(workspace, command) as run:
         yield run
         conclude(run)
+        report_on(run)

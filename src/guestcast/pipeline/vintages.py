@@ -6,7 +6,7 @@ from datetime import date
 
 from guestcast.contracts import Book, Panel
 from guestcast.hotels.actuals import monthly_totals
-from guestcast.hotels.exports import merge_export
+from guestcast.hotels.exports import as_it_stood, merge_export
 from guestcast.pipeline.digests import digest
 from guestcast.warehouse import bookings, observations
 from guestcast.warehouse.database import Database
@@ -30,7 +30,8 @@ def read_data(db: Database, name: str, kind: str | None, as_of: date) -> Panel |
     if kind == "arrivals":
         return observations.read_panel(db, known, as_of)
     last = deque(_merged_in_turn(db, known), maxlen=1)
-    return last[0][1] if last else bookings.read_merged(db, known[-1])
+    book = last[0][1] if last else bookings.read_merged(db, known[-1])
+    return as_it_stood(book, as_of) if as_of < book.exported_on else book
 
 
 def merge_exports(db: Database, name: str) -> None:

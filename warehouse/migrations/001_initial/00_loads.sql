@@ -32,6 +32,7 @@ CREATE TABLE loads (
     layout_digest VARCHAR NOT NULL,
     status VARCHAR NOT NULL,
     loaded_at TIMESTAMP NOT NULL,
+    dated BOOLEAN NOT NULL,
     known_at DATE,
     withdrawn_at TIMESTAMP,
     window_start DATE,
