@@ -161,7 +161,5 @@ def _keep_original(run: Run, file: Fetched) -> None:
 
 def _refusal_sentence(file: Fetched, source: Source, refusal: RefusedFileError) -> str:
     cause = str(refusal).removeprefix(f"{file.path.name}: ")
-    fix = (
-        "Check the address and its credentials." if source.url else "Correct it, or take it out of the inbox."
-    )
+    fix = "Check the address and its credentials." if source.url else "Runs fail while it stays in the inbox."
     return f"{file.name} was refused: {cause.rstrip('.')}. {fix}"
