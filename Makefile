@@ -5,7 +5,7 @@ UV := $(shell command -v uv || echo .uv/bin/uv)
 # Without compiled bytecode, every import of TensorFlow and Prefect takes over twice as long.
 export UV_COMPILE_BYTECODE = 1
 
-.PHONY: demo test quick lint install lock
+.PHONY: demo test quick lint install lock tables
 
 demo: install  ## run a simulated destination and hotel, in demo/
 	$(BIN)/guestcast demo demo
@@ -21,6 +21,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+tables: install
+	$(BIN)/python -m guestcast.warehouse.reference docs/tables.md
 
 install: .venv/pinned
 	$(UV) pip install --quiet --python .venv --no-deps --editable .
