@@ -64,9 +64,9 @@ def scores(nights: Path, folder: Path) -> pd.DataFrame:
         )
     by_series = pd.DataFrame(columns)
     levels = levels_of(by_series.index.to_series(), panel.dimensions)
-    table = by_series.groupby(levels).mean().assign(series=levels.value_counts()).sort_values("series")
+    table = by_series.groupby(levels).mean().loc[levels.value_counts(ascending=True).index]
     table.loc["mean of levels"] = table.mean()
-    return table.drop(columns="series")
+    return table
 
 
 def covered(rows: pd.DataFrame) -> pd.Series:

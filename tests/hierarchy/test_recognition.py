@@ -98,6 +98,15 @@ def test_subtotals_that_list_only_their_main_markets(labels):
     assert actuals[list(leaves(hierarchy))].sum(axis=1).tolist() == wide.Total.tolist()
 
 
+def test_a_subtotal_whose_small_parts_cannot_be_told_is_left_out_of_every_sum():
+    wide = markets(
+        {"Spain": 9000, "France": 5000, "Andorra": 9, "Brunei": 8, "Japan": 4000, "Fiji": 7, "rest": 300}
+    )
+    wide["Europe"] = wide.Spain + wide.France + wide.Andorra + wide.pop("rest")
+    hierarchy = found(wide[sorted(wide)])
+    assert (parents(hierarchy), leaves(hierarchy)) == ({}, set(wide) - {"Europe"})
+
+
 def test_a_region_can_be_a_market_like_any_other():
     wide = markets({"Europe": 9000, "Japan": 900, "Korea": 700, "Africa": 600, "Canada": 200})
     assert parents(found(wide)) == {}

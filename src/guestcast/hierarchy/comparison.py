@@ -9,6 +9,8 @@ MONTHS_COMPARED = 36
 SHARE_OF_SLIPS = 0.1
 # Parts that miss their total by more than this are not known to be its parts from the values alone.
 NEAR = 0.05
+# Parts often fall short, but one that overshoots in the latest month or two is a stranger.
+COST_OF_EXCESS = 50
 MONTHS_TO_PROVE_EXACT, MONTHS_TO_PROVE_NEAR = 6, 18
 
 
@@ -52,7 +54,7 @@ def falls_short(total: np.ndarray, summed: np.ndarray, count: int) -> bool:
 class Comparison:
     months: int
     shortfall: float  # the usual gap, as a share of the total; below zero where the parts are larger
-    miss: float  # the mean size of the gap, as a share of the total
+    miss: float  # the size of the gap as a share of the total, with any excess counting for more
     exact: bool
     fits: bool  # the parts do not exceed the total
     telling: bool  # the parts' shares move while their sum holds, which chance does not bring about
@@ -90,7 +92,7 @@ def compare(
     return Comparison(
         months=len(shared),
         shortfall=float(np.median(gap / total)),
-        miss=float(np.abs(gap).sum() / total.sum()),
+        miss=float((np.abs(gap) + COST_OF_EXCESS * (-gap - allowance).clip(min=0)).sum() / total.sum()),
         exact=bool(np.mean(np.abs(gap) > allowance) <= SHARE_OF_SLIPS),
         fits=bool(np.mean(-gap > allowance) <= SHARE_OF_SLIPS),
         telling=_telling(total, parts),

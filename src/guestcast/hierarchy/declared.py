@@ -3,8 +3,12 @@
 from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 
+import pandas as pd
+
 from guestcast.errors import UsageError
 from guestcast.hierarchy.axis import Axis
+from guestcast.settings.outlook import Totals
+from guestcast.sources.aliases import SEPARATOR
 
 EVERYTHING = "*"
 
@@ -13,6 +17,25 @@ def unknown_name(name: str, known: list[str]) -> str:
     """The end of a sentence that rejects a name."""
     close = get_close_matches(name, known, n=1)
     return f'"{name}", which the source does not have.' + (f' Did you mean "{close[0]}"?' if close else "")
+
+
+def check_names(source: Totals, series: pd.Series, dimensions: pd.DataFrame | None) -> None:
+    table = pd.DataFrame() if dimensions is None else dimensions.drop(columns="series")
+    for column in source.never_sum:
+        if column not in table:
+            raise UsageError(f"`never_sum` names the column {unknown_name(column, table.columns.tolist())}")
+    if not source.totals:
+        return
+    known = {
+        *series,
+        *table.fillna("").to_numpy().ravel(),
+        *(name for name in source.totals if source.totals[name]),
+    }
+    for total, parts in source.totals.items():
+        for part in parts or [total]:
+            # A label that several regions share is told apart as `North / Other`.
+            if part != EVERYTHING and part not in known and not known.issuperset(part.split(SEPARATOR)):
+                raise UsageError(f"`totals` names {unknown_name(part, sorted(known))}")
 
 
 def in_order(totals: dict[str, list[str]]) -> list[str]:

@@ -38,6 +38,7 @@ class _Recognition:
         self.regions = {member for member in self.members if names.says_region(axis.labels[member])}
         self.blocs = {member for member in self.members if names.says_bloc(axis.labels[member])}
         self.likely = self.named | self.regions | self.blocs
+        self.unclear: list[int] = []  # plainly sums, but of which members the values cannot tell
         self.listing = Listing(self.members)
 
     def run(self) -> None:
@@ -55,6 +56,9 @@ class _Recognition:
             self._set_bloc_apart(member, grand)
         self._try_blocks(self.named - {grand} if bare or len(self.named) == 1 else self.named, grand)
         self._try_blocks(self.regions - self.named, grand if grand in self.named else None)
+        for member in self.unclear:
+            if not self._is_settled(member) and member not in self.axis.parent:
+                self._set_apart(member)
         self._settle_grand_total(grand, is_bare=bool(bare))
 
     def _tops(self) -> list[int]:
@@ -67,7 +71,7 @@ class _Recognition:
         return member in self.named or self.axis.is_total(member)
 
     def _accept(self, total: int, parts: list[int]) -> None:
-        if not parts or (self.evidence.ended[total] and not self.evidence.ended[parts].all()):
+        if self.evidence.ended[total] and not self.evidence.ended[parts].all():
             self._set_apart(total)
             return
         self.axis.add_total(total, sorted(parts))
@@ -103,7 +107,10 @@ class _Recognition:
             match = scattered_parts(total, pool, self.evidence)
             # Among so many subsets one may come near by chance, so an unnamed total must be exact.
             if match and match[1].proves and (match[1].exact or total in self.likely):
-                self._accept(total, match[0])
+                if match[0]:
+                    self._accept(total, match[0])
+                else:
+                    self.unclear.append(total)
                 return
 
     def _try_blocks(self, headings: set[int], grand: int | None) -> None:
@@ -167,7 +174,7 @@ class _Recognition:
             self._force_grand_total(grand, others)
         elif not self._is_settled(grand) and trusted and comparison.holds:
             self._accept(grand, others)
-        elif not self._is_settled(grand) and (trusted or grand in self.blocs):
+        elif not self._is_settled(grand) and (trusted or grand in self.blocs or grand in self.unclear):
             self._set_apart(grand)
 
     def _force_grand_total(self, grand: int, others: list[int]) -> None:

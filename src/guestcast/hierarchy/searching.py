@@ -50,8 +50,11 @@ def adjacent_parts(
         comparison = evidence.compare(total, run)
         if not comparison.near or not comparison.months:
             continue
-        if best and not comparison.exact and any(map(is_total, run[len(best[0]) :])):
-            # The next region's subtotal may happen to fit in this one's remainder.
+        # The next region's subtotal may happen to fit in this one's remainder.
+        strays = (
+            any(map(is_total, run[len(best[0]) :])) if best else is_total(run[-1]) and not is_total(run[0])
+        )
+        if strays and not comparison.exact:
             continue
         if best is None or comparison.miss <= best[1].miss + 1e-12:
             best = run, comparison

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from guestcast.contracts import OBSERVATION_COLUMNS, SERIES_KEY, Panel
-from guestcast.errors import UsageError
 from guestcast.hierarchy import declared, names
 from guestcast.hierarchy.axis import Axis
 from guestcast.hierarchy.cells import Cells
@@ -17,7 +16,6 @@ from guestcast.hierarchy.notes import describe
 from guestcast.hierarchy.recognition import recognise_totals
 from guestcast.hierarchy.tree import Node, build_tree
 from guestcast.settings.outlook import Totals
-from guestcast.sources.aliases import SEPARATOR
 
 
 @dataclass(frozen=True)
@@ -26,9 +24,7 @@ class Hierarchy:
     parts: pd.DataFrame  # as in Outlook
     actuals: pd.DataFrame  # as in Outlook
     history: pd.DataFrame  # the actuals, and estimates of computed series where one of their parts has a hole
-    exceeded: (
-        np.ndarray
-    )  # for each of `series`: whether it is a published total that its parts usually exceed
+    exceeded: np.ndarray  # for each of `series`: whether its parts usually exceed it
     notes: tuple[str, ...]
 
 
@@ -36,7 +32,7 @@ def find_hierarchy(panel: Panel, source: Totals) -> Hierarchy:
     """From the file's columns, its own subtotals and the configuration, for each measure by itself."""
     observations = panel.observations
     grid = _grid(panel)
-    _check_names(source, grid, panel.dimensions)
+    declared.check_names(source, grid.keys["series"], panel.dimensions)
     series, parts, actuals, history, notes = [], [], [observations], [observations], []
     exceeded = []
     measures = grid.keys.groupby("measure", sort=False).indices
@@ -71,25 +67,6 @@ def _grid(panel: Panel) -> Grid:
     span = known if len(known) else observations["month"]
     months = pd.date_range(span.min(), span.max(), freq="MS", unit=span.dt.unit)
     return grid_of(observations, keys.reset_index(drop=True), months)
-
-
-def _check_names(source: Totals, grid: Grid, dimensions: pd.DataFrame | None) -> None:
-    columns = [] if dimensions is None else dimensions.columns.drop("series").tolist()
-    for column in source.never_sum:
-        if column not in columns:
-            raise UsageError(f"`never_sum` names the column {declared.unknown_name(column, columns)}")
-    if not source.totals:
-        return
-    labels = [] if dimensions is None else pd.unique(dimensions[columns].fillna("").to_numpy().ravel())
-    known = {*grid.keys["series"], *labels, *(name for name, parts in source.totals.items() if parts)}
-    for total, parts in source.totals.items():
-        for part in parts or [total]:
-            if (
-                part != declared.EVERYTHING
-                and part not in known
-                and not known.issuperset(part.split(SEPARATOR))
-            ):
-                raise UsageError(f"`totals` names {declared.unknown_name(part, sorted(known))}")
 
 
 def _cells(

@@ -53,28 +53,33 @@ class _Tree:
     def __init__(self, cells: Cells, published: list[Node]) -> None:
         self.cells, self.nodes = cells, list(published)
         self.names = {node.name for node in published}
-        self.children: dict[Node, list[Node]] = {}
-        counted = {node.cell: node for node in published if not cells.is_apart(node.cell)}
-        self.published = counted
-        above = {upper for cell in counted for upper in list(cells.over(cell))[1:]}
-        # A cell that the file does not break down is a leaf, though others of its kind are totals.
-        lowest = [
-            cell for cell in counted if cell not in above and (cells.in_tree(cell) or not cells.height(cell))
-        ]
-        unsound = {cell for coarse in lowest if cells.height(coarse) for cell in cells.straddling(coarse)}
+        self.published = {node.cell: node for node in published if not cells.is_apart(node.cell)}
         self.totals: dict[Cell, Node] = {}
-        unknown = np.full(len(published[0].values), np.nan)
+        self.children: dict[Node, list[Node]] = {}
+        # Each leaf's row in three matrices: its actuals, the same with holes filled, and its months.
+        self.leaves: dict[Node, int] = {}
+        self.exact, self.estimated, self.spans = np.empty((3, 0, len(published[0].values)))
+        lowest = self._lowest_cells()
+        self._add_totals_over(lowest)
+        self._add_leaves([self.published[cell] for cell in lowest])
+
+    def _lowest_cells(self) -> list[Cell]:
+        """A cell that the file does not break down is a leaf, even if others of its kind are totals."""
+        above = {upper for cell in self.published for upper in list(self.cells.over(cell))[1:]}
+        undivided = (cell for cell in self.published if cell not in above)
+        return [cell for cell in undivided if self.cells.in_tree(cell) or not self.cells.height(cell)]
+
+    def _add_totals_over(self, lowest: list[Cell]) -> None:
+        cells, unknown = self.cells, np.full(self.exact.shape[1], np.nan)
+        # A market that is not divided by purpose leaves no purpose with a complete sum.
+        unsound = {cell for coarse in lowest if cells.height(coarse) for cell in cells.straddling(coarse)}
         for cell in dict.fromkeys(upper for leaf in lowest for upper in list(cells.over(leaf))[1:]):
             if cell in unsound or cells.is_apart(cell):
                 continue
-            if cell in counted:
-                self.totals[cell] = counted[cell]
+            if cell in self.published:
+                self.totals[cell] = self.published[cell]
             elif cells.worth_computing(cell):
                 self.totals[cell] = self._add(Node(cells.name(cell), cell, False, unknown, unknown))
-        self.leaves: dict[Node, int] = {}
-        self.exact, self.estimated = np.empty((2, 0, len(unknown)))
-        self.spans = np.empty((0, len(unknown)))
-        self._add_leaves([counted[cell] for cell in lowest])
 
     def _add(self, node: Node) -> Node:
         while node.name in self.names:
@@ -151,14 +156,14 @@ class _Tree:
         claimed = np.zeros(self.exact.shape[1], bool)
         for other in () if self.cells.in_tree(cell) else self.cells.straddling(cell):
             if other in self.totals and (remainder := self.totals[other].remainder):
-                crossing = self.published.get(self.cells.meeting(cell, other))
-                absent = (
-                    True
-                    if crossing is None
-                    else np.isnan(crossing.values) & (as_parts(crossing.values[None])[0] == 0)
-                )
-                claimed |= absent & (remainder.history > 0)
+                claimed |= (remainder.history > 0) & self._is_absent(self.cells.meeting(cell, other))
         return claimed
+
+    def _is_absent(self, cell: Cell) -> np.ndarray | bool:
+        if cell not in self.published:
+            return True
+        values = self.published[cell].values
+        return np.isnan(values) & (as_parts(values[None])[0] == 0)
 
     def link(self) -> None:
         tree = {
