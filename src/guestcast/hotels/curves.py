@@ -62,6 +62,7 @@ def curves_of(hotel: Property, stays: np.ndarray, weeks_behind: int = BEHIND) ->
     booked[..., 0] = made.sum(axis=1)
     known = covered.sum(axis=1) >= np.where(np.arange(weeks) < weeks_behind, 4, 1)
     dated, priced = (known & _mostly_has(hotel, stays, name, days) for name in ("booked_on", "revenue"))
+    priced &= booked[-1].any()
     return Curves(booked.clip(min=0).astype(np.float32)[None], known[None], dated[None], priced[None])
 
 

@@ -7,7 +7,7 @@ from guestcast.contracts import Model, Panel
 from guestcast.forecasting import models
 from guestcast.hotels.actuals import contributions
 from guestcast.hotels.nightly import Books, Figures
-from guestcast.hotels.stays import by_day
+from guestcast.hotels.stays import by_day, by_month
 from guestcast.hotels.totals import SCORES, Paths
 from guestcast.settings.modelling import Modelling
 
@@ -46,11 +46,12 @@ class MonthlyView:
 def _daily_average(books: Books, measure: str, daily: Figures) -> np.ndarray:
     """For a property with no whole month: its days so far, and its first weeks ahead."""
     hotel = books.hotel
-    seen = [daily.get(measure, books.held[measure])[books.shown & (books.ahead >= 0) & (books.ahead < 56)]]
+    seen = [daily.get(measure, books.held[measure])[books.shown & (books.ahead >= 0)][:56]]
     if len(hotel.settled):
         days = pd.date_range(end=hotel.settled[-1], periods=364)
         values = {measure: contributions(hotel, hotel.outcomes)[measure]}
         seen.append(by_day(hotel.bookings, values, days)[measure][0, days.isin(hotel.settled)])
     known = np.concatenate(seen)
-    level = known.sum() / max(len(known), 1) * books.months.days_in_month.to_numpy()
+    trading = books.days >= hotel.spans["first_arrival"].min()
+    level = known.sum() / max(len(known), 1) * by_month(trading, books.days)
     return level[:, None] * np.exp(UNSEEN_SEASON * SCORES)

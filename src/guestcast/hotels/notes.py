@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import pandas as pd
 
-from guestcast.hotels.capacity import rooms_of, stated_rooms
+from guestcast.hotels.capacity import YEAR, rooms_of, stated_rooms
 from guestcast.hotels.nightly import BLEND_FROM, Books
 from guestcast.hotels.stays import dates_in
 
@@ -15,7 +15,7 @@ def notes_on(all_books: list[Books]) -> tuple[str, ...]:
     """Each note once, with the properties that it concerns."""
     concerned = defaultdict(list)
     for books in all_books:
-        for note in (*_on_reach(books), *_on_dates(books), *_on_rooms(books)):
+        for note in (*_on_reach(books), *_on_history(books), *_on_dates(books), *_on_rooms(books)):
             concerned[note].append(books.hotel.name)
     own = [note for books in all_books for note in books.hotel.notes]
     shared = [f"{_listed(names)}: {note}" for note, names in concerned.items()]
@@ -29,7 +29,7 @@ def _listed(names: list[str]) -> str:
 
 def _on_reach(books: Books) -> list[str]:
     near = books.shown[(books.ahead >= 0) & (books.ahead < BLEND_FROM)]
-    if not near.any():
+    if not books.hotel.open.any():
         return [
             "the export has no future arrivals, so the forecast comes from the monthly model alone. "
             "Export all reservations, cancelled ones too, with arrivals from two years back to a year ahead."
@@ -41,6 +41,15 @@ def _on_reach(books: Books) -> list[str]:
             "model fills in the rest. Export all future reservations."
         ]
     return []
+
+
+def _on_history(books: Books) -> list[str]:
+    if len(books.hotel.settled) >= YEAR:
+        return []
+    return [
+        "with less than a year of past arrivals the seasons cannot be known, and later months are a rough guess. "
+        "Export earlier arrivals too, if there are any."
+    ]
 
 
 def _on_dates(books: Books) -> list[str]:

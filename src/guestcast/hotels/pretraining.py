@@ -13,8 +13,8 @@ from guestcast.hotels.pickup import evidence_of
 from guestcast.hotels.simulated_curves import simulate_curves
 from guestcast.hotels.training import Weights, schedule, train
 
-HOTELS, BATCHES_PER_DRAW, BATCH = 256, 60, 48
-STEPS, RATE = 6000, 3e-3
+HOTELS, BATCHES_PER_DRAW, BATCH = 256, 80, 48
+STEPS, RATE = 2400, 3e-3
 
 
 def pretrain(steps: int, seed: int) -> tuple[Weights, float]:

@@ -10,7 +10,8 @@ import pandas as pd
 from guestcast.contracts import KNOWN_AFTERWARDS, Book
 from guestcast.errors import UsageError
 from guestcast.hotels.coverage import settled_days, spans_of
-from guestcast.hotels.stays import amounts, outcomes
+from guestcast.hotels.revenue import in_one_currency, with_expected_prices
+from guestcast.hotels.stays import amounts, dates_in, outcomes
 from guestcast.settings.hotel import Hotel
 
 GROUPINGS = ("segment", "channel")
@@ -61,6 +62,8 @@ class Property:
     @cached_property
     def parties(self) -> np.ndarray:
         """A number shared by bookings made together for the same stay, which tend to cancel together."""
+        if dates_in(self.bookings, "booked_on").isna().all():
+            return np.arange(len(self.bookings))
         together = ["booked_on", "arrival", "departure", "segment", "channel", "customer_type"]
         columns = [name for name in together if name in self.bookings]
         return self.bookings.groupby(columns, dropna=False, observed=True).ngroup().to_numpy()
@@ -95,8 +98,9 @@ def properties_of(book: Book, settings: Hotel) -> Iterator[Property]:
     for name, own_spans in spans.groupby("property"):
         if name in rows_of:
             rows = bookings.take(rows_of[name]).reset_index(drop=True)
-            rows, currency, notes = _in_one_currency(name, rows, settings.exchange_rates)
-            yield Property(name, rows, own_spans, currency, notes)
+            rows, currency, notes = in_one_currency(name, rows, settings.exchange_rates)
+            rows, on_prices = with_expected_prices(name, rows, own_spans["exported_on"].max())
+            yield Property(name, rows, own_spans, currency, notes + on_prices)
 
 
 def _check_names(settings: Hotel, known: set[str]) -> None:
@@ -113,26 +117,3 @@ def _check_names(settings: Hotel, known: set[str]) -> None:
             )
     if len(known) > 1 and any(budget.property is None for budget in settings.budgets):
         raise UsageError("The source has several properties, so each of its `budgets` needs a `property`.")
-
-
-def _in_one_currency(
-    name: str, rows: pd.DataFrame, rates: dict[str, float]
-) -> tuple[pd.DataFrame, str | None, tuple[str, ...]]:
-    """Revenue converted where rates are given, and left out where it would be added across currencies."""
-    if "currency" not in rows or "revenue" not in rows:
-        return rows, None, ()
-    used = sorted(rows["currency"][rows["revenue"].fillna(0) != 0].dropna().unique())
-    if used and set(used) <= set(rates):
-        rate = rows["currency"].map(rates).astype(float).fillna(rates[used[0]] if len(used) == 1 else 1)
-        reporting = next((code for code, worth in rates.items() if worth == 1), None)
-        return rows.assign(revenue=rows["revenue"] * rate), reporting, ()
-    if len(used) <= 1:
-        return rows, next(iter(used), None), ()
-    example = ", ".join(
-        f"{code} = {rates.get(code, '...' if place else 1)}" for place, code in enumerate(used)
-    )
-    note = (
-        f"{name} has revenue in {' and '.join(used)}, which cannot be added up, so it is left out. "
-        f"Set `exchange_rates = {{ {example} }}`."
-    )
-    return rows.drop(columns="revenue"), None, (note,)

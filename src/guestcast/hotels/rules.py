@@ -5,10 +5,9 @@ import pandas as pd
 
 from guestcast.hotels.properties import Grouping, Property
 from guestcast.hotels.stays import by_day, by_month, dates_in, known_by, on_the_books
-from guestcast.settings.modelling import PICKUP_MODELS
 
 CURVES = "ensemble"  # the default model, which for hotels reads the booking curves
-RULES = PICKUP_MODELS
+RULES = ("additive_pickup", "ratio_pickup")
 A_YEAR = pd.DateOffset(years=1)
 
 

@@ -90,6 +90,7 @@ def _shares(dice: _Dice, season: np.ndarray) -> np.ndarray:
     usual = dice.random.dirichlet([2.5, 4, 2, 1.5], dice.hotels)[..., None]
     own = dice.between(0, 0.4) * season * _by_segment(-1, 0, 1, -0.3)
     own += dice.scale(0.03, 0.4) * dice.season(SEGMENTS) * _by_segment(1, 0.5, 1, 2)
+    own += dice.scale(0.03, 0.3) * dice.holidays() * dice.normal(SEGMENTS)
     fortune = dice.wander(50, SEGMENTS) + 0.7 * dice.normal(SEGMENTS) * YEARS + dice.wander(5, SEGMENTS)
     return usual * np.exp(own + dice.scale(0.03, 0.25) * fortune * _by_segment(0.6, 0.6, 1.5, 2.5))
 
@@ -132,6 +133,7 @@ def _lead_shares(dice: _Dice, season: np.ndarray) -> np.ndarray:
         * np.exp(
             0.3 * dice.normal(SEGMENTS)
             + dice.between(0, 0.45) * season
+            + dice.scale(0.03, 0.35) * (dice.season() + dice.season(SEGMENTS) + dice.holidays())
             + dice.scale(0.02, 0.25) * (dice.wander(40) + dice.wander(10, SEGMENTS))
             + (0.03 + dice.scale(0.03, 0.25) * dice.normal()) * YEARS
         )

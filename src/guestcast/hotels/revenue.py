@@ -1,0 +1,49 @@
+"""One property's revenue made fit to add up: in one currency, and with a price on each stay to come."""
+
+import pandas as pd
+
+from guestcast.hotels.stays import CHECKED_IN, amounts
+
+
+def in_one_currency(
+    name: str, rows: pd.DataFrame, rates: dict[str, float]
+) -> tuple[pd.DataFrame, str | None, tuple[str, ...]]:
+    """Revenue converted where rates are given, and left out where it would be added across currencies."""
+    if "currency" not in rows or "revenue" not in rows:
+        return rows, None, ()
+    used = sorted(rows["currency"][rows["revenue"].fillna(0) != 0].dropna().unique())
+    if used and set(used) <= set(rates):
+        rate = rows["currency"].map(rates).astype(float).fillna(rates[used[0]] if len(used) == 1 else 1)
+        reporting = next((code for code, worth in rates.items() if worth == 1), None)
+        return rows.assign(revenue=rows["revenue"] * rate), reporting, ()
+    if len(used) <= 1:
+        return rows, next(iter(used), None), ()
+    example = ", ".join(
+        f"{code} = {rates.get(code, '...' if place else 1)}" for place, code in enumerate(used)
+    )
+    note = (
+        f"{name} has revenue in {' and '.join(used)}, which cannot be added up, so it is left out. "
+        f"Set `exchange_rates = {{ {example} }}`."
+    )
+    return rows.drop(columns="revenue"), None, (note,)
+
+
+def with_expected_prices(
+    name: str, rows: pd.DataFrame, today: pd.Timestamp
+) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """Some systems price a stay only when it is over. Give those to come the last rate of their month."""
+    if "revenue" not in rows:
+        return rows, ()
+    coming = (rows["status"] == "confirmed") & (rows["arrival"] >= today)
+    paid = rows["revenue"].fillna(0) != 0
+    # A price of nothing is a gift, unless most stays have it.
+    unpriced = coming & (rows["revenue"].isna() if paid[coming].mean() >= 0.5 else ~paid)
+    recent = paid & rows["status"].isin(CHECKED_IN) & (rows["arrival"] >= today - pd.DateOffset(years=1))
+    if not unpriced.any() or not recent.any():
+        return rows, ()
+    nights, month = pd.Series(amounts(rows)["room_nights"]).clip(lower=1), rows["arrival"].dt.month
+    revenue = rows["revenue"][recent]
+    rates = revenue.groupby(month).sum() / nights[recent].groupby(month).sum()
+    expected = nights * month.map(rates).fillna(revenue.sum() / nights[recent].sum())
+    note = f"{name}: {unpriced.sum():,} of the stays to come have no price, and count at last year's rates."
+    return rows.assign(revenue=rows["revenue"].mask(unpriced, expected)), (note,)
