@@ -41,6 +41,10 @@ class Replay:
 
 def read_panel(path: Path) -> pd.DataFrame:
     rows = pd.read_csv(path, keep_default_na=False, parse_dates=["month"], dtype={"value": float})
+    if path.stem == "competition":
+        # Its months are placeholders, so its last years can stand for the calm ones. A quarter will do.
+        rows = rows[rows.series.isin(rows.series.unique()[::4])]
+        rows = rows.assign(month=rows.month + pd.DateOffset(years=CALM[-1].year - rows.month.max().year))
     return rows.assign(measure="arrivals", flag=None)
 
 
@@ -64,7 +68,7 @@ def replay(observations: pd.DataFrame) -> Replay:
     """The model is trained each December and forecasts every month, calibrated by its track record."""
     trained: dict[pd.Timestamp, Model] = {}
     editions: list[pd.DataFrame] = []
-    for origin in ORIGINS:
+    for origin in ORIGINS[observations.month.max() > ORIGINS]:
         if origin.month == 12:
             model = models.fit(Panel(observations[observations.month <= origin]), Modelling())
         trained[origin] = model

@@ -1,9 +1,10 @@
 """How quiet the alerts are in calm years, how soon they find a shift, and what they make of spring 2020.
 
-python benchmarks/alerts.py [SHARED] [--cache DIR] [--panels NAME ...]
+python benchmarks/alerts.py [SHARED] [--cache DIR]
 """
 
 import argparse
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
@@ -105,39 +106,47 @@ def thousand_series(replays: list[Replay]) -> Replay:
     return Replay(all_rows[all_rows.series.isin(kept)], all_forecasts, all_forecasts[:0])
 
 
+def measure(replay: Replay, months: pd.DatetimeIndex) -> tuple[pd.Series, pd.DataFrame]:
+    """The counts for the calm years, and every alert raised."""
+    before, raised = watch(replay, WARM_UP.append(months))
+    calm, found = raised[raised.raised.isin(CALM)], detections(replay, before)
+    counts = {
+        "series_months": replay.observations.series.nunique() * len(CALM),
+        "warnings": (calm.severity == "warning").sum(),
+        "critical": (calm.severity == "critical").sum(),
+        "shifts": len(found),
+        "hits": sum(found),
+    }
+    return pd.Series(counts), raised
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", nargs="?", type=Path, default=Path("../shared"))
     parser.add_argument("--cache", type=Path, help="keep the forecasts here; empty it when the model changes")
-    parser.add_argument("--panels", nargs="+", choices=PANELS, default=PANELS)
     args = parser.parse_args()
     folder = args.shared / "scoreboard" / "panels"
-    replays = {name: cached_replay(folder / f"{name}.csv", args.cache) for name in args.panels}
+    replays = {name: cached_replay(folder / f"{name}.csv", args.cache) for name in PANELS}
 
     counts, rules = {}, []
     for name, replay in replays.items():
-        before, raised = watch(replay, WARM_UP.append([CALM, SPRING]))
-        calm, found = raised[raised.raised.isin(CALM)], detections(replay, before)
-        rules.append(calm.rule[calm.severity == "warning"])
-        counts[name] = {
-            "series_months": replay.observations.series.nunique() * len(CALM),
-            "warnings": len(rules[-1]),
-            "critical": (calm.severity == "critical").sum(),
-            "shifts": len(found),
-            "hits": sum(found),
-        }
+        counts[name], raised = measure(replay, CALM.append(SPRING))
+        rules += list(raised.rule[raised.raised.isin(CALM) & (raised.severity == "warning")])
         critical = raised[raised.raised.isin(SPRING) & (raised.severity == "critical")]
         print(f"{name}, January to June 2020: {len(critical)} critical", *critical.message, sep="\n  ")
+    counts["all four"] = sum(counts.values())
+    counts["competition (not tuned on)"] = measure(
+        cached_replay(folder / "competition.csv", args.cache), CALM
+    )[0]
 
     table = pd.DataFrame(counts).T
-    table.loc["all panels"] = table.sum()
     table = table.assign(false_warnings=table.warnings / table.series_months, found=table.hits / table.shifts)
     table = table[["false_warnings", "found", "shifts", "critical"]]
     for label, rule in {"plain three-month rule": plain_rule, "year-on-year threshold": year_on_year}.items():
-        table.loc[label] = pd.Series(baseline(rule, list(replays.values())))
+        table.loc[f"{label}, all four"] = pd.Series(baseline(rule, list(replays.values())))
     formats = dict.fromkeys(["false_warnings", "found"], "{:.1%}".format)
     print("", table.to_string(formatters=formats, float_format="{:.0f}".format, na_rep=""), sep="\n")
-    print("\nWarnings in calm years by rule:", pd.concat(rules).value_counts().to_dict())
+    print("\nWarnings in calm years by rule:", dict(Counter(rules).most_common()))
 
     large = thousand_series(list(replays.values()))
     raised = watch(large, CALM[-14:])[1].query("raised >= @CALM[-12]")

@@ -8,7 +8,10 @@ from guestcast.contracts import FORECAST_COLUMNS, MONTH_KEY, OBSERVATION_COLUMNS
 from guestcast.warehouse.database import Database, append, insert, records, scalar
 from guestcast.warehouse.editions import RECORD_COLUMNS, EditionRecord, Kind
 
-REMEMBERED_MONTHS = 36
+REMEMBERED_MONTHS = 60
+# The rules need every series' last year. Calibration needs the older editions too, but not of every series.
+MONTHS_IN_FULL = 13
+SERIES_IN_FULL = 1000
 RECENT = f"source = $source AND origin <= $origin AND origin >= $origin - INTERVAL {REMEMBERED_MONTHS} MONTH"
 
 
@@ -22,12 +25,18 @@ def read_track_record(
         JOIN latest_actuals USING (series, measure, month)
         ANTI JOIN spoilt_editions USING (source, run_id)
         WHERE {RECENT} AND kind IN ($kind, 'replayed') AND value IS NOT NULL AND forecast IS NOT NULL
+            AND (
+                origin >= $origin - INTERVAL {MONTHS_IN_FULL} MONTH
+                OR months_ahead = 1
+                OR hash(series) % $one_in = 0
+            )
         QUALIFY row_number() OVER (PARTITION BY series, measure, month, months_ahead ORDER BY kind) = 1
         ORDER BY series, measure, month, months_ahead
     """
+    one_in = 1 + actuals.series.nunique() // SERIES_IN_FULL
     db.register("latest_actuals", actuals[[*MONTH_KEY, "value"]])
     try:
-        return _frame(db, query, {"source": source, "kind": kind, "origin": origin})
+        return _frame(db, query, {"source": source, "kind": kind, "origin": origin, "one_in": one_in})
     finally:
         db.unregister("latest_actuals")
 

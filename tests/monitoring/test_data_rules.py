@@ -83,6 +83,12 @@ def test_late_is_not_vanished(months, usual_lag, expected):
     assert [(finding.rule, finding.severity) for finding in silence(months, usual_lag)] == expected
 
 
+def test_a_series_that_no_edition_has_forecast_is_not_missed():
+    (track,) = tracks({"Peru": [None] * 3})
+    starts = pd.DataFrame({"series": ["Fiji"], "measure": "arrivals", "first_month": MONTHS[0], "lag": 0})
+    assert silent(track, starts.assign(is_last_edition=True)) == []
+
+
 def test_an_ended_series_gets_one_notice_only():
     assert silence(13, 0, in_last_edition=False) == []
 

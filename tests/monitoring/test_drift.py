@@ -122,6 +122,12 @@ def test_the_fall_of_one_dominant_market_is_no_collapse():
     assert kinds(found({"China": [0.02]})) == [("surprise", "China", "warning")]
 
 
+def test_a_collapse_of_the_large_markets_counts_while_many_small_ones_hold():
+    islands = {f"Island {number}": 500 for number in range(10)}
+    (finding,) = found(UNEVEN_FALL, markets=MARKETS | islands)
+    assert "It shows in 5 of 16 markets" in finding.message
+
+
 def test_one_early_market_cannot_make_a_collapse():
     changes = everywhere(None) | {"Korea": [0.1]}
     assert kinds(found(changes)) == [("surprise", "Korea", "warning")]

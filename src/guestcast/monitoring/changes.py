@@ -100,9 +100,9 @@ def silent(track: Track, starts: pd.DataFrame) -> list[Finding]:
     behind = pd.DataFrame({"last_month": late[::-1].idxmax()})
     behind["lag"] = len(track.history) - 1 - track.history.index.get_indexer(behind.last_month)
     behind["level"] = track.history[behind.index].apply(lambda values: values.dropna().tail(12).mean())
-    own = starts[starts.measure == track.measure].join(behind.last_month, on="series", how="inner")
+    own = starts[(starts.measure == track.measure) & starts.series.isin(behind.index)]
     # A lag is usual once the series has come back from it. One that was behind from the start has none yet.
-    usual = own[(own.first_month <= own.last_month) | (own.lag == 0)]
+    usual = own[(own.first_month <= behind.last_month[own.series].to_numpy()) | (own.lag == 0)]
     behind["usual_lag"] = usual.groupby("series").lag.max()
     ended = behind.lag >= ENDED_AFTER_MONTHS
     just_ended = ended & (behind.index.isin(own.series[own.is_last_edition]) | starts.empty)

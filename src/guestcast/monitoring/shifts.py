@@ -12,8 +12,8 @@ from guestcast.monitoring.wording import about, against, during, figure
 
 # By the months in a stretch: its mean error must pass FLOOR + SLOPE standard errors. The floor spares a
 # steady series from alerts on a gap that is certain but small.
-FLOOR = {1: 0.11, 2: 0.09, 3: 0.08}
-SLOPE = {1: 2.6, 2: 1.7, 3: 1.3}
+FLOOR = {1: 0.12, 2: 0.11, 3: 0.09}
+SLOPE = {1: 2.8, 2: 2.0, 3: 1.15}
 # An open alert lasts while this much of its threshold is met, so that it does not flicker.
 HOLD = 0.6
 # How alike the errors of one forecast are from month to month.

@@ -12,6 +12,7 @@ from guestcast.monitoring.wording import about, against, during, listing, month_
 COLLAPSED = 0.65
 HIT = 0.85
 MOST = 0.5
+SEVERAL = 4
 # A hotel that is nearly shut for the winter has not collapsed when it has no guests at all.
 LEAST_SHARE = 0.1
 RECOVERED = 0.75
@@ -71,7 +72,7 @@ def _collapse(rows: pd.DataFrame, track: Track) -> Finding | None:
     observed, expected = rows.actual.sum(), rows.forecast.sum()
     live = rows[rows.forecast > 0]
     hit = live[live.actual < np.minimum(HIT * live.forecast, live.p10)]
-    if observed > COLLAPSED * expected or len(hit) <= MOST * len(live):
+    if observed > COLLAPSED * expected or not _is_widespread(hit, live):
         return None
     if expected - observed < LEAST_SHARE * track.volume or observed >= _a_year_before(rows, track) * HIT:
         return None
@@ -82,6 +83,16 @@ def _collapse(rows: pd.DataFrame, track: Track) -> Finding | None:
     if factor := _shared_factor(rows):
         message = f"{message} {unit_hint(factor)}"
     return _whole("collapse", "upheaval", "critical", message, rows, track)
+
+
+def _is_widespread(hit: pd.DataFrame, live: pd.DataFrame) -> bool:
+    """Most markets are hit; or several, with most of the visitors even when the worst hit is set aside."""
+    if len(hit) > MOST * len(live):
+        return True
+    if len(hit) < SEVERAL:
+        return False
+    worst = (hit.forecast - hit.actual).idxmax()
+    return hit.drop(worst).forecast.sum() > MOST * live.drop(worst).forecast.sum()
 
 
 def _a_year_before(rows: pd.DataFrame, track: Track) -> float:

@@ -28,6 +28,8 @@ def against(observed: float, expected: float, baseline: str = "forecast") -> str
     ratio = observed / expected
     if ratio >= 3:
         return f"{figure(ratio)} times the {baseline}"
+    if 0 < ratio < 0.005:
+        return f"over 99% below {baseline}"
     return f"{abs(ratio - 1):.0%} {'above' if ratio > 1 else 'below'} {baseline}"
 
 

@@ -1,7 +1,7 @@
 """Review earlier forecasts against new data, and keep the alerts up to date."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import date, timedelta
 from typing import Any
 
@@ -34,94 +34,97 @@ DELIVERY_RULES = ("failed_source", "stale_source", "failed_run")
 RELEASE_RULES = ("revisions", "large_revision", "ended_series")
 
 
+@dataclass(frozen=True)
+class Evidence:
+    reported: pd.DataFrame  # the source's own figures, without totals and remainders computed from them
+    record: pd.DataFrame
+    tracks: list[Track]
+
+
 def review(run: Run, request: Request) -> Review:
     """Before training. `actuals` in the warehouse is still the last edition's."""
-    origin, last = engine.origin(request.data), _last_edition(run, request)
-    actuals, record, tracks = _evidence(run, request, origin)
+    origin, is_real = engine.origin(request.data), request.kind == "published"
+    last, evidence = _last_edition(run, request, origin), _evidence(run, request, origin)
     # A replay has one vintage of the data, so nothing in it is ever revised.
-    compared = actuals if last and request.kind == "published" else actuals[:0]
+    compared = evidence.reported if last and is_real else evidence.reported[:0]
     changed = track_record.read_changes(run.db, request.name, compared)
-    findings = _findings(run, request, tracks, changed)
+    findings = _demand_findings(run, request, evidence) + _data_findings(run, request, evidence, changed)
+    findings = capped(findings, request.source.max_warnings)
 
-    pin = pins.pinned_model_id(run.db, request.name) if request.kind == "published" else None
+    pin = pins.pinned_model_id(run.db, request.name) if is_real else None
     pinned = read_model(run.db, pin) if pin else None
     parent = pinned or (read_model(run.db, last.model_id) if last else None)
     situation = Situation(has_model=False)
     if parent:
         situation = replace(
-            _standing_of(run, request, parent, origin),
+            _model_situation(run, request, parent, origin),
             pinned=pinned is not None,
             findings=tuple(findings),
             added_values=int(changed.old_value.isna().sum()),
             revised_values=int(changed.old_value.count()),
-            revised_share=changes.revised_share(changed, actuals),
+            revised_share=changes.revised_share(changed, evidence.reported),
         )
-    if (pin and not pinned) or (last and not parent and request.kind == "published"):
+    if (pin and not pinned) or (is_real and last and not parent):
         findings.append(damaged_model())
     return Review(
         decision=decide(situation, request.source),
         parent=parent,
         findings=tuple(findings),
-        track_record=record,
-        held_out=held_out(record),
+        track_record=evidence.record,
+        held_out=held_out(evidence.record),
         is_release=last is None or last.origin != origin or len(changed) > 0,
     )
 
 
-def _last_edition(run: Run, request: Request) -> EditionRecord | None:
+def _last_edition(run: Run, request: Request, origin: date) -> EditionRecord | None:
     if request.kind == "published":
         return current_edition(run.db, request.name)
-    day_before = engine.origin(request.data) - timedelta(days=1)
-    return track_record.replayed_edition(run.db, request.name, day_before)
+    return track_record.replayed_edition(run.db, request.name, origin - timedelta(days=1))
 
 
-def _evidence(run: Run, request: Request, origin: date) -> tuple[pd.DataFrame, pd.DataFrame, list[Track]]:
-    """The actuals that are watched, their track record, and the two by measure."""
+def _evidence(run: Run, request: Request, origin: date) -> Evidence:
     data, source = request.data, request.source
+    shape: dict[str, Any]
     if isinstance(data, Book):
         actuals = engine.actuals(data, source)
         actuals = actuals[actuals.series.isin(data.windows.property) & actuals.measure.isin(HOTEL_MEASURES)]
-        record = track_record.read_track_record(run.db, request.name, request.kind, origin, actuals)
-        return actuals, record, tracks_of(actuals, _watched(record, request.kind), source, is_hotel=True)
-    hierarchy = find_hierarchy(data, source)
-    record = track_record.read_track_record(run.db, request.name, request.kind, origin, hierarchy.actuals)
-    totals = hierarchy.series.series[~hierarchy.series.is_leaf].unique()
-    return (
-        hierarchy.actuals,
-        record,
-        tracks_of(
-            hierarchy.actuals, _watched(record, request.kind), source, totals=totals, parts=hierarchy.parts
-        ),
-    )
+        reported, shape = actuals, {"is_hotel": True}
+    else:
+        hierarchy = find_hierarchy(data, source)
+        actuals, reported = hierarchy.actuals, data.observations
+        shape = {"totals": set(hierarchy.series.series[~hierarchy.series.is_leaf]), "parts": hierarchy.parts}
+    record = track_record.read_track_record(run.db, request.name, request.kind, origin, actuals)
+    # Replayed forecasts fill in behind published ones, but raise no alert of a real run by themselves.
+    own = record.month.where(record.kind == request.kind)
+    watched = record[record.month <= own.groupby([record.series, record.measure]).transform("max")]
+    return Evidence(reported, record, tracks_of(actuals, watched, source, **shape))
 
 
-def _watched(record: pd.DataFrame, kind: Kind) -> pd.DataFrame:
-    """Replayed forecasts fill in behind published ones, but raise no alert of a real run by themselves."""
-    latest = record.month.where(record.kind == kind).groupby([record.series, record.measure]).transform("max")
-    return record[record.month <= latest]
-
-
-def _findings(run: Run, request: Request, tracks: list[Track], changed: pd.DataFrame) -> list[Finding]:
+def _demand_findings(run: Run, request: Request, evidence: Evidence) -> list[Finding]:
     standing = [alert.finding for alert in _standing(run, request.name, request.kind)]
-    findings = drift(tracks, standing)
-    in_upheaval = any(finding.topic == "upheaval" for finding in findings)
-    if isinstance(request.data, Book) and tracks and not in_upheaval:
-        valued = next((track for track in tracks if track.measure == "revenue"), tracks[0])
-        conditions = {finding.condition for finding in standing}
-        for hotel in properties_of(request.data, request.source):
-            findings += booking_changes(
-                hotel, valued if hotel.name in valued.leaves else tracks[0], conditions
-            )
+    tracks = evidence.tracks
+    # A remainder moves whenever a publisher lists one more market, so it earns no more than a notice.
+    remainders = {leaf for track in tracks for leaf in track.leaves} - set(evidence.reported.series.unique())
+    findings = [replace(f, severity="info") if f.series in remainders else f for f in drift(tracks, standing)]
+    if not isinstance(request.data, Book) or not tracks or any(f.topic == "upheaval" for f in findings):
+        return findings
+    conditions = {finding.condition for finding in standing}
+    for hotel in properties_of(request.data, request.source):
+        in_money = [track for track in tracks if track.measure == "revenue" and hotel.name in track.leaves]
+        findings += booking_changes(hotel, (in_money or tracks)[0], conditions)
+    return findings
+
+
+def _data_findings(run: Run, request: Request, evidence: Evidence, changed: pd.DataFrame) -> list[Finding]:
     starts = track_record.read_starts(run.db, request.name, request.kind, engine.origin(request.data))
+    starts = starts[starts.series.isin(evidence.reported.series.unique())]
     # A hotel's measures are revised, and go silent, all together.
-    reported = tracks[:1] if isinstance(request.data, Book) else tracks
-    findings += changes.revised(changed, reported)
-    for track in reported:
-        findings += demoted(changes.silent(track, starts), track.smallest)
-    return capped(findings, request.source.max_warnings)
+    tracks = evidence.tracks[:1] if isinstance(request.data, Book) else evidence.tracks
+    silences = [found for track in tracks for found in demoted(changes.silent(track, starts), track.smallest)]
+    return changes.revised(changed, tracks) + silences
 
 
-def _standing_of(run: Run, request: Request, parent: StoredModel, origin: date) -> Situation:
+def _model_situation(run: Run, request: Request, parent: StoredModel, origin: date) -> Situation:
     failed = track_record.last_failed_retrain(run.db, request.name, request.kind, origin)
     return Situation(
         retrain_requested=run.retrain,
