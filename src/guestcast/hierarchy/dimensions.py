@@ -68,6 +68,9 @@ def _families(table: pd.DataFrame) -> list[list[str]]:
 
 def _nests(fine: pd.Series, coarse: pd.Series) -> bool:
     detailed = ~(_is_total(fine) | _is_total(coarse))
+    # A label that is also totalled over the other column crosses it, however few of the cells are listed.
+    if fine[_is_total(coarse)].isin(fine[detailed]).any():
+        return False
     parents = coarse[detailed].groupby(fine[detailed]).nunique()
     return coarse[detailed].nunique() > 1 and (parents == 1).mean() >= SHARE_WITH_ONE_PARENT
 
