@@ -1,5 +1,6 @@
 import base64
 import html
+import re
 from datetime import date
 from xml.etree import ElementTree
 
@@ -11,7 +12,9 @@ from support.processes import ask_prefect, eventually, guestcast
 from support.reports import MARKDOWN, SCRIPT, contents_of, release
 from support.workspaces import drop
 
+from guestcast.errors import RefusedFileError
 from guestcast.pipeline.briefing import brief
+from guestcast.pipeline.load import load_source
 from guestcast.pipeline.run import conclude, started
 from guestcast.report import markdown
 from guestcast.report.contents import Contents
@@ -23,7 +26,7 @@ RENDERER = MarkdownIt().enable(["table", "strikethrough"])
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.text('ab 日\n\\`*_[]()<>|&;#!~$@:/."', max_size=14) | st.sampled_from([SCRIPT, MARKDOWN, "&amp;"]))
 def test_any_name_stays_text_in_a_table(name):
-    rendered = RENDERER.render(markdown.table(["Name", "Next"], [(name, "end")]))
+    rendered = re.sub("</?code>", "", RENDERER.render(markdown.table(["Name", "Next"], [(name, "end")])))
     shown = html.escape(" ".join(name.split()), quote=False).replace('"', "&quot;")
     assert rendered.split('<td style="text-align:left">')[1:] == [
         f"{shown}</td>\n",
@@ -32,7 +35,7 @@ def test_any_name_stays_text_in_a_table(name):
 
 
 def test_addresses_do_not_become_links_and_plain_names_need_no_escapes():
-    assert markdown.text("https://a.example www.b.example") == r"https\://a.example www\.b.example"
+    assert markdown.text("https://a.example www.b.example") == "`https://a.example` `www.b.example`"
     assert (
         markdown.text("inbox/room_nights-2025.csv (Asia / Korea)")
         == "inbox/room_nights-2025.csv (Asia / Korea)"
@@ -49,17 +52,20 @@ def test_the_chart_leaves_its_title_to_the_browser_as_text(awkward, name):
     assert f"{name}: arrivals by month" in [text.text for text in texts]
 
 
-def test_a_failure_heads_the_summary(workspace):
+def test_a_refused_file_heads_the_summary_and_the_validation(workspace):
+    drop(workspace.folder, "[b].csv", "<html>Sign in</html>")
     with started(workspace, "run", date(2025, 8, 2)) as run:
         run.tell("main", "Nothing new.")
-        run.journal.failures.append(("main", "<b>.csv was refused."))
+        with pytest.raises(RefusedFileError) as refusal:
+            load_source(run, "main")
+        run.journal.failures.append(("main", str(refusal.value)))
         conclude(run)
         briefing = brief(run)
-    assert (
-        "<li><strong>main failed:</strong> &lt;b&gt;.csv was refused.</li>"
-        in RENDERER.render(briefing.pages["summary"][1]).splitlines()[:3]
-    )
-    assert briefing.charts == {}
+    cards = {key: description for key, (description, _) in briefing.pages.items()}
+    assert (cards, briefing.charts) == ({"summary": "1 failure", "validation": "1 file refused"}, {})
+    summary, validation = (RENDERER.render(page) for _, page in briefing.pages.values())
+    assert summary.startswith("<ul>\n<li><strong>main failed:</strong> inbox/[b].csv was refused")
+    assert "sign-in" in validation
 
 
 @pytest.mark.slow
@@ -72,12 +78,13 @@ def test_a_run_leaves_artifacts_and_its_alerts_become_events(workspace, server):
     (flow_run,) = ask_prefect(api_url, "flow_runs/filter", sort="START_TIME_DESC", limit=1)
     found = ask_prefect(api_url, "artifacts/filter", artifacts={"flow_run_id": {"any_": [flow_run["id"]]}})
     artifacts = {artifact["key"]: artifact["data"] for artifact in found}
-    assert set(artifacts) == {"summary", "alerts", "validation", "outlook-main"}
+    assert set(artifacts) == {"summary", "alerts", "validation", "models", "outlook-main"}
     summary = RENDERER.render(artifacts["summary"])
     for words in ("台灣", "checks passed", "seasonal_naive, updated", html.escape(SCRIPT, quote=False)):
         assert words in summary
     assert "台灣" in artifacts["alerts"]
     assert artifacts["outlook-main"].startswith("data:image/svg+xml")
+    assert f"]({artifacts['outlook-main']})" in artifacts["summary"]
 
     def events_on_taiwan():
         named = {"event": {"name": ["guestcast.alert.opened"]}}

@@ -6,12 +6,12 @@ from datetime import date
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
-from support.reports import IMAGE, SCRIPT, SIZES, contents_of
+from support.reports import IMAGE, SCRIPT, SIZES, contents_of, release
 from support.workspaces import arrivals, drop, make_workspace, query, step_through
 
 from guestcast.demo.hotel import simulate_hotel
 from guestcast.pipeline.report import write_report
-from guestcast.report import charts
+from guestcast.report import charts, periods
 from guestcast.report.page import write_page
 from guestcast.workspace import Workspace
 
@@ -158,9 +158,25 @@ def test_a_first_edition_of_two_months_beside_a_source_with_no_data(browser, tmp
     drop(tmp_path, "new.csv", arrivals("2025-02", first="2025-01"))
     step_through(tmp_path, "2025-03-01")
     with reading(browser, write_report(Workspace.at(tmp_path)).page) as page:
-        assert page.inner_text(".notice").startswith("later has no forecast yet")
+        assert page.inner_text(".notice").startswith("No forecast yet: later.")
         assert [row[0] for row in cells(section(page, "The outlook by quarter"))] == ["Lisbon", "Porto"]
         assert "first edition" in section(page, "What changed").inner_text()
+
+
+def test_parts_that_are_not_listed_share_a_line_so_that_the_column_adds_up(browser, tmp_path, monkeypatch):
+    make_workspace(tmp_path, extra='totals = { Total = ["*"] }')
+    drop(tmp_path, "release.csv", release("2024-12"))
+    step_through(tmp_path, "2025-01-01")
+    monkeypatch.setattr(periods, "SERIES_LISTED", 3)
+    with reading(browser, write_report(Workspace.at(tmp_path)).page) as page:
+        assert "no overall total" not in page.inner_text(".opening")
+        # 2024-Q4 is 220 times each size.
+        assert [row[:2] for row in cells(section(page, "The outlook by quarter"))] == [
+            ["Total", "438,460"],
+            [SCRIPT, "198,000"],
+            ["=1+1", "110,000"],
+            ["5 more", "130,460"],
+        ]
 
 
 def test_a_hotel_with_the_barest_export(browser, tmp_path):

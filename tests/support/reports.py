@@ -23,7 +23,10 @@ SETTINGS = f"""
 overrides = "overrides.csv"
 find_totals = false
 targets = [{{ series = "台灣", period = "2025", value = 1 }}]
-scenarios.'{IMAGE}'.shocks = [{{ series = "=1+1", start = "2025-09", depth_percent = 50, recovery_months = 0 }}]
+[[sources.main.scenarios.'{IMAGE}'.shocks]]
+series = "=1+1"
+start = "2025-09"
+depth_percent = 50
 """
 
 

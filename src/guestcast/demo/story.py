@@ -70,15 +70,7 @@ def _overrides(last_day: pd.Timestamp) -> pd.DataFrame:
     congress = f"{_later(last_day, -1 - CONGRESS_MONTHS_AGO):%Y-%m}"
     route = [f"{_later(last_day, ahead):%Y-%m}" for ahead in (3, 23)]
     rows = [
-        (
-            "Germany",
-            congress,
-            congress,
-            "add",
-            CONGRESS_DELEGATES,
-            "Events team",
-            "A medical congress",
-        ),
+        ("Germany", congress, congress, "add", CONGRESS_DELEGATES, "Events team", "A medical congress"),
         ("India", *route, "percent", 25, "Research unit", "A direct route opens"),
     ]
     return pd.DataFrame(rows, columns=["series", "from", "to", "kind", "value", "author", "reason"])

@@ -15,7 +15,7 @@ from guestcast.warehouse.published import published_copy
 
 @dataclass(frozen=True)
 class Briefing:
-    """Pages of Markdown and charts, each by its key with a description."""
+    """Pages of Markdown and charts, each by its key, with the few words that its card shows."""
 
     pages: dict[str, tuple[str, str]]
     charts: dict[str, tuple[str, str]]
@@ -28,19 +28,26 @@ def brief(run: Run) -> Briefing:
         sources, alerts, files = (reporting.read_frame(db, name) for name in ("sources", "alerts", "files"))
         checks, changed = reporting.checks_of_run(db, run.run_id), reporting.alerts_of_run(db, run.run_id)
         new = _chapters(db, run.run_id) if (sources["run_id"] == run.run_id).any() else []
+    files, images = files[files["run_id"] == run.run_id], [_chart(chapter) for chapter in new]
+    standing, decisions = markdown.alerts(alerts), markdown.models(sources)
     summary = [
         markdown.outcome(run.journal.failures, run.journal.news),
-        *(markdown.outlook(chapter) for chapter in new),
-        markdown.alerts(alerts),
-        markdown.validation(files[files["run_id"] == run.run_id]),
-        markdown.models(sources),
+        standing,
+        *map(markdown.outlook, new, images),
+        markdown.validation(files),
+        decisions,
     ]
-    pages = {"summary": ("The outlook, alerts, validation and models of this run", "\n\n".join(summary))}
+    pages = {"summary": (markdown.outcome_count(len(run.journal.failures), len(new)), "\n\n".join(summary))}
     if changed or new:
-        pages["alerts"] = ("The alerts that stand after this run", markdown.alerts(alerts))
-    if checks:
-        pages["validation"] = ("Every check on this run's files", markdown.checks(checks))
-    charts = {_chart_key(chapter.source.source): _chart(chapter) for chapter in new}
+        pages["alerts"] = (markdown.alert_count(alerts), standing)
+    if len(files):
+        pages["validation"] = (markdown.check_count(files), markdown.checks(files, checks))
+    if new:
+        pages["models"] = (markdown.decision_count(new), decisions)
+    charts = {
+        _chart_key(chapter.source.source): (markdown.key_figure(chapter), image)
+        for chapter, image in zip(new, images, strict=True)
+    }
     return Briefing(pages, charts, [alert for alert in changed if alert["status"] != "muted"])
 
 
@@ -49,10 +56,10 @@ def _chapters(db: Database, run_id: str) -> list[Chapter]:
     return [chapter for chapter in chapters if chapter.source.run_id == run_id]
 
 
-def _chart(chapter: Chapter) -> tuple[str, str]:
+def _chart(chapter: Chapter) -> str:
     from guestcast.report.picture import headline_chart  # matplotlib is slow to import
 
-    return markdown.subject(chapter), headline_chart(chapter)
+    return headline_chart(chapter)
 
 
 def _chart_key(source: str) -> str:

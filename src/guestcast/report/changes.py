@@ -48,9 +48,10 @@ def in_a_sentence(chapter: Chapter) -> str:
         change = figures.growth(year.forecast, year.previous_forecast, year.measure)
         if change[0] in "+" + figures.MINUS:
             cause = max(CAUSES, key=lambda name: getattr(year, name) * np.sign(year.difference))
+            side, then = "higher" if year.difference > 0 else "lower", chapter.source.previous_as_of
             return (
-                f"The figure for {year.period} is {change[1:]} {'higher' if year.difference > 0 else 'lower'} "
-                f"than on {figures.day(chapter.source.previous_as_of)}, chiefly because {REASONS[cause]}."
+                f"The figure for {year.period} is {change[1:]} {side} than on {figures.day(then)}, "
+                f"chiefly because {REASONS[cause]}."
             )
     return ""
 

@@ -11,7 +11,7 @@ from guestcast.contracts import SERIES_KEY
 from guestcast.report import figures
 from guestcast.report.changes import scenario_subject
 from guestcast.report.contents import Chapter
-from guestcast.report.headline import listed_periods
+from guestcast.report.periods import listed_periods
 
 # These keep a page small enough to send by e-mail. It says so when they bite, and the workbook has the rest.
 SERIES_CHARTED = 5_000
@@ -70,7 +70,7 @@ def _state(series: Any) -> str | None:
 
 
 def _captions(chapter: Chapter) -> dict[tuple[str, str], str]:
-    periods = chapter.periods[chapter.periods["period"].isin(listed_periods(chapter))]
+    periods = chapter.periods[chapter.periods["period"].isin(listed_periods(chapter)["period"])]
     coming = periods[periods["months_forecast"] > 0].drop_duplicates(SERIES_KEY)
     return {
         (row.series, row.measure): f"{row.period}: {figures.rounded(row.forecast, row.measure)}"

@@ -81,6 +81,18 @@ class Chapter(Contents):
         """The headline series: the grand total, or the largest series where nothing adds up."""
         return next(self.ranked.itertuples())
 
+    @cached_property
+    def tree(self) -> pd.DataFrame:
+        """The series of the lead measure that have a forecast, less groups that cut across the main tree."""
+        rows = self.ranked[(self.ranked["measure"] == self.lead.measure) & ~self.ranked["ended"]]
+        return rows[rows["parent"].notna() | (rows["level"] == self.lead.level)]
+
+    @property
+    def has_one_total(self) -> bool:
+        """Whether the headline covers the whole source. An aggregate with no parts overlaps the others."""
+        tops = self.tree[self.tree["parent"].isna() & (self.tree["series"] != self.lead.series)]
+        return not (tops["is_leaf"] | tops["series"].isin(self.tree["parent"])).any()
+
     def of_lead(self, frame: pd.DataFrame, measure: str | None = None) -> pd.DataFrame:
         return frame[
             (frame["series"] == self.lead.series) & (frame["measure"] == (measure or self.lead.measure))

@@ -10,6 +10,7 @@ from guestcast.contracts import RATIOS
 from guestcast.report.contents import Contents
 
 MISSING, MINUS = "–", "−"
+SMALLEST = 0.0005  # anything less is shown as 0, and has no growth
 MEASURE_NAMES = {"adr": "Average daily rate", "revpar": "RevPAR", "no_shows": "No-shows"}
 DECISIONS = {"keep": "kept", "update": "updated", "retrain": "trained in full"}
 SUBJECTS = {"arrivals": "visitor", "bookings": "hotel"}
@@ -53,7 +54,7 @@ def growth(now: float, before: float, measure: str = "") -> str:
     """In percent, but occupancy in points."""
     if measure == "occupancy":
         return signed(now - before, measure)
-    return _with_plus(percent(now / before - 1, 1)) if before > 0 and math.isfinite(now) else MISSING
+    return _with_plus(percent(now / before - 1, 1)) if before >= SMALLEST and math.isfinite(now) else MISSING
 
 
 def chance(share: float) -> str:

@@ -1,6 +1,7 @@
 """What a run's page in the dashboard says, as Markdown in which users' text stays text."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -13,14 +14,18 @@ from guestcast.report.headline import key_figures
 Rows = Sequence[Mapping[str, Any]]
 
 ALERTS_LISTED = 30
-CHECKS_LISTED = 200
 FILES_LISTED = 20
 # Whatever could begin emphasis, code, a link, a tag, an entity or a new cell. Inside a word, _ does nothing.
-MARKUP = re.compile(r"[\\`*\[\]<>|&~$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
+MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
+# No escape keeps an address from becoming a link, but setting it as code does.
+ADDRESS = re.compile(r"((?<![\w.+:/%?=#@-])[\w.+:/%?=#-]*?(?:://|www\.|@)[\w.+:/%?=#@-]*)", re.IGNORECASE)
 
 
 def text(value: object) -> str:
-    return "" if pd.isna(value) else MARKUP.sub(r"\\\g<0>", " ".join(str(value).split()))
+    pieces = ADDRESS.split("" if pd.isna(value) else " ".join(str(value).split()))
+    return "".join(
+        f"`{piece}`" if place % 2 else MARKUP.sub(r"\\\g<0>", piece) for place, piece in enumerate(pieces)
+    )
 
 
 def table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
@@ -30,19 +35,46 @@ def table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
 
 def outcome(failures: Sequence[tuple[str | None, str]], news: Sequence[tuple[str | None, str]]) -> str:
     lines = [f"- **{text(source or 'The run')} failed:** {text(sentence)}" for source, sentence in failures]
-    lines += [f"- **{text(source or 'The run')}:** {text(sentence)}" for source, sentence in news]
+    lines += [f"- **{text(source)}:** {text(said)}" if source else f"- {text(said)}" for source, said in news]
     return "\n".join(lines)
 
 
-def outlook(chapter: Chapter) -> str:
-    keys = key_figures(chapter)
-    rows = [(key.label, key.value, key.change, key.detail) for key in keys]
-    return f"## {subject(chapter)}\n\n{table(['', 'Figure', 'Change', ''], rows)}"
+def outcome_count(failures: int, editions: int) -> str:
+    return _counts({"failure": failures, "new edition": editions}) or "Nothing new"
 
 
-def subject(chapter: Chapter) -> str:
-    lead = chapter.lead
-    return text(f"{lead.source}: {lead.series}, {figures.measure_name(lead.measure).lower()}")
+def outlook(chapter: Chapter, image: str) -> str:
+    title = f"{chapter.lead.source}: {chapter.lead.series}"
+    if not chapter.is_hotel:
+        title += f", {figures.measure_name(chapter.lead.measure).lower()}"
+    rows = [(key.label, key.value, key.change, key.detail) for key in key_figures(chapter)]
+    return (
+        f"## {text(title)}\n\n![History and forecast]({image})\n\n{table(['', 'Figure', 'Change', ''], rows)}"
+    )
+
+
+def key_figure(chapter: Chapter) -> str:
+    """A hotel's month under way, or a destination's first year."""
+    key = key_figures(chapter)[: 1 if chapter.is_hotel else 3][-1]
+    return text(f"{key.label}: {key.value}")
+
+
+def alert_count(rows: pd.DataFrame) -> str:
+    counts = Counter(rows["severity"])
+    nouns = {"critical": "critical alert", "warning": "warning", "info": "notice"}
+    return _counts({noun: counts[severity] for severity, noun in nouns.items()}) or "No alert is open"
+
+
+def check_count(files: pd.DataFrame) -> str:
+    if refused := (files["status"] == "refused").sum():
+        return f"{_counts({'file': int(refused)})} refused"
+    checks, failed = files[["checks", "failed_checks"]].sum()
+    return f"{checks - failed:,} of {checks:,} checks passed"
+
+
+def decision_count(chapters: Sequence[Chapter]) -> str:
+    counts = Counter(figures.DECISIONS[chapter.source.decision] for chapter in chapters)
+    return ", ".join(f"{_counts({'model': count})} {done}" for done, count in counts.items())
 
 
 def alerts(rows: pd.DataFrame) -> str:
@@ -64,25 +96,21 @@ def alerts(rows: pd.DataFrame) -> str:
 def validation(files: pd.DataFrame) -> str:
     if files.empty:
         return "## Validation\n\nNo file was new."
-    troubled_first = files.sort_values("status", key=lambda status: status != "refused", kind="stable")
-    listed = [
-        (file.source, file.file, figures.file_outcome(file))
-        for file in troubled_first.head(FILES_LISTED).itertuples()
-    ]
+    listed = [(file.source, file.file, figures.file_outcome(file)) for file in _troubled_first(files)]
     more = _more(len(files) - FILES_LISTED, "the table `loads`")
     return f"## Validation\n\n{table(['Source', 'File', 'Result'], listed)}{more}"
 
 
-def checks(rows: Rows) -> str:
-    listed = [
-        (
-            "passed" if row["passed"] else f"FAILED: {row['failing_rows']:,} rows".removesuffix(": 0 rows"),
-            *(row[column] for column in ("file", "expectation", "column_name", "detail")),
-        )
-        for row in rows[:CHECKS_LISTED]
-    ]
-    more = _more(len(rows) - CHECKS_LISTED, "the table `checks`")
-    return table(["Result", "File", "Expectation", "Column", "Found"], listed) + more
+def checks(files: pd.DataFrame, rows: Rows) -> str:
+    sections = []
+    for file in _troubled_first(files):
+        own = [_check(row) for row in rows if row["load_id"] == file.load_id]
+        sections += [
+            f"### {text(file.source)}: {text(file.file)}",
+            f"**{figures.file_outcome(file).capitalize()}.** {text(file.message)}",
+            table(["Result", "Of", "Expected", "Found"], own) if own else "",
+        ]
+    return "\n\n".join(sections) + _more(len(files) - FILES_LISTED, "the table `checks`")
 
 
 def models(sources: pd.DataFrame) -> str:
@@ -95,6 +123,29 @@ def models(sources: pd.DataFrame) -> str:
         for row in sources.itertuples()
     ]
     return f"## Sources and models\n\n{table(['Source', 'State', 'Edition', 'Model decision'], listed)}"
+
+
+def _troubled_first(files: pd.DataFrame) -> Iterable[Any]:
+    ranked = files.assign(sound=files["status"] != "refused")
+    return (
+        ranked.sort_values(["sound", "failed_checks"], ascending=[True, False])
+        .head(FILES_LISTED)
+        .itertuples()
+    )
+
+
+def _check(row: Mapping[str, Any]) -> tuple[str, ...]:
+    """Without underscores, long names wrap and leave room for what was found."""
+    names = (row["column_name"] or "the file", row["expectation"].removeprefix("expect_"))
+    return (
+        "passed" if row["passed"] else "FAILED",
+        *(name.replace("_", " ") for name in names),
+        row["detail"],
+    )
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items() if count)
 
 
 def _more(count: int, where: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from guestcast.report import changes, charts, figures, headline, track_record
+from guestcast.report import changes, charts, figures, headline, periods, track_record
 from guestcast.report.contents import Contents
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -27,7 +27,7 @@ def write_page(contents: Contents, path: Path) -> None:
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     environment.globals |= {
         module.__name__.rpartition(".")[2]: module
-        for module in (changes, charts, figures, headline, track_record)
+        for module in (changes, charts, figures, headline, periods, track_record)
     }
     page = environment.get_template("page.html")
     page.stream(contents=contents, chapters=contents.chapters(), d3=_d3()).dump(str(path), encoding="utf-8")
