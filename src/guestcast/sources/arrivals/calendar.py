@@ -9,8 +9,15 @@ from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import DateOrder, Layout
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.lines import Axis, Line, combinations, last_marked
-from guestcast.sources.arrivals.skipping import LONGER, Skips
-from guestcast.sources.cells.periods import ERAS, Period, read_months, read_periods, split_year
+from guestcast.sources.arrivals.skipping import LONGER, RATES, Skips
+from guestcast.sources.cells.periods import (
+    ERAS,
+    Period,
+    read_months,
+    read_periods,
+    resembles_month,
+    split_year,
+)
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,7 @@ def read_calendar(
     number, year = (
         np.array([getattr(period, name) for period in periods])[month.at] for name in ("month", "year")
     )
-    _refuse_numbered_quarters(month, periods, where)
+    _refuse_longer_periods(month, periods, where)
     parts: dict[Axis, np.ndarray] = {axis: np.zeros(len(kept), int) for axis, kept in skips.kept.items()}  # type: ignore[misc]
     flags = [_field_line(month, periods, "flag")]
     lines = [*lines, replace(_field_line(month, periods, "rest"), title="beside the month", titled=False)]
@@ -44,7 +51,7 @@ def read_calendar(
     year_line = _year_line(lines, layout) if yearless.any() else None
     dated = np.where(number > 0, year, 0)
     if year_line is not None and not dated[~yearless].any():
-        years, is_split, year_flags, rest = _years(year_line, month, skips, layout)
+        years, is_split, year_flags, rest = _years(year_line, month, number, skips, layout)
         lines = [rest if line is year_line else line for line in lines]
         flags.append(year_flags)
         parts[year_line.axis] += 12 * years
@@ -67,12 +74,16 @@ def _field_line(line: Line, periods: list[Period], name: str) -> Line:
     return line.relabelled(texts.__getitem__)
 
 
-def _refuse_numbered_quarters(month: Line, periods: list[Period], where: str) -> None:
+def _refuse_longer_periods(month: Line, periods: list[Period], where: str) -> None:
     numbers = {period.month for period in periods if period.month}
     bare = all(period.weak and not period.day for period in periods if period.month)
     if bare and numbers == {1, 2, 3, 4} and not words.MONTH(month.title):
         raise RefusedFileError(
-            f"{where} runs from 1 to 4, as quarterly figures do. Give monthly ones, in a column headed Month."
+            f"{where}: 1 to 4 may be quarterly figures. Give monthly ones, in a column headed Month."
+        )
+    if numbers == {1} and sum(period.longer for period in periods) > 2:
+        raise RefusedFileError(
+            f"{where}: January, January-February and so on are cumulative. Give monthly figures."
         )
 
 
@@ -108,23 +119,42 @@ def _year_line(lines: list[Line], layout: Layout) -> Line | None:
     return lines[max(scores, key=scores.__getitem__)] if scores else None
 
 
-def _years(line: Line, month: Line, skips: Skips, layout: Layout) -> tuple[np.ndarray, bool, Line, Line]:
-    if line.axis == month.axis == "rows":
-        line = line.carried_forward()
+def _years(
+    line: Line, month: Line, number: np.ndarray, skips: Skips, layout: Layout
+) -> tuple[np.ndarray, bool, Line, Line]:
+    """Each position's year, whether years are written as 2018/19, their flags, and the line's other words."""
+    if line.axis == month.axis:
+        line = _over_whole_years(line.carried_forward() if line.axis == "rows" else line, number)
     periods, years, split = _label_years(line, layout)
+    if (years[~split] > 0).any():  # among plain years, 2024/2023 compares two of them
+        skips.skip(line, line.where(lambda label: re.search(r"\d\d ?/ ?\d\d", label)), RATES)
+        split[:] = False
     yearless = (years == 0)[line.at]
     skips.skip(line, yearless & line.where(words.TOTAL), LONGER)
     if line.axis == "columns" and line.axis != month.axis:
         skips.skip(line, yearless, "not under a year")
     skips.unreadable[line.axis][yearless] = "the year cannot be read"
     rests = {
-        label: "" if words.YEAR(one.rest) or not year else one.rest
-        for label, one, year in zip(line.labels, periods, years, strict=True)
+        label: re.sub(r"[\s_,:(-]*\d{4}[)_\s:-]*", " ", label).strip()
+        if year and period.rest and not words.YEAR(period.rest)
+        else ""
+        for label, period, year in zip(line.labels, periods, years, strict=True)
     }
-    rest = line.relabelled(
-        lambda label: rests[label] and re.sub(r"[\s_,:(-]*\d{4}[)_\s:-]*", " ", label).strip()
+    return (
+        years[line.at],
+        bool(split.any()),
+        _field_line(line, periods, "flag"),
+        line.relabelled(rests.__getitem__),
     )
-    return years[line.at], bool(split.any()), _field_line(line, periods, "flag"), rest
+
+
+def _over_whole_years(line: Line, number: np.ndarray) -> Line:
+    """A year centred over its months, or written after them, holds from their January."""
+    months = np.flatnonzero(number)
+    if line.filled[months[0]] or number[months[0]] != 1:
+        return line
+    ends = months[np.append(np.diff(number[months]) < 0, True)]
+    return line.take(ends[np.searchsorted(ends, np.arange(len(number))).clip(max=len(ends) - 1)])
 
 
 def _fiscal_shift(
@@ -168,6 +198,9 @@ def _years_without_a_line(
         raise RefusedFileError(
             f"{month.labels[month.at[months[0]]]} has no year, though later months have. Write it in."
         )
+    runs = np.count_nonzero(np.diff(number[months]) < 0) + 1
+    if anchor[months[0]] < 0 and 1 < runs == len(set(year[year > 0])) and anchor[-1] > months[-1]:
+        return year[::-1][last_marked(year[::-1] > 0)][::-1]  # each year's total follows its months
     outside, is_split = (layout.year, False) if layout.year else _year_outside(context)
     among = set(year[anchor[months]]) if anchor[months[0]] >= 0 else set()
     if len(among) > 1 or (among and outside in (0, *among)):
@@ -202,36 +235,45 @@ def _year_outside(context: list[str]) -> tuple[int, bool]:
 def _set_aside_other_periods(
     month: Line, periods: list[Period], number: np.ndarray, lines: list[Line], skips: Skips
 ) -> None:
-    """Totals are skipped. A row whose month cannot be read is rejected, since its figures would be missed."""
+    """Totals are skipped. Figures whose month cannot be read are rejected, since they would be missed."""
     other = number == 0
     longer = np.array([period.longer or bool(period.year) for period in periods])[month.at]
-    totals = month.where(words.TOTAL) | month.where(split_year)
-    unlabelled = ~month.filled
-    if month.axis == "rows":
-        beside = [line for line in lines if line.axis == "rows" and line.role != "heading"]
-        named = np.any([line.filled & ~line.where(words.TOTAL) for line in beside], axis=0)
-        unlabelled &= (
-            ~named & (len(number) - 1 == np.arange(len(number)) if not beside else True)
-            | (number[np.arange(len(number)) - 1] == 12) & ~named
-        )
-    skips.skip(month, other & (longer | totals | unlabelled), LONGER)
+    totals = (
+        longer | month.where(words.TOTAL) | month.where(split_year) | _unlabelled_totals(month, number, lines)
+    )
+    skips.skip(month, other & totals, LONGER)
+    skips.skip(month, other & month.where(words.is_remark), "notes")
     if month.axis == "columns":
         known = np.flatnonzero(~other)
-        before, after = (
-            known[(np.searchsorted(known, np.arange(len(number))) + step).clip(0, len(known) - 1)]
-            for step in (-1, 0)
-        )
-        fills_gap = np.isin((number[after] - number[before]) % 12, (2, 10))
-        skips.skip(
-            month,
-            other & ~fills_gap & ~month.where(lambda label: re.search(r"\d{4}", label)),
-            "not under a month",
-        )
+        following = np.searchsorted(known, np.arange(len(number)))
+        before, after = (number[known[(following + step).clip(0, len(known) - 1)]] for step in (-1, 0))
+        fills_gap = np.isin((after - before) % 12, (2, 10))
+        damaged = fills_gap | month.where(lambda label: re.search(r"\d{4}", label) or resembles_month(label))
+        skips.skip(month, other & ~damaged, "not under a month")
     for position in np.flatnonzero(other & skips.kept[month.axis]):
         label = month.labels[month.at[position]]
         skips.unreadable[month.axis][position] = (
             f'"{label[:40]}" is not a month' if label else "the month is missing"
         )
+
+
+def _unlabelled_totals(month: Line, number: np.ndarray, lines: list[Line]) -> np.ndarray:
+    """Rows with no month that name no series either, or stand where a year's total would."""
+    beside = [
+        line for line in lines if line.axis == month.axis and line.role != "heading" and any(line.labels)
+    ]
+    if month.axis == "columns":
+        return np.zeros(len(number), bool)
+    if beside:
+        named = [
+            line.filled & ~line.where(lambda label: words.TOTAL(label) or words.is_remark(label))
+            for line in beside
+        ]
+        return ~month.filled & ~np.any(named, axis=0)
+    fills_gap = np.isin((np.roll(number, -1) - np.roll(number, 1)) % 12, (2, 10)) & (
+        np.roll(number, 1) * np.roll(number, -1) > 0
+    )
+    return ~month.filled & ~fills_gap
 
 
 def _restates_time(line: Line, month: Line, skips: Skips) -> bool:

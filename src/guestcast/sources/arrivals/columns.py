@@ -12,6 +12,8 @@ from guestcast.sources.arrivals.tables import Table
 from guestcast.sources.cells.grid import as_typed
 from guestcast.sources.cells.headers import name_key
 from guestcast.sources.cells.numbers import FLAG
+from guestcast.sources.cells.periods import read_periods
+from guestcast.sources.draft import some_of
 
 
 def headings(table: Table) -> list[str]:
@@ -40,11 +42,11 @@ def sort_columns(table: Table, layout: Layout, notes: list[str]) -> tuple[Table,
             table, values, titles, layout
         )
     stub = np.setdiff1d(np.flatnonzero((sheet.kinds[table.body] != EMPTY).any(axis=0)), [*values, *flags])
-    skipped = [
-        column for column in stub if column != table.month_column and _numbers_rows(table, column, titles)
-    ]
-    if skipped:
-        notes.append(f"Skipped the row numbers in {sheet.column_name(skipped[0])}.")
+    skipped = []
+    for what, test in (("row numbers", _numbers_rows), ("totals", _sums_the_months)):
+        if found := [one for one in stub if one != table.month_column and test(table, one, titles[one])]:
+            notes.append(f"Skipped the {what} in {some_of(map(sheet.column_name, found))}.")
+            skipped += found
     flags_of = {values[0]: flags} if len(values) == 1 else {column - 1: [column] for column in flags}
     return replace(table, values=np.array(values, int), stub=np.setdiff1d(stub, skipped)), flags_of
 
@@ -82,39 +84,62 @@ def _named_values(table: Table, titles: list[str], has_figures: np.ndarray, layo
 
 
 def _figures_only(table: Table, candidates: list[int], titles: list[str], layout: Layout) -> list[int]:
-    """Years, codes and row numbers are digits too. `ID` and `NO` are also countries, so a heading is not enough."""
+    """Years, codes and row numbers are digits too. `ID` is also Indonesia, so a heading is not enough."""
     sheet, stated = table.sheet, set(map(name_key, layout.series_columns or ()))
     months = None if table.month_column is None else sheet.grid.codes[table.data, table.month_column]
     is_long = months is None or len(np.unique(months)) <= len(months) / 2
 
     def is_label(column: int) -> bool:
-        title, kinds = titles[column], sheet.kinds[table.data, column]
+        title = titles[column]
         if name_key(title) in stated or words.REMARK(title) or words.PART_OF_DATE(title):
             return True
-        if words.YEAR(title) and not (kinds == FIGURE).any():
+        if words.YEAR(title) and (
+            column in table.stub or not (sheet.kinds[table.data, column] == FIGURE).any()
+        ):
             return True
-        return is_long and words.IDENTIFIER(title) or _numbers_rows(table, column, titles)
+        return (is_long and words.IDENTIFIER(title)) or _numbers_rows(table, column, title)
 
-    values = [column for column in candidates if not is_label(column)]
-    return values or candidates[-1:]
+    def holds_counts(column: int) -> bool:
+        title = titles[column]
+        named = (
+            bool(title)
+            and not words.TIME(title)
+            and not words.IDENTIFIER(title)
+            and not words.ROW_NUMBER(title)
+        )
+        return (
+            named
+            and column != table.month_column
+            and (sheet.kinds[table.data, column] == FIGURE).mean() > 0.5
+        )
+
+    on_the_left = [] if is_long else list(filter(holds_counts, table.stub))
+    return [column for column in sorted([*on_the_left, *candidates]) if not is_label(column)] or candidates[
+        -1:
+    ]
 
 
-def _numbers_rows(table: Table, column: int, titles: list[str]) -> bool:
-    title = titles[column]
-    if title and not words.ROW_NUMBER(title) and name_key(title) != "id":
-        return False
-    sheet = table.sheet
-    if (sheet.kinds[table.data, column] == TEXT).mean() > 0.2:
+def _numbers_rows(table: Table, column: int, title: str) -> bool:
+    """Whether a column counts or ranks the rows. `NO` among the figures is Norway."""
+    sheet, kinds = table.sheet, table.sheet.kinds[table.data]
+    if (title and not words.ROW_NUMBER(title) and name_key(title) != "id") or kinds.any(axis=0).sum() <= 2:
         return False
     digits = sheet.parts.digits.take(sheet.grid.codes[table.data[:200], column])
     numbers = digits[digits.str.fullmatch(r"\d{1,8}")].astype(int).to_numpy()
-    if len(numbers) < 2 or (sheet.kinds[table.data, column] == YEAR).mean() > 0.5 and numbers[0] > 1900:
+    if len(numbers) < 2 or (kinds[:, column] == TEXT).mean() > 0.2:
         return False
-    others = np.flatnonzero((sheet.kinds[table.data] != EMPTY).any(axis=0))
-    is_rank = (
-        bool(title)
-        and column < table.values[0]
-        and numbers.max() <= len(table.data)
-        and words.ROW_NUMBER(title)
+    is_rank = words.ROW_NUMBER(title) and column < table.values[0] and numbers.max() <= len(table.data)
+    return is_rank or (numbers[0] <= 1 and (np.diff(numbers) == 1).mean() > 0.8)
+
+
+def _sums_the_months(table: Table, column: int, title: str) -> bool:
+    """Whether a column left of the months holds annual figures."""
+    if table.month_row is None or (table.sheet.kinds[table.data, column] == TEXT).mean() > 0.2:
+        return False
+    (period,) = read_periods([title])
+    return (
+        bool(period.year)
+        or period.longer
+        or words.RATE(title)
+        or (words.TOTAL(title) and not words.YEAR(title))
     )
-    return len(others) > 2 and (is_rank or (numbers[0] <= 1 and (np.diff(numbers) == 1).mean() > 0.8))

@@ -39,10 +39,12 @@ def draft_arrivals(grids: list[Grid], layout: Layout, name: str) -> Draft:
     if grid.unterminated and grid.places[tables[-1].table.values[-1]] == grid.places[-1]:
         frequency.refuse_if_last_figure_is_cut(rows, int(grid.lines[-1]))
     rows = _monthly(_without_repeats(rows), tables, layout)
+    frequency.refuse_odd_series(rows, may_be_cumulative=layout.cumulative is None)
+    _refuse_mixed_units(rows)
     rows["value"] *= layout.scale
     if names.unused_titles:
         notes.append(f"Not needed to tell the series apart: {some_of(names.unused_titles)}.")
-    if layout.scale == 1 and any(words.THOUSANDS(title) for one in tables for title in one.table.titles):
+    if layout.scale == 1 and rows.in_thousands.any():
         notes.append(
             "A title speaks of thousands or millions. Figures are as published; add scale = 1000 to multiply them."
         )
@@ -132,6 +134,17 @@ def _monthly(rows: pd.DataFrame, tables: list[Figures], layout: Layout) -> pd.Da
             "take each month's difference, or cumulative = false if they are monthly."
         )
     return rows
+
+
+def _refuse_mixed_units(rows: pd.DataFrame) -> None:
+    if rows.in_thousands.nunique() == 1:
+        return
+    levels = rows.groupby(["series", "measure", "in_thousands"]).value.max().unstack()
+    if (mixed := levels[True] * 100 < levels[False]).any():
+        raise RefusedFileError(
+            f"{mixed.idxmax()[0]} is in thousands in one table and in units in another. Load them apart, the "
+            "first with scale = 1000."
+        )
 
 
 def _description(tables: list[Figures], grids: list[Grid], names: Names) -> dict[str, Any]:

@@ -17,7 +17,6 @@ from guestcast.sources.arrivals.skipping import Skips
 from guestcast.sources.arrivals.tables import Table
 from guestcast.sources.cells.ambiguity import AmbiguityError
 from guestcast.sources.cells.grid import as_typed
-from guestcast.sources.cells.headers import name_key
 from guestcast.sources.cells.numbers import read_figures, settle_decimal
 from guestcast.sources.draft import spread
 
@@ -52,7 +51,7 @@ def read_table(
     calendar = read_calendar(months, lines, context, skips, layout)
     lines = told_apart(calendar, skips)
     _skip_unnamed(skips, lines, months.axis)
-    skipping.skip_unlabelled_rates(skips, {line.axis: line for line in lines if line.role == "label"})
+    skipping.skip_unlabelled_rates(skips, months, lines)
     records, at, decimal = _records(table, calendar, flag_columns, skips, layout, notes)
     lines, records["combination"] = _combined(lines, at, skips)
     titles = headings(table)
@@ -118,12 +117,9 @@ def _records(
     records.loc[overlong, "unreadable"] = (
         "the row has more cells than the header; quote any cell with a comma"
     )
-    for line in (line for line in calendar.lines if name_key(line.title) == "unitmult"):
-        records["value"] *= (
-            10.0 ** pd.to_numeric(line.labels, errors="coerce")[line.at[at[line.axis]]].clip(0)
-            if all(map(str.isdecimal, line.labels))
-            else 1
-        )
+    for line in (line for line in calendar.lines if line.title.partition(":")[0] == "UNIT_MULT"):  # of SDMX
+        powers = np.array([int(label[0]) if label[:1].isdecimal() else 0 for label in line.labels])
+        records["value"] *= 10.0 ** powers[line.at[at[line.axis]]]
     present = ((records.kind != "missing") | overlong).to_numpy()
     return (
         records[present].drop(columns="kind").reset_index(drop=True),

@@ -25,6 +25,26 @@ def refuse_unless_monthly(months: np.ndarray) -> None:
         )
 
 
+def refuse_odd_series(rows: pd.DataFrame, may_be_cumulative: bool) -> None:
+    """One quarterly or cumulative series among monthly ones. `rows` are in order of `place` and month."""
+    rows = rows[(rows.value >= 0) & rows.month.notna()]
+    place, months, values = (
+        rows.place.to_numpy(),
+        rows.month.to_numpy("datetime64[M]").astype(int),
+        rows.value.to_numpy(),
+    )
+    same, january, gaps = np.diff(place) == 0, months[1:] % 12 == 0, np.diff(months)
+    piling_up = (gaps == 1) & np.where(january, values[1:] * RESET < values[:-1], values[1:] > values[:-1])
+    kinds = {"quarterly": (gaps == 3, 5), "cumulative": (piling_up & may_be_cumulative, 20)}
+    for kind, (fits, least) in kinds.items():
+        steps, fitting = np.bincount(place[1:][same]), np.bincount(place[1:][same], fits[same])
+        for odd in np.flatnonzero((steps >= least) & (fitting == steps))[:1]:
+            name = rows.series[place == odd].iloc[0]
+            raise RefusedFileError(
+                f'the figures of {name} are {kind}. Leave it out with drop.series = ["{name}"].'
+            )
+
+
 def first_month_if_cumulative(
     series: np.ndarray, months: np.ndarray, values: np.ndarray, titled_so: bool
 ) -> int | None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.figures import Figures
 from guestcast.sources.arrivals.lines import Line, combinations
 from guestcast.sources.cells.periods import read_periods
@@ -17,6 +18,9 @@ def join_tables(tables: list[Figures]) -> tuple[list[Line], pd.DataFrame]:
     records = pd.concat([figures.records for figures in tables], ignore_index=True)
     of_table = np.repeat(np.arange(len(tables)), [len(figures.records) for figures in tables])
     records["sheet"] = sheets.take(of_table)
+    records["in_thousands"] = np.array([any(map(words.THOUSANDS, one.table.titles)) for one in tables])[
+        of_table
+    ]
     if len(tables) == 1:
         return _with_own_titles(tables[0].lines), records
     sizes = [int(figures.records.combination.max()) + 1 for figures in tables]
@@ -52,7 +56,7 @@ def _context(figures: Figures, size: int) -> list[Line]:
             if period.month and not period.rest
             else re.sub(r"[\s_,:(-]*(?<!\d)(?:19|20)\d\d(?:[-/]\d+)?年?\)?", "", text).strip(" _-,:")
         )
-        is_draft = re.fullmatch(r"(?i)\W*(?:[pre]|prov\w*|final|rev\w*|new|old|copy|\d*)\W*", label)
+        is_draft = words.NO_NAME(label)
         lines.append(Line.listing(["" if is_draft else label] * size, title, "rows", "heading"))
     return lines
 

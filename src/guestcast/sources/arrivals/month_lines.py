@@ -15,6 +15,9 @@ from guestcast.sources.cells.periods import Period, read_periods
 
 SAMPLE = 400
 STUB_COLUMNS = 40
+# A line scores its number of months, except for two kinds that are taken only for want of better.
+BARE_NUMBERS = 1.5  # 1 to 12 may be row numbers, so any two named months outrank them
+LONE_CELL = 0.4  # a month alone in its row may be a title
 
 
 @dataclass(frozen=True)
@@ -38,9 +41,16 @@ def find_months(sheet: Sheet, layout: Layout) -> MonthLines | None:
     if best_down and best_down >= best_across:
         return MonthLines(columns=_one_per_table(sheet, columns))
     if best_across:
-        # A year's last table may have only January, but elsewhere one month in a row is a date in a title.
-        return MonthLines(rows=tuple(row for row, score in rows.items() if score >= min(best_across, 1)))
+        return MonthLines(rows=_header_rows(rows))
     return None
+
+
+def _header_rows(scores: dict[int, float]) -> tuple[int, ...]:
+    """One month in a row is a date in a title, unless the row heads a last table that has only January."""
+    best = max(scores.values())
+    first = next(row for row, score in scores.items() if score >= min(best, 2))
+    least = min(best, 1)
+    return tuple(row for row, score in scores.items() if score >= least and (row >= first or first - row > 3))
 
 
 def periods_in(sheet: Sheet, codes: np.ndarray) -> list[Period]:
@@ -73,10 +83,13 @@ def _candidate_columns(sheet: Sheet) -> list[int]:
     return sorted({*range(min(count, STUB_COLUMNS)), *wordy[: 10 * STUB_COLUMNS], count - 1})
 
 
-def _heading(sheet: Sheet, column: int, before_row: int) -> str:
-    above = np.flatnonzero(sheet.kinds[: before_row + 1, column][-HEADER_SEARCH_ROWS:] == TEXT)
-    offset = max(before_row + 1 - HEADER_SEARCH_ROWS, 0)
-    return " | ".join(sheet.cell(offset + row, column) for row in above[-3:])
+def _is_about_the_file(sheet: Sheet, column: int, first_date: int) -> bool:
+    above = np.flatnonzero(sheet.kinds[:first_date, column] == TEXT)
+    return (
+        bool(len(above))
+        and first_date - above[-1] == 1
+        and words.ABOUT_THE_FILE(sheet.cell(above[-1], column))
+    )
 
 
 def _headed_columns(sheet: Sheet) -> dict[int, float]:
@@ -112,7 +125,7 @@ def _scored_columns(sheet: Sheet) -> dict[int, float]:
         periods = periods_in(sheet, sheet.grid.codes[filled, column])
         dated = filled[[bool(period.month) for period in periods]]
         beside = np.delete(sheet.figures[dated], column, axis=1).any() if len(dated) else False
-        if beside and not words.ABOUT_THE_FILE(_heading(sheet, column, dated[0]).split(" | ")[-2:][0]):
+        if beside and not _is_about_the_file(sheet, column, dated[0]):
             scores[column] = _score(periods, headed=False)
     return {column: score for column, score in scores.items() if score}
 
@@ -129,7 +142,7 @@ def _could_hold_months(sheet: Sheet, codes: np.ndarray) -> bool:
 def _scored_rows(sheet: Sheet) -> dict[int, float]:
     figures = sheet.figures
     count = figures.sum(axis=1)
-    headers = np.flatnonzero(((sheet.kinds == TEXT).sum(axis=1) > count) | _could_be_numbered(sheet))
+    headers = np.flatnonzero(((sheet.kinds == TEXT).sum(axis=1) > count) | _repeats_a_first_row(sheet))
     scores = {}
     for row in np.union1d(headers[: 5 * SAMPLE], np.arange(min(len(count), 15))):
         filled = np.flatnonzero(sheet.kinds[row] != EMPTY)
@@ -145,8 +158,8 @@ def _scored_rows(sheet: Sheet) -> dict[int, float]:
     return scores
 
 
-def _could_be_numbered(sheet: Sheet) -> np.ndarray:
-    """Rows that repeat one of the first rows, as the header of a further table does."""
+def _repeats_a_first_row(sheet: Sheet) -> np.ndarray:
+    """As does the header of a further table, whose months may be numbers."""
     tail = sheet.grid.codes[:, -min(6, sheet.kinds.shape[1] - 1) :] if sheet.kinds.shape[1] > 3 else None
     if tail is None or len(tail) > 100_000:
         return np.zeros(len(sheet.kinds), bool)
@@ -154,34 +167,39 @@ def _could_be_numbered(sheet: Sheet) -> np.ndarray:
 
 
 def _row_score(sheet: Sheet, row: int, periods: Sequence[Period]) -> float:
-    score = _score(periods, headed=False)
+    score, texts = _score(periods, headed=False), sheet.texts_of(row)
     if score != 1:
         return score
-    texts = sheet.texts_of(row)
-    is_data = (sheet.kinds[row] == FIGURE).any()
-    return 0 if is_data or any(map(words.ABOUT_THE_FILE, texts)) else 1 if len(texts) > 1 else 0.4
+    if (sheet.kinds[row] == FIGURE).any() or any(map(words.ABOUT_THE_FILE, texts)):
+        return 0
+    return 1 if len(texts) > 1 else LONE_CELL
 
 
 def _score(periods: Sequence[Period], headed: bool) -> float:
     """The number of different months. Cells that could be counts must also run in the order of the calendar."""
     months = [period for period in periods if period.month]
+    different = {period[:2] for period in months}
     certain = {period[:2] for period in months if not period.weak}
+    if len({period[:2] for period in months if period.rest and period.year}) > 1:
+        return len(different)
+    if len(months) < len(periods) / 2 and not certain:
+        return 0
+    if headed:
+        return len(different)
+    if all(period.weak and not period.year and not period.rest for period in months):
+        return BARE_NUMBERS if len(different) >= 6 and _in_calendar_order(months) else 0
+    return len(different if _in_calendar_order(months) else certain)
+
+
+def _in_calendar_order(months: Sequence[Period]) -> bool:
     steps = [
-        (12 * (later.year - earlier.year) + later.month - earlier.month)
-        if later.year
+        12 * (later.year - earlier.year) + later.month - earlier.month
+        if later.year and earlier.year
         else (later.month - earlier.month + 1) % 12 - 1
         for earlier, later in pairwise(months)
         if earlier[:2] != later[:2]
     ]
-    in_order = len(steps) >= 2 and max(steps.count(1), steps.count(-1)) >= 0.8 * len(steps)
-    worded = len({period[:2] for period in months if period.rest and period.year}) > 1
-    if len(months) < 0.5 * len(periods) and not certain:
-        return len({period[:2] for period in months}) if worded else 0
-    if all(period.weak and not period.year and not period.rest for period in months):
-        # Bare numbers are as likely row numbers or quarters, so they yield to any two named months.
-        beyond_quarters = max((period.month for period in months), default=0) > 4
-        return len({*months}) if headed else 1.5 * (in_order and beyond_quarters)
-    return len({period[:2] for period in months}) if in_order or headed or worded else len(certain)
+    return len(steps) >= 2 and max(steps.count(1), steps.count(-1)) >= 0.8 * len(steps)
 
 
 def _one_per_table(sheet: Sheet, scores: dict[int, float]) -> tuple[int, ...]:

@@ -53,8 +53,18 @@ class _Evidence:
         before, after = (self._places(each, allow_repeats) for each in (lines, fewer))
         return before == after
 
+    def clashes_rarely(self, lines: list[Line]) -> bool:
+        """Whether these lines tell every series apart but for an odd month. A further line that settles those
+        months, such as `entered by`, would hide two values for one figure behind two series."""
+        series = self.series(lines)[self.combination]
+        clashes = self._keys(lines).duplicated().to_numpy()
+        return bool((np.bincount(series, clashes) <= np.bincount(series) / 8).all())
+
+    def _keys(self, lines: list[Line]) -> pd.Series:
+        return pd.Series(self.series(lines)[self.combination] * (self.month.max() + 1) + self.month)
+
     def _places(self, lines: list[Line], as_clashes: bool) -> int:
-        places = pd.Series(self.series(lines)[self.combination] * (self.month.max() + 1) + self.month)
+        places = self._keys(lines)
         if not as_clashes:
             return places.nunique()
         values = pd.DataFrame({"place": places, "value": self.value}).dropna().drop_duplicates()
@@ -133,10 +143,13 @@ def _smallest_key(lines: list[Line], evidence: _Evidence) -> list[Line]:
             names_alone and (words.SERIES(line.title) or not line.titled)
         ):
             return False
-        return evidence.merges_safely(key, without(line), allow_repeats=line.role == "heading")
+        if evidence.merges_safely(key, without(line), allow_repeats=line.role == "heading"):
+            return True
+        return not names_alone and evidence.clashes_rarely(without(line))
 
     def dispensability(line: Line) -> tuple[object, ...]:
         """Headings go first, then numbers that are not called codes, then what leaves the fewest series."""
+        place = next(number for number, one in enumerate(lines) if one is line)
         is_figure = line.role == "code" and not words.CODE(line.title)
         return (
             line.role == "heading",
@@ -145,6 +158,8 @@ def _smallest_key(lines: list[Line], evidence: _Evidence) -> list[Line]:
             _is_coded(line),
             not words.SERIES(line.title),
             -len(line.labels),
+            not "".join(line.labels).isascii(),
+            place if line.axis == "rows" else -place,
         )
 
     while spare := next(

@@ -1,11 +1,12 @@
 """A grid whose cells are sorted into figures, marks for a missing figure, and text."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from guestcast.sources.cells.grid import Grid, as_typed, column_letter
+from guestcast.sources.cells.grid import STORED_NUMBER, Grid, as_typed, column_letter
 from guestcast.sources.cells.numbers import MISSING, SUPPRESSED, is_figure, split_numbers
 
 EMPTY, FIGURE, YEAR, MARK, TEXT = range(5)  # a YEAR is a figure that could be a year
@@ -34,6 +35,21 @@ class Sheet:
     @property
     def figures(self) -> np.ndarray:
         return (self.kinds == FIGURE) | (self.kinds == YEAR)
+
+    @cached_property
+    def signed(self) -> np.ndarray:
+        """For each text, whether it is a figure with a sign or a percent sign, as no count is."""
+        parts = self.parts
+        return (
+            (parts.before.str.contains("[-–+▲△]") | parts.after.str.contains("%")) & (parts.digits != "")
+        ).to_numpy()
+
+    @cached_property
+    def small_fraction(self) -> np.ndarray:
+        """For each text, whether it is under 1,000 with decimals that could not be thousands."""
+        digits, stored = self.parts.digits, self.parts.exponent == STORED_NUMBER
+        written = digits.str.fullmatch(r"\d{0,3}[.,](?:\d\d?|\d{4,})") & (self.parts.exponent == "")
+        return (written | (stored & digits.str.match(r"\d{1,3}\."))).to_numpy()
 
     def take_columns(self, columns: slice) -> "Sheet":
         grid = replace(self.grid, codes=self.grid.codes[:, columns], places=self.grid.places[columns])

@@ -11,6 +11,7 @@ from guestcast.sources.arrivals.lines import Axis, Line
 from guestcast.sources.arrivals.tables import Table
 from guestcast.sources.cells.headers import is_among, name_key
 from guestcast.sources.cells.periods import read_periods
+from guestcast.sources.draft import FEW_ROWS
 
 RATES = "growth rates, shares or averages"
 YEAR_TO_DATE = "cumulative figures"
@@ -44,13 +45,8 @@ class Skips:
         positions = positions & self.kept[line.axis]
         if positions.any():
             self.kept[line.axis] = self.kept[line.axis] & ~positions
-            first = {
-                label: place
-                for place, label in reversed(
-                    list(zip(np.flatnonzero(positions)[:2000], line.at[positions], strict=False))
-                )
-            }
-            labels = [line.labels[label] or self.place(line.axis, first[label]) for label in sorted(first)]
+            firsts = np.flatnonzero(positions)[np.unique(line.at[positions], return_index=True)[1]]
+            labels = [line.labels[line.at[first]] or self.place(line.axis, first) for first in firsts]
             self.reasons.setdefault(reason, []).extend(labels)
 
     def place(self, axis: Axis, position: int) -> str:
@@ -69,14 +65,12 @@ class Skips:
         ]
 
     def look_like_rates(self, codes: np.ndarray) -> bool:
-        """Whether cells are small fractions, or often negative, as counts of people are not."""
-        parts = self.table.sheet.parts.take(codes[codes != 0][:5000])
-        parts = parts[parts.digits != ""]
-        signed = parts.before.str.contains("[-+▲△(]") | parts.after.str.contains("%")
-        small = parts.digits.str.fullmatch(r"\d{0,3}[.,](?:\d\d?|\d{4,})") | (
-            parts.exponent != ""
-        ) & parts.digits.str.match(r"\d{1,3}\.")
-        return bool(len(parts)) and (signed.mean() > 0.05 or small.mean() > 0.5)
+        """Whether cells are small fractions, or often signed, as counts of people are not."""
+        sheet = self.table.sheet
+        figures = codes[(sheet.parts.digits != "").to_numpy()[codes]]
+        return bool(figures.size) and (
+            sheet.signed[figures].mean() > 0.05 or sheet.small_fraction[figures].mean() > 0.5
+        )
 
 
 def skip_filtered(skips: Skips, lines: list[Line], layout: Layout) -> set[str]:
@@ -124,22 +118,39 @@ def skip_longer_periods(skips: Skips, lines: list[Line]) -> None:
             skips.skip(line, longer & line.where(words.RANGE) & ~longer.all(), LONGER)
 
 
-def skip_unlabelled_rates(skips: Skips, labels: dict[Axis, Line]) -> None:
-    """A series whose figures are mostly percentages, or often negative, is a rate whatever it is called."""
-    parts = skips.table.sheet.parts
-    number = (parts.digits != "").to_numpy()
-    percent = parts.after.str.contains("%").to_numpy() & number
-    negative = parts.before.str.contains("[-–▲△]").to_numpy() & number
-    if not percent.any() and not negative.any():
-        return
-    for axis, line in labels.items():
-        codes = skips.codes()
-        counts = [
+def skip_unlabelled_rates(skips: Skips, months: Line, lines: list[Line]) -> None:
+    """Rates whatever they are called: labels whose figures are signed or small fractions, among plain counts."""
+    sheet, codes = skips.table.sheet, skips.codes()
+    figures, signed = (sheet.parts.digits != "").to_numpy()[codes], sheet.signed[codes]
+    is_plain = any(name_key(line.title) == "series" for line in lines)  # its negative values are mistakes
+    if (
+        not _skip_apart(skips, lines, figures, signed)
+        and not is_plain
+        and signed.sum() > max(FEW_ROWS, figures.sum() / 10)
+    ):
+        skips.skip(months.relabelled(lambda _: sheet.where), months.filled, RATES)
+
+
+def _skip_apart(skips: Skips, lines: list[Line], figures: np.ndarray, signed: np.ndarray) -> bool:
+    """Skip the labels of the one line, if there is one, that parts the rates from the counts."""
+    sheet, codes = skips.table.sheet, skips.codes()
+    varying = [line for line in lines if len(line.labels) > 1]
+    for line in (line for line in varying if name_key(line.title) != "series"):
+        # A market may have small fractions among others' whole numbers. Only a sub-heading is judged by them.
+        is_subheading = len(varying) > 1 and len(line.labels) <= 4 and not words.SERIES(line.title)
+        count, signs, odd = (
             np.bincount(
-                line.at[skips.kept[axis]], kind[codes].sum(axis=int(axis == "rows")), len(line.labels)
+                line.at[skips.kept[line.axis]], cells.sum(axis=int(line.axis == "rows")), len(line.labels)
             )
-            for kind in (number, percent, negative)
-        ]
-        is_rate = (counts[1] > counts[0] / 2) | ((counts[2] > 2) & (counts[2] > counts[0] / 5))
-        if name_key(line.title) != "series" or is_rate[counts[0] > 0].all():
-            skips.skip(line, is_rate[line.at], RATES)
+            for cells in (figures, signed, signed | (is_subheading & sheet.small_fraction[codes]))
+        )
+        is_rate = (count > 2) & ((odd > count / 2) | ((signs > 2) & (signs > count / 5)))
+        is_count = ~is_rate & (count > 0)
+        if is_rate.any() and odd[is_count].sum() < count[is_count].sum() / 100:
+            others = skips.codes(line.axis, is_count[line.at])
+            if (
+                sheet.parts.digits.take(others.ravel()[:5000]).str.fullmatch(r"\d{3,}|\d+(?:[.,' ]\d{3})+")
+            ).mean() > 0.25:
+                skips.skip(line, is_rate[line.at], RATES)
+                return True
+    return False

@@ -9,9 +9,9 @@ import numpy as np
 from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import Layout
 from guestcast.sources.arrivals import words
-from guestcast.sources.arrivals.month_lines import MonthLines, periods_in
+from guestcast.sources.arrivals.month_lines import MonthLines
 from guestcast.sources.arrivals.sheet import EMPTY, FIGURE, MARK, TEXT, YEAR, Sheet
-from guestcast.sources.cells.periods import read_periods
+from guestcast.sources.cells.periods import read_periods, resembles_month
 
 LABEL, HEADER, DATA = range(3)  # a LABEL row has nothing where the figures go: a title, a heading or a note
 
@@ -35,7 +35,13 @@ class Table:
         lone = lone[~np.isin(sheet.kinds[np.ix_(lone, self.values)], (FIGURE, MARK)).any(axis=1)]
         if self.month_column is not None and len(lone):
             lone = lone[~_has_month(sheet, sheet.grid.codes[lone, self.month_column])]
-        return np.delete(self.body, lone - self.body[0])
+        rows = np.delete(self.body, lone - self.body[0])
+        return rows[1:] if len(rows) > 1 and self._numbers_the_columns(rows[0]) else rows
+
+    def _numbers_the_columns(self, row: int) -> bool:
+        """As some offices print (1) (2) (3) under the header."""
+        cells = [text.strip("()-") for text in self.sheet.texts_of(row)[:100]]
+        return len(cells) > 3 and cells == [str(number + 1) for number in range(len(cells))]
 
     @property
     def captions(self) -> list[str]:
@@ -96,17 +102,18 @@ def _tables_down(sheet: Sheet, column: int | None, layout: Layout, notes: list[s
     first = int(np.argmax(with_figures & (roles == DATA)))
     roles[dated & (roles == HEADER) & (np.arange(len(roles)) > first)] = DATA
     for row in np.flatnonzero((roles == DATA) & ~dated)[:1000]:
-        if _only_years(sheet, row, values) and _heads_months(sheet, row, values, roles, dated):
+        if _only_years(sheet, row, values) and _heads_months(sheet, row, values, dated):
             roles[row] = HEADER
     for row in np.flatnonzero(roles[:first] == DATA):
         if words.REMARK(label := sheet.texts_of(row)[0]) or words.CODE(label):
             roles[row] = HEADER
     _head_numbered_columns(roles, dated, first)
-    stub = np.setdiff1d(np.arange(sheet.kinds.shape[1]), values)
     tables = []
     for titles, header, body in _blocks(sheet, _as_stated(sheet, roles, layout), values):
         if dated[body].any():
-            tables.append(Table(sheet, titles, header, body, stub, values, month_column=column))
+            tables.append(
+                Table(sheet, titles, header, body, _others(sheet, values), values, month_column=column)
+            )
         else:
             notes.append(_skipped_block(sheet, header, body))
     return tables
@@ -124,20 +131,13 @@ def _value_columns(sheet: Sheet, rows: np.ndarray, month_column: int | None) -> 
     return np.flatnonzero(numeric)
 
 
-def _heads_months(sheet: Sheet, row: int, values: np.ndarray, roles: np.ndarray, dated: np.ndarray) -> bool:
+def _heads_months(sheet: Sheet, row: int, values: np.ndarray, dated: np.ndarray) -> bool:
     """Whether a row of years is a header, and not a total that happens to be about 2,000."""
-    labels = [
-        text
-        for column in np.setdiff1d(np.flatnonzero(sheet.kinds[row]), values)
-        if (text := sheet.cell(row, column))
-    ]
+    labels = [sheet.cell(row, column) for column in np.setdiff1d(np.flatnonzero(sheet.kinds[row]), values)]
+    if any(period.year or period.longer for period in read_periods(labels)):
+        return False
     is_total = any(words.TOTAL(label) and not words.YEAR(label) for label in labels)
-    is_period = any(period.year or period.longer for period in read_periods(labels))
-    return (
-        not dated[:row].any()
-        and not is_period
-        or (not is_total and not is_period and (sheet.kinds[row, values] == YEAR).sum() > 1)
-    )
+    return not dated[:row].any() or (not is_total and (sheet.kinds[row, values] == YEAR).sum() > 1)
 
 
 def _head_numbered_columns(roles: np.ndarray, dated: np.ndarray, first: int) -> None:
@@ -195,60 +195,65 @@ def _skipped_block(sheet: Sheet, header: np.ndarray, body: np.ndarray) -> str:
 
 
 def _tables_across(sheet: Sheet, rows: tuple[int, ...], layout: Layout, notes: list[str]) -> list[Table]:
-    starts = [
-        next(column for column, period in enumerate(periods_in(sheet, sheet.grid.codes[row])) if period.month)
-        for row in rows
-    ]
-    columns = np.arange(min(starts), sheet.kinds.shape[1])
-    below = np.delete(sheet.kinds[rows[0] :], np.array(rows) - rows[0], axis=0)[:, columns]
-    # Names repeated on the right, often in a second language, are labels too.
-    dated = np.any([_has_month(sheet, sheet.grid.codes[row, columns]) for row in rows], axis=0)
-    wordy = (
-        (below == TEXT).sum(axis=0)
-        > np.maximum(np.isin(below, (FIGURE, YEAR, MARK)).sum(axis=0), 3 * len(rows))
-    ) & ~dated
-    values = (
-        columns[~(wordy & (columns > columns[dated][-1] + 1))]
-        if not wordy[-1:].all()
-        else columns[~(wordy & (columns > columns[dated][-1]))]
-    )
+    dated = {row: _has_month(sheet, sheet.grid.codes[row]) for row in rows}
+    values = _columns_from_the_first_month(sheet, dated)
     roles = _row_roles(sheet, values)
-    for row in np.flatnonzero(roles == HEADER):
+    for row in np.flatnonzero((roles[1:] == HEADER) & (roles[:-1] == DATA)) + 1:
         cells = sheet.grid.codes[row, values]
-        if (
-            row > rows[0] + 2
-            and len(set(cells[cells != 0])) == 1 < np.count_nonzero(cells)
-            and roles[row - 1] == DATA
-        ):
+        if len(set(cells[cells != 0])) == 1 < np.count_nonzero(cells):
             roles[row] = DATA  # "closed" in every month
     roles[list(rows)] = HEADER
     for row in np.flatnonzero((roles == DATA) & (sheet.kinds[:, values] == YEAR).any(axis=1)):
         if _only_years(sheet, row, values) and _is_year_header(sheet, row, values, rows, roles):
             roles[row] = HEADER
-    stub = np.setdiff1d(np.arange(sheet.kinds.shape[1]), values)
     tables = []
     for titles, header, body in _blocks(sheet, _as_stated(sheet, roles, layout), values):
         if month_rows := [row for row in rows if row in header]:
-            row = max(month_rows, key=lambda row: _has_month(sheet, sheet.grid.codes[row, values]).sum())
-            tables.append(Table(sheet, titles, header, body, stub, values, month_row=row))
+            month_row = max(month_rows, key=lambda row: (dated[row].sum(), (sheet.kinds[row] == TEXT).sum()))
+            tables.append(
+                Table(sheet, titles, header, body, _others(sheet, values), values, month_row=month_row)
+            )
         else:
             notes.append(_skipped_block(sheet, header, body))
     return tables
 
 
+def _columns_from_the_first_month(sheet: Sheet, dated: dict[int, np.ndarray]) -> np.ndarray:
+    """But for names repeated on the right, often in a second language."""
+    top, months = min(dated), np.flatnonzero(np.any(list(dated.values()), axis=0))
+    # Under column numbers, 1 stands over the names.
+    months = months[
+        np.argmax(
+            sheet.figures[top:, months].sum(axis=0)
+            >= (sheet.kinds[top:, months] == TEXT).sum(axis=0) - len(dated)
+        ) :
+    ]
+    first = months[0] - (months[0] > 1 and resembles_month(sheet.cell(top, months[0] - 1)))
+    below = sheet.kinds[top:, first:]
+    wordy = (below == TEXT).sum(axis=0) > np.maximum(
+        np.isin(below, (FIGURE, YEAR, MARK)).sum(axis=0), 3 * len(dated)
+    )
+    columns = np.arange(first, sheet.kinds.shape[1])
+    return columns[~wordy | (columns <= months[-1])]
+
+
+def _others(sheet: Sheet, columns: np.ndarray) -> np.ndarray:
+    return np.setdiff1d(np.arange(sheet.kinds.shape[1]), columns)
+
+
 def _is_year_header(
     sheet: Sheet, row: int, values: np.ndarray, month_rows: tuple[int, ...], roles: np.ndarray
 ) -> bool:
-    years = [
-        int(sheet.parts.digits[code])
-        for code in sheet.grid.codes[row, values[sheet.kinds[row, values] == YEAR]]
-    ]
-    if any(
-        0 < month_row - row <= 2 and (roles[row + 1 : month_row] == HEADER).all() for month_row in month_rows
-    ):
-        return max(years) - min(years) < 60 and (row < month_rows[0] or len(set(years)) * 2 <= len(values))
+    """Whether a row of figures from 1950 to 2099 holds years, and not a small market's arrivals."""
+    codes = sheet.grid.codes[row, values[sheet.kinds[row, values] == YEAR]]
+    years = sheet.parts.digits.take(codes).astype(int).to_numpy()
+    sparse_or_repeated = len(set(years)) <= len(values) / 2 and np.ptp(years) < 2 * len(set(years)) + 5
+    if any(0 < below - row <= 2 and (roles[row + 1 : below] == HEADER).all() for below in month_rows):
+        return row < month_rows[0] or sparse_or_repeated
     if row - 1 in month_rows:  # each month over this year and last
-        return max(years) - min(years) < 30 and not sheet.kinds[row, : values[0]].all() | (
-            len(set(years)) > len(years) / 2 > 1
+        labels = [sheet.cell(row, column) for column in range(values[0])]
+        months = np.count_nonzero(sheet.kinds[row - 1, values])
+        return (
+            not any(labels) or any(map(words.YEAR, labels)) or (len(set(years)) > 1 and months < len(values))
         )
     return len(years) > 2 and set(np.diff(years)) in ({1}, {-1})

@@ -38,6 +38,10 @@ FRONT_MATTER = Words(
     whole="index|(?:table of )?contents?|cover|notes?|metadata|about|read ?me|enquiries|summary of tables|indice|inhalt"
 )
 
+NO_NAME = Words(
+    whole=r"(?:[pret]|prov\w*|final|rev\w*|new|old|copy|latest|year|data|sheet|tab\w*|hoja|feuil|foglio|planilha)?[ .\d]*"
+)
+
 VALUE = Words(whole="(?:obs )?values?|y|valor|valeur|valore|wert|waarde|値")
 FLAG = Words(whole="(?:obs |conf )?(?:flags?|status)|symbol|marker")
 # Columns and header rows that describe a figure, and never tell two series apart.

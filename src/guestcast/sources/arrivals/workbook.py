@@ -16,8 +16,7 @@ from guestcast.sources.arrivals.skipping import NOT_COUNTS, RATES, YEAR_TO_DATE
 from guestcast.sources.arrivals.tables import Table, cut_tables
 from guestcast.sources.cells.grid import Grid
 from guestcast.sources.cells.headers import refuse_if_cut_off
-from guestcast.sources.cells.month_names import folded
-from guestcast.sources.cells.periods import QUARTER, read_periods
+from guestcast.sources.cells.periods import read_periods
 from guestcast.sources.draft import some_of
 from guestcast.sources.release_dates import days_in_name, months_in_name
 
@@ -37,7 +36,9 @@ def read_tables(grids: list[Grid], layout: Layout, name: str, notes: list[str]) 
     for figures in read:
         for reason, labels in figures.skips.reasons.items():
             skipped.setdefault(reason, []).extend(labels)
-        if reason := _reason_in_figures(figures, layout, alone=len(read) == 1):
+        if reason := _reason_in_figures(
+            figures, layout, [one for one in read if one is not figures and len(one.records)]
+        ):
             passed_over.setdefault(reason, []).append(_table_name(figures.table, read))
         elif len(figures.records):
             kept.append(figures)
@@ -66,7 +67,7 @@ def _read_sheets(sheets: list[Sheet], layout: Layout, name: str, notes: list[str
         tables = cut_tables(sheet, months, layout, notes)
         for table in tables:
             _refuse_if_cut_off(table)
-            titles = [title for title in table.titles if not words.ABOUT_THE_FILE(title)]
+            titles = [title for title in table.titles or tables[0].titles if not words.ABOUT_THE_FILE(title)]
             context = [*titles, sheet.grid.sheet] if len(tables) > 1 else [sheet.grid.sheet, *titles]
             # A name with a month in it is the date of the release, whose figures may be last year's.
             context += [] if days_in_name(name) or months_in_name(name) else [Path(name).stem]
@@ -104,36 +105,43 @@ def _month_of_table(table: Table, context: list[str]) -> str | None:
     if not named or any(period.longer for period in periods) or len({period.month for period in named}) > 1:
         return None
     year = max(period.year for period in named)
-    years = (table.sheet.kinds[np.ix_(table.header, table.values)] == YEAR).sum(axis=1).max()
-    if years > 3 and year:  # a table of years, published in that month
+    header = np.ix_(table.header, table.values)
+    years = set(
+        table.sheet.parts.digits.take(table.sheet.grid.codes[header][table.sheet.kinds[header] == YEAR])
+    )
+    if (
+        year and years and (len(years) > 3 or int(max(years)) != year)
+    ):  # years' totals, published in that month
         return None
     return f"{year}-{named[0].month:02}" if year and not years else f"month {named[0].month}"
 
 
-def _reason_in_figures(figures: Figures, layout: Layout, alone: bool) -> str | None:
+def _reason_in_figures(figures: Figures, layout: Layout, others: list[Figures]) -> str | None:
     """A title says that a table is no count only if its figures agree, as titles also describe a mixture."""
-    records, skips = figures.records, figures.skips
-    if records.empty or (layout.sheet and alone):
+    records, skips, titles = figures.records, figures.skips, figures.table.titles[:4]
+    if records.empty or (layout.sheet and not others):
         return None
-    titles = [title for title in figures.table.titles[:4] if not words.is_remark(title) or words.RATE(title)]
-    for reason, test in NOT_COUNTS.items():
-        if reason in skips.reasons or not any(map(test, titles)):
-            continue
-        if reason == RATES and skips.look_like_rates(skips.codes()) and not any(map(words.THOUSANDS, titles)):
-            return reason
-        if reason not in (RATES, YEAR_TO_DATE) and not alone and not any(map(words.MONTH, titles)):
-            return reason
-    if not alone and layout.cumulative is None and is_cumulative(figures) is not None:
-        return YEAR_TO_DATE if any(map(words.CUMULATIVE, titles)) else None
-    return None
-
-
-def is_cumulative(figures: Figures) -> int | None:
-    records = figures.records
-    titled_so = any(map(words.CUMULATIVE, [*figures.table.titles, figures.table.sheet.grid.sheet]))
-    return first_month_if_cumulative(
-        *(records[name].to_numpy() for name in ("combination", "month", "value")), titled_so
+    said = [
+        reason
+        for reason, test in NOT_COUNTS.items()
+        if reason not in skips.reasons and any(map(test, titles))
+    ]
+    among_counts = records.combination.max() > 0 and any(
+        (other.records.value.dropna() % 1 == 0).all() for other in others
     )
+    if (
+        (RATES in said or among_counts)
+        and not any(map(words.THOUSANDS, titles))
+        and skips.look_like_rates(skips.codes())
+    ):
+        return RATES
+    if YEAR_TO_DATE in said and others and layout.cumulative is None:
+        figures_by_month = (records[name].to_numpy() for name in ("combination", "month", "value"))
+        if first_month_if_cumulative(*figures_by_month, titled_so=True) is not None:
+            return YEAR_TO_DATE
+    if others and not any(map(words.MONTH, titles)):
+        return next((reason for reason in said if reason not in (RATES, YEAR_TO_DATE)), None)
+    return None
 
 
 def _table_name(table: Table, read: list[Figures]) -> str:
@@ -147,9 +155,8 @@ def _table_name(table: Table, read: list[Figures]) -> str:
 
 def _nothing_monthly(grids: list[Grid], report: list[str]) -> RefusedFileError:
     """Cells are never quoted here: the file may be an export that was not recognised, full of guests' names."""
-    quarters = sum(
-        bool(QUARTER.search(folded(text))) for grid in grids for text in grid.texts[:5000] if len(text) < 30
-    )
+    short = [text for grid in grids for text in grid.texts[:2000] if len(text) < 25]
+    quarters = sum(period.longer for period in read_periods(short))
     if any(YEAR_TO_DATE in line for line in report):
         return RefusedFileError(
             f"it has no monthly figures. {' '.join(report)} To take each month's difference, add cumulative = true."
@@ -161,7 +168,7 @@ def _nothing_monthly(grids: list[Grid], report: list[str]) -> RefusedFileError:
             f"it has no monthly counts. {' '.join(report)} If some are, choose them with `sheet`, `keep` or `value_columns`."
         )
     return RefusedFileError(
-        "no table of monthly figures was found in it. Arrivals need a header, and months such as 2024-03 down a "
+        "no table of monthly figures was found in it, and quarterly or annual ones do not serve. Arrivals need a header, and months such as 2024-03 down a "
         'column (month_column = "...") or across a row, with figures beside them. Bookings need the columns arrival, '
         'departure and status (columns.arrival = "...").'
     )

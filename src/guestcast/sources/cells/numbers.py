@@ -30,6 +30,7 @@ def split_numbers(texts: pd.Series) -> pd.DataFrame:
     some = texts[dressed]
     foreign = some.str.contains(r"[^ -~]")
     some[foreign] = some[foreign].str.translate(FULL_WIDTH)
+    some = some.str.replace(r"^(\d[\d.,' ]*) \d[)/]$", r"\1", regex=True)  # a footnote, as in 1234 1)
     found = pc.extract_regex(pa.array(some, pa.large_string()), NUMBER)
     for name in parts:
         parts.loc[dressed, name] = pd.array(pc.fill_null(pc.struct_field(found, name), ""), dtype="str")

@@ -5,6 +5,7 @@ from calendar import monthrange
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
+from difflib import get_close_matches
 from typing import NamedTuple
 
 import pandas as pd
@@ -13,7 +14,7 @@ from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import DateOrder
 from guestcast.sources.cells import dates
 from guestcast.sources.cells.grid import as_typed
-from guestcast.sources.cells.month_names import folded, month_numbers
+from guestcast.sources.cells.month_names import ENGLISH_NAMES, folded, month_numbers
 
 MARK = re.compile(
     r"(?:(?<=[\d月年월])|[ ._-]+)(?P<word>[pre]|prov\w*|prel\w*|rev(?:ised)?|est(?:imated?)?)[.)]?$"
@@ -30,10 +31,8 @@ NUMBER_ALONE = re.compile(r"m?(\d\d?)\.?")
 YEAR = re.compile(r"(?<![\d.,])(?:19|20|25)\d\d(?![\d]|[.,]\d)")
 SPLIT_YEAR = re.compile(r"(?<!\d)(\d{4}) ?[-/–] ?(\d{4}|\d\d)(?![\d-])")
 QUARTER = re.compile(r"(?<![a-z])(?:[qk][1-4]|[1-4]\.? ?q|qtr|quart|trim|kvartal|kwarta)|四半期|季|분기")
-ROMAN = {
-    numeral: n
-    for n, numeral in enumerate(["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii"], 1)
-}
+ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii"]
+ROMAN_MONTH = re.compile(r"(?:(?P<before>\d{4})[-/. ]+)?(?P<month>[ivx]+)\.?(?:[-/ ]+(?P<after>\d{4})\.?)?")
 FILLERS = {"de", "del", "of", "m", "年", "月", "月份", "년", "월", "г"}
 BUDDHIST_ERA = 543
 
@@ -72,9 +71,7 @@ def _common_era(year: int) -> int:
 def read_periods(texts: Sequence[str], order: DateOrder | None = None) -> list[Period]:
     """The cells of one row or column. With no `order`, a date such as 01/02/2024 is read whichever way fits."""
     pairs = [_unmarked(text) for text in dates.without_times(pd.Series(texts, dtype="str"))]
-    plain = [text for text, _ in pairs]
-    if any(re.fullmatch(r"\d{4}\.0\d", text) for text in plain):  # as a number, October's 2019.10 is 2019.1
-        plain = [re.sub(r"^\d{4}\.1$", r"\g<0>0", text) for text in plain]
+    plain = _completed([text for text, _ in pairs])
     periods = [_numeric(text) for text in plain]
     open_ = [place for place, period in enumerate(periods) if period is None]
     for place, day in zip(
@@ -87,6 +84,19 @@ def read_periods(texts: Sequence[str], order: DateOrder | None = None) -> list[P
         (period or named[text])._replace(flag=flag)
         for period, text, (_, flag) in zip(periods, plain, pairs, strict=True)
     ]
+
+
+def _completed(texts: list[str]) -> list[str]:
+    """Forms that only their neighbours make plain."""
+    if any(re.fullmatch(r"\d{4}\.0\d", text) for text in texts):  # as a number, October's 2019.10 is 2019.1
+        return [re.sub(r"^\d{4}\.1$", r"\g<0>0", text) for text in texts]
+    pairs = {text: match for text in texts if (match := re.fullmatch(r"(\d\d?)/(\d\d)", text))}
+    months, years = ({int(match[field]) for match in pairs.values()} for field in (1, 2))
+    if len(months) > 2 and max(months) <= 12 < max(years) and len(years) < 28:  # 03/24, and not 24 March
+        return [
+            f"{pairs[text][1]}/{dates.full_year(pairs[text][2])}" if text in pairs else text for text in texts
+        ]
+    return texts
 
 
 def _from_day(day: date, is_number: bool) -> Period:
@@ -107,8 +117,12 @@ def _numeric(text: str) -> Period | None:
         month = match[1] or match[2]
     elif match := NUMBER_ALONE.fullmatch(text):
         month, weak = match[1], True
-    elif text in ROMAN:
-        month, weak = str(ROMAN[text]), True
+    elif (match := ROMAN_MONTH.fullmatch(text)) and match["month"] in ROMAN:
+        year, month, weak = (
+            match["before"] or match["after"] or "0",
+            str(ROMAN.index(match["month"]) + 1),
+            True,
+        )
     elif not text:
         return Period()
     else:
@@ -185,6 +199,11 @@ def split_year(text: str) -> int:
     match = SPLIT_YEAR.search(text)
     follows = match and int(match[2]) in (int(match[1]) + 1, (int(match[1]) + 1) % 100)
     return int(match[1]) if match and follows and len(YEAR.findall(text)) <= 2 else 0
+
+
+def resembles_month(text: str) -> bool:
+    """Whether a label is a misspelt month, which must not pass for a note."""
+    return bool(get_close_matches(folded(text), ENGLISH_NAMES.split(), cutoff=0.8))
 
 
 def first_day(period: Period) -> date | None:
