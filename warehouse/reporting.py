@@ -101,14 +101,12 @@ QUERIES = {
 
 
 def latest_edition(db: Database) -> dict[str, Any] | None:
-    """The newest current edition, with the last time that any edition was made or released."""
+    """The newest current edition, with when it was made or, if later, when any was last released."""
     query = """
-        SELECT run_id, as_of, (
-            SELECT max(greatest(created_at, released_at)) FROM editions WHERE kind = 'published'
-        ) AS changed_at
+        SELECT run_id, as_of, greatest(created_at, (SELECT max(released_at) FROM editions)) AS changed_at
         FROM editions
         WHERE is_current
-        ORDER BY run_id DESC
+        ORDER BY run_id DESC, created_at DESC
         LIMIT 1
     """
     return next(iter(records(db, query)), None)

@@ -179,6 +179,23 @@ def test_parts_that_are_not_listed_share_a_line_so_that_the_column_adds_up(brows
         ]
 
 
+def test_a_publishers_rate_is_neither_summed_nor_taken_for_a_share(browser, tmp_path):
+    make_workspace(tmp_path)
+    months = pd.period_range("2022-01", "2024-09", freq="M")
+    lines = [
+        f"Lisbon,{name},{month},{value}"
+        for name, value in (("nights", 0), ("occupancy", 65.3))
+        for month in months
+    ]
+    drop(tmp_path, "rates.csv", "\n".join(["series,measure,month,value", *lines]))
+    step_through(tmp_path, "2024-10-01")
+    with reading(browser, write_report(Workspace.at(tmp_path)).page) as page:
+        assert cells(section(page, "The outlook by year")) == [["Lisbon", "0", "0", "–", "0 – 0"]]
+        page.get_by_label("Measure").select_option(label="Occupancy, as published")
+        page.locator(".cards svg").hover(position={"x": 60, "y": 50})
+        assert page.inner_text(".reading .readout").endswith("Actual: 65.3")
+
+
 def test_a_hotel_with_the_barest_export(browser, tmp_path):
     make_workspace(tmp_path, kind="bookings", model="additive_pickup")
     export = simulate_hotel(1, date(2025, 3, 10), rooms=10, first_arrival=date(2025, 1, 1))

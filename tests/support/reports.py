@@ -62,4 +62,4 @@ def awkward_workspace(folder):
 
 def contents_of(folder):
     with published_copy(Workspace.at(folder)) as db:
-        return Contents(**read_frames(db))
+        return Contents.of(read_frames(db))

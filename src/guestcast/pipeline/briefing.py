@@ -52,7 +52,7 @@ def brief(run: Run) -> Briefing:
 
 
 def _chapters(db: Database, run_id: str) -> list[Chapter]:
-    chapters = Contents(**reporting.read_frames(db)).chapters()
+    chapters = Contents.of(reporting.read_frames(db)).chapters()
     return [chapter for chapter in chapters if chapter.source.run_id == run_id]
 
 
@@ -64,5 +64,5 @@ def _chart(chapter: Chapter) -> str:
 
 def _chart_key(source: str) -> str:
     """Prefect's keys allow few characters, and two sources must not share one."""
-    plain = "-".join(re.findall("[a-z0-9]+", source.lower()))
-    return f"outlook-{plain}" if plain == source else f"outlook-{plain}-{digest(source)[:6]}"
+    words = re.findall("[a-z0-9]+", source.lower())
+    return "-".join(["outlook", *words, *([] if "-".join(words) == source else [digest(source)[:6]])])

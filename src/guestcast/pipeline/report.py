@@ -64,7 +64,7 @@ def _write(db: Database, files: ReportFiles, staging_prefix: str) -> None:
     from guestcast.report.page import write_page
     from guestcast.report.workbook import write_workbook
 
-    contents, folder = Contents(**read_frames(db)), files.page.parent
+    contents, folder = Contents.of(read_frames(db)), files.page.parent
     folder.mkdir(exist_ok=True)
     with TemporaryDirectory(prefix=staging_prefix, dir=folder) as staging:
         for write, target in ((write_page, files.page), (write_workbook, files.workbook)):

@@ -36,6 +36,17 @@ class Contents:
     daily_outlook: pd.DataFrame
     files: pd.DataFrame  # those of each source's last run that read any
 
+    @classmethod
+    def of(cls, frames: dict[str, pd.DataFrame]) -> Self:
+        """A hotel's occupancy is a share of 1. A publisher's may be in percent, so it is shown as it came."""
+        publishers = frames["sources"].query("kind == 'arrivals'")["source"]
+
+        def renamed(rows: pd.DataFrame) -> pd.DataFrame:
+            theirs = (rows["measure"] == "occupancy") & rows["source"].isin(publishers)
+            return rows.assign(measure=rows["measure"].mask(theirs, "occupancy, as published"))
+
+        return cls(**{name: renamed(rows) if "measure" in rows else rows for name, rows in frames.items()})
+
     def chapters(self) -> list["Chapter"]:
         """One for each source that has a forecast."""
         names = self.sources["source"][self.sources["source"].isin(self.forecasts["source"].unique())]

@@ -56,7 +56,9 @@ def outlook(chapter: Chapter, image: str) -> str:
 def key_figure(chapter: Chapter) -> str:
     """A hotel's month under way, or a destination's first year."""
     key = key_figures(chapter)[: 1 if chapter.is_hotel else 3][-1]
-    return text(f"{key.label}: {key.value}")
+    # An artifact's key cannot show a name in another script.
+    name = "" if chapter.lead.source.isascii() else f"{chapter.lead.source}: "
+    return text(f"{name}{key.label}: {key.value}")
 
 
 def alert_count(rows: pd.DataFrame) -> str:
@@ -108,7 +110,7 @@ def checks(files: pd.DataFrame, rows: Rows) -> str:
         sections += [
             f"### {text(file.source)}: {text(file.file)}",
             f"**{figures.file_outcome(file).capitalize()}.** {text(file.message)}",
-            table(["Result", "Of", "Expected", "Found"], own) if own else "",
+            table(["Result", "Of", "Found"], own) if own else "",
         ]
     return "\n\n".join(sections) + _more(len(files) - FILES_LISTED, "the table `checks`")
 
@@ -134,14 +136,9 @@ def _troubled_first(files: pd.DataFrame) -> Iterable[Any]:
     )
 
 
-def _check(row: Mapping[str, Any]) -> tuple[str, ...]:
-    """Without underscores, long names wrap and leave room for what was found."""
-    names = (row["column_name"] or "the file", row["expectation"].removeprefix("expect_"))
-    return (
-        "passed" if row["passed"] else "FAILED",
-        *(name.replace("_", " ") for name in names),
-        row["detail"],
-    )
+def _check(row: Mapping[str, Any]) -> tuple[str, str, str]:
+    subject = (row["column_name"] or "the file").replace("_", " ")
+    return "passed" if row["passed"] else "FAILED", subject, row["detail"] or row["expectation"]
 
 
 def _counts(counts: Mapping[str, int]) -> str:

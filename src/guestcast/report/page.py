@@ -36,4 +36,4 @@ def write_page(contents: Contents, path: Path) -> None:
 def _d3() -> Markup:
     """The charting library, from the package that ships it."""
     script = distribution("mpld3").locate_file("mpld3/js/d3.v5.min.js")
-    return Markup(script.read_text(encoding="utf-8"))
+    return Markup(Path(str(script)).read_text(encoding="utf-8"))

@@ -111,7 +111,7 @@ def _write_rows(page: Worksheet, rows: pd.DataFrame, first_row: int, style: Styl
         measure: [style(num_format=ratio if each == FIGURE else each) for each in formats]
         for measure, ratio in RATIO_FORMATS.items()
     }
-    measures = rows["measure"] if "measure" in rows else [None] * len(rows)
+    measures = rows["measure"] if "measure" in rows else [""] * len(rows)
     records = zip(*(_values(cells) for _, cells in rows.items()), strict=True)
     for row, (measure, record) in enumerate(zip(measures, records, strict=True), first_row):
         styles = by_measure.get(measure, plain)
