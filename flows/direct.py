@@ -77,7 +77,7 @@ def _wait_for_records(flow_run_id: UUID | None) -> None:
     with get_client(sync_client=True) as client:
         while time.monotonic() < deadline:
             tasks = client.read_task_runs(flow_run_filter=this_run, sort="EXPECTED_START_TIME_DESC", limit=1)
-            if tasks and tasks[0].name == LAST_TITLE and tasks[0].state.is_final():
+            if tasks and tasks[0].name == LAST_TITLE and tasks[0].end_time:
                 return
             time.sleep(0.05)
 
