@@ -1,19 +1,22 @@
 """Adapts the prior to one panel, on windows from that panel's own calm years."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from guestcast.forecasting.history import columns_of
 from guestcast.forecasting.preparation import MONTHS_USED, Prepared
-from guestcast.forecasting.training import Weights, batches_of, networks_for, quantile_loss
+from guestcast.forecasting.quantiles import P50
+from guestcast.forecasting.training import Weights, batch_of, batches_of, networks_for, quantile_loss
 from guestcast.forecasting.windows import LONGEST_STEP, Examples
 
-GROUP_SIZE = 48
-ORIGINS = 100
+ORIGINS, SERIES_PER_ORIGIN = 100, 48
 FEWEST_WINDOWS = 24
 VALIDATION_MONTHS = 3
-STEPS, ROWS, RATE = 40, 128, 1e-4
+STEPS, ROWS, RATE = 32, 128, 2e-4
+# A shock is the panel's when it holds this share of the series.
+WIDESPREAD = 0.3
 
 
 @dataclass(frozen=True)
@@ -30,39 +33,57 @@ def adapt(prior: Weights, parent: Weights | None, prepared: Prepared, seed: int)
     prior would, instead of drifting further from it every month.
     """
     random = np.random.default_rng(seed)
-    start = prior if parent is None else {name: (prior[name] + parent[name]) / 2 for name in prior}
-    # More series have more to teach.
-    effort = int(np.sqrt(len(prepared.values) / 400).clip(1, 8))
-    cut = MONTHS_USED - VALIDATION_MONTHS
-    training = _examples(prepared, np.arange(cut - ORIGINS, cut).repeat(effort) - 1, cut, random)
-    if len(training.targets) < FEWEST_WINDOWS:
-        return Adapted(start)
-    steps = effort * (STEPS if parent is None else STEPS // 2)
-    networks = networks_for(prior, training.windows)
-    rates = RATE * (1 - np.arange(steps) / steps)
-    weights, losses = networks.train(start, batches_of(training, ROWS, random), rates)
-
-    validation = _examples(prepared, np.arange(cut, MONTHS_USED) - 1, MONTHS_USED, random, shocks=True)
-    if not len(validation.targets):
-        return Adapted(weights, float(np.mean(losses)))
-    outputs = networks.outputs(weights, validation.windows, VALIDATION_MONTHS)
-    loss = quantile_loss(outputs, np.arange(VALIDATION_MONTHS), validation.targets[:, :VALIDATION_MONTHS])
-    return Adapted(weights, float(np.mean(losses)), float(loss))
+    weights = prior if parent is None else {name: (prior[name] + parent[name]) / 2 for name in prior}
+    effort = int(np.sqrt(len(prepared.values) / 400).clip(1, 8))  # more series have more to teach
+    examples, training_loss = _training_examples(prepared, effort, random), None
+    if len(examples.targets) >= FEWEST_WINDOWS:
+        steps = effort * (STEPS if parent is None else STEPS // 2)
+        batches = batches_of(_without_drift(examples, prior, random), ROWS, random)
+        rates = RATE * (1 - np.arange(steps) / steps)
+        weights, losses = networks_for(prior, examples.windows).train(weights, batches, rates)
+        training_loss = float(np.mean(losses))
+    return Adapted(weights, training_loss, _validation_loss(weights, prepared, random))
 
 
-def _examples(
-    prepared: Prepared, origins: np.ndarray, until: int, random: np.random.Generator, shocks: bool = False
-) -> Examples:
-    """A run of neighbouring series at each origin, with their futures before column `until`.
+def _training_examples(prepared: Prepared, effort: int, random: np.random.Generator) -> Examples:
+    """One pandemic is no guide to the next, nor to the errors of a calm year, so it is left out."""
+    end = MONTHS_USED - VALIDATION_MONTHS
+    shocked = prepared.shocks.age > 0
+    widespread = shocked.sum(axis=0) > WIDESPREAD * np.isfinite(prepared.values).sum(axis=0)
+    origins = np.arange(end - ORIGINS, end).repeat(effort) - 1
+    series, rows, ahead = _sample(prepared, origins, random)
+    values = columns_of(prepared.values[rows, :end], ahead)
+    # A fall that is one series' own stays in, as one of the things that can happen in a calm year.
+    values[np.maximum.accumulate(columns_of(shocked[rows] & widespread, ahead) > 0, axis=1)] = np.nan
+    values[shocked[rows, ahead[:, 0]]] = np.nan
+    return Examples.of(prepared.windows(series, origins), values)
 
-    Training leaves shocks out: one pandemic is no guide to the next, nor to the errors of a calm year.
-    """
+
+def _without_drift(examples: Examples, prior: Weights, random: np.random.Generator) -> Examples:
+    """Less the prior's median error. A decade of boom or slump is one event, and foretells no other."""
+    rows = random.permutation(len(examples.targets))[:400]
+    outputs = networks_for(prior, examples.windows).outputs(prior, examples.windows[rows], LONGEST_STEP)
+    drift = pd.DataFrame(examples.targets[rows] - outputs[..., P50]).median().fillna(0)
+    return replace(examples, targets=examples.targets - drift.to_numpy(np.float32))
+
+
+def _validation_loss(weights: Weights, prepared: Prepared, random: np.random.Generator) -> float | None:
+    origins = np.arange(MONTHS_USED - VALIDATION_MONTHS, MONTHS_USED) - 1
+    series, rows, ahead = _sample(prepared, origins, random)
+    examples = Examples.of(prepared.windows(series, origins), columns_of(prepared.values[rows], ahead))
+    if not len(examples.targets):
+        return None
+    outputs = networks_for(weights, examples.windows).outputs(weights, examples.windows, VALIDATION_MONTHS)
+    batch = batch_of(examples, np.arange(len(outputs)), np.arange(VALIDATION_MONTHS))
+    return float(quantile_loss(outputs, batch.targets, batch.emphasis))
+
+
+def _sample(
+    prepared: Prepared, origins: np.ndarray, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A run of neighbouring series at each origin; then each window's series, and the columns ahead."""
     count = len(prepared.values)
-    series = (random.integers(count, size=(len(origins), 1)) + np.arange(min(count, GROUP_SIZE))) % count
-    windows = prepared.windows(series, origins)
-    rows = series.ravel()
-    ahead = origins.repeat(series.shape[1])[:, None] + np.arange(LONGEST_STEP + 1)
-    values = columns_of(prepared.values[rows, :until], ahead)
-    if not shocks:
-        values[np.maximum.accumulate(columns_of(prepared.shocks.age[rows], ahead) > 0, axis=1)] = np.nan
-    return Examples.of(windows, values)
+    series = (
+        random.integers(count, size=(len(origins), 1)) + np.arange(min(count, SERIES_PER_ORIGIN))
+    ) % count
+    return series, series.ravel(), origins.repeat(series.shape[1])[:, None] + np.arange(LONGEST_STEP + 1)

@@ -16,7 +16,7 @@ Forecaster = Callable[[Panel], pd.DataFrame]  # gives FORECAST_COLUMNS
 
 
 def choose_origins(panel: Panel, horizon: int, count: int, step: int) -> list[pd.Timestamp]:
-    """The latest origins that have a year behind them and, where the history allows, a whole horizon ahead."""
+    """The latest origins with a year behind them and, where the history allows, a whole horizon ahead."""
     observations = panel.observations
     months = pd.DatetimeIndex(observations["month"][observations["value"].notna()].unique()).sort_values()
     candidates = months[11:-1]

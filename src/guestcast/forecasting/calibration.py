@@ -3,16 +3,21 @@
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import QUANTILES, SERIES_KEY
+from guestcast.contracts import SERIES_KEY
 from guestcast.forecasting.history import History
 from guestcast.forecasting.quantiles import P10, P50, P90
 from guestcast.forecasting.windows import LONGEST_STEP
 
 COVERAGE = 0.8
-MONTHS_REMEMBERED = 36
-# A track record of n months is trusted by n / (n + this). Series miss together, so it is months that count.
-DOUBT_IN_MONTHS = 9
 NARROWEST, WIDEST = 0.6, 2.0
+# Each month, the logarithm of the width moves by GAIN times the excess share of misses, and fades by MEMORY.
+GAIN, MEMORY = 0.1, 0.98
+# A month judged on n forecasts counts for n / (n + this).
+DOUBT_IN_FORECASTS = 3
+
+_STEPS = np.arange(1, LONGEST_STEP + 1)
+# How much the errors at one step ahead say about another.
+_NEARNESS = np.exp(-(np.log(_STEPS[:, None] / _STEPS) ** 2))
 
 
 def widened(quantiles: np.ndarray, factors: np.ndarray) -> np.ndarray:
@@ -22,39 +27,47 @@ def widened(quantiles: np.ndarray, factors: np.ndarray) -> np.ndarray:
 
 
 def widths_needed(actual: np.ndarray, quantiles: np.ndarray, months_ahead: np.ndarray) -> np.ndarray:
-    """The factor for each step ahead that would have given the right coverage, smoothed over near steps."""
+    """The factor for each step ahead that would have given these forecasts the right coverage."""
     error = actual - quantiles[:, P50]
     reach = np.where(error > 0, quantiles[:, P90], quantiles[:, P10]) - quantiles[:, P50]
-    misses = np.abs(error) / (np.abs(reach) + 1e-12)
-    order = misses.argsort()
-    distance = np.log(months_ahead[order])
-    factors = []
-    for step in np.log(np.arange(1, LONGEST_STEP + 1)):
-        weight = np.exp(-((distance - step) ** 2)).cumsum()
-        factors.append(misses[order[weight.searchsorted(COVERAGE * weight[-1])]])
+    stretch = np.abs(error) / (np.abs(reach) + 1e-12)
+    factors = [
+        np.quantile(stretch, COVERAGE, weights=near[months_ahead - 1], method="inverted_cdf")
+        for near in _NEARNESS
+    ]
     return np.clip(factors, NARROWEST, WIDEST)
 
 
 def widths_from_record(record: pd.DataFrame, history: History, shocked: np.ndarray) -> np.ndarray:
-    """Factors for each step ahead from earlier editions' errors. `shocked` has the shape of the history.
+    """Factors for each step ahead from earlier editions' misses. `shocked` has the shape of the history.
 
-    Forecasts made in a shock, or overtaken by one, say nothing about the widths that calm months need.
+    The record holds intervals as published, earlier corrections included. So the misses are added up, as
+    in adaptive conformal inference: the sum stops growing when the widths are right.
     """
     series = pd.MultiIndex.from_frame(history.keys).get_indexer(pd.MultiIndex.from_frame(record[SERIES_KEY]))
-    column = (record["month"].to_numpy().astype("datetime64[M]") - history.start).astype(int)
-    ahead = record["months_ahead"].to_numpy(int).clip(min=1)
-    months = shocked.shape[1]
+    column = (record["month"].to_numpy("datetime64[M]") - history.start).astype(int)
+    ahead, months = record["months_ahead"].to_numpy(int).clip(1, LONGEST_STEP), shocked.shape[1]
+    # Forecasts made in a shock, or overtaken by one, say nothing about the widths that calm months need.
     shocks_so_far = shocked.cumsum(axis=1)
     before, by = (shocks_so_far[series, at.clip(0, months - 1)] for at in (column - ahead - 1, column))
-    usable = (series >= 0) & (column >= months - MONTHS_REMEMBERED) & (column < months) & (before == by)
-    usable &= (record["p90"] > record["p10"]).to_numpy() & record["actual"].notna().to_numpy()
-    if "model_forecast" in record:  # an override's error is a person's, not the model's
-        usable &= np.isclose(record["forecast"], record["model_forecast"].fillna(record["forecast"]))
-    if not usable.any():
-        return np.ones(LONGEST_STEP)
-    rows = record[usable]
-    needed = widths_needed(
-        rows["actual"].to_numpy(float), rows[list(QUANTILES)].to_numpy(float), ahead[usable]
+    usable = (series >= 0) & (column >= 0) & (column < months) & (before == by) & _can_miss(record)
+    missed = ~record["actual"].between(record["p10"], record["p90"]).to_numpy(bool)
+
+    cells = (column * LONGEST_STEP + ahead - 1)[usable]
+    judged, misses = (
+        np.bincount(cells, weights, months * LONGEST_STEP).reshape(months, -1) @ _NEARNESS
+        for weights in (None, missed[usable])
     )
-    seen = min(rows["month"].nunique(), len(rows) / 8)
-    return needed ** (seen / (seen + DOUBT_IN_MONTHS))
+    excess = (misses - (1 - COVERAGE) * judged) / (judged + DOUBT_IN_FORECASTS * _NEARNESS.sum(axis=0))
+    # A far forecast is judged long after it was made, so its width must move more slowly or overshoot.
+    return np.exp(GAIN * (MEMORY ** np.arange(months)[::-1] @ excess) / (1 + _STEPS / 12)).clip(
+        NARROWEST, WIDEST
+    )
+
+
+def _can_miss(record: pd.DataFrame) -> np.ndarray:
+    """Not an interval that reaches zero, and not an override, whose error is a person's."""
+    own = record.get("model_forecast", record["forecast"]).fillna(record["forecast"])
+    return ((record["p10"] > 0) & record["actual"].notna()).to_numpy(bool) & np.isclose(
+        record["forecast"], own
+    )

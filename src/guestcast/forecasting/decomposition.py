@@ -32,7 +32,7 @@ class Decomposition:
 def decompose(values: np.ndarray, shocks: Shocks) -> Decomposition:
     known = np.isfinite(values).astype(np.float32)
     values = np.where(known > 0, values, 0)
-    calm = known * _calmness(shocks.age, shocks.share)
+    calm = known * _calmness(shocks)
     scale = np.maximum(shocks.normal_level[..., -1], weighted_mean(values, fading(known, 0.9))) + 1e-9
     relative = (values / scale[..., None]).astype(np.float32)
     # The noisier a series, the larger its offset: sparse counts are then averaged, not multiplied.
@@ -89,9 +89,11 @@ def _kernels(size: int, months: float) -> list[np.ndarray]:
     return [(bell * distance**power).astype(np.float32) for power in range(3)]
 
 
-def _calmness(age: np.ndarray, share: np.ndarray) -> np.ndarray:
+def _calmness(shocks: Shocks) -> np.ndarray:
+    age, share = shocks.age, shocks.share
     # Late in a long recovery the season is back, though the level is not.
     calm = np.where(age > 0, (age > 24) * (2 * share - 0.8).clip(0, 0.6), 1).astype(np.float32)
+    calm *= (1.1 - 1.5 * shocks.unrest).clip(0.03, 1)  # a lull between two waves is not a normal season
     calm[..., :-1] *= np.where(age[..., 1:] == 1, np.float32(0.2), np.float32(1))  # a fall starts mid-month
     return calm
 

@@ -14,11 +14,14 @@ from guestcast.forecasting.preparation import MONTHS_USED, Prepared, prepare
 from guestcast.forecasting.quantiles import LEVELS, NORMAL_SCORES, P10, P50, P90
 from guestcast.forecasting.training import Weights, networks_for
 from guestcast.forecasting.weights import pack, unpack
+from guestcast.forecasting.windows import LONGEST_STEP
 from guestcast.settings.modelling import MEMBERS, Modelling
 
 PRIOR = files("guestcast.forecasting.prior") / "weights.npz"
 # Series look for their peers within a block of neighbours, so that time grows no faster than the panel.
 BLOCK_SIZE = 400
+# Holiday effects and adaptation are fitted to the history, which then looks steadier than the future will be.
+IN_SAMPLE_ALLOWANCE = 1.06
 
 
 def prior_weights(name: str) -> Weights:
@@ -46,16 +49,20 @@ def quantiles(
     """(series, steps, levels), from the month after each series' last."""
     weights = unpack(model.weights, like=prior_weights(model.name))
     prepared = prepare(history, drivers, settings.shocks)
-    widths = np.tile(_prior()["widths"], (len(history.keys), 1))
-    if track_record is not None and len(track_record):
-        shocked = prepared.shocks.age > 0
-        calm_now = ~shocked[np.arange(len(shocked)), prepared.last]
-        own = track_record[track_record["model"] == model.name]
-        widths[calm_now] *= widths_from_record(own, history.latest(MONTHS_USED), shocked)
-    demand = _steady_demand(weights, prepared, widths[:, :steps])
+    own_record = None if track_record is None else track_record[track_record["model"] == model.name]
+    demand = _steady_demand(weights, prepared, _widths(history, prepared, own_record)[:, :steps])
     ahead = prepared.last[:, None] + 1 + np.arange(steps)
     effects, doubt = (np.take_along_axis(each, ahead, axis=1) for each in (prepared.effects, prepared.doubt))
     return _with_doubt(demand, doubt) * effects[..., None]
+
+
+def _widths(history: History, prepared: Prepared, track_record: pd.DataFrame | None) -> np.ndarray:
+    """A factor for each series and step ahead. A series in a shock keeps the prior's own."""
+    shocked = prepared.shocks.age > 0
+    calm = np.full(LONGEST_STEP, IN_SAMPLE_ALLOWANCE)
+    if track_record is not None and len(track_record):
+        calm *= widths_from_record(track_record, history.latest(MONTHS_USED), shocked)
+    return _prior()["widths"] * np.where(shocked[np.arange(len(shocked)), prepared.last, None], 1, calm)
 
 
 def _steady_demand(weights: Weights, prepared: Prepared, widths: np.ndarray) -> np.ndarray:

@@ -53,7 +53,7 @@ HOLIDAYS = {
 }
 EFFECTS = (*HOLIDAYS, "Fridays and Saturdays", "Saturdays and Sundays", "month length")
 # Before any evidence: the chance that a series feels an effect, and its likely size as a logarithm.
-CHANCE, SIZE = 0.1, 0.12
+CHANCE, SIZE = 0.25, 0.12
 # How many series' evidence those guesses are worth.
 CONVICTION = 3.0
 
@@ -99,7 +99,7 @@ def _evidence(parts: Decomposition, calendar: np.ndarray) -> tuple[np.ndarray, n
     products = (weights.reshape(len(weights), -1) @ pairs).reshape(-1, len(EFFECTS), len(EFFECTS))
     products -= sums.swapaxes(1, 2) @ (sums / totals[..., None])
     moments = (weights * remainder).reshape(len(weights), -1) @ calendar
-    variance = 1.0 * parts.noise[:, None] ** 2
+    variance = parts.noise[:, None] ** 2
     return products / variance[..., None], moments / variance
 
 

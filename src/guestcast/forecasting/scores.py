@@ -52,7 +52,7 @@ def _means(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 
 def _scales(rows: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
-    """The mean change from the same month a year before, up to each origin; month to month in a first year."""
+    """The mean change from a year before, up to each origin; from a month before in a first year."""
     wide = history.pivot(index="month", columns=SERIES_KEY, values="value").asfreq("MS")
     first_forecast = rows["month"].to_numpy("datetime64[M]") - (rows["months_ahead"].to_numpy(int) - 1)
     scales = []

@@ -19,6 +19,7 @@ RECOVERED_SHARE = 0.82
 # A series that repeats its last year, and is not shut, has found a new normal.
 SETTLED_CHANGE, SETTLED_SHARE, SETTLED_AFTER_MONTHS = 0.16, 0.15, 18
 LONGEST_SHOCK_MONTHS = 60
+UNREST_MEMORY = 0.88
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,11 @@ class Shocks:
 
     age: np.ndarray  # months into a shock, from 1; 0 when calm
     share: np.ndarray  # demand as a share of normal; 1 when calm
+    unrest: np.ndarray  # from 0 to 1: builds up in a shock, and fades over the year after it
     normal_level: np.ndarray  # the mean month of a normal year
 
     def __getitem__(self, cells: tuple) -> "Shocks":
-        return Shocks(self.age[cells], self.share[cells], self.normal_level[cells])
+        return Shocks(self.age[cells], self.share[cells], self.unrest[cells], self.normal_level[cells])
 
 
 def declared_months(history: History, declared: Sequence[DeclaredShock]) -> np.ndarray:
@@ -49,11 +51,11 @@ def find_shocks(values: np.ndarray, declared: np.ndarray | None = None) -> Shock
     """Shocks in `values`. Months marked in `declared` are shocks regardless."""
     by_month = np.ascontiguousarray(np.moveaxis(values, -1, 0))
     watch = _Watch(by_month)
-    age, share, level = (np.empty(by_month.shape, values.dtype) for _ in range(3))
+    states = np.empty((4, *by_month.shape), values.dtype)
     for month in range(len(by_month)):
         watch.observe(month, np.False_ if declared is None else declared[..., month])
-        age[month], share[month], level[month] = watch.age, watch.share, watch.level
-    return Shocks(*(np.moveaxis(array, 0, -1) for array in (age, share, level)))
+        states[:, month] = watch.age, watch.share, watch.unrest, watch.level
+    return Shocks(*np.moveaxis(states, 1, -1))
 
 
 class _Watch:
@@ -63,7 +65,7 @@ class _Watch:
         self.values = values
         zeros = np.zeros_like(values[0])
         self.normal = np.full((12, *zeros.shape), np.nan, values.dtype)
-        self.level, self.age, self.compared = zeros, zeros, zeros
+        self.level, self.age, self.unrest, self.compared = zeros, zeros, zeros, zeros
         self.share, self.recent_share, self.yearly_change = zeros + 1, zeros + 1, zeros + 1
         self.deviation = zeros + 0.15
 
@@ -81,12 +83,15 @@ class _Watch:
         self.recent_share = self.recent_share + news * (share - self.recent_share)
 
         settled = self._settled(month, slack) & ~declared
-        recovered = (self.recent_share > RECOVERED_SHARE) | ((share > 0.95) & (news > 0.4))
+        recovered = (self.recent_share > np.minimum(RECOVERED_SHARE, np.exp(-self.deviation))) | (
+            (share > 0.95) & (news > 0.4)
+        )
         shocked = (self._starting(fall, comparable) | (was_shocked & ~recovered)) & ~settled | declared
         self.age = np.where(shocked, self.age + 1, 0)
         self.share = np.where(shocked, share, 1)
         self.recent_share = np.where(shocked, self.recent_share, 1)
-        self._learn(month, ~shocked & np.isfinite(value), fall, comparable)
+        self.unrest = (UNREST_MEMORY * self.unrest + 0.6 * (1 - self.share).clip(min=0) ** 2).clip(max=1)
+        self._learn(month, ~shocked & np.isfinite(value), fall, comparable, slack)
         for back in range(12 if settled.any() else 0):
             lately, before = self.values[month - back], self.normal[(month - back) % 12]
             np.copyto(before, lately, where=settled & np.isfinite(lately))
@@ -110,14 +115,20 @@ class _Watch:
         )
         return (steady & (self.age >= SETTLED_AFTER_MONTHS)) | (self.age >= LONGEST_SHOCK_MONTHS)
 
-    def _learn(self, month: int, calm: np.ndarray, fall: np.ndarray, comparable: np.ndarray) -> None:
+    def _learn(
+        self, month: int, calm: np.ndarray, fall: np.ndarray, comparable: np.ndarray, slack: np.ndarray
+    ) -> None:
         value, normal = self.values[month], self.normal[month % 12]
         # A one-off peak must not become a normal that the next year seems to fall from.
-        blended = 0.4 * normal + 0.6 * np.minimum(
-            value, 1.6 * normal + 0.5 * self.level + (self.level == 0) * value
-        )
+        capped = np.where(self.level > 0, np.minimum(value, 1.6 * normal + 0.5 * self.level), value)
+        blended = normal + 0.6 * (1 - self.unrest) * (capped - normal)
         np.copyto(normal, np.where(comparable, blended, value), where=calm)
-        counted = calm & comparable
+        # With no year to compare, the month's roughness stands in, or a noisy series would start in a shock.
+        logs = np.log(self.values[max(month - 2, 0) : month + 1] + slack)
+        roughness = np.abs(logs[-1] - 2 * logs[len(logs) // 2] + logs[0]) / 2
+        size = np.where(comparable, np.abs(fall), roughness)
+        # Two empty months agree, but that does not make a sparse series steady.
+        counted = calm & np.isfinite(size) & (np.fmax(value, normal) > slack)
         self.compared = self.compared + counted
-        rate = counted * np.maximum(0.04, 1 / (self.compared + 2))
-        self.deviation = self.deviation + rate * (np.abs(fall) - self.deviation)
+        rate = (1 - self.unrest) * np.maximum(0.04, 1 / (self.compared + 2))
+        self.deviation = np.where(counted, self.deviation + rate * (size - self.deviation), self.deviation)

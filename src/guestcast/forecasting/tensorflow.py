@@ -11,8 +11,8 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 os.environ["KERAS_BACKEND"] = "tensorflow"
 
-# TensorFlow preloads Keras' optimisers if it can, and with them SciPy, Matplotlib and scikit-learn: two fifths
-# of its import time. An entry of None makes that one import fail, and Keras then loads when it is first used.
+# TensorFlow preloads Keras' optimisers if it can, and with them SciPy, Matplotlib and scikit-learn: a third
+# of its import time. An entry of None makes that one import fail, and Keras then loads on first use.
 _PRELOADED = "keras.src.optimizers"
 _loaded = sys.modules.setdefault(_PRELOADED, None)  # type: ignore[arg-type]
 try:

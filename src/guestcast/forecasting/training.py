@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,10 +13,16 @@ from guestcast.forecasting.windows import LONGEST_STEP, Examples, Windows
 
 Layout = tuple[tuple[str, tuple[int, ...]], ...]
 Weights = dict[str, np.ndarray]  # by "member.layer"
-Batch = tuple[list[np.ndarray], np.ndarray, np.ndarray]  # inputs, steps ahead, targets
 
 STEPS_PER_BATCH = 12
 MOMENTUM, SQUARES_MEMORY = 0.9, 0.99
+
+
+class Batch(NamedTuple):
+    inputs: list[np.ndarray]  # in the order of INPUTS
+    steps: np.ndarray  # months ahead, counted from zero
+    targets: np.ndarray  # (rows, steps)
+    emphasis: np.ndarray  # the weight of each target; zero where it is unknown
 
 
 class Networks:
@@ -28,8 +35,9 @@ class Networks:
         self.layout = layout
         self.sizes = [int(np.prod(shape)) for _, shape in layout]
         vector, scalar = tf.TensorSpec([sum(self.sizes)]), tf.TensorSpec([])
-        batch = [[tf.TensorSpec([None, *shape]) for shape in inputs], tf.TensorSpec([None], tf.int32)]
-        signature = [[vector] * 3, scalar, scalar, *batch, tf.TensorSpec([None, None])]
+        features, table = [tf.TensorSpec([None, *shape]) for shape in inputs], tf.TensorSpec([None, None])
+        batch = Batch(features, tf.TensorSpec([None], tf.int32), table, table)
+        signature = [[vector] * 3, scalar, scalar, batch]
         self._step = tf.function(self._descend, input_signature=signature, jit_compile=xla, autograph=False)
 
     def outputs(self, weights: Weights, windows: Windows, steps: int) -> np.ndarray:
@@ -47,7 +55,7 @@ class Networks:
         state, losses = [start, tf.zeros_like(start), tf.zeros_like(start)], []
         for count, (rate, batch) in enumerate(zip(rates, batches, strict=False), 1):
             unbiased = rate * np.sqrt(1 - SQUARES_MEMORY**count) / (1 - MOMENTUM**count)
-            state, loss = self._step(state, np.float32(unbiased), np.float32(rate * decay), *batch)
+            state, loss = self._step(state, np.float32(unbiased), np.float32(rate * decay), batch)
             losses.append(float(loss))
         pieces = np.split(state[0].numpy(), np.cumsum(self.sizes)[:-1])
         trained = {
@@ -67,16 +75,10 @@ class Networks:
         return tf.stack([forward(member, weights, named, steps) for member, weights in members.items()])
 
     def _descend(
-        self,
-        state: list[tf.Tensor],
-        rate: tf.Tensor,
-        decay: tf.Tensor,
-        inputs: list[tf.Tensor],
-        steps: tf.Tensor,
-        targets: tf.Tensor,
+        self, state: list[tf.Tensor], rate: tf.Tensor, decay: tf.Tensor, batch: Batch
     ) -> tuple[list[tf.Tensor], tf.Tensor]:
         vector, mean, square = state
-        loss = quantile_loss(self._forward(vector, inputs, steps), steps, targets)
+        loss = quantile_loss(self._forward(vector, batch.inputs, batch.steps), batch.targets, batch.emphasis)
         [gradient] = tf.gradients(loss, [vector])
         mean = MOMENTUM * mean + (1 - MOMENTUM) * gradient
         square = SQUARES_MEMORY * square + (1 - SQUARES_MEMORY) * gradient**2
@@ -92,20 +94,25 @@ def networks_for(weights: Weights, example: Windows, xla: bool = False) -> Netwo
 _traced = cache(Networks)
 
 
-def quantile_loss(outputs: tf.Tensor, steps: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
-    """Pinball loss over the known targets. Far months err more, so they count less."""
-    known = tf.math.is_finite(targets)
-    errors = tf.where(known, targets, 0.0)[..., None] - outputs
-    weight = tf.cast(known, tf.float32) / tf.sqrt(0.6 + tf.cast(steps, tf.float32) / 12)
+def quantile_loss(outputs: tf.Tensor, targets: tf.Tensor, emphasis: tf.Tensor) -> tf.Tensor:
+    errors = targets[..., None] - outputs
     pinball = errors * (LEVELS.astype(np.float32) - tf.cast(errors < 0, tf.float32))
-    return 2 * tf.reduce_mean(pinball * weight[..., None]) / (tf.reduce_mean(weight) + 1e-6)
+    return 2 * tf.reduce_mean(pinball * emphasis[..., None])
+
+
+def batch_of(examples: Examples, rows: np.ndarray, steps: np.ndarray) -> Batch:
+    windows, targets = examples.windows[rows], examples.targets[rows][:, steps]
+    # Busy months are what people plan for. Far months err more, and would drown the near ones.
+    emphasis = np.isfinite(targets) * np.exp(0.5 * windows.season[:, steps % 12]) / np.sqrt(0.6 + steps / 12)
+    emphasis = (emphasis / (emphasis.mean() + 1e-6)).astype(np.float32)
+    return Batch(
+        [getattr(windows, name) for name in INPUTS], steps.astype(np.int32), np.nan_to_num(targets), emphasis
+    )
 
 
 def batches_of(examples: Examples, rows: int, random: np.random.Generator) -> Iterator[Batch]:
     """Endless random batches. Each scores only some months ahead, the near ones most often."""
     chances = (np.arange(LONGEST_STEP) + 6.0) ** -1.2
     while True:
-        chosen = random.integers(len(examples.targets), size=rows)
         steps = random.choice(LONGEST_STEP, STEPS_PER_BATCH, replace=False, p=chances / chances.sum())
-        inputs = [getattr(examples.windows, name)[chosen] for name in INPUTS]
-        yield inputs, steps.astype(np.int32), examples.targets[chosen][:, steps]
+        yield batch_of(examples, random.integers(len(examples.targets), size=rows), steps)

@@ -24,6 +24,7 @@ WINDOW_MONTHS = 120
 YEARS_READ = 6
 # The longest horizon, for a series that is eleven months late.
 LONGEST_STEP = 48
+USUAL_GROWTH = 0.03
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,9 @@ class Windows:
     scale: np.ndarray
     offset: np.ndarray
 
-    def __len__(self) -> int:
-        return len(self.unit)
+    @property
+    def season(self) -> np.ndarray:
+        return self.months[..., 0]
 
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
@@ -86,7 +88,9 @@ def windows_at(values: np.ndarray, shocks: Shocks) -> Windows:
     parts = decompose(values, shocks)
     age, share = shocks.age[..., -1], shocks.share[..., -1]
     month_noise = _month_noise(parts)
-    precision = parts.known / np.tile(0.5 + 0.5 * month_noise**2, WINDOW_MONTHS // 12)
+    # A nearly empty month is steady, but says little about the level.
+    busy = np.exp(parts.season - parts.season.max(axis=-1, keepdims=True)) ** 0.7
+    precision = parts.known * np.tile(busy / (0.5 + 0.5 * month_noise**2), WINDOW_MONTHS // 12)
     level = weighted_mean(parts.adjusted, fading(parts.known, 0.5) * precision)
     normal = weighted_mean(parts.adjusted, fading(parts.calm, 0.85) * precision)
     gap = (age > 0) * (normal - level).clip(min=0)
@@ -97,7 +101,7 @@ def windows_at(values: np.ndarray, shocks: Shocks) -> Windows:
         return np.arcsinh(logs / (2 * unit).reshape(unit.shape + (1,) * (logs.ndim - 2))).astype(np.float32)
 
     peers, likeness = _peers(parts)
-    levels = in_units(_levels(parts, precision, normal) - level[..., None])
+    levels = in_units(_levels(parts, precision, level, normal))
     slopes = in_units(_slopes(parts))
     seasons = in_units(_seasons(parts, peers) * strength[..., None])
     path = in_units(parts.adjusted - level[..., None]) * parts.known
@@ -108,7 +112,7 @@ def windows_at(values: np.ndarray, shocks: Shocks) -> Windows:
         _years(parts, path, depth, peers),
         _summary(parts, shocks, gap, likeness),
         np.concatenate([levels, peers @ levels[..., :4]], axis=-1),
-        np.concatenate([slopes, peers @ slopes], axis=-1),
+        np.concatenate([slopes, peers @ slopes[..., :-1]], axis=-1),
         np.concatenate([seasons, np.stack([peers @ seasons[..., term] for term in (0, 1)], -1)], axis=-1),
         np.stack(months, axis=-1),
         (gap[..., None] + (1 - strength) * parts.season) / unit[..., None],
@@ -129,12 +133,15 @@ def _month_noise(parts: Decomposition) -> np.ndarray:
     return ((sizes * weights).sum(axis=-2) + 0.7) / (weights.sum(axis=-2) + 1) / 0.7
 
 
-def _levels(parts: Decomposition, precision: np.ndarray, normal: np.ndarray) -> np.ndarray:
+def _levels(parts: Decomposition, precision: np.ndarray, level: np.ndarray, normal: np.ndarray) -> np.ndarray:
     means = [
         weighted_mean(parts.adjusted, fading(parts.known, memory) * precision)
         for memory in (0.01, 0.72, 0.86, 0.94, 0.98)
     ]
-    return np.stack([*means, normal], axis=-1)
+    # What the latest months did a year ago too is a changing season, and not a new level.
+    echoes = (parts.remainder * parts.calm)[..., :-12]
+    echoed = [weighted_mean(echoes, fading(parts.known[..., 12:], memory)) for memory in (0.01, 0.6)]
+    return np.stack([*(mean - level for mean in (*means, normal)), *echoed], axis=-1)
 
 
 def _slopes(parts: Decomposition) -> np.ndarray:
@@ -145,7 +152,7 @@ def _slopes(parts: Decomposition) -> np.ndarray:
         time = years - weighted_mean(years, weights)[..., None]
         moments = weights * time
         slopes.append((moments * parts.adjusted).sum(axis=-1) / ((moments * time).sum(axis=-1) + 0.5))
-    return np.stack(slopes, axis=-1)
+    return np.stack([*slopes, np.full_like(slopes[0], USUAL_GROWTH)], axis=-1)
 
 
 def _seasons(parts: Decomposition, peers: np.ndarray) -> np.ndarray:
@@ -165,6 +172,7 @@ def _seasons(parts: Decomposition, peers: np.ndarray) -> np.ndarray:
         (remainder * calm)[..., -3, :],
         bumps,
         _adjacent(last_year),
+        _adjacent(lately),
         season,
         _adjacent(season) - season,
         (loading[..., None] * theirs - season) * peers.sum(axis=-1, keepdims=True),
@@ -217,12 +225,15 @@ def _summary(parts: Decomposition, shocks: Shocks, gap: np.ndarray, likeness: np
         age / 18,
         1 / (age + 1) - 1,
         gap / 2,
+        shocks.unrest[..., -1],
     ]
     # The markets that have recovered furthest show the rest the way.
+    shocked = weighted_mean(age > 0, present)
+    leaders = weighted_mean(share, present * (age > 0) * (share + 0.01) ** 2)
     panel = [
-        weighted_mean(age > 0, present),
+        shocked,
         weighted_mean(share, present) - 1,
-        np.log(weighted_mean(share, present * (age > 0) * (share + 0.01) ** 2) + 0.002) / 3 + 2,
+        shocked * np.log(leaders + 0.002) / 3,
     ]
     everyone = [np.broadcast_to(figure[..., None], age.shape) for figure in panel]
     return np.concatenate([np.stack(own + everyone, axis=-1), likeness], axis=-1)

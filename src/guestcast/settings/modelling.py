@@ -11,7 +11,7 @@ NETWORKS = ("ensemble", *MEMBERS)
 BASELINES = ("naive", "seasonal_naive")
 PAPER_MODELS = ("paper_lstm", "paper_bilstm", "paper_gru", "paper_deep_lstm", "paper_ann", "paper_svr")
 MONTHLY_MODELS = (*NETWORKS, *BASELINES, *PAPER_MODELS)
-PICKUP_MODELS = ("pickup", "additive_pickup", "ratio_pickup")
+PICKUP_MODELS = ("additive_pickup", "ratio_pickup")
 ALIASES = {"bi_lstm": "bilstm", "deep_lstm": "paper_deep_lstm", "ann": "paper_ann", "svr": "paper_svr"}
 
 

@@ -38,17 +38,22 @@ class Dice:
 
 
 def simulate_demand(dice: Dice) -> np.ndarray:
-    noise = dice.trait(0.015, 0.16)
+    noise = dice.trait(0.012, 0.16) * np.where(dice.chance(0.02, dice.panel), np.float32(0.2), np.float32(1))
     season = _season(dice, noise)
     # Quiet months are noisier than busy ones.
     unevenness = np.exp(-dice.between(0, 0.5, dice.panel) * season.clip(-2, 2))
     unevenness *= np.tile(np.exp(0.25 * dice.related(12)), len(dice.time) // 12)
-    return np.exp(simulate_trend(dice, noise) + season + noise * unevenness * _irregular(dice))
+    # Where the peak is nearly full, growth and slumps show most in the rest of the year.
+    slack = np.exp(dice.chance(0.5, dice.panel) * dice.between(-0.4, 0, dice.series) * season.clip(-2, 2))
+    return np.exp(simulate_trend(dice, noise) * slack + season + noise * unevenness * _irregular(dice))
 
 
 def simulate_trend(dice: Dice, noise: np.ndarray) -> np.ndarray:
     months = len(dice.time)
     growth = dice.between(-0.01, 0.07, dice.panel) + dice.trait(0.008, 0.05) * dice.normal(dice.series)
+    # A new route or a new market grows fast, and then matures.
+    young = dice.chance(0.06, dice.series) * dice.between(0.1, 0.4, dice.series)
+    growth = growth + young / np.cosh((dice.time - dice.between(0, months, dice.series)) / 30)
     booms = _persistent(dice.related(months), 1 - dice.magnitude(0.015, 0.12, dice.panel))
     walk = noise * dice.trait(0.03, 0.35) * dice.related(months)
     breaks = dice.chance(dice.magnitude(0.0005, 0.01, dice.panel), dice.month)
@@ -86,10 +91,12 @@ def _season(dice: Dice, noise: np.ndarray) -> np.ndarray:
     harmonics = np.repeat(np.arange(1, 7, dtype=np.float32), 2)
     angles = 2 * np.pi * harmonics[:, None] * np.arange(12) / 12 + np.tile([0.8, 0.8 + np.pi / 2], 6)[:, None]
     waves = np.cos(angles).astype(np.float32)
-    spectrum = harmonics ** -dice.between(0.2, 1.8, dice.panel)
+    resort = dice.chance(0.15, dice.panel)  # one tall peak a year
+    spectrum = harmonics ** -(dice.between(0.2, 1.8, dice.panel) + resort)
     spectrum /= np.sqrt((spectrum**2).sum(axis=-1, keepdims=True) / 2)
-    size = dice.trait(0.06, 0.7) * dice.chance(0.96, dice.panel)
+    size = np.where(resort, dice.trait(0.5, 1.6, 0.3), dice.trait(0.06, 0.6)) * dice.chance(0.96, dice.panel)
     shape = size * ((dice.related(12, most=1.1) * spectrum) @ waves)
+    shape -= np.log(np.exp(shape).mean(axis=-1, keepdims=True)) / 2
     changes = dice.related(12 * years).reshape(*dice.series[:2], years, 12)
     drift = ((changes * (0.6 * spectrum[..., None, :] + 0.15)) @ waves).cumsum(axis=-2).reshape(dice.month)
     swelling = np.exp(0.12 * dice.related(1) * (dice.time / len(dice.time) * 2 - 1))

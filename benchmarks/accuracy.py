@@ -1,0 +1,95 @@
+"""The scoreboard's figures in one process, and what each component of the default model contributes.
+
+    python benchmarks/accuracy.py [--folder FOLDER] [--components] [--seed N] [--prior FILE]
+
+FOLDER holds panels/ and peers.csv: the scoreboard's own, or those that other_panels.py writes.
+"""
+
+import argparse
+import importlib
+import sys
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+
+from guestcast import engine
+from guestcast.contracts import Panel
+from guestcast.forecasting import ensemble, models, preparation, shocks
+from guestcast.settings.modelling import MEMBERS
+from guestcast.settings.source import Source
+
+# Each is switched off in the prior as shipped, which is not trained again without it.
+WITHOUT = {
+    "holidays": [(preparation, "calendar_of", lambda months, real=preparation.calendar_of: 0 * real(months))],
+    "shocks": [(shocks, "OWN_FALL", np.inf), (shocks, "PANEL_FALL", np.inf)],
+    "peers": [(ensemble, "BLOCK_SIZE", 1)],
+    "widths": [(ensemble, "widened", lambda quantiles, factors: quantiles)],
+}
+
+
+def panel_of(history):
+    return Panel(history.assign(month=pd.to_datetime(history.month), measure="arrivals", flag=None))
+
+
+def default_model(history, horizon, seed):
+    panel, source = panel_of(history), Source(seed=seed)
+    return engine.predict(engine.fit(panel, source), panel, horizon, source).forecast.rows
+
+
+def prior_alone(history, horizon, member="ensemble", without=()):
+    source = Source(model=member)
+    with ExitStack() as stack:
+        for change in without:
+            stack.enter_context(patch.object(*change))
+        return engine.predict(models.pretrained(source), panel_of(history), horizon, source).forecast.rows
+
+
+def forecasters(seed, components):
+    chosen = {"guestcast": partial(default_model, seed=seed)}
+    if components:
+        chosen["prior alone"] = prior_alone
+        chosen |= {f"prior, {member} only": partial(prior_alone, member=member) for member in MEMBERS}
+        chosen |= {f"prior, no {name}": partial(prior_alone, without=off) for name, off in WITHOUT.items()}
+    return chosen
+
+
+def report(scores, scoreboard):
+    summary = scoreboard.summary(scores)
+    for title, column in (
+        ("Quantile loss as a share of seasonal naive's", "sql"),
+        ("80% coverage", "cover80"),
+    ):
+        print(f"\n{title}", summary[column].unstack("regime").round(3).to_string(), sep="\n")
+    by_panel = np.exp(np.log(scores.set_index(["model", "panel"]).sql).groupby(["model", "panel"]).mean())
+    shares = by_panel.unstack() / by_panel["seasonal_naive"]
+    print("\nThe same loss by panel", shares.round(3).to_string(), sep="\n")
+    competition = scores[scores.panel == "competition"].set_index("model")
+    if len(competition):
+        print("\nCompetition", competition[["mase", "mape"]].round(3).to_string(), sep="\n")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--data", type=Path, default=Path("../shared"))
+    parser.add_argument("--folder", type=Path)
+    parser.add_argument("--components", action="store_true")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--prior", type=Path, default=ensemble.PRIOR, help="weights other than the shipped ones"
+    )
+    args = parser.parse_args()
+    sys.path.insert(0, str(args.data / "scoreboard"))
+    scoreboard = importlib.import_module("score")
+    folder = args.folder or args.data / "scoreboard"
+    cases = list(scoreboard.cases(folder))
+    with patch.object(ensemble, "PRIOR", args.prior):
+        ours = [scoreboard.score(*each, cases) for each in forecasters(args.seed, args.components).items()]
+    report(pd.concat([pd.read_csv(folder / "peers.csv"), *ours]), scoreboard)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+"""Rebuilds the shipped prior: `python -m guestcast.forecasting.prior.build`. Needs the `prior` extra."""
+
+import argparse
+import logging
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from guestcast.forecasting.calibration import widths_needed
+from guestcast.forecasting.network import initial_weights
+from guestcast.forecasting.prior.corpus import corpus
+from guestcast.forecasting.training import Weights, batches_of, networks_for
+from guestcast.forecasting.weights import pack
+from guestcast.forecasting.windows import LONGEST_STEP
+from guestcast.settings.modelling import MEMBERS
+
+log = logging.getLogger(__name__)
+
+# Batches of about 2,400 windows of each kind.
+MIX = {"simulated": 64, "tourism": 64, "general": 8}
+STEPS, ROWS = 5000, 256
+RATE, WARM_UP_STEPS, WEIGHT_DECAY = 4e-3, 100, 0.12
+
+
+def train_member(member: str, mix: dict[str, int], seed: int) -> Weights:
+    """Each member gets windows of its own, so that they err differently."""
+    random = np.random.default_rng([seed, MEMBERS.index(member)])
+    examples = corpus(mix, random)
+    layers = initial_weights(member, examples.windows, random)
+    start = {f"{member}.{name}": array for name, array in layers.items()}
+    done = np.arange(STEPS)
+    rates = RATE * np.minimum((done + 1) / WARM_UP_STEPS, 1 - done / STEPS)
+    networks = networks_for(start, examples.windows, xla=True)
+    weights, losses = networks.train(start, batches_of(examples, ROWS, random), rates, WEIGHT_DECAY)
+    log.info("%s: loss %.3f on %s windows", member, np.mean(losses[-500:]), f"{len(examples.targets):,}")
+    return weights
+
+
+def calibrate(weights: Weights, mix: dict[str, int], seed: int) -> np.ndarray:
+    """The width that the members' mean needs at each step ahead, on windows that none was trained on."""
+    unseen = corpus(
+        {kind: count // 8 for kind, count in mix.items()}, np.random.default_rng([seed, len(MEMBERS)])
+    )
+    networks, kept = networks_for(weights, unseen.windows), slice(None, None, 8)
+    outputs, targets = networks.outputs(weights, unseen.windows[kept], LONGEST_STEP), unseen.targets[kept]
+    known = np.isfinite(targets)
+    return widths_needed(targets[known], outputs[known], np.nonzero(known)[1] + 1)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, default=Path(__file__).with_name("weights.npz"))
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--without", nargs="+", default=[], choices=MIX, help="leave these data out")
+    args = parser.parse_args()
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    mix = {kind: count for kind, count in MIX.items() if kind not in args.without}
+    weights: Weights = {}
+    with threadpool_limits(1, "blas"):
+        for member in MEMBERS:
+            weights |= train_member(member, mix, args.seed)
+        args.out.write_bytes(pack(weights | {"widths": calibrate(weights, mix, args.seed)}))
+
+
+if __name__ == "__main__":
+    main()
