@@ -34,6 +34,12 @@ def _eid_al_adha(year: int) -> list[date | None]:
     return [day for day, _ in _IslamicLunar().eid_al_adha_dates(year)]
 
 
+def _diwali(year: int) -> list[date | None]:
+    """India's dates cover fewer years, but the general table is a month late in some, such as 2017."""
+    calendar = _HinduLunisolar()
+    return [calendar.diwali_india_date(year)[0] or calendar.diwali_date(year)[0]]
+
+
 _new_year = _lunar(_ChineseLunisolar().lunar_new_year_date)
 
 # The dates of each holiday in a year, and the first and last day of travel around them.
@@ -49,7 +55,7 @@ HOLIDAYS = {
     "Eid al-Fitr": (_eid_al_fitr, -1, 10),
     "Eid al-Adha": (_eid_al_adha, -3, 6),
     "Chuseok": (_lunar(_ChineseLunisolar().mid_autumn_date), -3, 2),
-    "Diwali": (_lunar(_HinduLunisolar().diwali_date), -2, 10),
+    "Diwali": (_diwali, -2, 10),
 }
 EFFECTS = (*HOLIDAYS, "Fridays and Saturdays", "Saturdays and Sundays", "month length")
 # Before any evidence: the chance that a series feels an effect, and its likely size as a logarithm.
