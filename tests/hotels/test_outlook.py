@@ -227,6 +227,7 @@ def test_an_export_with_no_future_gets_the_monthly_model_and_advice(model):
     assert outlook.tables["pace"].on_the_books.isna().all()
     last_year = by_month(outlook.actuals, "arrivals")["2024-03"]
     assert forecast(outlook, "arrivals")["2025-03"] == pytest.approx(last_year, rel=0.2)
+    assert forecast(outlook, "room_nights", "upper_95")["2025-03"] <= 60 * 31
 
 
 def test_an_export_cut_off_next_month_is_not_read_as_an_empty_hotel(model, outlook):
@@ -237,12 +238,20 @@ def test_an_export_cut_off_next_month_is_not_read_as_an_empty_hotel(model, outlo
 
 
 def test_the_three_required_columns_are_enough():
-    book = book_of(inn().bookings[["property", "arrival", "departure", "status", "rooms"]], TODAY)
-    bare = predict(fit(book, Source()), book, 3, Source())
+    days = [date(2024, 6, 12), date(2024, 9, 12), date(2024, 12, 12), TODAY]
+    books = [
+        book_of(inn(day).bookings[["property", "arrival", "departure", "status", "rooms"]], day)
+        for day in days
+    ]
+    model = fit(books[0], Source())
+    outlooks = [predict(model, book, 3, Source()) for book in books]
+    bare = outlooks[-1]
     assert_sound(bare)
     assert not {"revenue", "adr", "guests"} & set(bare.forecast.rows.measure)
     happened = by_month(monthly_totals(inn(LATER)), "arrivals")
-    errors = [arrivals / happened[month] - 1 for month, arrivals in forecast(bare, "arrivals").items()]
+    errors = [
+        value / happened[month] - 1 for one in outlooks for month, value in forecast(one, "arrivals").items()
+    ]
     assert np.abs(errors).mean() < 0.1
     assert bare.tables["pace"].same_time_last_year.isna().all()
     assert [note.split(",")[0] for note in bare.notes[:2]] == [
@@ -280,3 +289,11 @@ def test_a_backtest_beats_both_rules_and_last_year_on_a_hotel_it_has_never_seen(
     assert error["ensemble"] < 0.9 * error[["additive_pickup", "ratio_pickup", "seasonal_naive"]].min()
     naive = rows[rows.month == "2025-08-01"].query("model == 'seasonal_naive' and measure == 'arrivals'")
     assert naive.p50.tolist() == pytest.approx([by_month(monthly_totals(book), "arrivals")["2024-08"]] * 3)
+
+
+def test_prices_missing_from_the_future_or_from_last_year_do_not_shrink_the_revenue(model, outlook):
+    rows = inn().bookings
+    for priced in (rows.status != "confirmed", rows.arrival >= "2024-09-01"):
+        book = book_of(rows.assign(revenue=rows.revenue.where(priced)), TODAY)
+        april = forecast(predict(model, book, 2, Source()), "revenue")["2025-04"]
+        assert april == pytest.approx(forecast(outlook, "revenue")["2025-04"], rel=0.1)

@@ -68,7 +68,7 @@ def _totals(hotel: Property, groupings: list[Grouping], settings: Hotel | None =
         return pd.DataFrame(columns=OBSERVATION_COLUMNS)
     days = pd.date_range(whole[0], whole[-1] + pd.offsets.MonthEnd())
     months = days[days.day == 1]
-    values, priced = contributions(hotel, hotel.outcomes), _priced_months(hotel, days)
+    values, priced = contributions(hotel, hotel.outcomes), priced_months(hotel, days)
     frames = []
     for grouping in groupings:
         daily = by_day(hotel.bookings, values, days, grouping.codes, len(grouping.names))
@@ -88,7 +88,7 @@ def _totals(hotel: Property, groupings: list[Grouping], settings: Hotel | None =
     return rows.assign(flag=pd.Series(LOWER_BOUND, index=rows.index).where(opening))[OBSERVATION_COLUMNS]
 
 
-def _priced_months(hotel: Property, days: pd.DatetimeIndex) -> np.ndarray:
+def priced_months(hotel: Property, days: pd.DatetimeIndex) -> np.ndarray:
     nights = hotel.amounts["room_nights"] * hotel.outcomes["arrivals"].to_numpy()
     unpriced = hotel.bookings.reindex(columns=["revenue"])["revenue"].isna().to_numpy().astype(int)
     with_price, without = by_month(

@@ -74,7 +74,7 @@ def _core_totals(
     if model == CURVES:
         trusted, doubted = (by_month(days, books.days) > 0 for days in (books.trust > 0, books.trust < 1))
         names = np.select([~doubted, trusted], ["booking_curves", f"booking_curves+{name}"], name)
-        return from_curves(books, nightly, monthly, ranks), names
+        return from_curves(books, nightly, view.steadied(books, monthly, nightly.total), ranks), names
     if model in RULES:
         totals, applies = from_rule(model, books, monthly, ranks)
         return totals, np.where(applies, model, name)

@@ -3,16 +3,18 @@
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import Model, Panel
+from guestcast.contracts import SERIES_KEY, Model, Panel
 from guestcast.forecasting import models
 from guestcast.hotels.actuals import contributions
 from guestcast.hotels.nightly import Books, Figures
 from guestcast.hotels.stays import by_day, by_month
-from guestcast.hotels.totals import SCORES, Paths
+from guestcast.hotels.totals import SCORES, Paths, reordered
 from guestcast.settings.modelling import Modelling
 
 # With no month to learn from, the usual error of carrying a few weeks forward, as a logarithm.
 UNSEEN_SEASON = 0.35
+YEAR_TO_YEAR = 0.08  # likewise, of carrying a month forward a year
+LEANING = ([24, 60], [0.7, 0])  # months of history, and the weight of last year against the monthly model
 
 
 class MonthlyView:
@@ -21,12 +23,13 @@ class MonthlyView:
     def __init__(
         self, model: Model | None, totals: pd.DataFrame, last: pd.Timestamp, settings: Modelling
     ) -> None:
+        self._past = {key: rows.set_index("month")["value"] for key, rows in totals.groupby(SERIES_KEY)}
         self._rows: dict[tuple[str, str], np.ndarray] = {}
         if model is None or totals.empty:
             return
         horizon = (last.to_period("M") - totals["month"].max().to_period("M")).n
         self._forecast = models.predict(model, Panel(totals), horizon, settings)
-        self._rows = self._forecast.rows.groupby(["series", "measure"]).indices
+        self._rows = self._forecast.rows.groupby(SERIES_KEY).indices
 
     def of(self, books: Books, measures: list[str], daily: Figures) -> tuple[Paths, str]:
         """Each measure's paths, and the name of their model. `daily` is the forecast from the books."""
@@ -41,6 +44,32 @@ class MonthlyView:
             if measure == "arrivals":
                 name = rows["model"].iloc[0]
         return paths, name
+
+    def steadied(self, books: Books, monthly: Paths, daily: Figures) -> Paths:
+        """Lean on last year at the present level, while the past is too short to tell trend from season."""
+        result = dict(monthly)
+        for measure, paths in monthly.items():
+            if (past := self._past.get((books.hotel.name, measure))) is None:
+                continue
+            latest = past.groupby(past.index.month).last().reindex(books.months.month).to_numpy()
+            weight = np.interp(len(past), *LEANING) * ~np.isnan(latest)
+            level = np.nan_to_num(latest) * np.sqrt(_growth(books, past, daily[measure]))
+            doubt = YEAR_TO_YEAR * np.sqrt(1 + np.arange(len(level)) / 12)
+            again = level[:, None] * np.exp(doubt[:, None] * SCORES)
+            rising = reordered(paths, np.arange(len(SCORES))[None])
+            result[measure] = rising + weight[:, None] * (again - rising)
+        return result
+
+
+def _growth(books: Books, past: pd.Series, daily: np.ndarray) -> float:
+    """The last few months, and those that the books foretell, over the same months a year earlier."""
+    foretold = pd.Series(by_month(daily, books.days), books.months)[
+        by_month(books.trust < 1, books.days) == 0
+    ]
+    recent = pd.concat([past, foretold]).tail(6)
+    before = past.reindex(recent.index - pd.DateOffset(years=1)).to_numpy()
+    both = ~np.isnan(before)
+    return float(np.clip((recent[both].sum() + 1) / (before[both].sum() + 1), 0.25, 4))
 
 
 def _daily_average(books: Books, measure: str, daily: Figures) -> np.ndarray:

@@ -47,8 +47,8 @@ def _on_history(books: Books) -> list[str]:
     if len(books.hotel.settled) >= YEAR:
         return []
     return [
-        "with less than a year of past arrivals the seasons cannot be known, and later months are a rough guess. "
-        "Export earlier arrivals too, if there are any."
+        "with less than a year of past arrivals the seasons cannot be known, and later months are a rough "
+        "guess. Export earlier arrivals too, if there are any."
     ]
 
 

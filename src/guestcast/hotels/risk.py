@@ -118,6 +118,8 @@ def _examples(
             np.zeros((0, 3), np.float32),
         )
     weight = mornings * 0.5 ** ((arrival[usable].max() - arrival).clip(min=0) / half_life)
+    # A party decides once, however many bookings it has. Counted by the booking, it is learnt by heart.
+    weight /= np.bincount(hotel.parties)[hotel.parties]
     drawn = random.choice(len(rows), count, p=weight / weight.sum())
     morning = first[drawn] + random.integers(mornings[drawn])
     return *_inputs(hotel, drawn, morning, timed), hotel.outcomes.to_numpy(np.float32)[drawn]

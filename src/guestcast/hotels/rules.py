@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from guestcast.hotels.actuals import priced_months
 from guestcast.hotels.properties import Grouping, Property
 from guestcast.hotels.stays import by_day, by_month, dates_in, known_by, on_the_books
 
@@ -52,8 +53,8 @@ def last_year(
     undated = 0 if can_rewind(hotel, morning) else np.nan
     then, final = (held_on(hotel, day, earlier, grouping) for day in (morning, hotel.today))
     return (
-        {name: by_month(daily, earlier) + unknown + undated for name, daily in then.items()},
-        {name: by_month(daily, earlier) + unknown for name, daily in final.items()},
+        {name: by_month(daily, earlier) + unknown[name] + undated for name, daily in then.items()},
+        {name: by_month(daily, earlier) + unknown[name] for name, daily in final.items()},
     )
 
 
@@ -64,13 +65,17 @@ def net_pickup_last_year(hotel: Property, days: pd.DatetimeIndex) -> dict[str, n
     late = hotel.outcomes["arrivals"].to_numpy() & ~known_by(rows, morning).to_numpy()
     daily = by_day(rows, {name: amount * late for name, amount in hotel.amounts.items()}, earlier)
     undated = 0 if _has_booking_dates(hotel, morning) else np.nan
-    return {name: by_month(values[0], earlier) + unknown + undated for name, values in daily.items()}
+    return {name: by_month(values[0], earlier) + unknown[name] + undated for name, values in daily.items()}
 
 
-def _a_year_before(hotel: Property, days: pd.DatetimeIndex) -> tuple[pd.DatetimeIndex, np.ndarray]:
-    """The same months a year earlier, and for each 0, or NaN if no export shows all of it."""
+def _a_year_before(hotel: Property, days: pd.DatetimeIndex) -> tuple[pd.DatetimeIndex, dict[str, np.ndarray]]:
+    """The same months a year earlier, and for each measure and month 0, or NaN where it is not known."""
     earlier = pd.date_range(days[0] - A_YEAR, days[-1] + pd.Timedelta(days=1) - A_YEAR, inclusive="left")
-    return earlier, np.where(by_month(~earlier.isin(hotel.settled), earlier) > 0, np.nan, 0)
+    gaps = np.where(by_month(~earlier.isin(hotel.settled), earlier) > 0, np.nan, 0)
+    unknown = dict.fromkeys(hotel.amounts, gaps)
+    if "revenue" in unknown:
+        unknown["revenue"] = np.where(priced_months(hotel, earlier), gaps, np.nan)
+    return earlier, unknown
 
 
 def by_rule(rule: str, hotel: Property, days: pd.DatetimeIndex) -> dict[str, np.ndarray]:

@@ -77,8 +77,8 @@ def daily_outlook(books: Books, nightly: Nightly, totals: Paths) -> pd.DataFrame
     then = held_on(hotel, morning, earlier, whole)["room_nights"][0] if can_rewind(hotel, morning) else np.nan
     held = books.held["room_nights"]
     # One night has its own luck, in what comes and in what cancels, beside its share of the month's error.
-    luck = 2 * (rooms - held).clip(min=0) + (on_the_books - held).clip(min=0)
-    reach = 1.28 * np.sqrt((1.8 * nightly.error["room_nights"]) ** 2 + luck)
+    luck = 1.5 * (rooms - held).clip(min=0) + (on_the_books - held).clip(min=0)
+    reach = 1.28 * np.sqrt((1.3 * nightly.error["room_nights"]) ** 2 + luck)
     columns = {
         "night": books.days,
         "available_rooms": available,

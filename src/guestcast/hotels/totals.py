@@ -21,8 +21,9 @@ Paths = dict[str, np.ndarray]
 _LEVELS = (np.arange(DRAWS) + 0.5) / DRAWS
 SCORES = np.r_[0, np.log(_LEVELS / (1 - _LEVELS)) / np.log(4)]
 MONTH_TO_MONTH, BETWEEN_MEASURES = 0.6, 0.8
-RULE_SHARE, RULE_BOUND = 0.33, 2.0  # the bound is in the network's expected errors
-ERROR_SCALE = 0.85
+RULE_SHARE, RULE_BOUND = 0.3, 2.0  # the bound is in the network's expected errors
+# The network states its own error. With the rule beside it, real and simulated hotels needed only this much.
+NARROWING = 0.7
 
 
 def draw_ranks(random: np.random.Generator, months: int) -> Paths:
@@ -46,12 +47,13 @@ def from_curves(books: Books, nightly: Nightly, monthly: Paths, ranks: Paths) ->
     rest = _share_of_month(1 - books.trust, days) * _open_as_last_year(books)
     # The error of a few nights is a larger part of them than that of a month.
     short = (28 / by_month(books.ahead >= 0, days).clip(1, 28)) ** 0.3
-    totals, shifts = {}, _towards_last_years_pickup(books, nightly)
+    shifts, ruled = _towards_last_years_pickup(books, nightly)
+    totals, scale = {}, short * np.where(ruled, NARROWING, 1)
     for name, daily in nightly.total.items():
         variance = by_month(books.trust**2 * books.doubt[name], days)
-        error = np.hypot(short * by_month(books.trust * nightly.error[name], days), 0.8 * np.sqrt(variance))
+        error = np.hypot(scale * by_month(books.trust * nightly.error[name], days), 0.8 * np.sqrt(variance))
         middle = by_month(books.trust * daily, days) + shifts[name] * _share_of_month(books.trust, days)
-        paths = _spread(middle, ERROR_SCALE * error, happened[name][0], ranks[name])
+        paths = _spread(middle, error, happened[name][0], ranks[name])
         if name in monthly:
             paths += rest[:, None] * reordered(monthly[name], ranks[name])
         # Far ahead the monthly model does not know of a large booking.
@@ -60,21 +62,21 @@ def from_curves(books: Books, nightly: Nightly, monthly: Paths, ranks: Paths) ->
     return totals
 
 
-def _towards_last_years_pickup(books: Books, nightly: Nightly) -> Figures:
-    """How far each month moves towards the additive rule, gross and net of cancellations.
+def _towards_last_years_pickup(books: Books, nightly: Nightly) -> tuple[Figures, np.ndarray]:
+    """How far each month moves towards the additive pickup rule, and which months have that rule.
 
-    The rules err in other ways than the network does. After a freak year they err wildly, so their pull is bounded.
+    The rule errs in other ways than the network, but wildly after a freak year, so its pull is bounded.
     """
     hotel, days = books.hotel, books.days
     gross, net = by_rule("additive_pickup", hotel, days), net_pickup_last_year(hotel, days)
     whole = by_month(~books.shown | (books.ahead >= 7 * AHEAD), days) == 0
     shifts = {}
     for name, daily in nightly.total.items():
-        rules = np.array([gross[name], by_month(books.held[name], days) + net[name]])
+        # Without cancellation dates last year's books are unknown, but its late bookings are not.
+        rule = np.where(np.isnan(gross[name]), by_month(books.held[name], days) + net[name], gross[name])
         bound = RULE_BOUND * by_month(nightly.error[name], days)
-        gaps = np.nan_to_num(rules - by_month(daily, days)).clip(-bound, bound)
-        shifts[name] = RULE_SHARE * gaps.mean(axis=0) * whole
-    return shifts
+        shifts[name] = RULE_SHARE * np.nan_to_num(rule - by_month(daily, days)).clip(-bound, bound) * whole
+    return shifts, ~np.isnan(net["arrivals"])
 
 
 def from_rule(rule: str, books: Books, monthly: Paths, ranks: Paths) -> tuple[Paths, np.ndarray]:
@@ -89,7 +91,7 @@ def from_rule(rule: str, books: Books, monthly: Paths, ranks: Paths) -> tuple[Pa
             paths = reordered(monthly[name], ranks[name])
             unbooked = (1 - by_month(books.held[name], books.days) / total.clip(min=1e-9)).clip(0.2, 1)
             by_the_rule = total[:, None] + unbooked[:, None] * (paths - paths[:, :1])
-            totals[name] = np.where(applies[:, None], by_the_rule, paths).clip(min=0)
+            totals[name] = np.where((applies & ~np.isnan(total))[:, None], by_the_rule, paths).clip(min=0)
     return totals, applies
 
 
@@ -97,8 +99,9 @@ def within_bounds(books: Books, totals: Paths, capped: bool) -> Paths:
     """No less than has already happened, and if `capped` no more room nights than there are rooms."""
     happened = monthly_sums(books, books.happened(books.hotel.whole))
     to_come = {name: (paths - happened[name][0][:, None]).clip(min=0) for name, paths in totals.items()}
-    room = by_month(books.limit * ((books.ahead >= 0) | ~books.shown), books.days)[:, None]
-    room = room if capped else np.full_like(room, np.inf)
+    taken = books.happened(books.hotel.whole)["room_nights"][0]
+    free = (books.limit - taken).clip(min=0) * ((books.ahead >= 0) | ~books.shown)
+    room = by_month(free, books.days)[:, None] if capped else np.inf
     fits = np.where(room > 0, np.minimum(1, room / to_come["room_nights"].clip(min=1e-9)), 0)
     # A full house still leaves prices and lengths of stay in doubt, so only room nights are cut draw by draw.
     return {
@@ -113,7 +116,7 @@ def with_counts(books: Books, totals: Paths, mix: Mix, ranks: Paths) -> Paths:
     happened, held = (monthly_sums(books, daily(whole)) for daily in (books.happened, books.expected))
     to_come = (arrivals[:, 0] - held["arrivals"][0]).clip(min=0)
     counts = {}
-    for name, own_error in {"cancellations": 0.25, "no_shows": 0.35}.items():
+    for name, own_error in {"cancellations": 0.15, "no_shows": 0.35}.items():
         expected = held[name][0] + to_come * mix.per_arrival(name)
         undecided = expected - happened[name][0]
         parties = by_month(books.doubt["arrivals"], books.days) * (name == "cancellations")
