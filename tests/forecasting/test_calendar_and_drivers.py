@@ -45,6 +45,13 @@ def test_each_series_learns_its_own_sensitivity():
     assert relative_error(unadapted(past, horizon=2), values[:, 156:]) < 0.05
 
 
+def test_an_opening_month_is_not_blamed_on_a_holiday():
+    # Open since July 2015, which was half empty and happened to hold the end of Ramadan.
+    values = np.repeat(demand(series=1, length=26), 6, axis=0) * ([0.2, 0.6] + [1] * 24)
+    effects = prepare(history_of(panel_of(values, start="2015-07").observations), None, ()).effects
+    assert effects[:, 240:264] == pytest.approx(1, abs=0.06)
+
+
 def seats(length=108, seed=1):
     return 5000 * np.exp(0.06 * np.random.default_rng(seed).standard_normal(length).cumsum())
 

@@ -1,6 +1,7 @@
 """`guestcast backtest`: how well each model would have forecast one file's own past."""
 
 import argparse
+from datetime import date
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from guestcast.errors import GuestcastError, UsageError
 from guestcast.forecasting.backtest import choose_origins, replay_panel
 from guestcast.forecasting.scores import ALL_MONTHS, YARDSTICK, score
 from guestcast.hotels.backtest import YARDSTICKS, replay_bookings
-from guestcast.pipeline.inputs import prepared
+from guestcast.pipeline.inputs import finished, prepared
 from guestcast.settings.modelling import Modelling
 from guestcast.settings.source import Source
 from guestcast.settings.workspace import validated
@@ -58,7 +59,8 @@ def run(args: argparse.Namespace) -> int:
     if chart and chart.suffix.lower() not in CHART_FORMATS:
         raise UsageError(f"--chart {chart} must end in one of {', '.join(CHART_FORMATS)}.")
 
-    data = prepared(read_file(args.file, source).data, source, arguments.settings_folder(args))
+    data, _ = finished(read_file(args.file, source).data, date.today())
+    data = prepared(data, source, arguments.settings_folder(args))
     replayed = _replay(data, source, models, args)
     if replayed.empty:
         raise GuestcastError("No forecast month has an actual to compare with. Try a longer --horizon.")

@@ -96,7 +96,7 @@ def sensitivities(parts: Decomposition, calendar: np.ndarray) -> np.ndarray:
 def _evidence(parts: Decomposition, calendar: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The normal equations of remainder on calendar, with each calendar month's mean taken out of both."""
     weights = fading(by_year(parts.calm), 0.93, axis=-2)
-    remainder = by_year(parts.remainder.clip(-6 * parts.noise[:, None], 6 * parts.noise[:, None]))
+    remainder = by_year(parts.remainder.clip(-3 * parts.noise[:, None], 3 * parts.noise[:, None]))
     years = calendar.reshape(-1, 12, len(EFFECTS))
     totals = weights.sum(axis=1) + 1e-9
     remainder = remainder - ((weights * remainder).sum(axis=1) / totals)[:, None]
@@ -105,7 +105,9 @@ def _evidence(parts: Decomposition, calendar: np.ndarray) -> tuple[np.ndarray, n
     products = (weights.reshape(len(weights), -1) @ pairs).reshape(-1, len(EFFECTS), len(EFFECTS))
     products -= sums.swapaxes(1, 2) @ (sums / totals[..., None])
     moments = (weights * remainder).reshape(len(weights), -1) @ calendar
-    variance = parts.noise[:, None] ** 2
+    # In two or three years, some holiday or other can be made to explain any odd month.
+    years_seen = parts.calm.sum(axis=1, keepdims=True) / 12
+    variance = parts.noise[:, None] ** 2 * (1 + 4 / (years_seen**2 + 1e-9))
     return products / variance[..., None], moments / variance
 
 

@@ -12,7 +12,7 @@ DROPOUT = 0.5
 
 def build(
     name: str, months: int, units: int, weights: dict[str, np.ndarray] | None, seed: int = 0
-) -> "keras.Model":
+) -> tf.keras.Model:
     keras.utils.set_random_seed(seed)
     network = keras.Sequential([keras.Input((months,)), *_hidden(name, months, units), keras.layers.Dense(1)])
     if weights is not None:
@@ -24,7 +24,7 @@ def build(
 
 
 def train(
-    network: "keras.Model",
+    network: tf.keras.Model,
     loss: str,
     batch: int,
     epochs: int,
@@ -48,7 +48,9 @@ def train(
             return [first + batch]
 
         tf.while_loop(lambda first: first < actual.shape[0], step, [0], parallel_iterations=1)
-        return loss_on(months, actual, False), loss_on(*map(tf.constant, validation), False)
+        return loss_on(months, actual, False), loss_on(
+            tf.constant(validation[0]), tf.constant(validation[1]), False
+        )
 
     compiled = tf.function(epoch, autograph=False).get_concrete_function(*map(tf.constant, training))
     random = np.random.default_rng(seed)
@@ -58,7 +60,7 @@ def train(
     return layers | {"training_curve": curves[:, 0], "validation_curve": curves[:, 1]}
 
 
-def _hidden(name: str, months: int, units: int) -> list["keras.Layer"]:
+def _hidden(name: str, months: int, units: int) -> list[tf.keras.Layer]:
     layers = keras.layers
     if name == "paper_ann":
         return [layers.Dense(units, activation="tanh")]

@@ -117,7 +117,8 @@ def _predictor(name: str, arrays: Arrays) -> Callable[[np.ndarray], np.ndarray]:
         return lambda months: _svr(arrays, months)
     from guestcast.forecasting.paper_networks import build
 
-    network = build(name, *map(int, arrays["shape"]), weights=arrays)
+    months_read, units = arrays["shape"].tolist()
+    network = build(name, months_read, units, arrays)
     return lambda months: network(months.astype(np.float32)).numpy()[:, 0]
 
 

@@ -108,22 +108,20 @@ def windows_at(values: np.ndarray, shocks: Shocks) -> Windows:
     depth = np.log(shocks.share + 0.002).astype(np.float32) / 3
     months = [parts.season, np.log(month_noise + 0.2), np.log(by_year(parts.calm).sum(axis=-2) + 0.3)]
     months += [by_year(monthly)[..., -1, :] for monthly in (parts.calm, path, depth)]
-    arrays = (
-        _years(parts, path, depth, peers),
-        _summary(parts, shocks, gap, likeness),
-        np.concatenate([levels, peers @ levels[..., :4]], axis=-1),
-        np.concatenate([slopes, peers @ slopes[..., :-1]], axis=-1),
-        np.concatenate([seasons, np.stack([peers @ seasons[..., term] for term in (0, 1)], -1)], axis=-1),
-        np.stack(months, axis=-1),
-        (gap[..., None] + (1 - strength) * parts.season) / unit[..., None],
-        level[..., None] + strength * parts.season,
-        unit,
-    )
-    return Windows(
-        *(array.reshape(-1, *array.shape[2:]).astype(np.float32) for array in arrays),
-        parts.scale.ravel(),
-        parts.offset.ravel(),
-    )
+    their_seasons = np.stack([peers @ seasons[..., term] for term in (0, 1)], axis=-1)
+    arrays = {
+        "years": _years(parts, path, depth, peers),
+        "summary": _summary(parts, shocks, gap, likeness),
+        "levels": np.concatenate([levels, peers @ levels[..., :4]], axis=-1),
+        "slopes": np.concatenate([slopes, peers @ slopes[..., :-1]], axis=-1),
+        "seasons": np.concatenate([seasons, their_seasons], axis=-1),
+        "months": np.stack(months, axis=-1),
+        "shortfall": (gap[..., None] + (1 - strength) * parts.season) / unit[..., None],
+        "baseline": level[..., None] + strength * parts.season,
+        "unit": unit,
+    }
+    rows = {name: array.reshape(-1, *array.shape[2:]).astype(np.float32) for name, array in arrays.items()}
+    return Windows(**rows, scale=parts.scale.ravel(), offset=parts.offset.ravel())
 
 
 def _month_noise(parts: Decomposition) -> np.ndarray:
