@@ -28,6 +28,10 @@ class Decomposition:
     adjusted: np.ndarray  # with the season taken out
     remainder: np.ndarray  # with the trend taken out too
 
+    @property
+    def calm_years(self) -> np.ndarray:
+        return self.calm.sum(axis=-1) / 12
+
 
 def decompose(values: np.ndarray, shocks: Shocks) -> Decomposition:
     known = np.isfinite(values).astype(np.float32)

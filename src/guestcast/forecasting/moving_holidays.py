@@ -58,6 +58,8 @@ HOLIDAYS = {
     "Diwali": (_diwali, -2, 10),
 }
 EFFECTS = (*HOLIDAYS, "Fridays and Saturdays", "Saturdays and Sundays", "month length")
+# These come 11 days earlier each year, so it takes years to tell them from a season that is changing.
+DRIFTING, DRIFT_YEARS = ("Ramadan", "Eid al-Fitr", "Eid al-Adha"), 6
 # Before any evidence: the chance that a series feels an effect, and its likely size as a logarithm.
 CHANCE, SIZE = 0.25, 0.12
 # How many series' evidence those guesses are worth.
@@ -90,7 +92,9 @@ def sensitivities(parts: Decomposition, calendar: np.ndarray) -> np.ndarray:
             chance[k] = (felt.sum() + CONVICTION * CHANCE) / (len(felt) + CONVICTION)
             mean[k] = (felt * size).sum() / count
             variance[k] = ((felt * ((size - mean[k]) ** 2 + doubt)).sum() + 0.3 * SIZE**2) / (count - 2.7)
-    return effects
+    return effects * np.where(
+        np.isin(EFFECTS, DRIFTING), (parts.calm_years[:, None] / DRIFT_YEARS).clip(max=1) ** 2, 1
+    )
 
 
 def _evidence(parts: Decomposition, calendar: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -106,8 +110,7 @@ def _evidence(parts: Decomposition, calendar: np.ndarray) -> tuple[np.ndarray, n
     products -= sums.swapaxes(1, 2) @ (sums / totals[..., None])
     moments = (weights * remainder).reshape(len(weights), -1) @ calendar
     # In two or three years, some holiday or other can be made to explain any odd month.
-    years_seen = parts.calm.sum(axis=1, keepdims=True) / 12
-    variance = parts.noise[:, None] ** 2 * (1 + 4 / (years_seen**2 + 1e-9))
+    variance = parts.noise[:, None] ** 2 * (1 + 4 / (parts.calm_years[:, None] ** 2 + 1e-9))
     return products / variance[..., None], moments / variance
 
 

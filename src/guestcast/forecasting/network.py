@@ -55,17 +55,7 @@ def forward(member: str, weights: Tensors, inputs: Tensors, steps: tf.Tensor) ->
 
     years_ahead = (tf.cast(steps, tf.float32)[:, None] + 1) / 12
     seasons, months, shortfall = (tf.gather(inputs[name], steps % 12, axis=1) for name in INPUTS[-3:])
-    month = tf.concat([seasons, months], axis=2)
-    hidden = tf.nn.relu(
-        _dense(weights, "window", context)[:, None]
-        + _step_features(years_ahead) @ weights["step"]
-        + tf.reshape(
-            tf.reshape(month, [-1, month.shape[2]]) @ weights["month"], [-1, tf.size(steps), DECODER_UNITS]
-        )
-    )
-    hidden = tf.reshape(hidden, [-1, DECODER_UNITS])
-    output = _dense(weights, "output", hidden + tf.nn.relu(_dense(weights, "hidden", hidden)))
-    output = tf.reshape(output, [-1, tf.size(steps), output.shape[1]])
+    output = _decode(weights, context, tf.concat([seasons, months], axis=2), years_ahead)
 
     growth = inputs["slopes"][:, None] * (0.5 * years_ahead / (1 + 0.15 * years_ahead))
     terms = tf.concat([inputs["levels"][:, None] * tf.ones_like(years_ahead), growth, seasons], axis=2)
@@ -74,6 +64,16 @@ def forward(member: str, weights: Tensors, inputs: Tensors, steps: tf.Tensor) ->
     spread = 2 * tf.nn.softplus(width) * tf.sqrt(0.6 + years_ahead) * (scores + 0.5 * shape)
     recovered = shortfall[..., None] * tf.sigmoid(2 * recovery + scores - 1)
     return 0.5 * tf.reduce_sum(coefficients * terms, axis=2, keepdims=True) + spread + recovered
+
+
+def _decode(weights: Tensors, context: tf.Tensor, months: tf.Tensor, years_ahead: tf.Tensor) -> tf.Tensor:
+    """One small network for every month ahead, run on all of them as one matrix."""
+    steps = tf.size(years_ahead)
+    of_month = tf.reshape(months, [-1, months.shape[2]]) @ weights["month"]
+    hidden = _dense(weights, "window", context)[:, None] + _step_features(years_ahead) @ weights["step"]
+    hidden = tf.nn.relu(tf.reshape(hidden, [-1, DECODER_UNITS]) + of_month)
+    output = _dense(weights, "output", hidden + tf.nn.relu(_dense(weights, "hidden", hidden)))
+    return tf.reshape(output, [-1, steps, output.shape[1]])
 
 
 def _dense(weights: Tensors, name: str, inputs: tf.Tensor) -> tf.Tensor:
