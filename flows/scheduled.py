@@ -53,9 +53,11 @@ def forecast(workspace: str | None = None, as_of: date | None = None, retrain: b
         place = Workspace.at(workspace or os.environ.get(Workspace.VARIABLE, "."))
         with started(place, "run", as_of, retrain, flow_run.id) as run:
             _run_steps(run)
-    except (GuestcastError, OSError) as error:
+    except Exception as error:
         if place:
             notify_of_failure(place, explain(error))
+        if not isinstance(error, GuestcastError | OSError):
+            raise
         return Failed(
             message=explain(error), name=MISCONFIGURED if isinstance(error, UsageError) else "Failed"
         )

@@ -5,7 +5,7 @@ from datetime import date
 
 from guestcast.cli import arguments
 from guestcast.cli.status import print_alerts
-from guestcast.errors import UsageError
+from guestcast.errors import UsageError, explain
 from guestcast.flows.direct import orchestrated, run_flow
 from guestcast.workspace import Workspace
 
@@ -20,10 +20,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     workspace = Workspace.at(args.workspace)
-    if not workspace.configuration.sources:
-        raise UsageError("guestcast.toml names no source. Add a [sources.NAME] table with a kind and a path.")
-    with orchestrated(workspace):
-        return run_and_tell(workspace, args.as_of, args.retrain)
+    try:
+        if not workspace.configuration.sources:
+            raise UsageError(
+                "guestcast.toml names no source. Add a [sources.NAME] table with a kind and a path."
+            )
+        with orchestrated(workspace):
+            return run_and_tell(workspace, args.as_of, args.retrain)
+    except Exception as error:
+        # Imported late, so that the server can start first.
+        from guestcast.pipeline.notify import notify_of_failure
+
+        # Under cron nobody reads the output. A cause that the flow has reported is not sent twice.
+        notify_of_failure(workspace, explain(error))
+        raise
 
 
 def run_and_tell(workspace: Workspace, as_of: date | None, retrain: bool = False) -> int:
