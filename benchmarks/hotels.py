@@ -6,7 +6,7 @@ python benchmarks/hotels.py real | simulated | components | risk | speed [--data
 import argparse
 import resource
 import time
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from datetime import date
 from pathlib import Path
 from unittest.mock import patch
@@ -20,7 +20,8 @@ from guestcast.hotels import network, risk
 from guestcast.hotels.backtest import YARDSTICKS, replay_bookings
 from guestcast.hotels.exports import as_it_stood
 from guestcast.hotels.outlook import fit, predict
-from guestcast.hotels.properties import properties_of
+from guestcast.hotels.properties import Property, properties_of
+from guestcast.hotels.training import Weights
 from guestcast.settings.source import Source
 from guestcast.sources.reading import read_file
 
@@ -54,6 +55,18 @@ COLUMNS = {
     "no booking dates either": BARE,
 }
 TODAY = date(2025, 3, 1)
+
+
+def fit_risk_once() -> AbstractContextManager[object]:
+    """Models that are compared on the same export share its risk network, which is half of their training."""
+    fitted, fit_risk = {}, risk.fit_risk
+
+    def remembered(hotels: list[Property], start: Weights | None, seed: int) -> tuple[Weights, float | None]:
+        if (key := (seed, *hotels[0].bookings)) not in fitted:
+            fitted[key] = fit_risk(hotels, start, seed)
+        return fitted[key]
+
+    return patch.object(risk, "fit_risk", remembered)
 
 
 def book_of(bookings: pd.DataFrame, day: date) -> Book:
@@ -93,7 +106,7 @@ def scores(rows: pd.DataFrame, by: str = "model") -> pd.DataFrame:
 
 
 def real(data: Path) -> None:
-    rows = replayed(portugal(data), YARDSTICKS, horizon=9)
+    rows = replayed(portugal(data), YARDSTICKS, horizon=12)
     print(scores(rows[rows["months_ahead"] <= 3]))
     for model in ("ensemble", "seasonal_naive"):
         print(
@@ -187,7 +200,8 @@ def main() -> None:
     parser.add_argument("job", choices=jobs)
     parser.add_argument("--data", type=Path, default=Path("../shared"))
     args = parser.parse_args()
-    jobs[args.job](args.data)
+    with nullcontext() if args.job == "speed" else fit_risk_once():
+        jobs[args.job](args.data)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from support.hotels import export
 from guestcast.hotels.curves import BEHIND, LEADS, Curves, curves_of, shown_ahead
 from guestcast.hotels.pickup import evidence_of
 from guestcast.hotels.properties import properties_of
-from guestcast.hotels.rules import by_rule
+from guestcast.hotels.rules import by_rule, last_year
 from guestcast.hotels.simulated_curves import simulate_curves
 from guestcast.settings.source import Source
 
@@ -47,3 +47,11 @@ def test_the_pickup_rules():
     march = pd.date_range("2024-03-01", "2024-03-31")
     assert by_rule("additive_pickup", hotel, march)["room_nights"].tolist() == [3 + 6 - 2]
     assert by_rule("ratio_pickup", hotel, march)["room_nights"].tolist() == [3 * 6 / 2]
+
+
+def test_a_wiped_cancellation_counts_in_last_years_books_at_the_usual_rate():
+    hotel = inn("""booked_on,arrival,departure,status,cancelled_on,revenue
+        2023-02-01,2023-03-10,2023-03-11,checked_out,,80
+        2023-02-01,2023-03-10,2023-03-13,cancelled,2023-03-05,0""")
+    then, final = last_year(hotel, pd.date_range("2024-03-01", "2024-03-31"), hotel.whole)
+    assert (then["revenue"].item(), final["revenue"].item()) == (320, 80)

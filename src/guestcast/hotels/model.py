@@ -31,7 +31,7 @@ class Learnt:
 
 
 def learn(hotels: list[Property], source: Source, parent: Model | None) -> Model:
-    seed = _seed(hotels)
+    seed = (_seed(hotels) + source.seed) % 2**31
     before = open_model(parent) if parent and parent.name == source.model else None
     risk_weights, risk_loss = risk.fit_risk(hotels, before.risk if before else None, seed)
     arrays = _prefixed("risk", risk_weights)

@@ -31,13 +31,20 @@ def in_one_currency(
 def with_expected_prices(
     name: str, rows: pd.DataFrame, today: pd.Timestamp
 ) -> tuple[pd.DataFrame, tuple[str, ...]]:
-    """Some systems price a stay only when it is over. Give those to come the last rate of their month."""
+    """Give the last rate of their month to the stays to come and the cancellations that have no price.
+
+    Some systems price a stay only when it is over, and some wipe the price of a cancelled one.
+    """
     if "revenue" not in rows:
         return rows, ()
-    coming = (rows["status"] == "confirmed") & (rows["arrival"] >= today)
     paid = rows["revenue"].fillna(0) != 0
-    # A price of nothing is a gift, unless most stays have it.
-    unpriced = coming & (rows["revenue"].isna() if paid[coming].mean() >= 0.5 else ~paid)
+    coming = (rows["status"] == "confirmed") & (rows["arrival"] >= today)
+    # A price of nothing is a gift, unless most have it.
+    to_come, wiped = (
+        among & (rows["revenue"].isna() if paid[among].mean() >= 0.5 else ~paid)
+        for among in (coming, rows["status"] == "cancelled")
+    )
+    unpriced = to_come | wiped
     recent = paid & rows["status"].isin(CHECKED_IN) & (rows["arrival"] >= today - pd.DateOffset(years=1))
     if not unpriced.any() or not recent.any():
         return rows, ()
@@ -45,5 +52,5 @@ def with_expected_prices(
     revenue = rows["revenue"][recent]
     rates = revenue.groupby(month).sum() / nights[recent].groupby(month).sum()
     expected = nights * month.map(rates).fillna(revenue.sum() / nights[recent].sum())
-    note = f"{name}: {unpriced.sum():,} of the stays to come have no price, and count at last year's rates."
-    return rows.assign(revenue=rows["revenue"].mask(unpriced, expected)), (note,)
+    note = f"{name}: {to_come.sum():,} of the stays to come have no price, and count at last year's rates."
+    return rows.assign(revenue=rows["revenue"].mask(unpriced, expected)), (note,) if to_come.any() else ()
