@@ -1,6 +1,7 @@
 """Running a suite on a frame, with no project folder, no analytics and no progress bars."""
 
 import threading
+from dataclasses import replace
 from functools import cache
 
 import great_expectations as gx
@@ -16,7 +17,8 @@ from great_expectations.data_context.types.base import (
 
 from guestcast.contracts import Check
 from guestcast.errors import GuestcastError
-from guestcast.expectations.suites import Case
+from guestcast.expectations.suites import Case, rule_case, table_cases
+from guestcast.sources.rules import Rule
 
 # Great Expectations keeps its context, and the context its batch, in one place for the whole process.
 _ONE_AT_A_TIME = threading.Lock()
@@ -45,13 +47,42 @@ def run_suite(name: str, cases: list[Case], rows: pd.DataFrame) -> list[tuple[Ch
         results = {
             one.expectation_config.meta["number"]: one
             for one in batch.validate(suite, result_format=form).results
+            if one.expectation_config
         }
     return [_outcome(case, results[number]) for number, case in enumerate(cases)]
 
 
+def run_rules(kind: str, rules: list[Rule], rows: pd.DataFrame) -> list[tuple[Check, np.ndarray]]:
+    """The dataset's suite, with a result for each rule after those for the whole table.
+
+    A million bookings have a few thousand dates, so the suite is given each column's distinct values,
+    repeated to one length, and a failing value is traced back to its rows.
+    """
+    distinct = {name: _distinct(rows[name]) for name in dict.fromkeys(rule.column for rule in rules)}
+    length = max(map(len, distinct.values()))
+    values = pd.DataFrame(
+        {name: found.array.take(np.arange(length) % len(found)) for name, found in distinct.items()}
+    )
+    whole = table_cases(kind)
+    outcomes = run_suite(kind, [*whole, *map(rule_case, rules)], values.reindex(columns=rows.columns))
+    for number, rule in enumerate(rules, len(whole)):
+        check, failing = outcomes[number]
+        if len(failing):
+            positions = np.flatnonzero(rows[rule.column].isin(values[rule.column].take(failing)))
+            outcomes[number] = replace(check, failing_rows=len(positions)), positions
+    return outcomes
+
+
+def _distinct(column: pd.Series) -> pd.Series:
+    """Great Expectations compares dates one by one unless they are in nanoseconds, which end in 2262."""
+    values = column.drop_duplicates()
+    in_range = values.dtype.kind == "M" and values.dropna().dt.year.between(1700, 2200).all()
+    return values.dt.as_unit("ns") if in_range else values
+
+
 def _outcome(case: Case, result: ExpectationValidationResult) -> tuple[Check, np.ndarray]:
     kind = case.expectation.expectation_type
-    column = getattr(case.expectation, "column", None) or getattr(case.expectation, "column_A", None)
+    column = getattr(case.expectation, "column", None)
     failing = np.array(result.result.get("unexpected_index_list") or [], int)
     # An expectation that crashes fails with no rows, which would otherwise let every row through.
     if not result.result or len(failing) != result.result.get("unexpected_count", 0):

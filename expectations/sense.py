@@ -65,7 +65,8 @@ def _restated(shared: pd.DataFrame) -> tuple[float, str]:
     size = "larger" if worst > 0 else "smaller"
     return (
         factor,
-        f"its values are {factor:,.0f} times {size} than those stored for the same months ({where}). {OTHER_UNIT}",
+        f"its values are {factor:,.0f} times {size} than those stored for the same months ({where}). "
+        f"{OTHER_UNIT}",
     )
 
 
@@ -78,7 +79,8 @@ def _above_record(fresh: pd.DataFrame, stored: pd.DataFrame) -> tuple[float, str
     (month, measure), factor = factors.idxmax(), factors.max()
     return (
         factor,
-        f"its values ({measure} in {month:%Y-%m}) are {factor:,.0f} times larger than any stored. {OTHER_UNIT}",
+        f"its values ({measure} in {month:%Y-%m}) are {factor:,.0f} times larger than any stored. "
+        f"{OTHER_UNIT}",
     )
 
 
@@ -109,8 +111,9 @@ def _series_gone(new: pd.DataFrame, stored: pd.DataFrame, fills_gaps: bool) -> t
     )
     gone = due.difference(names, sort=False)
     return len(gone) / len(due), (
-        f"{len(gone):,} of the {len(due):,} stored series are gone from it ({some_of(gone)}), so it may be cut "
-        f'off or the wrong file. If they were renamed, add lines such as aliases."Old" = "New". {PARTIAL}'
+        f"{len(gone):,} of the {len(due):,} stored series are gone from it ({some_of(gone)}), so it may be "
+        'cut off or the wrong file. If they were renamed, add lines such as aliases."Old" = "New". '
+        f"{PARTIAL}"
     )
 
 
@@ -121,6 +124,6 @@ def _stays_gone(shared: pd.DataFrame) -> tuple[float, str]:
         return 0, ""
     gone = 1 - stays.value / stays.value_stored
     return gone.max(), (
-        f"{gone.max():.0%} of the stays stored for {gone.idxmax()} in the months that it covers are gone from it, "
-        f"so it may be cut off or filtered. Export every status and channel. {PARTIAL}"
+        f"{gone.max():.0%} of the stays stored for {gone.idxmax()} in the months that it covers are gone "
+        f"from it, so it may be cut off or filtered. Export every status and channel. {PARTIAL}"
     )

@@ -42,17 +42,6 @@ def _expectation(rule: Rule) -> Expectation:
         kind = gx.ExpectColumnValuesToNotBeNull if rule.present else gx.ExpectColumnValuesToBeNull
         return kind(column=rule.column)
     if rule.between:
-        low, high = rule.between
-        return gx.ExpectColumnValuesToBeBetween(
-            column=rule.column, min_value=None if low == -math.inf else low, max_value=high
-        )
-    if rule.among:
-        return gx.ExpectColumnValuesToBeInSet(column=rule.column, value_set=list(rule.among))
-    if rule.not_before:
-        return gx.ExpectColumnPairValuesAToBeGreaterThanB(
-            column_A=rule.column,
-            column_B=rule.not_before,
-            or_equal=True,
-            ignore_row_if="either_value_is_missing",
-        )
-    return gx.ExpectColumnValuesToBeUnique(column=rule.column)
+        low, high = (None if bound in (-math.inf, math.inf) else bound for bound in rule.between)
+        return gx.ExpectColumnValuesToBeBetween(column=rule.column, min_value=low, max_value=high)
+    return gx.ExpectColumnValuesToBeInSet(column=rule.column, value_set=list(rule.among))

@@ -1,16 +1,21 @@
-"""One known panel in the layouts that statistical offices use. Each gives its sheets and what they should yield."""
+"""One known panel in the layouts that statistical offices use.
+
+Each gives its sheets and what they should yield.
+"""
 
 from datetime import date
 
 from support.tables import MARKETS, MONTHS, NAMES, YEARS, count, panel
 
+words = str.split
+
 LAYOUTS = {}
-SPANISH = "Enero Febrero Marzo Abril Mayo Junio Julio Agosto Septiembre Octubre Noviembre Diciembre".split()
-GERMAN = "Jänner Februar März April Mai Juni Juli August September Oktober November Dezember".split()
-CROATIAN = (
-    "siječanj veljača ožujak travanj svibanj lipanj srpanj kolovoz rujan listopad studeni prosinac".split()
+SPANISH = words("Enero Febrero Marzo Abril Mayo Junio Julio Agosto Septiembre Octubre Noviembre Diciembre")
+GERMAN = words("Jänner Februar März April Mai Juni Juli August September Oktober November Dezember")
+CROATIAN = words(
+    "siječanj veljača ožujak travanj svibanj lipanj srpanj kolovoz rujan listopad studeni prosinac"
 )
-ROMAN = "I II III IV V VI VII VIII IX X XI XII".split()
+ROMAN = words("I II III IV V VI VII VIII IX X XI XII")
 NOTES = [[], ["Source: Department of Immigration, 14 February 2025"], ["1/ Includes transit passengers."]]
 REGIONS = {"Americas": ["Brazil", "Canada"], "Elsewhere": ["India", "Kenya"]}
 
@@ -476,7 +481,7 @@ def sheets_of_growth_and_running_totals_beside_the_counts():
 
 @layout
 def a_sheet_for_each_buddhist_year():
-    names = "ม.ค. ก.พ. มี.ค. เม.ย. พ.ค. มิ.ย. ก.ค. ส.ค. ก.ย. ต.ค. พ.ย. ธ.ค.".split()
+    names = words("ม.ค. ก.พ. มี.ค. เม.ย. พ.ค. มิ.ย. ก.ค. ส.ค. ก.ย. ต.ค. พ.ย. ธ.ค.")
     return {
         str(y + 543): [["สัญชาติ", *names, "รวม"], *([market, *year_of(market, y), 9] for market in MARKETS)]
         for y in YEARS

@@ -8,14 +8,14 @@ import pandas as pd
 
 from guestcast.contracts import Book, Check, Panel, Reading
 from guestcast.errors import RefusedFileError
-from guestcast.expectations.runner import run_suite
+from guestcast.expectations.runner import run_rules, run_suite
 from guestcast.expectations.sense import compare
-from guestcast.expectations.suites import rule_case, table_cases
 from guestcast.hotels.actuals import monthly_totals
 from guestcast.settings.source import Source
 from guestcast.sources.aliases import join_aliases
 from guestcast.sources.arrivals.unfinished import without_unfinished_months
 from guestcast.sources.cells.files import naming_file
+from guestcast.sources.cells.spellings import preferred_spellings
 from guestcast.sources.draft import Draft
 from guestcast.sources.reading import RejectedRowsError, draft_file, screen
 from guestcast.sources.rules import applicable
@@ -43,19 +43,19 @@ def validate_file(path: Path, source: Source, stored: pd.DataFrame | None, today
 
 
 def _screened(draft: Draft, source: Source) -> Reading:
-    rules, whole = applicable(draft.rules, draft.rows), table_cases(draft.kind)
-    outcomes = run_suite(draft.kind, [*whole, *map(rule_case, rules)], draft.rows)
-    checks = tuple(check for check, _ in outcomes)
-    failures = {rule: rows for rule, (_, rows) in zip(rules, outcomes[len(whole) :], strict=True)}
+    rules = applicable(draft.rules, draft.rows)
+    checks, failing = zip(*run_rules(draft.kind, rules, draft.rows), strict=True)
     try:
-        reading = replace(screen(draft, failures, source), checks=checks)
+        reading = screen(draft, dict(zip(rules, failing[-len(rules) :], strict=True)), source)
     except RejectedRowsError as error:
         raise FailedValidationError(str(error), checks, error.rejected) from None
-    return _unless_failed(reading, checks[: len(whole)])
+    return _unless_failed(replace(reading, checks=checks), checks[: -len(rules)])
 
 
 def _weighed(reading: Reading, source: Source, stored: pd.DataFrame | None) -> Reading:
     stored = stored if stored is not None and stored.value.notna().any() else None
+    if stored is not None:
+        reading = replace(reading, data=_spelt_as_stored(reading.data, stored))
     if isinstance(reading.data, Book):
         new = None if stored is None else monthly_totals(reading.data)
     else:
@@ -68,6 +68,20 @@ def _weighed(reading: Reading, source: Source, stored: pd.DataFrame | None) -> R
     figures, cases = compare(new, stored, source, reading.description["kind"])
     checks = tuple(check for check, _ in run_suite("sense", cases, figures))
     return _unless_failed(replace(reading, checks=(*reading.checks, *checks)), checks)
+
+
+def _spelt_as_stored(data: Panel | Book, stored: pd.DataFrame) -> Panel | Book:
+    """A publisher who starts to write JAPAN has not added a market."""
+    known = stored.series.unique()
+    names = set((data.observations.series if isinstance(data, Panel) else data.windows.property).unique())
+    spellings = preferred_spellings(names.difference(known), known)
+    changes = {name: spelling for name, spelling in spellings.items() if spelling not in names}
+    if isinstance(data, Panel):
+        return join_aliases(data, changes)
+    if not changes:
+        return data
+    renaming = {"property": changes}
+    return replace(data, bookings=data.bookings.replace(renaming), windows=data.windows.replace(renaming))
 
 
 def _unless_failed(reading: Reading, decisive: tuple[Check, ...]) -> Reading:

@@ -11,6 +11,6 @@ class Fetching(Settings):
     path: str | None = None
     url: str | None = None
     headers: dict[str, str] = Field(default_factory=dict)
-    timeout_seconds: float = Field(60, gt=0)
-    deadline_seconds: float = Field(900, gt=0)
-    retries: int = Field(4, ge=0, le=20)
+    timeout_seconds: float = Field(default=60, gt=0)
+    deadline_seconds: float = Field(default=900, gt=0)
+    retries: int = Field(default=4, ge=0, le=20)

@@ -8,7 +8,8 @@ from pydantic import Field, field_validator
 
 from guestcast.settings.base import Settings
 
-# Beside the five statuses: `by_date` for a word that covers past and future stays, `ignore` for a waiting list.
+# Beside the five statuses: `by_date` for a word that covers past and future stays, `ignore` for a
+# waiting list.
 StatusMeaning = Literal["confirmed", "in_house", "checked_out", "cancelled", "no_show", "by_date", "ignore"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DecimalMark = Literal[".", ","]
@@ -19,34 +20,34 @@ class Layout(Settings):
 
     preset: str | None = None
     encoding: str = "utf-8-sig"
-    delimiter: str | None = Field(None, min_length=1, max_length=1)
+    delimiter: str | None = Field(default=None, min_length=1, max_length=1)
     sheet: str | list[str] | None = None
-    header_rows: list[int] | None = Field(None, min_length=1)
+    header_rows: list[int] | None = Field(default=None, min_length=1)
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
     keep: dict[str, str | list[str]] = Field(default_factory=dict)
     drop: dict[str, str | list[str]] = Field(default_factory=dict)
     exported_on: date | None = None
     aliases: dict[str, str] = Field(default_factory=dict)
-    max_rejected_percent: float = Field(5, ge=0, le=100)
+    max_rejected_percent: float = Field(default=5, ge=0, le=100)
 
     months: Literal["down", "across"] | None = None
     month_column: str | None = None
     series_columns: list[str] | None = None
-    value_columns: list[str] | None = Field(None, min_length=1)
+    value_columns: list[str] | None = Field(default=None, min_length=1)
     measure: str | None = None
-    year: int | None = Field(None, ge=1900, le=2100)
+    year: int | None = Field(default=None, ge=1900, le=2100)
     year_offset: int | None = None
     fiscal_year_named_by: Literal["start", "end"] | None = None
     cumulative: bool | None = None
     zero_marks: list[str] = Field(default_factory=list)
-    scale: float = Field(1, gt=0)
+    scale: float = Field(default=1, gt=0)
     partial_files: bool = False
-    max_scale_change: float = Field(100, gt=1)
+    max_scale_change: float = Field(default=100, gt=1)
 
     columns: dict[str, str | list[str]] = Field(default_factory=dict)
     statuses: dict[str, StatusMeaning] = Field(default_factory=dict)
-    property_name: str = Field("Hotel", min_length=1)
+    property_name: str = Field(default="Hotel", min_length=1)
 
     @field_validator("encoding")
     @classmethod

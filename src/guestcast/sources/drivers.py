@@ -1,4 +1,5 @@
-"""A user's regressors: `driver, month, value`, or a column for each driver, with `series` if they differ by market."""
+"""A user's regressors: `driver, month, value`, or a column for each driver, with `series`
+if they differ by market."""
 
 from pathlib import Path
 
@@ -31,7 +32,8 @@ def read_drivers(path: Path) -> pd.DataFrame:
         if len(twice):
             first, second = twice.iloc[0], twice.iloc[1]
             raise RefusedFileError(
-                f"lines {first.line} and {second.line} give two values for {first.driver} in {first.month:%Y-%m}."
+                f"lines {first.line} and {second.line} give two values for {first.driver} in "
+                f"{first.month:%Y-%m}."
             )
         return rows[[*KEY, "value"]].reset_index(drop=True)
 

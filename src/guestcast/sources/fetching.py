@@ -1,4 +1,7 @@
-"""A source's files, from its inbox or its address. A run with nothing new ends here, so pandas is not imported."""
+"""A source's files, from its inbox or its address.
+
+A run with nothing new ends here, so pandas is not imported.
+"""
 
 import hashlib
 from dataclasses import dataclass

@@ -7,6 +7,7 @@ import pandas as pd
 
 from guestcast.sources.cells.dates import read_date_columns
 from guestcast.sources.cells.headers import Records, name_key
+from guestcast.sources.cells.spellings import spelling_key
 from guestcast.sources.typed_tables import (
     column_among,
     figures_in,
@@ -52,7 +53,7 @@ def read_overrides(path: Path) -> pd.DataFrame:
             {
                 "line": records.body.lines,
                 "series": texts_in(records, "series"),
-                "measure": optional("measure").str.lower(),
+                "measure": optional("measure").map(spelling_key).astype("str").str.replace(" ", "_"),
                 "first_month": first,
                 "last_month": last,
                 "kind": kind,

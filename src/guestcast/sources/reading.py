@@ -54,7 +54,7 @@ def screen(draft: Draft, failures: dict[Rule, np.ndarray], source: Source) -> Re
     for number, positions in reversed(list(enumerate(failures.values()))):
         first_broken[positions] = number
     bad = first_broken >= 0
-    bad_rows = draft.rows[bad]
+    bad_rows = draft.rows.take(np.flatnonzero(bad))
     reasons = pd.Series([rule.reason for rule in failures], dtype="str").take(first_broken[bad])
     reasons = bad_rows[READABLE.column].astype("str").fillna(reasons.set_axis(bad_rows.index))
     rejected = pd.DataFrame(

@@ -1,4 +1,7 @@
-"""When a file was released, by its name and contents. Never by the clock, so that it is the same on every run."""
+"""When a file was released, by its name and contents.
+
+Never by the clock, so that it is the same on every run.
+"""
 
 import re
 from datetime import date
@@ -13,7 +16,10 @@ NAME = rf"(?<![a-z])({'|'.join(ENGLISH)})(?![a-z])"
 
 
 def days_in_name(name: str) -> list[date]:
-    """Every whole date in a file's name. One such as 03-04-2024 could be either of two, and is not counted."""
+    """Every whole date in a file's name.
+
+    One such as 03-04-2024 could be either of two, and is not counted.
+    """
     name = name.lower()
     found = [
         calendar_day(int(year), int(month), int(day))

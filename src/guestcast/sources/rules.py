@@ -17,9 +17,7 @@ class Rule:
     reason: str
     present: bool | None = None
     between: tuple[float, float] | tuple[datetime, datetime] | None = None
-    among: tuple[str, ...] | None = None
-    not_before: str | None = None
-    unique: bool = False
+    among: tuple[str, ...] = ()
 
 
 READABLE = Rule("unreadable", "a cell cannot be read", present=False)
@@ -41,25 +39,32 @@ BOOKING_RULES = (
     Rule("status", "the status is missing", present=True),
     Rule("status", "the status is unknown", among=(*STATUSES, "by_date")),
     Rule("arrival", "the arrival is not in 1980 to 2100", between=_DAYS),
-    Rule("departure", "the departure is before the arrival", not_before="arrival"),
+    Rule("nights", "the departure is before the arrival", between=(0, np.inf)),
     Rule("nights", "the stay is longer than two years", between=(-np.inf, 731)),
     Rule("booked_on", "the booking date is not in 1980 to 2100", between=_DAYS),
-    Rule("departure", "the booking was made after the departure", not_before="booked_on"),
-    Rule("cancelled_on", "the cancellation is before the booking was made", not_before="booked_on"),
-    Rule("days_cancelled_late", "the cancellation is over a year after the stay", between=(-np.inf, 366)),
+    Rule("days_from_booking_to_departure", "the booking was made after the departure", between=(0, np.inf)),
+    Rule(
+        "days_from_booking_to_cancellation",
+        "the cancellation is before the booking was made",
+        between=(0, np.inf),
+    ),
+    Rule(
+        "days_from_departure_to_cancellation",
+        "the cancellation is over a year after the stay",
+        between=(-np.inf, 366),
+    ),
     Rule("rooms", "the number of rooms is not in 0 to 5,000", between=(0, 5_000)),
     Rule("guests", "the number of guests is not in 0 to 20,000", between=(0, 20_000)),
-    Rule("booking_key", "another row has this booking id and other details", unique=True),
+    Rule("rows_with_this_id", "another row has this booking id and other details", between=(1, 1)),
 )
 
 
 def applicable(rules: tuple[Rule, ...], rows: pd.DataFrame) -> list[Rule]:
     """The rules whose columns this file has, and has filled."""
-    filled = {name for name in rows if rows[name].notna().any()}
     return [
         rule
         for rule in rules
-        if rule.present is not None or (rule.column in filled and rule.not_before in (None, *filled))
+        if rule.present is not None or (rule.column in rows and rows[rule.column].notna().any())
     ]
 
 
@@ -68,12 +73,5 @@ def failing_rows(rule: Rule, rows: pd.DataFrame) -> np.ndarray:
     column = rows[rule.column]
     if rule.present is not None:
         return np.flatnonzero(column.notna() != rule.present)
-    if rule.between:
-        broken = ~column.between(*rule.between)
-    elif rule.among:
-        broken = ~column.isin(rule.among)
-    elif rule.not_before:
-        broken = column < rows[rule.not_before]
-    else:
-        broken = column.duplicated(keep=False)
-    return np.flatnonzero(broken & column.notna())
+    kept = column.between(*rule.between) if rule.between else column.isin(rule.among)
+    return np.flatnonzero(~kept & column.notna())

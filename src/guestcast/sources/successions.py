@@ -1,4 +1,5 @@
-"""Markets that were probably renamed, split or dropped, with the alias lines that would join their history."""
+"""Markets that were probably renamed, split or dropped, with the alias lines that would
+join their history."""
 
 import json
 
@@ -47,7 +48,8 @@ def _by_month(observations: pd.DataFrame, measure: str) -> pd.DataFrame:
 
 
 def _is_dropped(history: pd.Series, new: pd.DataFrame, compared: bool) -> bool:
-    """Late is not vanished: a series is dropped once it has long been silent, or its own months are left out."""
+    """Late is not vanished: a series is dropped once it has long been silent, or its own
+    months are left out."""
     silent = history.index[-1] <= new.index[-1] - pd.DateOffset(months=ENDED_AFTER_MONTHS)
     return silent or (compared and history.index[-1] >= new.index[0])
 
@@ -85,4 +87,7 @@ def _advice(old: str, heirs: list[str]) -> str:
             f"{old} seems to have been renamed {heirs[0]}. To join their history, add: {alias(old, heirs[0])}"
         )
     lines = " and ".join(alias(heir, old) for heir in heirs)
-    return f"{old} seems to have been split into {', '.join(heirs)}. To go on forecasting their sum, add: {lines}"
+    return (
+        f"{old} seems to have been split into {', '.join(heirs)}. To go on forecasting their sum, add: "
+        f"{lines}"
+    )

@@ -15,6 +15,7 @@ from guestcast.sources.cells.grid import as_typed
 from guestcast.sources.cells.headers import Records, candidate_headers, name_key, without_furniture
 from guestcast.sources.cells.numbers import read_figures, settle_decimal, split_numbers
 from guestcast.sources.cells.periods import first_day, read_months
+from guestcast.sources.cells.spellings import commonest_spellings
 from guestcast.sources.draft import spread
 
 
@@ -29,7 +30,7 @@ def typed_table(path: Path, needs: list[tuple[str, ...]]) -> Iterator[Records]:
 
 
 def _find(path: Path, needs: list[tuple[str, ...]]) -> Records:
-    found = []
+    found: list[Records] = []
     for grid in (grid for grid in read_grids(path, Layout()) if not grid.hidden):
         headers = (
             records for records in candidate_headers(grid, Layout()) if sum(map(bool, records.header)) > 1
@@ -69,11 +70,10 @@ def refuse_rows(
 
 
 def texts_in(records: Records, name: str | None) -> pd.Series:
-    return (
-        records.column(name).map(as_typed).astype("str")
-        if name
-        else pd.Series("", range(len(records.body.lines)), "str")
-    )
+    if not name:
+        return pd.Series("", range(len(records.body.lines)), "str")
+    texts, positions = records.distinct(name)
+    return spread(commonest_spellings(texts.map(as_typed).astype("str"), positions), positions)
 
 
 def months_in(records: Records, name: str) -> pd.Series:

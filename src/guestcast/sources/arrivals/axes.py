@@ -24,7 +24,8 @@ def read_axes(table: Table) -> tuple[Line | None, list[Line]]:
 
 def _stub_lines(table: Table) -> tuple[Line | None, list[Line]]:
     sheet, titles = table.sheet, headings(table)
-    lines, month = [], None
+    lines: list[Line] = []
+    month = None
     for column in table.stub:
         title = titles[column] or f"rows {len(lines) + 1}"
         codes = sheet.grid.codes[table.data, column]
@@ -71,7 +72,7 @@ def _is_sparse(line: Line, inner: list[Line]) -> bool:
     if filled.all() or (filled[1:] & (line.at[1:] == line.at[:-1])).mean() > 0.1:
         return False
     repeats = combinations(inner, len(filled)).max() + 1 < len(filled)
-    return filled[:3].any() and (filled.mean() <= 0.5 or (repeats and filled.mean() <= 0.8))
+    return bool(filled[:3].any() and filled.mean() <= (0.8 if repeats else 0.5))
 
 
 def _spanning(line: Line, inner: Line, restarts: np.ndarray | None) -> Line:
@@ -88,54 +89,50 @@ def _spanning(line: Line, inner: Line, restarts: np.ndarray | None) -> Line:
 
 def _header_lines(table: Table) -> tuple[Line | None, list[Line]]:
     sheet = table.sheet
-    rows = [row for row in table.header if sheet.kinds[row, table.values].any()]
-    titles = [_corner(table, row, is_lowest=row == rows[-1]) for row in rows]
-    rows, titles = [
-        list(kept)
-        for kept in zip(
-            *(pair for pair in zip(rows, titles, strict=True) if not words.REMARK(pair[1])), strict=True
-        )
-    ] or ([], [])
-    raw = [
+    titles = {row: _corner(table, row) for row in table.header if sheet.kinds[row, table.values].any()}
+    titles = {row: title for row, title in titles.items() if not words.REMARK(title)}
+    written = [
         Line.of(
             sheet,
             sheet.grid.codes[row, table.values],
-            title or f"columns {len(rows) - number}",
+            title or f"columns {len(titles) - number}",
             "columns",
             bool(title),
         )
-        for number, (row, title) in enumerate(zip(rows, titles, strict=True))
+        for number, (row, title) in enumerate(titles.items())
     ]
     month, lines, restarts = None, [], np.zeros(len(table.values), bool)
-    for row, line in zip(rows, raw, strict=True):
-        filled = line.filled
-        is_title = filled.sum() == 1 and line is not raw[-1] and row != table.month_row
-        if is_title and words.is_remark(max(line.labels)):
-            continue
-        if line is not raw[-1]:
-            line = _spanning(line, raw[-1], restarts)
-            restarts = restarts if is_title else restarts | filled
+    for row, line in zip(titles, written, strict=True):
+        is_upper = line is not written[-1]
+        is_title = is_upper and line.filled.sum() == 1 and row != table.month_row
+        spanning = _spanning(line, written[-1], restarts) if is_upper else line
+        restarts = restarts if is_title else restarts | line.filled
         if row == table.month_row:
-            month = line
-        else:
-            lines.append(
-                replace(line, role="heading" if is_title else "code" if words.CODE(line.title) else "label")
-            )
+            month = spanning
+        elif not is_title:
+            lines.append(replace(spanning, role="code" if words.CODE(line.title) else "label"))
+        elif not words.is_remark(max(line.labels)):
+            lines.append(replace(spanning, role="heading"))
     return month, lines
 
 
-def _corner(table: Table, row: int, is_lowest: bool) -> str:
-    """What a header row is called, as `Unit` is. On the lowest row such a cell heads its own column instead."""
+def _corner(table: Table, row: int) -> str:
+    """What a header row is called, as `Unit` is.
+
+    On the lowest row such a cell heads its own column instead.
+    """
     cells = [column for column in table.stub if table.sheet.kinds[row, column] != EMPTY]
     text = table.sheet.cell(row, cells[0]) if len(cells) == 1 else ""
     named = words.REMARK(text) or words.CODE(text) or words.UNIT(text)
     below = table.sheet.kinds[table.header[table.header > row]][:, cells].any()
-    return text if (named and len(table.header) > 1) or (below and not is_lowest) else ""
+    return text if (named and len(table.header) > 1) or below else ""
 
 
 def _heading_lines(table: Table) -> list[Line]:
     """Rows that head a part of the table: years, sections, and sections over sections."""
-    rows = np.setdiff1d(table.body, table.data)
+    is_data = np.zeros(len(table.body), bool)
+    is_data[table.data - table.body[0]] = True
+    rows = table.body[~is_data]
     texts = [table.sheet.texts_of(row)[0] for row in rows]
     if not texts:
         return []
@@ -151,25 +148,21 @@ def _heading_lines(table: Table) -> list[Line]:
         marks = np.isin(table.body, rows[chosen])
         labels = np.full(len(table.body) + 1, "", object)
         labels[:-1][marks] = np.array(texts, object)[chosen]
-        over_data = labels[last_marked(marks)][np.isin(table.body, table.data)]
+        over_data = labels[last_marked(marks)][is_data]
         lines.append(Line.listing(over_data, title, "rows", "heading"))
     return lines
 
 
 def _unpacked(line: Line) -> list[Line]:
     """Eurostat packs `unit,geo\\TIME_PERIOD` into one cell, and the ABS `measure ; country ; kind ;`."""
-    titles = line.title.partition("\\")[0].split(",")
-    for mark in ("," if len(titles) > 1 else ";", ";"):
-        parts = [[part.strip() for part in label.rstrip(mark).split(mark)] for label in line.labels]
-        count = len(parts[0])
-        if count > 1 and all(len(each) == count for each in parts) and (mark == ";" or count == len(titles)):
-            names = titles if mark == "," else [f"{line.title} {number + 1}" for number in range(count)]
-            by_label = dict(zip(line.labels, parts, strict=True))
-            return [
-                replace(
-                    line.relabelled({label: each[number] for label, each in by_label.items()}.__getitem__),
-                    title=name.strip(),
-                )
-                for number, name in enumerate(names)
-            ]
-    return [line]
+    titles = [title.strip() for title in line.title.partition("\\")[0].split(",")]
+    mark = "," if len(titles) > 1 else ";"
+    parts = [[part.strip() for part in label.rstrip(mark).split(mark)] for label in line.labels]
+    count = len(titles) if mark == "," else len(parts[0])
+    if count == 1 or any(len(each) != count for each in parts):
+        return [line]
+    titles = titles if mark == "," else [f"{line.title} {number + 1}" for number in range(count)]
+    return [
+        replace(line.renamed(labels), title=title)
+        for title, labels in zip(titles, zip(*parts, strict=True), strict=True)
+    ]

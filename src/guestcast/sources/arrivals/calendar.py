@@ -45,8 +45,9 @@ def read_calendar(
     )
     _refuse_longer_periods(month, periods, where)
     parts: dict[Axis, np.ndarray] = {axis: np.zeros(len(kept), int) for axis, kept in skips.kept.items()}  # type: ignore[misc]
-    flags = [_field_line(month, periods, "flag")]
-    lines = [*lines, replace(_field_line(month, periods, "rest"), title="beside the month", titled=False)]
+    flags = [_flags(month, periods)]
+    other_words = month.renamed(period.rest if period.month else "" for period in periods)
+    lines = [*lines, replace(other_words, title="beside the month", titled=False)]
     yearless = (number > 0) & (year == 0) & skips.kept[month.axis]
     year_line = _year_line(lines, layout) if yearless.any() else None
     dated = np.where(number > 0, year, 0)
@@ -66,12 +67,8 @@ def read_calendar(
     return Calendar(parts, flags, [line for line in lines if not _restates_time(line, month, skips)], order)
 
 
-def _field_line(line: Line, periods: list[Period], name: str) -> Line:
-    texts = {
-        label: getattr(period, name) if period.month or name == "flag" else ""
-        for label, period in zip(line.labels, periods, strict=True)
-    }
-    return line.relabelled(texts.__getitem__)
+def _flags(line: Line, periods: list[Period]) -> Line:
+    return line.renamed(period.flag for period in periods)
 
 
 def _refuse_longer_periods(month: Line, periods: list[Period], where: str) -> None:
@@ -113,7 +110,8 @@ def _year_line(lines: list[Line], layout: Layout) -> Line | None:
             scores[number] = (words.YEAR(line.title), plain.any(), line.role != "heading", len(set(years)))
         elif words.YEAR(line.title) and line.role == "code":
             raise RefusedFileError(
-                f'the years in column "{line.title}" are not in the Western calendar, or have two digits. Add '
+                f'the years in column "{line.title}" are not in the Western calendar, or have two digits. '
+                "Add "
                 "what makes them so, as in year_offset = 2000, or 1911 for Taiwan and 2018 for Reiwa."
             )
     return lines[max(scores, key=scores.__getitem__)] if scores else None
@@ -143,8 +141,8 @@ def _years(
     return (
         years[line.at],
         bool(split.any()),
-        _field_line(line, periods, "flag"),
-        line.relabelled(rests.__getitem__),
+        _flags(line, periods),
+        line.renamed(rests.values()),
     )
 
 
@@ -262,7 +260,7 @@ def _unlabelled_totals(month: Line, number: np.ndarray, lines: list[Line]) -> np
     beside = [
         line for line in lines if line.axis == month.axis and line.role != "heading" and any(line.labels)
     ]
-    if month.axis == "columns":
+    if month.axis == "columns" or month.filled.all():
         return np.zeros(len(number), bool)
     if beside:
         named = [
@@ -280,7 +278,7 @@ def _restates_time(line: Line, month: Line, skips: Skips) -> bool:
     """A quarter, or the month in a second language, says nothing about the series."""
     if not any(line.labels):
         return True
-    if line.axis != month.axis or len(line.labels) < 2:
+    if line.axis != month.axis or not 1 < len(line.labels) <= len(month.labels):
         return False
     kept = skips.kept[line.axis]
     one, months = line.take(np.flatnonzero(kept)), month.take(np.flatnonzero(kept))

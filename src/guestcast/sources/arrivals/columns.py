@@ -34,7 +34,9 @@ def sort_columns(table: Table, layout: Layout, notes: list[str]) -> tuple[Table,
     kinds = sheet.kinds[table.data]
     has_figures = ((kinds == FIGURE) | (kinds == YEAR)).any(axis=0)
     flags = [
-        column for column in np.flatnonzero(~has_figures) if _holds_flags(table, column, titles, has_figures)
+        column
+        for column in np.flatnonzero(~has_figures).tolist()
+        if _holds_flags(table, column, titles, has_figures)
     ]
     values = [column for column in table.values if column not in flags]
     if table.month_row is None:
@@ -71,7 +73,9 @@ def _tells_series_apart(table: Table, column: int) -> bool:
 def _named_values(table: Table, titles: list[str], has_figures: np.ndarray, layout: Layout) -> list[int]:
     if not layout.value_columns:
         named = [
-            column for column in np.flatnonzero(has_figures) if words.VALUE(titles[column].partition(":")[0])
+            column
+            for column in np.flatnonzero(has_figures).tolist()
+            if words.VALUE(titles[column].partition(":")[0])
         ]
         return named if len(named) == 1 and len(table.header) == 1 else []
     keys = [name_key(title) for title in titles]

@@ -1,7 +1,6 @@
 """A file of statistics as rows to be screened, and then as a Panel."""
 
 import re
-from dataclasses import replace
 from datetime import date
 from functools import partial
 from typing import Any
@@ -46,7 +45,8 @@ def draft_arrivals(grids: list[Grid], layout: Layout, name: str) -> Draft:
         notes.append(f"Not needed to tell the series apart: {some_of(names.unused_titles)}.")
     if layout.scale == 1 and rows.in_thousands.any():
         notes.append(
-            "A title speaks of thousands or millions. Figures are as published; add scale = 1000 to multiply them."
+            "A title speaks of thousands or millions. Figures are as published; add scale = 1000 to "
+            "multiply them."
         )
     assemble = partial(_assemble, dimensions=names.dimensions, name=name, stated=layout.exported_on)
     description = _description(tables, grids, names)
@@ -75,7 +75,10 @@ def _rows(records: pd.DataFrame, names: Names) -> pd.DataFrame:
 
 
 def _filtered(rows: pd.DataFrame, tables: list[Figures], layout: Layout) -> pd.DataFrame:
-    """Filters on columns are applied to each table. Those on `series` and `measure` apply to the final names."""
+    """Filters on columns are applied to each table.
+
+    Those on `series` and `measure` apply to the final names.
+    """
     used = set().union(*(figures.filters_used for figures in tables))
     for filters, wanted in ((layout.keep, True), (layout.drop, False)):
         for name in (name for name in filters if name not in used):
@@ -102,9 +105,10 @@ def _without_repeats(rows: pd.DataFrame) -> pd.DataFrame:
     if (clashing := figures[figures.duplicated(MONTH_KEY, keep=False)]).size:
         first, second = clashing.iloc[0], clashing.iloc[1]
         raise RefusedFileError(
-            f"it has two values for {first.series} in {first.month:%Y-%m}: {first.value:,.15g} ({_where(first)}) and "
-            f"{second.value:,.15g} ({_where(second)}). Remove one of the duplicates; or, if they are different "
-            "things, choose with `sheet`, `keep`, `series_columns` or `value_columns`."
+            f"it has two values for {first.series} in {first.month:%Y-%m}: {first.value:,.15g} "
+            f"({_where(first)}) and {second.value:,.15g} ({_where(second)}). Remove one of the duplicates; "
+            "or, if they are different things, choose with `sheet`, `keep`, `series_columns` or "
+            "`value_columns`."
         )
     return rows.drop(
         shared.index[shared.sort_values("value", kind="stable").duplicated(MONTH_KEY).reindex(shared.index)]
@@ -130,8 +134,8 @@ def _monthly(rows: pd.DataFrame, tables: list[Figures], layout: Layout) -> pd.Da
         return frequency.month_by_month(rows, start or 0)
     if start is not None:
         raise RefusedFileError(
-            "its figures rise through each year as cumulative, year-to-date totals do. Add cumulative = true to "
-            "take each month's difference, or cumulative = false if they are monthly."
+            "its figures rise through each year as cumulative, year-to-date totals do. Add cumulative = "
+            "true to take each month's difference, or cumulative = false if they are monthly."
         )
     return rows
 
@@ -148,7 +152,10 @@ def _refuse_mixed_units(rows: pd.DataFrame) -> None:
 
 
 def _description(tables: list[Figures], grids: list[Grid], names: Names) -> dict[str, Any]:
-    """What all the tables have in common. Sheets named for years or months come and go, and are not pinned."""
+    """What all the tables have in common.
+
+    Sheets named for years or months come and go, and are not pinned.
+    """
     sheets = list(dict.fromkeys(figures.table.sheet.grid.sheet for figures in tables))
     pinned = len(sheets) < len(grids) and (
         len(sheets) == 1 or not any(re.search(r"\d{4}", sheet) for sheet in sheets)

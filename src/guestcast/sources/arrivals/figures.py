@@ -103,7 +103,7 @@ def _records(
     beside = _flags_beside(table, flag_columns, rows, columns)
     if beside is not None:
         withheld = (records.kind == "missing") & beside.str.contains(r"(?i)^[cxsuf]\b|conf|suppr", na=False)
-        records["kind"] = records.kind.cat.set_categories(KINDS).mask(withheld, "suppressed")
+        records["kind"] = records.kind.mask(withheld, "suppressed")
         records["flag"] = records.flag.mask(withheld).fillna(beside)
     for line in (line for line in calendar.flags if any(line.labels)):
         labels = pd.Series(line.labels, dtype="str")
@@ -126,9 +126,6 @@ def _records(
         {axis: at[axis][present] for axis in AXES},
         decimal,
     )
-
-
-KINDS = ["number", "percent", "missing", "suppressed", "unreadable"]
 
 
 def _cell_values(
@@ -160,14 +157,13 @@ def _cell_values(
 
 
 def _read_cells(
-    table: Table, codes: np.ndarray, decimal: Any, layout: Layout, notes: list[str]
+    table: Table, codes: np.ndarray, decimal: DecimalMark | None, layout: Layout, notes: list[str]
 ) -> pd.DataFrame:
     positions, found = pd.factorize(codes.ravel())
     texts, parts = (
         each.take(found).reset_index(drop=True) for each in (table.sheet.grid.texts, table.sheet.parts)
     )
     cells = read_figures(texts, parts, decimal)
-    cells["kind"] = cells.kind.cat.set_categories(KINDS)
     cells.loc[texts.isin(layout.zero_marks), ["value", "flag", "kind"]] = [0.0, None, "number"]
     if dashes := texts[(cells.kind == "missing") & texts.str.fullmatch("[-–—－]|(?i:nil)")].tolist():
         notes.append(f'"{dashes[0]}" is read as missing. If it means zero, add zero_marks = ["{dashes[0]}"].')

@@ -48,7 +48,8 @@ def refuse_odd_series(rows: pd.DataFrame, may_be_cumulative: bool) -> None:
 def first_month_if_cumulative(
     series: np.ndarray, months: np.ndarray, values: np.ndarray, titled_so: bool
 ) -> int | None:
-    """The calendar month, from 0, in which running totals start again; None if these are no running totals."""
+    """The calendar month, from 0, in which running totals start again; None if these are
+    no running totals."""
     known = np.flatnonzero(values > 0)
     order = known[np.lexsort((months[known], series[known]))]
     series, months, values = series[order], months[order], values[order]
@@ -88,7 +89,8 @@ def month_by_month(rows: pd.DataFrame, first_month: int) -> pd.DataFrame:
 
 
 def template_months(rows: pd.DataFrame) -> pd.Series:
-    """The last months, if their only figures are a few zeros: the sums of cells that are not yet filled in."""
+    """The last months, if their only figures are a few zeros: the sums of cells that are
+    not yet filled in."""
     last = rows.month[rows.value > 0].max()
     later = rows.month > last
     if not later.any():
@@ -115,7 +117,7 @@ def refuse_if_last_figure_is_cut(rows: pd.DataFrame, line: int) -> None:
             and not others_fell
         ):
             raise RefusedFileError(
-                f"it looks cut off: it ends on line {line} in {figure.value:g}, with no line break, where the "
-                f"months nearby have {near.min():,.0f} or more. Download it again; if it is whole, add a line "
-                "break at its end."
+                f"it looks cut off: it ends on line {line} in {figure.value:g}, with no line break, where "
+                f"the months nearby have {near.min():,.0f} or more. Download it again; if it is whole, add "
+                "a line break at its end."
             )

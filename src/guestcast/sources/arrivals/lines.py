@@ -46,7 +46,11 @@ class Line:
         return np.array(self.labels, object)[self.at]
 
     def relabelled(self, change: Callable[[str], str]) -> "Line":
-        recode, labels = pd.factorize(np.array([change(label) for label in self.labels], object))
+        return self.renamed(map(change, self.labels))
+
+    def renamed(self, labels_in_order: Iterable[str]) -> "Line":
+        """With a new text for each label. Labels that become alike become one."""
+        recode, labels = pd.factorize(np.array(list(labels_in_order), object))
         return replace(self, labels=list(labels), at=recode[self.at])
 
     def take(self, positions: np.ndarray) -> "Line":

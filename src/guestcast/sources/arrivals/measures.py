@@ -2,8 +2,6 @@
 
 import re
 
-import numpy as np
-
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.lines import Line
 from guestcast.sources.cells.headers import name_key
@@ -14,38 +12,37 @@ DEFAULT_MEASURE = "arrivals"
 
 def split_measures(lines: list[Line], count: int, stated: str | None) -> tuple[Line, list[Line]]:
     """Each combination's measure, and the lines without the words that name it."""
-    measures = np.full(count, stated or DEFAULT_MEASURE, object)
-    result, is_settled = [], False
+    default = stated or _sole_measure(lines) or DEFAULT_MEASURE
     for line in sorted(lines, key=lambda line: line.role == "heading"):
-        if is_settled or (name_key(line.title) == "series") or len(line.labels) > 5000:
-            result.append(line)
-            continue
-        found = {label: _measure_in(label) for label in line.labels}
-        known = {measure for measure, _ in found.values() if measure}
-        if line.title.lower() == "measure" and line.title != "MEASURE":  # in SDMX it holds codes
-            found = {label: (_identifier(label), "") for label in line.labels}
-        elif len(known) > 1:
-            mostly_measures = sum(bool(measure) for measure, _ in found.values()) >= len(found) / 2
-            found |= {
-                label: (_identifier(label), "")
-                for label, (measure, _) in found.items()
-                if not measure and mostly_measures and line.role != "heading"
-            }
-        else:
-            if (
-                line.axis == "columns"
-                and line.role == "label"
-                and all(measure for measure, _ in found.values())
-                and not stated
-            ):
-                measures[:] = known.pop()
-            result.append(line)
-            continue
-        named = line.relabelled({label: measure for label, (measure, _) in found.items()}.__getitem__)
-        measures, is_settled = np.where(named.filled, named.texts, measures), True
-        result.append(line.relabelled({label: rest for label, (_, rest) in found.items()}.__getitem__))
-    order = {line.title: number for number, line in enumerate(lines)}
-    return Line.listing(measures, "measure", "rows"), sorted(result, key=lambda line: order[line.title])
+        if pairs := _measures_of(line):
+            measures, rests = zip(*pairs, strict=True)
+            return line.renamed(measure or default for measure in measures), [
+                line.renamed(rests) if one is line else one for one in lines
+            ]
+    return Line.listing([default] * count, "measure", "rows"), lines
+
+
+def _sole_measure(lines: list[Line]) -> str | None:
+    """As where the only column of figures is headed `Nights`."""
+    headers = (line for line in lines if line.axis == "columns" and line.role == "label")
+    found = ({_measure_in(label)[0] for label in line.labels[:20]} for line in headers)
+    return next((measures.pop() for measures in found if len(measures) == 1 and "" not in measures), None)
+
+
+def _measures_of(line: Line) -> list[tuple[str, str]]:
+    """For each label, its measure and its other words; nothing unless the line tells measures apart."""
+    if line.title.lower() == "measure" and line.title != "MEASURE":  # in SDMX it holds codes
+        return [(_identifier(label), "") for label in line.labels]
+    if name_key(line.title) == "series" or len(line.labels) > 5000:
+        return []
+    pairs = [_measure_in(label) for label in line.labels]
+    named = [measure for measure, _ in pairs if measure]
+    if len(set(named)) < 2:
+        return []
+    if line.role == "heading" or len(named) < len(pairs) / 2:
+        return pairs
+    # Among measures, `Beds` is one too.
+    return [(measure, rest) if measure else (_identifier(rest), "") for measure, rest in pairs]
 
 
 def _measure_in(label: str) -> tuple[str, str]:

@@ -22,7 +22,8 @@ LONE_CELL = 0.4  # a month alone in its row may be a title
 
 @dataclass(frozen=True)
 class MonthLines:
-    """Months run down one or more `columns` (tables side by side), or across `rows` (tables one below another)."""
+    """Months run down one or more `columns` (tables side by side), or across `rows`
+    (tables one below another)."""
 
     columns: tuple[int, ...] = ()
     rows: tuple[int, ...] = ()
@@ -134,7 +135,8 @@ def _could_hold_months(sheet: Sheet, codes: np.ndarray) -> bool:
     """Spares the reading of a line of ordinary figures."""
     texts = sheet.grid.texts.take(codes[:60])
     shaped = texts.str.contains(
-        r"[^\d.,' e:-]|\d-\d|^(?:\d\d?|[2-6]\d{4}|(?:19|20)\d\d\.?\d\d?(?:\d\d)?|\d\d?\.[\d.]{4,})(?:e0)?$"
+        r"[^\d.,' e:-]|\d-\d|^\d{4}\.? | \d{4}$|^(?:\d\d?|[2-6]\d{4}|(?:19|20)\d\d\.?\d\d?(?:\d\d)?"
+        r"|\d\d?\.[\d.]{4,})(?:e0)?$"
     )
     return bool(len(texts)) and shaped.mean() > 0.25
 
@@ -146,7 +148,7 @@ def _scored_rows(sheet: Sheet) -> dict[int, float]:
     scores = {}
     for row in np.union1d(headers[: 5 * SAMPLE], np.arange(min(len(count), 15))):
         filled = np.flatnonzero(sheet.kinds[row] != EMPTY)
-        below = np.isin(sheet.kinds[row + 1 : row + 12], (FIGURE, YEAR, MARK)).any(axis=0)
+        below = np.isin(sheet.kinds[row + 1 : row + 12], (FIGURE, YEAR, MARK)).sum(axis=0) > 0
         if not below[filled].any() or not _could_hold_months(sheet, sheet.grid.codes[row, filled]):
             continue
         periods = periods_in(sheet, sheet.grid.codes[row, filled])
@@ -176,7 +178,10 @@ def _row_score(sheet: Sheet, row: int, periods: Sequence[Period]) -> float:
 
 
 def _score(periods: Sequence[Period], headed: bool) -> float:
-    """The number of different months. Cells that could be counts must also run in the order of the calendar."""
+    """The number of different months.
+
+    Cells that could be counts must also run in the order of the calendar.
+    """
     months = [period for period in periods if period.month]
     different = {period[:2] for period in months}
     certain = {period[:2] for period in months if not period.weak}

@@ -1,4 +1,5 @@
-"""Naming series by the fewest labels that tell them apart, so that a name outlasts a change of description."""
+"""Naming series by the fewest labels that tell them apart, so that a name outlasts a
+change of description."""
 
 import re
 from dataclasses import dataclass, replace
@@ -13,9 +14,11 @@ from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.lines import Line, combinations
 from guestcast.sources.arrivals.measures import split_measures
 from guestcast.sources.cells.headers import name_key
+from guestcast.sources.cells.spellings import commonest_spellings
 
 FOOTNOTE_MARK = re.compile(
-    r"(?<=\S)\s?(?:[*†‡]+|[¹²³⁰-⁹⁽⁾]+|\((?:\d|[a-z])\)|\[(?:note )?\w\]|(?<=\s)\d[)/]|(?<=[^\W\d])\d[)/]|※\d?|（注\d?）)$"
+    r"(?<=\S)\s?(?:[*†‡]+|[¹²³⁰-⁹⁽⁾]+|\((?:\d|[a-z])\)|\[(?:note )?\w\]|(?<=\s)\d[)/]|(?<=[^\W\d])\d[)/]"
+    r"|※\d?|（注\d?）)$"
 )
 UNNAMED = "Total"
 
@@ -108,16 +111,13 @@ def name_series(lines: list[Line], records: pd.DataFrame, layout: Layout) -> Nam
 def _tidied(lines: list[Line], evidence: _Evidence) -> list[Line]:
     """`China (1)`, `CHINA` and `China` are one market, unless they have figures for the same month."""
     for number, line in enumerate(lines):
-        is_plain = name_key(line.title) == "series"
-        bare = {label: label if is_plain else FOOTNOTE_MARK.sub("", label) for label in line.labels}
-        weights = np.bincount(line.at[evidence.combination], minlength=len(line.labels))
-        by_use = [bare[line.labels[place]] for place in np.argsort(-weights, kind="stable")]
-        spelling = {label.casefold(): label for label in reversed(by_use)}
-        tidy = [
-            *lines[:number],
-            line.relabelled({label: spelling[text.casefold()] for label, text in bare.items()}.__getitem__),
-            *lines[number + 1 :],
-        ]
+        bare = (
+            line
+            if name_key(line.title) == "series"
+            else line.relabelled(lambda label: FOOTNOTE_MARK.sub("", label))
+        )
+        spellings = commonest_spellings(pd.Series(bare.labels, dtype="str"), bare.at[evidence.combination])
+        tidy = [*lines[:number], bare.renamed(spellings), *lines[number + 1 :]]
         if evidence.merges_safely(lines, tidy, allow_repeats=False):
             lines = tidy
     return lines
@@ -208,22 +208,14 @@ def _readable(line: Line, others: list[Line]) -> Line:
 def _joined(shown: list[Line], others: list[Line], count: int) -> np.ndarray:
     if not shown:
         return np.full(count, UNNAMED, object)
-    names = [
-        SEPARATOR.join(
-            dict.fromkeys(filter(None, parts))
-            if any(line.role == "heading" for line in shown)
-            else filter(None, parts)
-        )
-        for parts in zip(*(line.texts for line in shown), strict=True)
-    ]
-    series = np.array(names, object)
-    # A `Total` merged over two header rows, or two label columns, stands in the outer one.
+    # A heading over a part of the same name, as Asia over Asia, is said once.
+    once = dict.fromkeys if any(line.role == "heading" for line in shown) else list
+    labels = zip(*(line.texts for line in shown), strict=True)
+    series = np.array([SEPARATOR.join(once(filter(None, parts))) for parts in labels], object)
+    # A name merged over two header rows, or a `Total` over two label columns, stands in the outer one.
     for line in (line for line in reversed(others) if len(line.labels) > 1 and line.role != "code"):
-        series = np.where(
-            (series == "") & line.where(lambda label: words.TOTAL(label) or line.axis == "columns"),
-            line.texts,
-            series,
-        )  # noqa: B023
+        stands_in = line.filled if line.axis == "columns" else line.where(words.TOTAL)
+        series = np.where((series == "") & stands_in, line.texts, series)
     return series
 
 

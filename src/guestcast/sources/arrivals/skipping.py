@@ -1,5 +1,6 @@
 """The rows and columns of a table that are not monthly counts, or that the settings filter out."""
 
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -93,16 +94,15 @@ def skip_other_figures(skips: Skips, lines: list[Line], layout: Layout) -> None:
         for reason, test in NOT_COUNTS.items():
             if reason == YEAR_TO_DATE and layout.cumulative is not None and line.where(test).all():
                 continue
-            matching = line.where(lambda label: test(label) and _is_telling(label, line))  # noqa: B023
+            matching = line.where(test) & (words.UNIT(line.title) | line.where(is_no_place))
             if line.role == "heading" and matching.any():
                 matching &= _heading_agrees(skips, line, matching, reason)
             if reason != "seasonally adjusted figures" or not matching.all():
                 skips.skip(line, matching, reason)
 
 
-def _is_telling(label: str, line: Line) -> bool:
-    is_code = len(label) <= 3 and label.isascii() and label.isalpha()
-    return not is_code or label.lower() in PLAIN_ABBREVIATIONS or words.UNIT(line.title)
+def is_no_place(label: str) -> bool:
+    return not re.fullmatch("[A-Za-z]{1,3}", label) or label.lower() in PLAIN_ABBREVIATIONS
 
 
 def _heading_agrees(skips: Skips, line: Line, matching: np.ndarray, reason: str) -> bool:
@@ -119,7 +119,8 @@ def skip_longer_periods(skips: Skips, lines: list[Line]) -> None:
 
 
 def skip_unlabelled_rates(skips: Skips, months: Line, lines: list[Line]) -> None:
-    """Rates whatever they are called: labels whose figures are signed or small fractions, among plain counts."""
+    """Rates whatever they are called: labels whose figures are signed or small fractions,
+    among plain counts."""
     sheet, codes = skips.table.sheet, skips.codes()
     figures, signed = (sheet.parts.digits != "").to_numpy()[codes], sheet.signed[codes]
     is_plain = any(name_key(line.title) == "series" for line in lines)  # its negative values are mistakes

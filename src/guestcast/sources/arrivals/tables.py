@@ -80,9 +80,9 @@ def _row_roles(sheet: Sheet, values: np.ndarray) -> np.ndarray:
     return np.select([header, (figures > 0) | (kinds == MARK).any(axis=1)], [HEADER, DATA], LABEL)
 
 
-def _only_years(sheet: Sheet, row: int, values: np.ndarray) -> bool:
-    kinds = sheet.kinds[row, values]
-    return bool((kinds == YEAR).any() and not np.isin(kinds, (FIGURE, MARK)).any())
+def _only_years(sheet: Sheet, values: np.ndarray) -> np.ndarray:
+    kinds = sheet.kinds[:, values]
+    return (kinds == YEAR).any(axis=1) & ~((kinds == FIGURE) | (kinds == MARK)).any(axis=1)
 
 
 def _tables_down(sheet: Sheet, column: int | None, layout: Layout, notes: list[str]) -> list[Table]:
@@ -93,21 +93,9 @@ def _tables_down(sheet: Sheet, column: int | None, layout: Layout, notes: list[s
         figures[:, column] = False
         dated = _has_month(sheet, sheet.grid.codes[:, column]) & ((sheet.kinds != EMPTY).sum(axis=1) > 1)
     with_figures = dated & figures.any(axis=1)
-    if not with_figures.any():
+    if not with_figures.any() or not len(values := _value_columns(sheet, with_figures, column)):
         return []
-    values = _value_columns(sheet, with_figures, column)
-    if not len(values):
-        return []
-    roles = _row_roles(sheet, values)
-    first = int(np.argmax(with_figures & (roles == DATA)))
-    roles[dated & (roles == HEADER) & (np.arange(len(roles)) > first)] = DATA
-    for row in np.flatnonzero((roles == DATA) & ~dated)[:1000]:
-        if _only_years(sheet, row, values) and _heads_months(sheet, row, values, dated):
-            roles[row] = HEADER
-    for row in np.flatnonzero(roles[:first] == DATA):
-        if words.REMARK(label := sheet.texts_of(row)[0]) or words.CODE(label):
-            roles[row] = HEADER
-    _head_numbered_columns(roles, dated, first)
+    roles = _roles_down(sheet, values, dated, with_figures)
     tables = []
     for titles, header, body in _blocks(sheet, _as_stated(sheet, roles, layout), values):
         if dated[body].any():
@@ -117,6 +105,27 @@ def _tables_down(sheet: Sheet, column: int | None, layout: Layout, notes: list[s
         else:
             notes.append(_skipped_block(sheet, header, body))
     return tables
+
+
+def _roles_down(sheet: Sheet, values: np.ndarray, dated: np.ndarray, with_figures: np.ndarray) -> np.ndarray:
+    roles = _row_roles(sheet, values)
+    first = int(np.argmax(with_figures & (roles == DATA)))
+    # A row with a month is data even if its figure is a word, and so it is rejected and not lost in the
+    # header.
+    while first > 1 and dated[first - 1] and (roles[: first - 1] == HEADER).any():
+        first -= 1
+    roles[first:][dated[first:] & (roles[first:] == HEADER)] = DATA
+    for row in np.flatnonzero((roles == DATA) & ~dated & _only_years(sheet, values)).tolist():
+        if _heads_months(sheet, row, values, dated):
+            roles[row] = HEADER
+    for row in np.flatnonzero(roles[:first] == DATA).tolist():
+        if words.REMARK(label := sheet.texts_of(row)[0]) or words.CODE(label):
+            roles[row] = HEADER
+    # Series named 101 and 102 have a header of figures.
+    above = np.flatnonzero(roles[:first] == DATA)
+    if len(above) == 1 and not dated[above[0]] and not (roles[:first] == HEADER).any():
+        roles[above[0]] = HEADER
+    return roles
 
 
 def _value_columns(sheet: Sheet, rows: np.ndarray, month_column: int | None) -> np.ndarray:
@@ -138,13 +147,6 @@ def _heads_months(sheet: Sheet, row: int, values: np.ndarray, dated: np.ndarray)
         return False
     is_total = any(words.TOTAL(label) and not words.YEAR(label) for label in labels)
     return not dated[:row].any() or (not is_total and (sheet.kinds[row, values] == YEAR).sum() > 1)
-
-
-def _head_numbered_columns(roles: np.ndarray, dated: np.ndarray, first: int) -> None:
-    """Series named 101, 102 have a header of figures: the first such row, if it holds no month."""
-    above = np.flatnonzero(roles[:first] == DATA)
-    if len(above) == 1 and not dated[above[0]] and not (roles[:first] == HEADER).any():
-        roles[above[0]] = HEADER
 
 
 def _as_stated(sheet: Sheet, roles: np.ndarray, layout: Layout) -> np.ndarray:
@@ -173,7 +175,7 @@ def _blocks(
     first = lone.index(False) if False in lone else 0
     runs = [run for number, run in enumerate(runs) if number == first or not lone[number]]
     blocks, top = [], 0
-    for run, following in pairwise([*runs, [len(roles)]]):
+    for run, following in pairwise([*runs, np.array([len(roles)])]):
         last = data[data < following[0]][-1]
         rows = range(run[-1], top - 1, -1)
         titles = [text for row in rows[:30] for text in _title_texts(sheet, row, roles[row], values)]
@@ -198,13 +200,13 @@ def _tables_across(sheet: Sheet, rows: tuple[int, ...], layout: Layout, notes: l
     dated = {row: _has_month(sheet, sheet.grid.codes[row]) for row in rows}
     values = _columns_from_the_first_month(sheet, dated)
     roles = _row_roles(sheet, values)
-    for row in np.flatnonzero((roles[1:] == HEADER) & (roles[:-1] == DATA)) + 1:
+    for row in (np.flatnonzero((roles[1:] == HEADER) & (roles[:-1] == DATA)) + 1).tolist():
         cells = sheet.grid.codes[row, values]
         if len(set(cells[cells != 0])) == 1 < np.count_nonzero(cells):
             roles[row] = DATA  # "closed" in every month
     roles[list(rows)] = HEADER
-    for row in np.flatnonzero((roles == DATA) & (sheet.kinds[:, values] == YEAR).any(axis=1)):
-        if _only_years(sheet, row, values) and _is_year_header(sheet, row, values, rows, roles):
+    for row in np.flatnonzero((roles == DATA) & _only_years(sheet, values)).tolist():
+        if _is_year_header(sheet, row, values, rows, roles):
             roles[row] = HEADER
     tables = []
     for titles, header, body in _blocks(sheet, _as_stated(sheet, roles, layout), values):
@@ -249,10 +251,10 @@ def _is_year_header(
     years = sheet.parts.digits.take(codes).astype(int).to_numpy()
     sparse_or_repeated = len(set(years)) <= len(values) / 2 and np.ptp(years) < 2 * len(set(years)) + 5
     if any(0 < below - row <= 2 and (roles[row + 1 : below] == HEADER).all() for below in month_rows):
-        return row < month_rows[0] or sparse_or_repeated
+        return bool(row < month_rows[0] or sparse_or_repeated)
     if row - 1 in month_rows:  # each month over this year and last
         labels = [sheet.cell(row, column) for column in range(values[0])]
-        months = np.count_nonzero(sheet.kinds[row - 1, values])
+        months = int(np.count_nonzero(sheet.kinds[row - 1, values]))
         return (
             not any(labels) or any(map(words.YEAR, labels)) or (len(set(years)) > 1 and months < len(values))
         )

@@ -6,7 +6,8 @@ from guestcast.sources.cells.month_names import folded
 
 
 class Words:
-    """`whole` must be the entire label, `words` may stand anywhere in it, and `signs` need no word boundary."""
+    """`whole` must be the entire label, `words` may stand anywhere in it, and `signs`
+    need no word boundary."""
 
     def __init__(self, whole: str = "", words: str = "", signs: str = "") -> None:
         forms = ((whole, r"^\W*(?:{})\W*$"), (words, r"(?<![^\W\d_])(?:{})(?![^\W\d_])"), (signs, "{}"))
@@ -17,8 +18,10 @@ class Words:
 
 
 MONTH = Words(
-    words="months?|mes|mese|mois|monat|maand|manad|maned|kuukausi|miesiac|mesic|mjesec|luna|honap|ay|aylar|bulan|thang"
-    "|месяц|yearmonth|yyyymm",
+    words=(
+        "months?|mes|mese|mois|monat|maand|manad|maned|kuukausi|miesiac|mesic|mjesec|luna|honap|ay|aylar"
+        "|bulan|thang|месяц|yearmonth|yyyymm"
+    ),
     signs="月|월|เดือน",
 )
 TIME = Words(
@@ -30,33 +33,49 @@ YEAR = Words(
 )
 # Dates about the table, not in it.
 ABOUT_THE_FILE = Words(
-    words=r"series (?:start|end)|(?:last )?updated?|released?|published|publication|extracted|downloaded|printed"
-    r"|created|as (?:at|of)|edition|copyright|source|fuente|fonte|quelle|stand|actualizado",
+    words=(
+        r"series (?:start|end)|(?:last )?updated?|released?|published|publication|extracted|downloaded"
+        r"|printed|created|as (?:at|of)|edition|copyright|source|fuente|fonte|quelle|stand|actualizado"
+    ),
     signs="©|出典|公表|更新",
 )
 FRONT_MATTER = Words(
-    whole="index|(?:table of )?contents?|cover|notes?|metadata|about|read ?me|enquiries|summary of tables|indice|inhalt"
+    whole=(
+        "index|(?:table of )?contents?|cover|notes?|metadata|about|read ?me|enquiries|summary of tables"
+        "|indice|inhalt"
+    )
 )
 
 NO_NAME = Words(
-    whole=r"(?:[pret]|prov\w*|final|rev\w*|new|old|copy|latest|year|data|sheet|tab\w*|hoja|feuil|foglio|planilha)?[ .\d]*"
+    whole=(
+        r"(?:[pret]|prov\w*|final|rev\w*|new|old|copy|latest|year|data|sheet|tab\w*|hoja|feuil|foglio"
+        r"|planilha)?[ .\d]*"
+    )
 )
 
 VALUE = Words(whole="(?:obs )?values?|y|valor|valeur|valore|wert|waarde|値")
 FLAG = Words(whole="(?:obs |conf )?(?:flags?|status)|symbol|marker")
 # Columns and header rows that describe a figure, and never tell two series apart.
 REMARK = Words(
-    whole=r"(?:foot)?notes?|remarks?|comments?|sources?|dguid|vector|coordinate|uom id|scalar id|terminated|decimals"
-    r"|data type|collection month|series (?:start|end)|no\. obs|(?:last )?updated?|released?(?: date)?|vintage|備考|注"
+    whole=(
+        r"(?:foot)?notes?|remarks?|comments?|sources?|dguid|vector|coordinate|uom id|scalar id|terminated"
+        r"|decimals|data type|collection month|series (?:start|end)|no\. obs|(?:last )?updated?"
+        r"|released?(?: date)?|vintage|備考|注"
+    )
 )
 ROW_NUMBER = Words(
-    whole=r"no|nr|n|n°|nº|num|s/?no?|sl\.? no|sr\.? no|serial|row|index|rank(?:ing)?|stt|unnamed: 0|順位|序号|序號",
+    whole=(
+        r"no|nr|n|n°|nº|num|s/?no?|sl\.? no|sr\.? no|serial|row|index|rank(?:ing)?|stt|unnamed: 0|順位"
+        r"|序号|序號"
+    ),
     signs="^#$",
 )
 CODE = Words(words="id|codes?|codigo|codice|iso|iso[23]|key|nuts", signs="コード|代码|代碼")
 SERIES = Words(
-    words="series|country|countries|markets?|nationality|residence|origin|geo|ref area|name|destination|pais|pays|paese"
-    "|land|mercado|unique id|item id|hotel|property",
+    words=(
+        "series|country|countries|markets?|nationality|residence|origin|geo|ref area|name|destination|pais"
+        "|pays|paese|land|mercado|unique id|item id|hotel|property"
+    ),
     signs="国|國|居住地",
 )
 IDENTIFIER = Words(
@@ -72,8 +91,11 @@ RELEASE_STAGE = Words(
 RANGE = Words(words=r"q[1-4]|quarter|to", signs=r"\w ?[-–~] ?\w")
 
 TOTAL = Words(
-    words="(?:sub|grand )?total(?:e|es|en|t|i)?|sum|summe|suma|gesamt|insgesamt|zusammen|totaal|ensemble|annual|anual|year"
-    "|jahr|ano|all|toplam|jumlah|ukupno|celkem|razem|ogolem|yhteensa|i alt|tong|всего|итого|συνολο",
+    words=(
+        "(?:sub|grand )?total(?:e|es|en|t|i)?|sum|summe|suma|gesamt|insgesamt|zusammen|totaal|ensemble"
+        "|annual|anual|year|jahr|ano|all|toplam|jumlah|ukupno|celkem|razem|ogolem|yhteensa|i alt|tong"
+        "|всего|итого|συνολο"
+    ),
     signs="計|计|総数|總數|全年|합계|^계$|รวม",
 )
 REST = Words(
@@ -81,9 +103,12 @@ REST = Words(
     signs="その他|其他|기타",
 )
 RATE = Words(
-    words=r"(?:growth|change)s?(?! markets?)|chg|yoy|y[-/]o?-?y|mom|m/m|pch|pct|pc|per ?cent(?:age)?s?|shares?|ratio|rates?"
-    r"|diff(?:erence)?|var|varia(?:nce|tion|cion|cao|zione)|veranderung\w*|evolution|increase|decrease|indexe?s?|indices"
-    r"|average|avg|mean|media|moyenne|durchschnitt\w*|anteil|cuota|tasa|taxa|taux|degisim|pertumbuhan|occupancy|vs|rank",
+    words=(
+        r"(?:growth|change)s?(?! markets?)|chg|yoy|y[-/]o?-?y|mom|m/m|pch|pct|pc|per ?cent(?:age)?s?"
+        r"|shares?|ratio|rates?|diff(?:erence)?|var|varia(?:nce|tion|cion|cao|zione)|veranderung\w*"
+        r"|evolution|increase|decrease|indexe?s?|indices|average|avg|mean|media|moyenne|durchschnitt\w*"
+        r"|anteil|cuota|tasa|taxa|taux|degisim|pertumbuhan|occupancy|vs|rank"
+    ),
     signs=r"%|\+/-|[δ∆]|伸率|伸び|前年|増減|增長|增长|成長|同比|环比|構成比|比率|증감|성장률",
 )
 CUMULATIVE = Words(
@@ -91,14 +116,20 @@ CUMULATIVE = Words(
     signs="累計|累计|누계",
 )
 ROLLING = Words(
-    words=r"years? (?:end(?:ed|ing)|to (?!date)\w+)|ye|(?:12|twelve)[ -]months? (?:to|end\w*|total)|rolling|moving|mat"
+    words=(
+        r"years? (?:end(?:ed|ing)|to (?!date)\w+)|ye|(?:12|twelve)[ -]months? (?:to|end\w*|total)|rolling"
+        r"|moving|mat"
+    )
 )
 ADJUSTED = Words(
     whole="sa|sca|tc|trend",
     words=r"(?<!not )(?<!non-)seasonally adjusted|desestacionalizad\w+|saisonbereinigt\w*",
 )
 NOT_ACTUAL = Words(
-    words=r"forecasts?|projections?|projected|budget|target|(?:previous|last|prior) year|vorjahr\w*|ano anterior"
+    words=(
+        r"forecasts?|projections?|projected|(?:previous|last|prior) year|vorjahr\w*"
+        r"|ano anterior"
+    )
 )
 THOUSANDS = Words(
     words="thousands|millions|miles de|milhares|milliers|migliaia|tausend",
@@ -108,15 +139,21 @@ THOUSANDS = Words(
 # Nights are tried first: "tourist nights" are no tourists.
 MEASURES = {
     "nights": Words(
-        words=r"(?:(?:bed|guest|visitor|tourist) ?)?nights(?: spent)?|overnight stays|overnights|\w*ubernachtungen"
-        r"|pernoctaciones|dormidas|nuitees|presenze|pernottamenti|overnachtingen|nocenja",
+        words=(
+            r"(?:(?:bed|guest|visitor|tourist) ?)?nights(?: spent)?|overnight stays|overnights"
+            r"|\w*ubernachtungen|pernoctaciones|dormidas|nuitees|presenze|pernottamenti|overnachtingen"
+            r"|nocenja"
+        ),
         signs="延べ宿泊|泊数",
     ),
     "spending": Words(words="spend(?:ing)?|expenditures?|receipts|gasto|depenses|ausgaben", signs="消費"),
     "revenue": Words(words="revenues?|proveitos|ingresos|umsatz"),
     "departures": Words(words="departures|salidas|departs", signs="出国|出境"),
     "arrivals": Words(
-        words=r"(?:(?:visitor|tourist|guest) )?arrivals|\w*ankunfte|llegadas|chegadas|arrivees|arrivi|aankomsten|dolasci",
+        words=(
+            r"(?:(?:visitor|tourist|guest) )?arrivals|\w*ankunfte|llegadas|chegadas|arrivees|arrivi"
+            r"|aankomsten|dolasci"
+        ),
         signs="入国|入境",
     ),
 }
@@ -124,5 +161,6 @@ PEOPLE = Words(words="visitors|tourists|guests|travell?ers|passengers|viajeros|t
 
 
 def is_remark(text: str) -> bool:
-    """A note that happens to stand above or below a table: `Unit: persons`, `Source: ...`, `* provisional`."""
+    """A note that happens to stand above or below a table: `Unit: persons`, `Source:
+    ...`, `* provisional`."""
     return bool(re.search(r"[:：]|^[*＊※注]", text)) or ABOUT_THE_FILE(text)

@@ -12,7 +12,7 @@ from guestcast.sources.arrivals.figures import Figures, read_table
 from guestcast.sources.arrivals.frequency import first_month_if_cumulative
 from guestcast.sources.arrivals.month_lines import MonthLines, find_months
 from guestcast.sources.arrivals.sheet import YEAR, Sheet
-from guestcast.sources.arrivals.skipping import NOT_COUNTS, RATES, YEAR_TO_DATE
+from guestcast.sources.arrivals.skipping import NOT_COUNTS, RATES, YEAR_TO_DATE, is_no_place
 from guestcast.sources.arrivals.tables import Table, cut_tables
 from guestcast.sources.cells.grid import Grid
 from guestcast.sources.cells.headers import refuse_if_cut_off
@@ -32,7 +32,8 @@ def read_tables(grids: list[Grid], layout: Layout, name: str, notes: list[str]) 
     read = list(_read_sheets(sheets, layout, name, notes))
     used = {figures.table.sheet.grid.sheet for figures in read}
     unread = [sheet.where for sheet in sheets if sheet.grid.sheet not in used]
-    kept, skipped = [], {}  # type: ignore[var-annotated]
+    kept = []
+    skipped: dict[str, list[str]] = {}
     for figures in read:
         for reason, labels in figures.skips.reasons.items():
             skipped.setdefault(reason, []).extend(labels)
@@ -55,10 +56,9 @@ def _reason_in_name(grid: Grid) -> str | None:
         return "hidden"
     if words.FRONT_MATTER(grid.sheet):
         return "no table of months"
-    is_code = (
-        len(grid.sheet) <= 3 and grid.sheet.isalpha() and grid.sheet.lower() not in ("yoy", "ytd", "mom")
+    return next(
+        (reason for reason, test in NOT_COUNTS.items() if test(grid.sheet) and is_no_place(grid.sheet)), None
     )
-    return next((reason for reason, test in NOT_COUNTS.items() if test(grid.sheet) and not is_code), None)
 
 
 def _read_sheets(sheets: list[Sheet], layout: Layout, name: str, notes: list[str]) -> Iterator[Figures]:
@@ -136,8 +136,8 @@ def _reason_in_figures(figures: Figures, layout: Layout, others: list[Figures]) 
     ):
         return RATES
     if YEAR_TO_DATE in said and others and layout.cumulative is None:
-        figures_by_month = (records[name].to_numpy() for name in ("combination", "month", "value"))
-        if first_month_if_cumulative(*figures_by_month, titled_so=True) is not None:
+        series, months, values = (records[name].to_numpy() for name in ("combination", "month", "value"))
+        if first_month_if_cumulative(series, months, values, titled_so=True) is not None:
             return YEAR_TO_DATE
     if others and not any(map(words.MONTH, titles)):
         return next((reason for reason in said if reason not in (RATES, YEAR_TO_DATE)), None)
@@ -154,21 +154,25 @@ def _table_name(table: Table, read: list[Figures]) -> str:
 
 
 def _nothing_monthly(grids: list[Grid], report: list[str]) -> RefusedFileError:
-    """Cells are never quoted here: the file may be an export that was not recognised, full of guests' names."""
+    """Cells are never quoted here: the file may be an export that was not recognised,
+    full of guests' names."""
     short = [text for grid in grids for text in grid.texts[:2000] if len(text) < 25]
     quarters = sum(period.longer for period in read_periods(short))
     if any(YEAR_TO_DATE in line for line in report):
         return RefusedFileError(
-            f"it has no monthly figures. {' '.join(report)} To take each month's difference, add cumulative = true."
+            f"it has no monthly figures. {' '.join(report)} To take each month's difference, add "
+            "cumulative = true."
         )
     if quarters > 1 or (quarters and not report):
         return RefusedFileError("its figures are quarterly. Give monthly ones.")
     if report:
         return RefusedFileError(
-            f"it has no monthly counts. {' '.join(report)} If some are, choose them with `sheet`, `keep` or `value_columns`."
+            f"it has no monthly counts. {' '.join(report)} If some are, choose them with `sheet`, `keep` "
+            "or `value_columns`."
         )
     return RefusedFileError(
-        "no table of monthly figures was found in it, and quarterly or annual ones do not serve. Arrivals need a header, and months such as 2024-03 down a "
-        'column (month_column = "...") or across a row, with figures beside them. Bookings need the columns arrival, '
-        'departure and status (columns.arrival = "...").'
+        "no table of monthly figures was found in it, and quarterly or annual ones do not serve. Arrivals "
+        'need a header, and months such as 2024-03 down a column (month_column = "...") or across a row, '
+        "with figures beside them. Bookings need the columns arrival, departure and status "
+        '(columns.arrival = "...").'
     )

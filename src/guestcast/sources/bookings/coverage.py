@@ -25,8 +25,8 @@ def export_date(rows: pd.DataFrame, name: str, stated: date | None) -> tuple[dat
         return named[0], "by the file's name"
     if latest is None:
         raise RefusedFileError(
-            "nothing in it says when it was exported. Put the date in its name, as in bookings_2024-03-20.csv, "
-            "or add exported_on = 2024-03-20."
+            "nothing in it says when it was exported. Put the date in its name, as in "
+            "bookings_2024-03-20.csv, or add exported_on = 2024-03-20."
         )
     return latest, "by its latest booking or status date"
 
@@ -60,7 +60,7 @@ def arrival_windows(rows: pd.DataFrame, exported_on: date) -> pd.DataFrame:
 
 
 def _spans(stays: pd.DataFrame, exported_on: np.datetime64) -> list[tuple[np.datetime64, np.datetime64]]:
-    days = np.unique(stays.arrival.to_numpy("datetime64[D]"))
+    days = np.sort(stays.arrival.unique().to_numpy("datetime64[D]"))
     days = days[days >= _first_whole_day(stays)]
     # Bookings thin out towards the future, where a gap is no break in the export.
     breaks = (np.diff(days) > LONGEST_CLOSURE) & (days[:-1] < exported_on)
@@ -81,8 +81,8 @@ def _first_whole_day(stays: pd.DataFrame) -> np.datetime64:
 
 def _to_month_edges(days: np.ndarray) -> tuple[np.datetime64, np.datetime64]:
     """A small hotel has days with no arrival, so a month is whole if no more than such a lull is missing."""
-    lull = np.quantile(np.diff(days) / DAY, 0.95, method="lower") - 1 if len(days) > 3 else 0
-    lull = min(lull, 6) * DAY
+    days_missed = np.quantile(np.diff(days) / DAY, 0.95, method="lower") - 1 if len(days) > 3 else 0
+    lull = int(min(days_missed, 6)) * DAY
     month_start = days[0].astype("datetime64[M]").astype("datetime64[D]")
     month_end = (days[-1].astype("datetime64[M]") + np.timedelta64(1, "M")).astype("datetime64[D]") - DAY
     return (

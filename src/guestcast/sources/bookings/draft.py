@@ -22,6 +22,11 @@ from guestcast.sources.rules import BOOKING_RULES
 
 # Fields that cannot hold a guest's details even where a row's cells have slipped.
 SHOWN = ("booked_on", "arrival", "departure", "status", "cancelled_on", "rooms", "revenue")
+INTERVALS = {
+    "days_from_booking_to_departure": ("booked_on", "departure"),
+    "days_from_booking_to_cancellation": ("booked_on", "cancelled_on"),
+    "days_from_departure_to_cancellation": ("departure", "cancelled_on"),
+}
 
 
 def draft_bookings(exports: list[Export], name: str, exported_on: date | None) -> Draft:
@@ -32,7 +37,7 @@ def draft_bookings(exports: list[Export], name: str, exported_on: date | None) -
         raise RefusedFileError("it has a header but no bookings. Export it again.")
     if len(exports) > 1:
         _refuse_overlapping_sheets(exports, [rows for rows, _ in sheets])
-    rows = _without_repeats(rows, notes)
+    rows = _with_intervals(_without_repeats(rows, notes))
     first = exports[0]
     description = _description(exports) | {key: value for key, value in sheets[0][1].items() if value}
     assemble = partial(_assemble, layout=first.layout, name=name, stated=exported_on)
@@ -57,7 +62,8 @@ def _sheet_rows(export: Export, notes: list[str]) -> tuple[pd.DataFrame, dict[st
     if ignored.any():
         notes.append(f"Skipped {ignored.sum():,} rows whose status is set to `ignore`.")
     _read_cancellation_dates(rows)
-    return rows[~(furniture | ignored)], conventions
+    skipped = furniture | ignored
+    return rows[~skipped] if skipped.any() else rows, conventions
 
 
 def _wanted(export: Export, notes: list[str]) -> np.ndarray:
@@ -80,7 +86,17 @@ def _read_cancellation_dates(rows: pd.DataFrame) -> None:
     if "cancelled_on" in rows:
         # A reinstated booking keeps the date of its cancellation, which no longer holds.
         rows["cancelled_on"] = rows.cancelled_on.where(rows.status == "cancelled")
-        rows["days_cancelled_late"] = (rows.cancelled_on - rows.departure).dt.days
+
+
+def _with_intervals(rows: pd.DataFrame) -> pd.DataFrame:
+    """The days between a booking's dates, by which the rules judge their order."""
+    return rows.assign(
+        **{
+            name: (rows[last] - rows[first]).dt.days
+            for name, (first, last) in INTERVALS.items()
+            if first in rows and last in rows
+        }
+    )
 
 
 def _refuse_overlapping_sheets(exports: list[Export], sheets: list[pd.DataFrame]) -> None:
@@ -91,8 +107,8 @@ def _refuse_overlapping_sheets(exports: list[Export], sheets: list[pd.DataFrame]
     if days.duplicated().any():
         names = [export.records.body.sheet for export in exports]
         raise RefusedFileError(
-            f"the sheets {some_of(names)} cover the same days and have no booking ids, so a booking might count "
-            f'twice. Choose one with a line such as sheet = "{names[0]}".'
+            f"the sheets {some_of(names)} cover the same days and have no booking ids, so a booking might "
+            f'count twice. Choose one with a line such as sheet = "{names[0]}".'
         )
 
 
@@ -100,14 +116,15 @@ def _without_repeats(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """With an id, the same row again is the same booking. Without one it is another."""
     if "booking_id" not in rows or rows.booking_id.isna().all():
         return rows
-    key = rows.groupby(["property", "booking_id"], sort=False).ngroup()
-    rows = rows.assign(booking_key=key)
-    shared = rows[key.notna() & key.duplicated(keep=False)]
-    repeats = shared.index[shared.duplicated(["booking_key", *(name for name in SHOWN if name in rows)])]
-    if repeats.empty:
+    key = ["property", "booking_id"]
+    shared = rows[rows.booking_id.duplicated(keep=False) & rows.booking_id.notna()]
+    repeats = shared.duplicated([*key, *(name for name in SHOWN if name in rows)])
+    counts = shared[~repeats].groupby(key).line.transform("size")
+    rows = rows.assign(rows_with_this_id=counts.reindex(rows.index, fill_value=1))
+    if not repeats.any():
         return rows
-    notes.append(f"Counted once: {len(repeats):,} rows that repeat a booking's id and details.")
-    return rows.drop(repeats).reset_index(drop=True)
+    notes.append(f"Counted once: {repeats.sum():,} rows that repeat a booking's id and details.")
+    return rows.drop(shared.index[repeats]).reset_index(drop=True)
 
 
 def _description(exports: list[Export]) -> dict[str, Any]:
@@ -147,6 +164,9 @@ def _assemble(
     bookings = rows.assign(status=settled_by_date(rows, exported_on))
     bookings = bookings[[name for name in BOOKING_COLUMNS if name in rows]].reset_index(drop=True)
     notes = [f"Exported on {exported_on}, {how}.", *_shortfalls(rows, rejected, layout)]
+    if "revenue" in rows and rows.revenue.notna().any():
+        unpriced = rows.line[rows.revenue.isna() & ~rows.status.isin(["cancelled", "no_show"])]
+        notes += [f"Stays with no revenue are on lines {some_of(unpriced)}."] if len(unpriced) else []
     return Book(bookings, exported_on, arrival_windows(rows, exported_on)), exported_on, notes
 
 
@@ -167,7 +187,7 @@ def _shortfalls(rows: pd.DataFrame, rejected: pd.DataFrame, layout: Layout) -> l
     if (serious := (lost > FEW_ROWS) & (share > layout.max_rejected_percent)).any():
         name, month = share[serious].idxmax()
         raise RefusedFileError(
-            f"{share[serious].max():.0f}% of the bookings of {name} in {month} are bad, so its totals would be "
-            "too low."
+            f"{share[serious].max():.0f}% of the bookings of {name} in {month} are bad, so its totals "
+            "would be too low."
         )
     return [f"Totals lack {len(rejected):,} rejected bookings" + (f": {some_of(months)}." if months else ".")]

@@ -6,16 +6,18 @@ import numpy as np
 import pandas as pd
 
 from guestcast.errors import RefusedFileError
-from guestcast.settings.layout import DecimalMark
+from guestcast.settings.layout import DateOrder, DecimalMark
 from guestcast.sources.bookings.recognition import FIELDS, Export
 from guestcast.sources.cells.dates import read_date_columns
 from guestcast.sources.cells.month_names import folded, month_numbers
 from guestcast.sources.cells.numbers import MISSING, read_amounts, settle_decimal, split_numbers
+from guestcast.sources.cells.spellings import commonest_spellings
 from guestcast.sources.draft import spread
 
 YES_AND_NO = {"yes": "1", "y": "1", "true": "1", "no": "0", "n": "0", "false": "0"}
 # A slip in any other field costs that cell, not the booking.
 ESSENTIAL_NUMBERS = ("rooms", "revenue", "nightly_rate", "nights", "lead_time", "guests")
+MOST_CATEGORIES = 10_000
 CURRENCY_SIGNS = {"€": "EUR", "£": "GBP", "US$": "USD"}
 
 
@@ -23,10 +25,14 @@ def read_fields(export: Export) -> tuple[pd.DataFrame, dict[str, Any]]:
     """One row a booking, and the conventions found."""
     rows = pd.DataFrame({"line": export.records.body.lines})
     rows["unreadable"] = pd.Series(index=rows.index, dtype="str")
-    conventions = {"date_order": _read_dates(export, rows), "decimal": None}
+    conventions: dict[str, Any] = {"date_order": _read_dates(export, rows), "decimal": None}
     for field in export.columns:
         if FIELDS[field] == "text":
             texts, positions = export.records.distinct(export.columns[field][0])
+            if field == "booking_id":  # a column of numbers with a gap is often saved as 1234.0
+                texts = texts.str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)
+            elif len(texts) <= MOST_CATEGORIES:
+                texts = commonest_spellings(texts, positions)
             rows[field] = spread(texts.mask(texts.isin(["", "NULL", "null", "#N/A"])), positions)
     for field in export.columns:
         if FIELDS[field] == "number":
@@ -41,7 +47,7 @@ def _mark_unreadable(rows: pd.DataFrame, bad: np.ndarray, reason: str) -> None:
         rows.loc[bad & rows.unreadable.isna(), "unreadable"] = reason
 
 
-def _read_dates(export: Export, rows: pd.DataFrame) -> Any:
+def _read_dates(export: Export, rows: pd.DataFrame) -> DateOrder | None:
     names = {field: names[0] for field, names in export.columns.items() if FIELDS[field] == "date"}
     cells = {name: export.records.distinct(name) for name in names.values()}
     days, order = read_date_columns({name: cells[name][0] for name in cells}, export.layout.date_order)
@@ -99,6 +105,6 @@ def _derive_rooms_and_revenue(rows: pd.DataFrame) -> None:
         rows["revenue"] = rows.nightly_rate * rows.nights * rows.rooms
     if "booking_id" in rows and rows.booking_id.str.fullmatch(r"\d[.,]\d+E\+\d+").any():
         raise RefusedFileError(
-            "a spreadsheet has rounded its booking ids to the form 1.23E+11, so bookings cannot be told apart. "
-            "Export it again, and do not save it from a spreadsheet."
+            "a spreadsheet has rounded its booking ids to the form 1.23E+11, so bookings cannot be told "
+            "apart. Export it again, and do not save it from a spreadsheet."
         )

@@ -98,12 +98,16 @@ def _mapping(layout: Layout, titles: dict[str, str]) -> dict[str, list[str]]:
 def _stays_are_dates(records: Records, columns: dict[str, list[str]]) -> bool:
     """Statistics also have columns called Arrival and Departure, but fill them with counts."""
     names = columns.get("arrival") or columns.get("departure")
-    if not names or len({"status", "arrival", "departure"} & columns.keys()) == 3:
-        return True
+    if not names:
+        return "arrival_day" in columns
     body = records.body
     texts, _ = body.distinct(body.codes[:200, records.header.index(names[0])])
+    serial = texts.str.fullmatch(r"[34]\d{4}(?:[.,].*)?") | (texts == "")  # a day as Excel counts them
+    if "status" in columns and serial.all():
+        return True
     texts = without_times(texts[~texts.str.fullmatch(r"[\d,. ]{0,7}")])
-    return any(read_days(texts, "dmy")) or any(read_days(texts, "mdy"))
+    is_whole = {"status", "arrival", "departure"} <= columns.keys() and len(texts) > 0
+    return is_whole or any(read_days(texts, "dmy")) or any(read_days(texts, "mdy"))
 
 
 def _refuse_absent_columns(layout: Layout, titles: dict[str, str]) -> None:

@@ -41,9 +41,9 @@ def _unknown_status(rows: pd.DataFrame) -> RefusedFileError:
             'the right one with columns.status = "its heading in the file".'
         )
     return RefusedFileError(
-        f"unknown status {some_of(words)}, first on line {rows.line.iloc[0]}. Say what each means with a line "
-        f'such as statuses."{words[0]}" = "confirmed" (or in_house, checked_out, cancelled, no_show, by_date, '
-        "ignore)."
+        f"unknown status {some_of(words)}, first on line {rows.line.iloc[0]}. Say what each means with a "
+        f'line such as statuses."{words[0]}" = "confirmed" (or in_house, checked_out, cancelled, no_show, '
+        "by_date, ignore)."
     )
 
 

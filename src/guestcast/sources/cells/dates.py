@@ -18,7 +18,10 @@ ORDER_UNKNOWN = re.compile(r"(\d\d?) ?[-/.] ?(\d\d?) ?[-/.] ?(\d{4}|\d\d)\.?")
 WEEKDAY = r"(?:[^\W\d]+\.?,? )??"
 DAY_THEN_NAME = re.compile(
     WEEKDAY
-    + r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?[-/. ]*(?:de )?(?P<name>[^\W\d]+)[-/., ]*(?:de )?(?P<year>\d{4}|\d\d)"
+    + (
+        r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?[-/. ]*(?:de )?(?P<name>[^\W\d]+)[-/., ]*(?:de )?(?P<year>\d{4}"
+        r"|\d\d)"
+    )
 )
 NAME_THEN_DAY = re.compile(
     WEEKDAY + r"(?P<name>[^\W\d]+)[-/. ]+(?P<day>\d\d?)(?:st|nd|rd|th)?[-/., ]+(?P<year>\d{4}|\d\d)"

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections import Counter
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np

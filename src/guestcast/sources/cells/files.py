@@ -55,8 +55,8 @@ def _by_format(path: Path, layout: Layout) -> list[Grid]:
     text = _decoded(path, layout.encoding, packed=mark.startswith(GZIP_MARK))
     if re.match(r"\s*<(?:[!?]|(?:html|head|body|table|meta|script|div|\w+:\w+)\b)", text, re.IGNORECASE):
         raise RefusedFileError(
-            "it is an HTML or XML page, such as a sign-in or error page, not a table. Download the data itself; "
-            "if Excel opens it as a table, save it as .xlsx."
+            "it is an HTML or XML page, such as a sign-in or error page, not a table. Download the data "
+            "itself; if Excel opens it as a table, save it as .xlsx."
         )
     if re.match(r'\s*(?:\{|\[\s*[\[{"\]])', text):
         return [read_jsonstat(text)]
@@ -81,8 +81,8 @@ def _decoded(path: Path, encoding: str, packed: bool) -> str:
 def _wrong_encoding(encoding: str) -> RefusedFileError:
     return AmbiguityError(
         f'it is not text in the encoding "{encoding}".',
-        'Save it as CSV UTF-8, or name its encoding with a line such as encoding = "cp1252" (Western Europe), '
-        '"cp932" (Japan) or "utf-16".',
+        'Save it as CSV UTF-8, or name its encoding with a line such as encoding = "cp1252" (Western '
+        'Europe), "cp932" (Japan) or "utf-16".',
         "Save it as CSV UTF-8, or as a workbook.",
     )
 

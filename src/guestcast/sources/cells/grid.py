@@ -1,7 +1,7 @@
 """A sheet as a rectangle of text.
 
-Each distinct text is held once and cells are codes into that list, so the work of understanding a cell is done
-once for all the cells that repeat it.
+Each distinct text is held once and cells are codes into that list, so the work of understanding a cell
+is done once for all the cells that repeat it.
 """
 
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ class Grid:
     def text(self, codes: np.ndarray) -> list[str]:
         return self.texts.array.take(codes).tolist()
 
-    def row(self, position: int) -> list[str]:
+    def row(self, position: int | np.integer) -> list[str]:
         return self.text(self.codes[position])
 
     def distinct(self, codes: np.ndarray) -> tuple[pd.Series, np.ndarray]:
@@ -54,31 +54,45 @@ class Grid:
 
     def overlong(self, header_line: int) -> np.ndarray:
         """Rows that run past the header, as when a comma in a cell has pushed the rest along."""
-        beyond = self.places >= self.cell_counts.get(header_line, self.usual_count)
-        if self.delimiter is None or not beyond.any():
+        if self.delimiter is None:
             return np.zeros(len(self.lines), bool)
-        return (self.codes[:, beyond] != 0).any(axis=1)
+        count = self.cell_counts.get(header_line, self.usual_count)
+        overlong = (self.codes[:, self.places >= count] != 0).any(axis=1)
+        longer = [line for line, cells in self.cell_counts.items() if cells > count == self.usual_count]
+        # An empty cell too many is a stray delimiter, unless the last column may be empty and so was pushed out.
+        if longer and np.count_nonzero(self.codes[:, self.places == count - 1]) < 0.9 * len(self.lines):
+            overlong |= np.isin(self.lines, longer)
+        return overlong
 
 
 def encode(columns: Sequence[pa.Array | pa.ChunkedArray]) -> tuple[np.ndarray, pd.Series]:
     """Columns of text as codes and texts, with padding and invisible characters removed."""
-    chunks = [pa.array([""], pa.large_string())]
-    for column in columns:
-        text = pc.fill_null(column.cast(pa.large_string()), "")
-        chunks += text.chunks if isinstance(text, pa.ChunkedArray) else [text]
-    raw = pc.dictionary_encode(pa.chunked_array(chunks))
-    tidy = pc.dictionary_encode(_tidied(raw.chunk(raw.num_chunks - 1).dictionary))
+    codes = np.zeros((len(columns[0]) if columns else 0, len(columns)), np.int32, order="F")
+    found, start = [pa.array([""], pa.large_string())], 1
+    # Column by column first, since most columns have few enough texts to be looked up quickly.
+    for place, column in enumerate(columns):
+        encoded = pc.dictionary_encode(column, null_encoding="encode")
+        encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
+        codes[:, place] = encoded.indices.to_numpy() + start
+        found.append(encoded.dictionary)
+        start += len(encoded.dictionary)
+    tidy = pc.dictionary_encode(_tidied(pc.fill_null(pa.concat_arrays(found), "")))
     recode = tidy.indices.to_numpy()
-    codes = np.concatenate([recode[chunk.indices.to_numpy()] for chunk in raw.chunks])[1:]
-    return codes.reshape((len(columns), -1)).T, pd.Series(tidy.dictionary, dtype="str")
+    for place in range(len(columns)):
+        codes[:, place] = recode[codes[:, place]]
+    return codes, pd.Series(tidy.dictionary, dtype="str")
 
 
 def _tidied(texts: pa.Array) -> pa.Array:
-    untidy = pc.match_substring_regex(texts, r"^ | $|  |[^ -~]|^['=]")
+    worded = pc.invert(pc.ascii_is_decimal(texts))
+    untidy = pc.replace_with_mask(
+        worded, worded, pc.match_substring_regex(texts.filter(worded), r"^[ '=]| $|  |[^ -~]")
+    )
     some = pc.replace_substring_regex(
         texts.filter(untidy), r"[\x{200b}\x{200e}\x{200f}\x{feff}\x{ad}\x1a]", ""
     )
     some = pc.utf8_trim_whitespace(pc.replace_substring_regex(some, r"[\s\p{Z}]+", " "))
+    some = pc.utf8_normalize(some, "NFC")
     # ="0123" and '0123 are how exports keep a spreadsheet from changing a cell.
     some = pc.replace_substring_regex(some, r"""^(?:="(.*)"|'([\d.,/ -]+))$""", r"\1\2")
     return pc.replace_with_mask(texts, untidy, some)

@@ -77,6 +77,6 @@ def refuse_if_cut_off(grid: Grid, header_line: int) -> None:
     counts = [grid.cell_counts.get(int(line), grid.usual_count) for line in (header_line, *grid.lines[-4:])]
     if counts[-1] < min(counts[:-1]):
         raise RefusedFileError(
-            f"it looks cut off: line {grid.lines[-1]} stops after {counts[-1]} of {counts[0]} cells. Download or "
-            "export it again; if it is whole, add a line break at its end."
+            f"it looks cut off: line {grid.lines[-1]} stops after {counts[-1]} of {counts[0]} cells. "
+            "Download or export it again; if it is whole, add a line break at its end."
         )

@@ -12,19 +12,27 @@ NUMBER = (
     r"^(?P<before>[^\d.,]{0,8}?)(?P<digits>\d(?:[\d.,' ]*\d)?|[.,]\d+)(?P<exponent>[eE][-+]?\d{1,3})?"
     r"(?P<after>\D{0,16}|\s?[(\[]\d[)\]])$"
 )
-MISSING = r"(?i)(?:[-.:…‐‑‒–—―−－ー・_/?]+|#?n[./]? ?[ad]\.?|nan|null|none|nil|<na>|\[[zx]\]|not available|s/d|k\.a\.)?"
-SUPPRESSED = r"(?i)[(\[]?(?:[cxsuf]|n\.?p\.?|\*+|conf\w*\.?|suppressed|<\s?\d+)[)\]]?|(?::|\.\.) ?[(\[]?[a-z@| ]{1,5}[)\]]?"
+MISSING = (
+    r"(?i)(?:[-.:…‐‑‒–—―−－ー・_/?]+|#?n[./]? ?[ad]\.?|nan|null|none|nil|<na>|\[[zx]\]|not available|s/d"
+    r"|k\.a\.)?"
+)
+SUPPRESSED = (
+    r"(?i)[(\[]?(?:[cxsuf]|n\.?p\.?|\*+|conf\w*\.?|suppressed|<\s?\d+)[)\]]?"
+    r"|(?::|\.\.) ?[(\[]?[a-z@| ]{1,5}[)\]]?"
+)
 # A letter that could be a multiplier (12k, 3 m) is no flag.
 FLAG = r"(?i)[(\[]?(?:[a-jln-z]{1,3}|prov\.?|est\.?|rev\.?|provisional|revised|\d)?[)\]]?[*†‡#]*"
 MULTIPLIER = r"(?i)bn|ths?|tsd"
 CURRENCY = r"[A-Z]{3}|[A-Z]{0,2}\p{Sc}|kr\.?|zł|Kč|Ft|円|元"
 FULL_WIDTH = str.maketrans("０１２３４５６７８９，．％－−’", "0123456789,.%--'", "¹²³⁰⁴⁵⁶⁷⁸⁹⁽⁾")
+KINDS = ["percent", "number", "missing", "suppressed", "unreadable"]
 # From this many cells on, a column's habits count as evidence of its convention.
 HABIT_CELLS = 24
 
 
 def split_numbers(texts: pd.Series) -> pd.DataFrame:
-    """Each text's `digits` (empty if it is no number), its `exponent`, and what stands `before` and `after`."""
+    """Each text's `digits` (empty if it is no number), its `exponent`, and what stands
+    `before` and `after`."""
     parts = pd.DataFrame({"before": "", "digits": texts, "exponent": "", "after": ""})
     dressed = ~texts.str.fullmatch(r"[0-9]+(?:\.[0-9]+)?")
     some = texts[dressed]
@@ -51,7 +59,8 @@ def settle_decimal(parts: pd.DataFrame, delimiter: str | None, where: str) -> De
     only_point, only_comma, either = marked[point & ~comma], marked[comma & ~point], marked[point & comma]
     if len(only_point) and len(only_comma):
         raise AmbiguityError(
-            f"{where} has both {only_point.iloc[0]} and {only_comma.iloc[0]}, so its decimal mark is unclear.",
+            f"{where} has both {only_point.iloc[0]} and {only_comma.iloc[0]}, so its decimal mark is "
+            "unclear.",
             'Correct the odd cells, or add decimal = "." or decimal = "," to have them rejected.',
             "Write them alike.",
         )
@@ -106,25 +115,30 @@ def is_figure(texts: pd.Series, parts: pd.DataFrame) -> pd.Series:
     """Whether each text is a number as statistics print them, under any convention."""
     signed = parts.before.str.fullmatch(r"[-–▲△+(*]?|[(\[]?[pre][)\]]?")
     flagged = parts.after.str.fullmatch(FLAG) | parts.after.isin(["%", "%)"])
-    return (parts.digits != "") & signed & flagged & ~texts.str.fullmatch(r"\d{4}[./]\d\d[./]\d\d")
+    return (
+        (parts.digits != "")
+        & signed
+        & flagged
+        & ~texts.str.fullmatch(r"\d{4}(?:\.\d\d\.| )\d\d?|\d\d? \d{4}")
+    )
 
 
 def read_figures(texts: pd.Series, parts: pd.DataFrame, decimal: DecimalMark | None) -> pd.DataFrame:
-    """Statistics: `value`, `flag`, and `kind`, one of number, percent, missing, suppressed and unreadable."""
+    """Statistics: `value`, `flag`, and `kind`, which is one of KINDS."""
     values, before, after = _signed(parts, decimal)
     number = is_figure(texts, parts) & ~np.isnan(values) & ~after.str.fullmatch(MULTIPLIER)
     others = texts.where(~number, "0")
     kind = np.select(
         [number & (after == "%"), number, others.str.fullmatch(MISSING), others.str.fullmatch(SUPPRESSED)],
-        ["percent", "number", "missing", "suppressed"],
-        "unreadable",
+        range(len(KINDS) - 1),
+        KINDS.index("unreadable"),
     )
     flag = (before + after).where(number, texts).str.strip(":.()[] ")
     return pd.DataFrame(
         {
             "value": np.where(number, values, np.nan),
             "flag": flag.where(flag != ""),
-            "kind": pd.Categorical(kind),
+            "kind": pd.Categorical.from_codes(kind, KINDS),
         }
     )
 

@@ -18,8 +18,8 @@ from guestcast.sources.cells.month_names import ENGLISH_NAMES, folded, month_num
 
 MARK = re.compile(
     r"(?:(?<=[\d月年월])|[ ._-]+)(?P<word>[pre]|prov\w*|prel\w*|rev(?:ised)?|est(?:imated?)?)[.)]?$"
-    r"| ?[(\[](?P<bracketed>[a-z]{1,2}|\d|prov\w*\.?|prel\w*\.?|rev\w*\.?|est\w*\.?|速報値?|暫定値?|推計値?)[)\]]$"
-    r"|^(?P<before>[*†]+) ?| ?(?P<sign>[*†‡#]+)$|(?<=[a-z]) ?\d[)/]$| \d[)/]$"
+    r"| ?[(\[](?P<bracketed>[a-z]{1,2}|\d|prov\w*\.?|prel\w*\.?|rev\w*\.?|est\w*\.?|速報値?|暫定値?"
+    r"|推計値?)[)\]]$|^(?P<before>[*†]+) ?| ?(?P<sign>[*†‡#]+)$|(?<=[a-z]) ?\d[)/]$| \d[)/]$"
 )
 ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "民國": 1911, "民国": 1911}
 YEAR_THEN_MONTH = re.compile(
@@ -35,6 +35,7 @@ ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii
 ROMAN_MONTH = re.compile(r"(?:(?P<before>\d{4})[-/. ]+)?(?P<month>[ivx]+)\.?(?:[-/ ]+(?P<after>\d{4})\.?)?")
 FILLERS = {"de", "del", "of", "m", "年", "月", "月份", "년", "월", "г"}
 BUDDHIST_ERA = 543
+USUAL_DAYS = {1, 14, 15, 16, *range(26, 32)}
 
 
 class Period(NamedTuple):
@@ -69,7 +70,10 @@ def _common_era(year: int) -> int:
 
 
 def read_periods(texts: Sequence[str], order: DateOrder | None = None) -> list[Period]:
-    """The cells of one row or column. With no `order`, a date such as 01/02/2024 is read whichever way fits."""
+    """The cells of one row or column.
+
+    With no `order`, a date such as 01/02/2024 is read whichever way fits.
+    """
     pairs = [_unmarked(text) for text in dates.without_times(pd.Series(texts, dtype="str"))]
     plain = _completed([text for text, _ in pairs])
     periods = [_numeric(text) for text in plain]
@@ -171,15 +175,17 @@ def _from_words(text: str, words: list[str], names: dict[str, int]) -> Period:
 def read_months(
     texts: Sequence[str], order: DateOrder | None, where: str
 ) -> tuple[list[Period], DateOrder | None]:
-    """As `read_periods`, for cells known to be months: dates must have a settled order and be one to a month."""
+    """As `read_periods`, for cells known to be months: dates must have a settled order
+    and be one to a month."""
     plain = [_unmarked(text)[0] for text in dates.without_times(pd.Series(texts, dtype="str"))]
-    orders = [order] if order else dates.possible_orders(plain, where)
-    readings = {each: read_periods(texts, each) for each in orders or [None]}
+    orders: Sequence[DateOrder | None] = [order] if order else dates.possible_orders(plain, where) or [None]
+    readings = {each: read_periods(texts, each) for each in orders}
     monthly = {each: periods for each, periods in readings.items() if not _has_daily_dates(periods)}
     if not monthly:
         raise RefusedFileError(
-            f"{where} has several dates in one month, so its figures are daily or weekly. Give monthly totals; "
-            'if these are reservations, name their columns with lines such as columns.arrival = "Check-in".'
+            f"{where} has dates all through the month, so its figures are daily or weekly. Give monthly "
+            "totals; if these are reservations, name their columns with lines such as columns.arrival = "
+            '"Check-in".'
         )
     if len({tuple(period[:2] for period in periods) for periods in monthly.values()}) > 1:
         raise dates.unsettled_order(plain, [each for each in monthly if each], where)
@@ -187,11 +193,16 @@ def read_months(
 
 
 def _has_daily_dates(periods: list[Period]) -> bool:
+    """Monthly figures are dated on a month's first, middle or last days, or always on the same one."""
     days = defaultdict(set)
     for period in periods:
         if period.day:
             days[period.year, period.month].add(period.day)
-    return any(len(found) > 1 and found != {1, monthrange(*month)[1]} for month, found in days.items())
+    used = set().union(*days.values())
+    scattered = len(used) > 1 and not used <= USUAL_DAYS
+    return scattered or any(
+        len(found) > 1 and found != {1, monthrange(*month)[1]} for month, found in days.items()
+    )
 
 
 def split_year(text: str) -> int:

@@ -44,7 +44,8 @@ def read_workbook(path: Path) -> list[Grid]:
 
 
 def _enforce_limits(path: Path) -> None:
-    """Calamine fills the rectangle around a sheet's cells, so one stray cell far away could take all memory."""
+    """Calamine fills the rectangle around a sheet's cells, so one stray cell far away
+    could take all memory."""
     with zipfile.ZipFile(path) as archive:
         limits.UNPACKED_BYTES.enforce(sum(member.file_size for member in archive.infolist()))
         sheets = [name for name in archive.namelist() if "worksheets/" in name and name.endswith(".xml")]

@@ -66,7 +66,10 @@ def download(
     try:
         return outcome.result(settings.deadline_seconds)
     except TimeoutError:
-        cause = f"it did not arrive within {settings.deadline_seconds:g} s. If it is that slow, raise deadline_seconds."
+        cause = (
+            f"it did not arrive within {settings.deadline_seconds:g} s. If it is that slow, raise "
+            "deadline_seconds."
+        )
     except SourceError as error:
         cause = address.redact(str(error))
     except OSError as error:
@@ -153,7 +156,8 @@ def _plain_causes(settings: Fetching) -> Iterator[None]:
         yield
     except requests.exceptions.SSLError:
         raise SourceError(
-            "its TLS certificate could not be verified. Behind a proxy, set REQUESTS_CA_BUNDLE to its certificate."
+            "its TLS certificate could not be verified. Behind a proxy, set REQUESTS_CA_BUNDLE to its "
+            "certificate."
         ) from None
     except (requests.Timeout, urllib3_errors.TimeoutError):
         raise TryLaterError(f"the server was silent for {settings.timeout_seconds:g} s") from None

@@ -1,0 +1,86 @@
+from datetime import date
+
+import pytest
+from support.tables import save
+
+from guestcast.errors import RefusedFileError
+from guestcast.sources.drivers import read_drivers
+from guestcast.sources.overrides import read_overrides
+
+HEADER = "series,month,kind,value,expires\n"
+
+
+def as_text(rows):
+    return rows.astype("str").fillna("").values.tolist()
+
+
+def test_overrides_as_people_type_them(tmp_path):
+    rows = [
+        ["Adjustments agreed on Monday"],
+        ["Series", "Measure", "From", "To", "Kind", "Value", "Author", "Reason", "Expires"],
+        ["Japan", "Room nights", date(2026, 3, 1), "", "Set", 15000, "Ana", "=1+1", date(2026, 5, 15)],
+        ["Korea", "", "Apr 2026", "2026M06", "%", "-12,5 %", "", "", ""],
+        ["Ask Ana before changing these."],
+    ]
+    for name in ("o.xlsx", "o.csv"):
+        assert as_text(read_overrides(save(tmp_path / name, rows, ";"))) == [
+            [
+                "3",
+                "Japan",
+                "room_nights",
+                "2026-03-01",
+                "2026-03-01",
+                "set",
+                "15000.0",
+                "Ana",
+                "=1+1",
+                "2026-05-15",
+            ],
+            ["4", "Korea", "", "2026-04-01", "2026-06-01", "percent", "-12.5", "", "", ""],
+        ]
+    assert read_overrides(save(tmp_path / "o.csv", HEADER)).empty
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("A,2026-03,double,2,", 'line 2: kind "double" is not one of'),
+        ("A,spring,add,2,", 'month "spring" is not a month'),
+        ("A,2026-03,add,10%,", "is a percentage"),
+        ("A,2026-03,percent,-150,", "more than all"),
+        ("A,2026-03,add,1.500,", "could be 1.500 as a decimal.*Leave out the separator"),
+        ("A,2026-03,add,1,500,2026-05-01", "more cells than the header"),
+        ("A,2026-03,add,2,03/04/2026", "Write dates as 2024-03-31"),
+        (",2026-03,add,2,", "names no series"),
+    ],
+)
+def test_one_bad_override_refuses_the_file(tmp_path, line, cause):
+    with pytest.raises(RefusedFileError, match=f"^o.csv: .*{cause}"):
+        read_overrides(save(tmp_path / "o.csv", HEADER + line + "\n"))
+
+
+def test_a_cell_formatted_as_a_percentage_is_not_taken_for_a_tenth_of_a_percent(tmp_path):
+    with pytest.raises(RefusedFileError, match="a share or a percentage"):
+        read_overrides(
+            save(
+                tmp_path / "o.xlsx", [["series", "month", "kind", "value"], ["A", "2026-03", "percent", 0.1]]
+            )
+        )
+
+
+def test_drivers_are_long_or_wide(tmp_path):
+    expected = [
+        ["fx", "", "2024-01-01", "1.085"],
+        ["fx", "", "2024-02-01", "1.091"],
+        ["frost", "", "2024-01-01", "-3.0"],
+    ]
+    long = "driver,month,value\nfx,2024-01,1.085\nFX,2024-02,1.091\nfrost,2024-01,-3\n"
+    assert as_text(read_drivers(save(tmp_path / "d.csv", long))) == expected
+    assert (
+        as_text(
+            read_drivers(save(tmp_path / "d.csv", "Month;fx;frost\nJan 2024;1,085;-3\nFeb 2024;1,091;\n"))
+        )
+        == expected
+    )
+    with pytest.raises(RefusedFileError, match="lines 2 and 5 give two values for fx in 2024-01"):
+        read_drivers(save(tmp_path / "d.csv", long + "fx,2024-01,1.2\n"))

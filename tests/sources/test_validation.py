@@ -1,0 +1,168 @@
+import tomllib
+from datetime import date
+
+import pandas as pd
+import pytest
+from support.layouts import LAYOUTS
+from support.tables import MARKETS, MONTHS, figures, panel, read, save
+
+from guestcast.cli.main import main
+from guestcast.demo.hotel import simulate_hotel
+from guestcast.errors import GuestcastError
+from guestcast.expectations.runner import run_suite
+from guestcast.expectations.suites import rule_case
+from guestcast.hotels.actuals import monthly_totals
+from guestcast.pipeline.validate import FailedValidationError, validate_file
+from guestcast.settings.source import Source
+from guestcast.sources.rules import Rule
+
+TODAY = date(2025, 2, 10)
+
+
+def plain(values):
+    return [["series", "month", "value"], *([*key, value] for key, value in values.items())]
+
+
+def january(figure, markets=MARKETS):
+    return {(market, "2025-01"): figure(value) for (market, _), value in panel(markets, MONTHS[-1:]).items()}
+
+
+@pytest.fixture
+def validate(tmp_path):
+    stored = read(save(tmp_path / "stored.csv", plain(panel()))).data.observations
+    return lambda values, **settings: validate_file(
+        save(tmp_path / "new.csv", plain(values)), Source(**settings), stored, TODAY
+    )
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        january(lambda value: value),
+        january(lambda value: value // 1000),
+        panel() | january(lambda value: 0),
+        panel() | {("Kenya", "2024-12"): 12},
+        january(lambda value: value, MARKETS[:3]),
+        panel(months=MONTHS[:12]),
+    ],
+    ids=["newest month", "collapse", "closure", "revision", "late market", "older file"],
+)
+def test_ordinary_news_loads(validate, values):
+    reading = validate(values)
+    assert figures(reading) == values
+    assert all(check.passed for check in reading.checks)
+
+
+@pytest.mark.parametrize(
+    ("values", "cause", "cure"),
+    [
+        (
+            panel(MARKETS[:2]),
+            r"2 of the 4 stored series are gone from it \(India, Kenya\)",
+            {"partial_files": True},
+        ),
+        ({key: value * 1000 for key, value in panel().items()}, "1,000 times larger", {"scale": 0.001}),
+        ({key: value / 10_000 for key, value in panel().items()}, "10,000 times smaller", {"scale": 10_000}),
+        (
+            panel() | {key: value * 1000 for key, value in panel(["India"]).items()},
+            "of India",
+            {"max_scale_change": 2000},
+        ),
+        (
+            panel() | january(lambda value: value * 1000),
+            r"in 2025-01\) are \d+ times larger",
+            {"max_scale_change": 2000},
+        ),
+        (january(lambda value: round(value / 1000, 1)), "fractions", {"scale": 1000}),
+        (
+            panel(name="The {}"),
+            'aliases."Brazil" = "The Brazil"',
+            {"aliases": {name: f"The {name}" for name in MARKETS}},
+        ),
+    ],
+)
+def test_a_file_that_contradicts_what_is_stored_is_refused(validate, values, cause, cure):
+    with pytest.raises(FailedValidationError, match=f"^new.csv: .*{cause}") as refusal:
+        validate(values)
+    assert not all(check.passed for check in refusal.value.checks)
+    assert all(check.passed for check in validate(values, **cure).checks)
+
+
+def test_a_change_of_case_is_no_new_market(validate):
+    assert (
+        figures(validate({(name.upper(), month): value for (name, month), value in panel().items()}))
+        == panel()
+    )
+
+
+def test_unfinished_months_and_a_templates_zeros_are_no_actuals(validate):
+    assert figures(validate(panel() | {("Kenya", "2025-02"): 900})) == panel()
+    template = {(market, f"2025-{month:02}"): 0 for market in MARKETS for month in range(1, 13)}
+    assert figures(validate(panel() | template)) == panel()
+
+
+@pytest.fixture(scope="module")
+def hotel():
+    return simulate_hotel(3, date(2023, 6, 20), rooms=20)
+
+
+def test_the_suite_rejects_the_same_bookings_as_the_quick_reader(tmp_path, hotel):
+    rows = hotel.astype("str")
+    rows.loc[[3, 400], "departure"] = "2022-01-01"
+    rows.loc[700, "rooms"] = "-2"
+    rows.loc[200, "arrival"] = "soon"
+    rows.to_csv(tmp_path / "b.csv", index=False)
+    reading = validate_file(tmp_path / "b.csv", Source(), None, TODAY)
+    assert reading.rejected.line.tolist() == [5, 202, 402, 702]
+    assert reading.rejected.equals(read(tmp_path / "b.csv").rejected)
+    assert {check.detail: check.failing_rows for check in reading.checks}[
+        "the departure is before the arrival"
+    ] == 2
+
+
+def test_a_filtered_export_is_refused_and_another_property_is_not(tmp_path, hotel):
+    def validate(rows):
+        rows.to_csv(tmp_path / "b.csv", index=False)
+        return validate_file(tmp_path / "b.csv", Source(), stored, TODAY)
+
+    stored = None
+    stored = monthly_totals(validate(hotel).data)
+    assert len(validate(hotel.assign(property="Annex").iloc[::3]).data.bookings) == len(hotel.iloc[::3])
+    with pytest.raises(FailedValidationError, match="stays stored for Harbour Hotel"):
+        validate(hotel.iloc[::3])
+
+
+def test_an_expectation_that_crashes_lets_nothing_through():
+    with pytest.raises(GuestcastError, match="could not be run"):
+        run_suite(
+            "rows", [rule_case(Rule("value", "negative", between=(0, 9)))], pd.DataFrame({"value": ["a", 1]})
+        )
+
+
+def test_check_shows_the_reading_writes_it_tidy_and_prints_settings_that_pin_it(tmp_path, capsys):
+    sheets, expected = LAYOUTS["across_under_merged_years_with_totals"]()
+    path = save(tmp_path / "t.xlsx", sheets)
+    assert main(["check", str(path), "--out", str(tmp_path / "tidy.csv")]) == 0
+    shown = capsys.readouterr()
+    assert "4 series of arrivals, 2022-01 to 2024-12: 144 figures" in shown.out
+    assert "Skipped as totals, quarters or years: Total." in shown.out
+    assert "Calculating" not in shown.err
+    assert (tmp_path / "tidy.csv").read_text().startswith("series,month,value\nBrazil,2022-01-01,85206\n")
+    pinned = tomllib.loads(shown.out.partition("guestcast.toml:")[2].partition("Wrote")[0])
+    assert pinned["months"] == "across"
+    assert figures(read(path, **pinned)) == expected
+
+
+def test_check_of_bookings_writes_only_the_mapped_columns(tmp_path, capsys):
+    path = save(tmp_path / "b.csv", "Guest,Check-in,Check-out,Status\nZelda,2024-03-01,2024-03-02,Gone\n")
+    assert main(["check", str(path)]) == 1
+    assert (
+        main(
+            ["check", str(path), "--set", 'statuses.Gone="checked_out"', "--out", str(tmp_path / "tidy.csv")]
+        )
+        == 0
+    )
+    shown = capsys.readouterr().out
+    assert 'statuses.Gone = "checked_out"\n' in shown
+    assert 'columns.arrival = "Check-in"\n' in shown
+    assert "Zelda" not in shown + (tmp_path / "tidy.csv").read_text()
