@@ -2,6 +2,7 @@
 
 from prefect.client.orchestration import get_client
 from prefect.client.schemas.actions import WorkPoolCreate
+from prefect.deployments.runner import RunnerDeployment
 from prefect.schedules import Cron
 from prefect.types.entrypoint import EntrypointType
 from prefect.workers.process import ProcessWorker
@@ -22,7 +23,8 @@ def deploy(schedule: Schedule, work_pool: str) -> None:
         pool = WorkPoolCreate(name=work_pool, type="process", base_job_template=template)
         client.create_work_pool(pool, overwrite=True)
     for name, schedules, parameters in (("scheduled", [cron], {}), ("retrain", [], {"retrain": True})):
-        forecast.to_deployment(
+        RunnerDeployment.from_flow(
+            forecast,
             name,
             schedules=schedules,
             parameters=parameters,

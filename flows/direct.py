@@ -69,6 +69,7 @@ def _wait_for_records(flow_run_id: UUID | None) -> None:
     """Tasks reach the server as events, which are lost if either side stops before they are written."""
     from prefect.client.orchestration import get_client
     from prefect.client.schemas.filters import FlowRunFilter
+    from prefect.client.schemas.sorting import TaskRunSort
 
     from guestcast.tasks.steps import LAST_TITLE
 
@@ -76,7 +77,9 @@ def _wait_for_records(flow_run_id: UUID | None) -> None:
     deadline = time.monotonic() + RECORDING_SECONDS
     with get_client(sync_client=True) as client:
         while time.monotonic() < deadline:
-            tasks = client.read_task_runs(flow_run_filter=this_run, sort="EXPECTED_START_TIME_DESC", limit=1)
+            tasks = client.read_task_runs(
+                flow_run_filter=this_run, sort=TaskRunSort.EXPECTED_START_TIME_DESC, limit=1
+            )
             if tasks and tasks[0].name == LAST_TITLE and tasks[0].end_time:
                 return
             time.sleep(0.05)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
 from typing import Any
+from uuid import UUID
 
 from prefect import State, Task, flow
 from prefect.client.orchestration import get_client
@@ -98,7 +99,7 @@ def _outcome(run: Run, name: str | None, state: State) -> Any:
 
 def _mark_as_crashed(flow_run_ids: Iterable[str]) -> None:
     """A killed run cannot tell Prefect, which would show it as running for ever."""
-    for flow_run_id in flow_run_ids:
+    for flow_run_id in map(UUID, flow_run_ids):
         with get_client(sync_client=True) as client, suppress(ObjectNotFound):
-            if not client.read_flow_run(flow_run_id).state.is_final():
+            if client.read_flow_run(flow_run_id).end_time is None:
                 client.set_flow_run_state(flow_run_id, Crashed(message="Its process was killed."), force=True)

@@ -3,6 +3,7 @@
 A child watches a pipe that only its parent holds open. The system closes it even after `kill -9`.
 """
 
+import gc
 import os
 import runpy
 import signal
@@ -56,5 +57,6 @@ def _stop_with_parent(pipe: int) -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_stop_with_parent, args=[sys.stdin.fileno()], daemon=True).start()
+    gc.set_threshold(100_000)  # as in guestcast.__main__, and for the same reason
     sys.argv.pop(0)
     runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)

@@ -36,7 +36,7 @@ def step(function: Callable[..., Any], title: str) -> Task[..., Any]:
             return Failed(message=explain(error))
 
     # The default cache policy would hash every frame, and results hold users' data.
-    return task(explained, task_run_name=title, cache_policy=NO_CACHE, persist_result=False)
+    return task(task_run_name=title, cache_policy=NO_CACHE, persist_result=False)(explained)
 
 
 load = step(load_source, "Fetch, validate and store {name}")

@@ -29,8 +29,7 @@ COMMANDS = {
 INTERRUPTED = 130
 
 
-def main(words: Sequence[str] | None = None) -> int:
-    words = sys.argv[1:] if words is None else words
+def main(words: Sequence[str]) -> int:
     args = _parser(chosen=words[0] if words else None).parse_args(words)
     _show_progress()
     try:
