@@ -135,9 +135,7 @@ def main() -> None:
         critical = raised[raised.raised.isin(SPRING) & (raised.severity == "critical")]
         print(f"{name}, January to June 2020: {len(critical)} critical", *critical.message, sep="\n  ")
     counts["all four"] = sum(counts.values())
-    counts["competition (not tuned on)"] = measure(
-        cached_replay(folder / "competition.csv", args.cache), CALM
-    )[0]
+    counts["competition"] = measure(cached_replay(folder / "competition.csv", args.cache), CALM)[0]
 
     table = pd.DataFrame(counts).T
     table = table.assign(false_warnings=table.warnings / table.series_months, found=table.hits / table.shifts)

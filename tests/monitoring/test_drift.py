@@ -40,6 +40,11 @@ def test_the_same_gap_is_no_news_where_the_forecast_was_unsure():
     assert found({"France": [1.6]}, width=0.4) == []
 
 
+def test_a_noisy_series_must_be_off_by_more_than_chance_would_give():
+    assert found({"France": [1.43] * 3}, width=0.4) == []
+    assert kinds(found({"France": [1.7] * 3}, width=0.4)) == [("bias", "France", "warning")]
+
+
 def test_sensitivity_moves_the_threshold():
     assert found({"France": [1.15]}) == []
     assert len(found({"France": [1.15]}, settings=Monitoring(alert_sensitivity=2))) == 1

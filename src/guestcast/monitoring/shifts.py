@@ -14,6 +14,8 @@ from guestcast.monitoring.wording import about, against, during, figure
 # steady series from alerts on a gap that is certain but small.
 FLOOR = {1: 0.12, 2: 0.11, 3: 0.09}
 SLOPE = {1: 2.8, 2: 2.0, 3: 1.15}
+# In a noisy series the floor counts for little, and chance alone would pass without this many.
+STANDARD_ERRORS = {1: 3.5, 2: 3.0, 3: 2.1}
 # An open alert lasts while this much of its threshold is met, so that it does not flicker.
 HOLD = 0.6
 # How alike the errors of one forecast are from month to month.
@@ -60,7 +62,9 @@ def summarise(track: Track, months: int) -> pd.DataFrame:
 
 def _rated(stretches: pd.DataFrame, months: int, track: Track) -> pd.DataFrame:
     sign = np.sign(stretches.own)
-    threshold = FLOOR[months] + SLOPE[months] * stretches.spread
+    threshold = np.maximum(
+        FLOOR[months] + SLOPE[months] * stretches.spread, STANDARD_ERRORS[months] * stretches.spread
+    )
     # Every month must lean the same way, or a holiday that moved between two of them would count.
     weakest = np.where(sign > 0, stretches.lowest, -stretches.highest)
     real = (weakest >= 0.25 * threshold) & (sign * stretches.error >= FLOOR[months])
