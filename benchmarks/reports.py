@@ -4,6 +4,7 @@ python benchmarks/reports.py [--keep DIR] [SERIES ...]
 """
 
 import argparse
+import os
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from datetime import date
@@ -34,6 +35,11 @@ def publish(folder: Path, series: int) -> None:
             conclude(run)
 
 
+def children_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("series", nargs="*", type=int, default=[100, 2_000, 20_000])
@@ -41,18 +47,20 @@ def main() -> None:
         "--keep", type=Path, metavar="DIR", help="keep the workspaces here, and use them again"
     )
     args = parser.parse_args()
-    print("| Series, with one hotel | Seconds | Peak MB | Page, MB | Workbook, MB |\n|--:|--:|--:|--:|--:|")
+    print(
+        "| Series, with one hotel | CPU seconds | Peak MB | Page, MB | Workbook, MB |\n|--:|--:|--:|--:|--:|"
+    )
     with tempfile.TemporaryDirectory() as scratch:
         for series in args.series:
             folder = Path(args.keep or scratch, str(series))
             if not folder.exists():
                 with ProcessPoolExecutor(1) as pool:  # a child's peak memory starts from its parent's
                     pool.submit(publish, folder, series).result()
+            before = children_seconds()
             cost = measure(*GUESTCAST, "report", "--workspace", folder)
+            seconds = children_seconds() - before
             page, workbook = (file.stat().st_size / 1e6 for file in sorted(folder.glob("reports/outlook-*")))
-            print(
-                f"| {series:,} | {cost.seconds:.1f} | {cost.megabytes:,.0f} | {page:.1f} | {workbook:.1f} |"
-            )
+            print(f"| {series:,} | {seconds:.1f} | {cost.megabytes:,.0f} | {page:.1f} | {workbook:.1f} |")
 
 
 if __name__ == "__main__":

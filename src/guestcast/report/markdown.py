@@ -124,7 +124,7 @@ def models(sources: pd.DataFrame) -> str:
         )
         for row in sources.itertuples()
     ]
-    return f"## Sources and models\n\n{table(['Source', 'State', 'Edition', 'Model decision'], listed)}"
+    return f"## Sources and models\n\n{table(['Source', 'State', 'Edition', 'Its model'], listed)}"
 
 
 def _troubled_first(files: pd.DataFrame) -> Iterable[Any]:
