@@ -304,6 +304,12 @@ def test_settings_choose_sheets_rows_and_units(csv):
             csv({"Sheet1": WIDE}, "t.xlsx", **mistake)
 
 
+def test_a_pinned_header_that_has_moved_is_refused(csv):
+    assert figures(csv([["Title"], *PLAIN], header_rows=[2])) == panel()
+    with pytest.raises(RefusedFileError, match="header_rows"):
+        csv(PLAIN, header_rows=[2])
+
+
 def test_a_preset_is_a_toml_file_under_the_sources_own_settings(csv, tmp_path):
     preset = str(save(tmp_path / "office.toml", 'decimal = ","\nscale = 1000\n'))
     assert figures(csv(one_series("1.234"), preset=preset, scale=2)) == {("A", "2022-01"): 2468}

@@ -36,6 +36,12 @@ def test_a_gzip_bomb_is_refused_before_its_end(tmp_path, monkeypatch):
         read(tmp_path / "t.csv.gz")
 
 
+def test_an_endless_line_is_refused(tmp_path):
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"0" * 5_000_000) * 5)
+    with pytest.raises(RefusedFileError, match="bytes in one line"):
+        read(tmp_path / "t.csv.gz")
+
+
 def test_a_stray_cell_in_a_sheets_far_corner_does_not_take_all_memory(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
         sheet = book.add_worksheet()

@@ -12,6 +12,7 @@ from guestcast.errors import GuestcastError
 from guestcast.expectations.runner import run_suite
 from guestcast.expectations.suites import rule_case
 from guestcast.hotels.actuals import monthly_totals
+from guestcast.outlook.arrivals import actuals
 from guestcast.pipeline.validate import FailedValidationError, validate_file
 from guestcast.settings.source import Source
 from guestcast.sources.rules import Rule
@@ -86,6 +87,18 @@ def test_a_file_that_contradicts_what_is_stored_is_refused(validate, values, cau
         validate(values)
     assert not all(check.passed for check in refusal.value.checks)
     assert all(check.passed for check in validate(values, **cure).checks)
+
+
+def test_a_rejected_figure_shrinks_no_total_and_replaces_no_stored_one(validate, tmp_path):
+    spoilt = panel() | {("Brazil", "2022-01"): "oops", ("India", "2023-05"): -4}
+    rows = [
+        ["region", "market", "month", "value"],
+        *([key[0] < "D", *key, value] for key, value in spoilt.items()),
+    ]
+    totals = actuals(read(save(tmp_path / "t.csv", rows)).data, Source()).dropna(subset="value")
+    months = set(totals.month[totals.series == "Total"].dt.strftime("%Y-%m"))
+    assert {month for _, month in panel()} - months == {"2022-01", "2023-05"}
+    assert validate(spoilt).data.observations.value.notna().all()
 
 
 def test_a_change_of_case_is_no_new_market(validate):

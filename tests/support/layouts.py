@@ -413,6 +413,41 @@ def a_monthly_bulletin():
 
 
 @layout
+def numbered_markets_between_a_release_date_and_a_telephone_number():
+    rows = [[f"{number}. {market}", *year_of(market, 2024)] for number, market in enumerate(MARKETS, 1)]
+    title = ["Arrivals by source market, 2024 (as of 15 March 2025)"]
+    return [title, ["Source", *NAMES], *rows, [], ["Telephone", 5551234]], panel(months=MONTHS[24:])
+
+
+@layout
+def long_in_no_order():
+    rows = [[y, m, market, count(market, y, m)] for y, m in MONTHS for market in MARKETS]
+    return [["Year", "Month", "Country", "Pax"], *sorted(rows, key=lambda row: row[3])], panel()
+
+
+@layout
+def down_with_centred_years_under_column_numbers():
+    rows = [[y if m == 6 else "", NAMES[m - 1], *everyone(y, m)] for y, m in MONTHS]
+    return [["Year", "Month", *MARKETS], [f"({number})" for number in range(1, 7)], *rows], panel()
+
+
+@layout
+def across_with_annual_figures_that_look_like_years():
+    rows = [[market, 1000 + n, 2000 + n, *year_of(market, 2024)] for n, market in enumerate(MARKETS)]
+    return [["Market", *YEARS], ["", "", "", *NAMES], *rows], panel(months=MONTHS[24:])
+
+
+@layout
+def across_with_rates_under_an_unknown_word():
+    rows = [["Land", *(cell for month in iso() for cell in (month, ""))], ["", *["Antall", "Endr."] * 36]]
+    for market in MARKETS:
+        rows.append(
+            [market, *(cell for one in MONTHS for cell in (count(market, *one), growth(market, *one)))]
+        )
+    return rows, panel()
+
+
+@layout
 def only_the_newest_month():
     return [["Market", "2024-12"], *([market, count(market, 2024, 12)] for market in MARKETS)], panel(
         months=MONTHS[-1:]

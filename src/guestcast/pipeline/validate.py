@@ -6,19 +6,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from guestcast.contracts import Book, Check, Panel, Reading
+from guestcast.contracts import MONTH_KEY, Book, Check, Panel, Reading
 from guestcast.errors import RefusedFileError
 from guestcast.expectations.runner import run_rules, run_suite
 from guestcast.expectations.sense import compare
 from guestcast.hotels.actuals import monthly_totals
 from guestcast.settings.source import Source
 from guestcast.sources.aliases import join_aliases
-from guestcast.sources.arrivals.unfinished import without_unfinished_months
+from guestcast.sources.arrivals.unfinished import keeping, without_unfinished_months
 from guestcast.sources.cells.files import naming_file
 from guestcast.sources.cells.spellings import preferred_spellings
 from guestcast.sources.draft import Draft
 from guestcast.sources.reading import RejectedRowsError, draft_file, screen
-from guestcast.sources.rules import applicable
+from guestcast.sources.rules import REJECTED_FLAG, applicable
 from guestcast.sources.successions import succession_notes
 
 
@@ -55,7 +55,9 @@ def _screened(draft: Draft, source: Source) -> Reading:
 def _weighed(reading: Reading, source: Source, stored: pd.DataFrame | None) -> Reading:
     stored = stored if stored is not None and stored.value.notna().any() else None
     if stored is not None:
-        reading = replace(reading, data=_spelt_as_stored(reading.data, stored))
+        reading = replace(
+            reading, data=_sparing_stored_figures(_spelt_as_stored(reading.data, stored), stored)
+        )
     if isinstance(reading.data, Book):
         new = None if stored is None else monthly_totals(reading.data)
     else:
@@ -82,6 +84,16 @@ def _spelt_as_stored(data: Panel | Book, stored: pd.DataFrame) -> Panel | Book:
         return data
     renaming = {"property": changes}
     return replace(data, bookings=data.bookings.replace(renaming), windows=data.windows.replace(renaming))
+
+
+def _sparing_stored_figures(data: Panel | Book, stored: pd.DataFrame) -> Panel | Book:
+    """A rejected figure never replaces a good one."""
+    if isinstance(data, Book) or not (marked := data.observations.flag == REJECTED_FLAG).any():
+        return data
+    known = pd.MultiIndex.from_frame(data.observations[MONTH_KEY]).isin(
+        pd.MultiIndex.from_frame(stored[MONTH_KEY])
+    )
+    return keeping(data, ~(marked & known))
 
 
 def _unless_failed(reading: Reading, decisive: tuple[Check, ...]) -> Reading:

@@ -20,6 +20,7 @@ class Limit:
 BYTES = Limit(2_000_000_000, "bytes")
 UNPACKED_BYTES = Limit(2_000_000_000, "unpacked bytes")
 JSON_BYTES = Limit(250_000_000, "bytes of JSON")
+LINE_BYTES = Limit(16_000_000, "bytes in one line")
 ROWS = Limit(20_000_000, "rows")
 COLUMNS = Limit(100_000, "columns")
 CELLS = Limit(400_000_000, "cells")

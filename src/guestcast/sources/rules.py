@@ -20,6 +20,7 @@ class Rule:
     among: tuple[str, ...] = ()
 
 
+REJECTED_FLAG = "rejected"
 READABLE = Rule("unreadable", "a cell cannot be read", present=False)
 
 OBSERVATION_RULES = (

@@ -28,7 +28,8 @@ def succession_notes(observations: pd.DataFrame, stored: pd.DataFrame | None = N
         current = last_seen.index[last_seen > old.index[-1] - pd.DateOffset(months=ENDED_AFTER_MONTHS)]
         gone = current.difference(new.columns, sort=False)
         starts = new[new.columns.difference(old.columns, sort=False)].notna().idxmax()
-    notes, dropped = [], []
+    notes: list[str] = []
+    dropped = []
     for name in gone:
         history = old[name].dropna()
         heirs = _heirs(history, new, starts) if len(notes) < NOTES_AT_MOST else []

@@ -23,7 +23,7 @@ from guestcast.sources.cells.headers import is_among
 from guestcast.sources.draft import Draft, some_of, spread
 from guestcast.sources.layouts import optional_filters
 from guestcast.sources.release_dates import arrivals_release_date
-from guestcast.sources.rules import OBSERVATION_RULES
+from guestcast.sources.rules import OBSERVATION_RULES, REJECTED_FLAG
 
 
 def draft_arrivals(grids: list[Grid], layout: Layout, name: str) -> Draft:
@@ -188,6 +188,19 @@ def _show(rows: pd.DataFrame) -> list[str]:
     return text.str.removeprefix(", ").tolist()
 
 
+def _with_rejected_starts(rows: pd.DataFrame, rejected: pd.DataFrame) -> pd.DataFrame:
+    """A total waits for a part with a gap, but not for one that has not begun.
+
+    So a rejected figure that would have begun its series stays, as a suppressed month.
+    """
+    placed = rejected[rejected.series.notna() & rejected.month.dt.year.between(1900, 2100)]
+    if placed.empty:
+        return rows
+    starts = placed[placed.month < placed.place.map(rows.groupby("place").month.min())]
+    starts = starts.drop_duplicates(MONTH_KEY).assign(value=np.nan, flag=REJECTED_FLAG)
+    return pd.concat([rows, starts]).sort_index()
+
+
 def _assemble(
     rows: pd.DataFrame,
     rejected: pd.DataFrame,
@@ -198,6 +211,7 @@ def _assemble(
 ) -> tuple[Panel, date | None, list[str]]:
     if rows.value.isna().all():
         raise RefusedFileError("it holds no figures, only marks for missing ones. Download it again later.")
+    rows = _with_rejected_starts(rows, rejected)
     template = frequency.template_months(rows)
     panel = keeping(Panel(rows[OBSERVATION_COLUMNS], dimensions), ~template)
     notes = []

@@ -28,7 +28,7 @@ def join_tables(tables: list[Figures]) -> tuple[list[Line], pd.DataFrame]:
     model = max(tables, key=lambda figures: figures.records.combination.max()).lines
     lines = _stacked(
         [
-            _with_own_titles([*_context(figures, size), *_titled_like(figures.lines, model)])
+            _with_own_titles([*_context(figures, size), *_named_like(figures, size, model)])
             for figures, size in zip(tables, sizes, strict=True)
         ],
         sizes,
@@ -60,6 +60,15 @@ def _context(figures: Figures, size: int) -> list[Line]:
         is_draft = words.NO_NAME(label)
         lines.append(Line.listing(["" if is_draft else label] * size, title, "rows", "heading"))
     return lines
+
+
+def _named_like(figures: Figures, size: int, model: list[Line]) -> list[Line]:
+    """A table that names no series, among tables that do, takes the name of its sheet."""
+    labels = [line for line in model if line.role == "label"]
+    if labels and all(line.role == "heading" for line in figures.lines):
+        name = figures.table.sheet.grid.sheet or next(iter(figures.table.captions), "")
+        return [Line.listing([name] * size, labels[-1].title, labels[-1].axis)]
+    return _titled_like(figures.lines, model)
 
 
 def _titled_like(lines: list[Line], model: list[Line]) -> list[Line]:

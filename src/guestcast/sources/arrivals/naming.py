@@ -16,8 +16,9 @@ from guestcast.sources.arrivals.measures import split_measures
 from guestcast.sources.cells.headers import name_key
 from guestcast.sources.cells.spellings import commonest_spellings
 
-FOOTNOTE_MARK = re.compile(
-    r"(?<=\S)\s?(?:[*†‡]+|[¹²³⁰-⁹⁽⁾]+|\((?:\d|[a-z])\)|\[(?:note )?\w\]|(?<=\s)\d[)/]|(?<=[^\W\d])\d[)/]"
+BULLETS_AND_FOOTNOTES = re.compile(
+    r"^(?:[-–•·]+|\d+[.)]) (?=\D)"
+    r"|(?<=\S)\s?(?:[*†‡]+|[¹²³⁰-⁹⁽⁾]+|\((?:\d|[a-z])\)|\[(?:note )?\w\]|(?<=\s)\d[)/]|(?<=[^\W\d])\d[)/]"
     r"|※\d?|（注\d?）)$"
 )
 UNNAMED = "Total"
@@ -114,7 +115,7 @@ def _tidied(lines: list[Line], evidence: _Evidence) -> list[Line]:
         bare = (
             line
             if name_key(line.title) == "series"
-            else line.relabelled(lambda label: FOOTNOTE_MARK.sub("", label))
+            else line.relabelled(lambda label: BULLETS_AND_FOOTNOTES.sub("", label))
         )
         spellings = commonest_spellings(pd.Series(bare.labels, dtype="str"), bare.at[evidence.combination])
         tidy = [*lines[:number], bare.renamed(spellings), *lines[number + 1 :]]

@@ -6,14 +6,20 @@ from itertools import pairwise
 
 import numpy as np
 
-from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import Layout
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.month_lines import MonthLines
+from guestcast.sources.arrivals.row_roles import (
+    DATA,
+    HEADER,
+    LABEL,
+    as_stated,
+    mark_footer,
+    roles_across,
+    roles_down,
+)
 from guestcast.sources.arrivals.sheet import EMPTY, FIGURE, MARK, TEXT, YEAR, Sheet
 from guestcast.sources.cells.periods import read_periods, resembles_month
-
-LABEL, HEADER, DATA = range(3)  # a LABEL row has nothing where the figures go: a title, a heading or a note
 
 
 @dataclass(frozen=True)
@@ -72,19 +78,6 @@ def _has_month(sheet: Sheet, codes: np.ndarray) -> np.ndarray:
     return np.array([bool(period.month) for period in read_periods(texts.tolist())])[positions]
 
 
-def _row_roles(sheet: Sheet, values: np.ndarray) -> np.ndarray:
-    kinds = sheet.kinds[:, values]
-    text, figures = (kinds == TEXT).sum(axis=1), ((kinds == FIGURE) | (kinds == YEAR)).sum(axis=1)
-    # A few codes among many names, or years beside "Change", still make a header.
-    header = (text > 0) & (((kinds == FIGURE) | (kinds == MARK)).sum(axis=1) < text)
-    return np.select([header, (figures > 0) | (kinds == MARK).any(axis=1)], [HEADER, DATA], LABEL)
-
-
-def _only_years(sheet: Sheet, values: np.ndarray) -> np.ndarray:
-    kinds = sheet.kinds[:, values]
-    return (kinds == YEAR).any(axis=1) & ~((kinds == FIGURE) | (kinds == MARK)).any(axis=1)
-
-
 def _tables_down(sheet: Sheet, column: int | None, layout: Layout, notes: list[str]) -> list[Table]:
     figures = sheet.figures
     if column is None:
@@ -95,9 +88,10 @@ def _tables_down(sheet: Sheet, column: int | None, layout: Layout, notes: list[s
     with_figures = dated & figures.any(axis=1)
     if not with_figures.any() or not len(values := _value_columns(sheet, with_figures, column)):
         return []
-    roles = _roles_down(sheet, values, dated, with_figures)
+    roles = roles_down(sheet, values, dated, with_figures)
+    mark_footer(sheet, roles, values, dated, notes)
     tables = []
-    for titles, header, body in _blocks(sheet, _as_stated(sheet, roles, layout), values):
+    for titles, header, body in _blocks(sheet, as_stated(sheet, roles, layout), values):
         if dated[body].any():
             tables.append(
                 Table(sheet, titles, header, body, _others(sheet, values), values, month_column=column)
@@ -105,27 +99,6 @@ def _tables_down(sheet: Sheet, column: int | None, layout: Layout, notes: list[s
         else:
             notes.append(_skipped_block(sheet, header, body))
     return tables
-
-
-def _roles_down(sheet: Sheet, values: np.ndarray, dated: np.ndarray, with_figures: np.ndarray) -> np.ndarray:
-    roles = _row_roles(sheet, values)
-    first = int(np.argmax(with_figures & (roles == DATA)))
-    # A row with a month is data even if its figure is a word, and so it is rejected and not lost in the
-    # header.
-    while first > 1 and dated[first - 1] and (roles[: first - 1] == HEADER).any():
-        first -= 1
-    roles[first:][dated[first:] & (roles[first:] == HEADER)] = DATA
-    for row in np.flatnonzero((roles == DATA) & ~dated & _only_years(sheet, values)).tolist():
-        if _heads_months(sheet, row, values, dated):
-            roles[row] = HEADER
-    for row in np.flatnonzero(roles[:first] == DATA).tolist():
-        if words.REMARK(label := sheet.texts_of(row)[0]) or words.CODE(label):
-            roles[row] = HEADER
-    # Series named 101 and 102 have a header of figures.
-    above = np.flatnonzero(roles[:first] == DATA)
-    if len(above) == 1 and not dated[above[0]] and not (roles[:first] == HEADER).any():
-        roles[above[0]] = HEADER
-    return roles
 
 
 def _value_columns(sheet: Sheet, rows: np.ndarray, month_column: int | None) -> np.ndarray:
@@ -138,27 +111,6 @@ def _value_columns(sheet: Sheet, rows: np.ndarray, month_column: int | None) -> 
             numeric[:month_column] &= False
         numeric[month_column] = False
     return np.flatnonzero(numeric)
-
-
-def _heads_months(sheet: Sheet, row: int, values: np.ndarray, dated: np.ndarray) -> bool:
-    """Whether a row of years is a header, and not a total that happens to be about 2,000."""
-    labels = [sheet.cell(row, column) for column in np.setdiff1d(np.flatnonzero(sheet.kinds[row]), values)]
-    if any(period.year or period.longer for period in read_periods(labels)):
-        return False
-    is_total = any(words.TOTAL(label) and not words.YEAR(label) for label in labels)
-    return not dated[:row].any() or (not is_total and (sheet.kinds[row, values] == YEAR).sum() > 1)
-
-
-def _as_stated(sheet: Sheet, roles: np.ndarray, layout: Layout) -> np.ndarray:
-    if not layout.header_rows:
-        return roles
-    lines = sheet.grid.lines
-    stated = np.isin(lines, layout.header_rows)
-    if not stated.any():
-        raise RefusedFileError(
-            f"{sheet.where} has nothing on the lines in header_rows. Correct that setting."
-        )
-    return np.select([stated, lines < max(layout.header_rows)], [HEADER, LABEL], roles)
 
 
 def _blocks(
@@ -199,17 +151,10 @@ def _skipped_block(sheet: Sheet, header: np.ndarray, body: np.ndarray) -> str:
 def _tables_across(sheet: Sheet, rows: tuple[int, ...], layout: Layout, notes: list[str]) -> list[Table]:
     dated = {row: _has_month(sheet, sheet.grid.codes[row]) for row in rows}
     values = _columns_from_the_first_month(sheet, dated)
-    roles = _row_roles(sheet, values)
-    for row in (np.flatnonzero((roles[1:] == HEADER) & (roles[:-1] == DATA)) + 1).tolist():
-        cells = sheet.grid.codes[row, values]
-        if len(set(cells[cells != 0])) == 1 < np.count_nonzero(cells):
-            roles[row] = DATA  # "closed" in every month
-    roles[list(rows)] = HEADER
-    for row in np.flatnonzero((roles == DATA) & _only_years(sheet, values)).tolist():
-        if _is_year_header(sheet, row, values, rows, roles):
-            roles[row] = HEADER
+    roles = roles_across(sheet, values, rows)
+    mark_footer(sheet, roles, values, np.zeros(len(roles), bool), notes)
     tables = []
-    for titles, header, body in _blocks(sheet, _as_stated(sheet, roles, layout), values):
+    for titles, header, body in _blocks(sheet, as_stated(sheet, roles, layout), values):
         if month_rows := [row for row in rows if row in header]:
             month_row = max(month_rows, key=lambda row: (dated[row].sum(), (sheet.kinds[row] == TEXT).sum()))
             tables.append(
@@ -241,21 +186,3 @@ def _columns_from_the_first_month(sheet: Sheet, dated: dict[int, np.ndarray]) ->
 
 def _others(sheet: Sheet, columns: np.ndarray) -> np.ndarray:
     return np.setdiff1d(np.arange(sheet.kinds.shape[1]), columns)
-
-
-def _is_year_header(
-    sheet: Sheet, row: int, values: np.ndarray, month_rows: tuple[int, ...], roles: np.ndarray
-) -> bool:
-    """Whether a row of figures from 1950 to 2099 holds years, and not a small market's arrivals."""
-    codes = sheet.grid.codes[row, values[sheet.kinds[row, values] == YEAR]]
-    years = sheet.parts.digits.take(codes).astype(int).to_numpy()
-    sparse_or_repeated = len(set(years)) <= len(values) / 2 and np.ptp(years) < 2 * len(set(years)) + 5
-    if any(0 < below - row <= 2 and (roles[row + 1 : below] == HEADER).all() for below in month_rows):
-        return bool(row < month_rows[0] or sparse_or_repeated)
-    if row - 1 in month_rows:  # each month over this year and last
-        labels = [sheet.cell(row, column) for column in range(values[0])]
-        months = int(np.count_nonzero(sheet.kinds[row - 1, values]))
-        return (
-            not any(labels) or any(map(words.YEAR, labels)) or (len(set(years)) > 1 and months < len(values))
-        )
-    return len(years) > 2 and set(np.diff(years)) in ({1}, {-1})

@@ -35,9 +35,9 @@ YEAR = Words(
 ABOUT_THE_FILE = Words(
     words=(
         r"series (?:start|end)|(?:last )?updated?|released?|published|publication|extracted|downloaded"
-        r"|printed|created|as (?:at|of)|edition|copyright|source|fuente|fonte|quelle|stand|actualizado"
+        r"|printed|created|as (?:at|of)|edition|copyright|next release|actualizado"
     ),
-    signs="©|出典|公表|更新",
+    signs="(?:source|fuente|fonte|quelle|stand)s? ?:|©|出典|公表|更新",
 )
 FRONT_MATTER = Words(
     whole=(
@@ -58,7 +58,7 @@ FLAG = Words(whole="(?:obs |conf )?(?:flags?|status)|symbol|marker")
 # Columns and header rows that describe a figure, and never tell two series apart.
 REMARK = Words(
     whole=(
-        r"(?:foot)?notes?|remarks?|comments?|sources?|dguid|vector|coordinate|uom id|scalar id|terminated"
+        r"(?:foot)?notes?|remarks?|comments?|dguid|vector|coordinate|uom id|scalar id|terminated"
         r"|decimals|data type|collection month|series (?:start|end)|no\. obs|(?:last )?updated?"
         r"|released?(?: date)?|vintage|備考|注"
     )
@@ -148,16 +148,23 @@ MEASURES = {
     ),
     "spending": Words(words="spend(?:ing)?|expenditures?|receipts|gasto|depenses|ausgaben", signs="消費"),
     "revenue": Words(words="revenues?|proveitos|ingresos|umsatz"),
-    "departures": Words(words="departures|salidas|departs", signs="出国|出境"),
+    "departures": Words(words="departures?|salidas|departs", signs="出国|出境"),
     "arrivals": Words(
         words=(
-            r"(?:(?:visitor|tourist|guest) )?arrivals|\w*ankunfte|llegadas|chegadas|arrivees|arrivi"
+            r"(?:(?:visitor|tourist|guest) )?arrivals?|\w*ankunfte|llegadas|chegadas|arrivees|arrivi"
             r"|aankomsten|dolasci"
         ),
         signs="入国|入境",
     ),
 }
 PEOPLE = Words(words="visitors|tourists|guests|travell?ers|passengers|viajeros|turistas|hospedes|gaste")
+
+
+def before_release_date(title: str) -> str:
+    """`Arrivals 2024 (as of March 2025)` is about 2024."""
+    plain = folded(title).replace("_", " ")
+    match = ABOUT_THE_FILE.pattern.search(plain)
+    return plain[: match.start()].strip(" (,") if match else title
 
 
 def is_remark(text: str) -> bool:

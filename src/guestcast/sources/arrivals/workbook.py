@@ -67,7 +67,7 @@ def _read_sheets(sheets: list[Sheet], layout: Layout, name: str, notes: list[str
         tables = cut_tables(sheet, months, layout, notes)
         for table in tables:
             _refuse_if_cut_off(table)
-            titles = [title for title in table.titles or tables[0].titles if not words.ABOUT_THE_FILE(title)]
+            titles = list(map(words.before_release_date, table.titles or tables[0].titles))
             context = [*titles, sheet.grid.sheet] if len(tables) > 1 else [sheet.grid.sheet, *titles]
             # A name with a month in it is the date of the release, whose figures may be last year's.
             context += [] if days_in_name(name) or months_in_name(name) else [Path(name).stem]

@@ -111,7 +111,7 @@ def read_date_columns(
 ) -> tuple[dict[str, np.ndarray], DateOrder | None]:
     """Each column's texts as days, and the order used. A column that cannot settle it follows the others."""
     distinct = {name: pd.factorize(without_times(texts)) for name, texts in columns.items()}
-    orders = dict.fromkeys(columns, order)
+    orders: dict[str, DateOrder | None] = dict.fromkeys(columns, order)
     if order is None:
         options = {name: possible_orders(texts, f"column {name}") for name, (_, texts) in distinct.items()}
         settled = {fits[0] for fits in options.values() if fits and len(fits) == 1}

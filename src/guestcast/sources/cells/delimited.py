@@ -4,6 +4,8 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 import numpy as np
@@ -49,19 +51,17 @@ def read_delimited(text: str, delimiter: str | None) -> Grid:
     )
 
 
-def _rows(text: str, delimiter: str, most: int) -> list[list[str]]:
-    try:
-        return list(islice(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True), most))
-    except csv.Error:
-        raise _unclosed_quote("") from None
+def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
 
 
 def _usual_shape(sample: str, delimiter: str) -> tuple[int, int]:
     """How many of the first rows split into the same number of cells, and that number."""
-    if delimiter not in sample:
-        return 0, 1
-    counts = Counter(len(row) for row in _rows(sample, delimiter, SAMPLE_ROWS) if len(row) > 1)
-    return max(((rows, cells) for cells, rows in counts.items()), default=(0, 1))
+    counts: Counter[int] = Counter()
+    with suppress(csv.Error):  # under the wrong delimiter, a quote may open a cell that never ends
+        for row in islice(_rows(sample, delimiter), SAMPLE_ROWS if delimiter in sample else 0):
+            counts[len(row)] += 1
+    return max(((rows, cells) for cells, rows in counts.items() if cells > 1), default=(0, 1))
 
 
 def _parse(text: str, delimiter: str, usual: int) -> tuple[pa.Table, dict[int, list[str]]]:
@@ -87,9 +87,9 @@ def _parse(text: str, delimiter: str, usual: int) -> tuple[pa.Table, dict[int, l
             ),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
         )
-    except pa.ArrowInvalid:  # its message quotes the row, which may hold a guest's details
+        return table, {record: next(_rows(row, delimiter)) for record, row in odd_texts.items()}
+    except (pa.ArrowInvalid, csv.Error):  # Arrow's message quotes the row, which may hold a guest's details
         raise _unclosed_quote("") from None
-    return table, {record: _rows(row, delimiter, 1)[0] for record, row in odd_texts.items()}
 
 
 def _with_odd_rows(

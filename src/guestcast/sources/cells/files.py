@@ -1,5 +1,6 @@
 """Any supported file as grids. The format is told by the contents, since downloads often have no suffix."""
 
+import codecs
 import gzip
 import re
 import zlib
@@ -19,6 +20,7 @@ from guestcast.sources.cells.workbooks import read_parquet, read_workbook
 
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 GZIP_MARK = b"\x1f\x8b"
+SMALL_FILE_BYTES = 200_000_000  # up to this size, a file is measured after it is read
 
 
 @contextmanager
@@ -65,8 +67,8 @@ def _by_format(path: Path, layout: Layout) -> list[Grid]:
 
 def _decoded(path: Path, encoding: str, packed: bool) -> str:
     try:
-        if packed:
-            _enforce_unpacked_size(path)
+        if packed or path.stat().st_size > SMALL_FILE_BYTES:
+            _enforce_text_limits(path, packed)
         with (gzip.open if packed else open)(path, "rt", encoding=encoding) as file:
             text = file.read()
     except (EOFError, gzip.BadGzipFile, zlib.error):
@@ -87,13 +89,17 @@ def _wrong_encoding(encoding: str) -> RefusedFileError:
     )
 
 
-def _enforce_unpacked_size(path: Path) -> None:
-    """Unpack once without keeping anything: the size that a gzip file states may be false."""
-    size = 0
-    with gzip.open(path) as file:
+def _enforce_text_limits(path: Path, packed: bool) -> None:
+    """Go through the file once without keeping anything: the size that a gzip file states may be false."""
+    size = rows = line = 0
+    with (gzip.open if packed else open)(path, "rb") as file:
+        is_json = file.read(64).lstrip(codecs.BOM_UTF8 + b" \r\n").startswith(b"{")
         while block := file.read(1 << 22):
-            size += len(block)
-            limits.UNPACKED_BYTES.enforce(size)
+            size, rows = size + len(block), rows + block.count(b"\n")
+            line = 0 if b"\n" in block or b"\r" in block or is_json else line + len(block)
+            (limits.JSON_BYTES if is_json else limits.UNPACKED_BYTES).enforce(size)
+            limits.ROWS.enforce(rows)
+            limits.LINE_BYTES.enforce(line)
 
 
 def _chosen(grids: list[Grid], layout: Layout) -> list[Grid]:

@@ -59,7 +59,8 @@ class Grid:
         count = self.cell_counts.get(header_line, self.usual_count)
         overlong = (self.codes[:, self.places >= count] != 0).any(axis=1)
         longer = [line for line, cells in self.cell_counts.items() if cells > count == self.usual_count]
-        # An empty cell too many is a stray delimiter, unless the last column may be empty and so was pushed out.
+        # An empty cell too many is a stray delimiter, unless the last column may be empty and so was
+        # pushed out.
         if longer and np.count_nonzero(self.codes[:, self.places == count - 1]) < 0.9 * len(self.lines):
             overlong |= np.isin(self.lines, longer)
         return overlong

@@ -33,7 +33,7 @@ def _calendars() -> list[dict[str, int]]:
             (folded(name).replace(".", "").split()[-1], number)
             for width in ("wide", "abbreviated")
             for context in ("format", "stand-alone")
-            for number, name in get_month_names(width, context, language).items()  # type: ignore[arg-type]
+            for number, name in get_month_names(width, context, language).items()
         ]
         names = {name: number for name, number in pairs if not re.search(r"\d", name)}
         # People also cut names to three letters, which serves where it leaves twelve different ones.

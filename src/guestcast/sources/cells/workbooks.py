@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+import zlib
 from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
@@ -36,7 +37,7 @@ def read_workbook(path: Path) -> list[Grid]:
             ]
     except calamine.PasswordError:
         raise RefusedFileError("the workbook has a password. Save a copy without one.") from None
-    except (calamine.CalamineError, zipfile.BadZipFile) as error:
+    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise RefusedFileError(
             f"it is cut off, damaged or not a workbook ({error}). Download it again; if it is a zip archive, "
             "unpack it."
@@ -48,8 +49,8 @@ def _enforce_limits(path: Path) -> None:
     could take all memory."""
     with zipfile.ZipFile(path) as archive:
         limits.UNPACKED_BYTES.enforce(sum(member.file_size for member in archive.infolist()))
-        sheets = [name for name in archive.namelist() if "worksheets/" in name and name.endswith(".xml")]
-        limits.SHEET_CELLS.enforce(sum(_area(archive, name) for name in sheets))
+        # Reading every member also proves that none is larger than it says.
+        limits.SHEET_CELLS.enforce(sum(_area(archive, name) for name in archive.namelist()))
 
 
 def _area(archive: zipfile.ZipFile, name: str) -> int:

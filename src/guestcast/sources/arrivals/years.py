@@ -1,0 +1,172 @@
+"""The years of months that are written without one: from another line, a title or a name."""
+
+import re
+
+import numpy as np
+
+from guestcast.errors import RefusedFileError
+from guestcast.settings.layout import Layout
+from guestcast.sources.arrivals import words
+from guestcast.sources.arrivals.lines import Line, combinations, last_marked
+from guestcast.sources.arrivals.skipping import LONGER, RATES, Skips
+from guestcast.sources.cells.periods import (
+    ERAS,
+    Period,
+    read_periods,
+    split_year,
+)
+
+
+def flags_of(line: Line, periods: list[Period]) -> Line:
+    return line.renamed(period.flag for period in periods)
+
+
+def _label_years(line: Line, layout: Layout) -> tuple[list[Period], np.ndarray, np.ndarray]:
+    periods = read_periods(line.labels)
+    split = np.array([split_year(label) for label in line.labels])
+    years = np.array([0 if period.month or period.longer else period.year for period in periods])
+    bare = np.array([int(label) if re.fullmatch(r"\d{1,4}", label) else 0 for label in line.labels])
+    if layout.year_offset is not None and (words.YEAR(line.title) or not line.titled):
+        years = np.where(bare > 0, bare + layout.year_offset, years)
+    elif words.YEAR(line.title) and 100 <= bare.max() < 150:  # only Taiwan's years have three digits
+        years = np.where(bare > 0, bare + ERAS["民國"], years)
+    return periods, np.where(split > 0, split, years), split > 0
+
+
+def find_year_line(lines: list[Line], layout: Layout) -> Line | None:
+    """The line with the most plain years; failing that, with years among its words."""
+    scores = {}
+    for number, line in enumerate(lines):
+        if not any(re.search(r"\d|元", label) for label in line.labels[:200]) or len(line.labels) > 5000:
+            continue
+        periods, years, _ = _label_years(line, layout)
+        telling = [bool(label) and not words.TOTAL(label) and not words.RATE(label) for label in line.labels]
+        plain = (years > 0) & [not period.rest or words.YEAR(period.rest) for period in periods]
+        is_title = line.role == "heading" and line.axis == "columns" and not plain.any()
+        if years.any() and (years > 0).sum() >= sum(telling) / 2 and not is_title:
+            scores[number] = (words.YEAR(line.title), plain.any(), line.role != "heading", len(set(years)))
+        elif words.YEAR(line.title) and line.role == "code":
+            raise RefusedFileError(
+                f'the years in column "{line.title}" are not in the Western calendar, or have two digits. '
+                "Add "
+                "what makes them so, as in year_offset = 2000, or 1911 for Taiwan and 2018 for Reiwa."
+            )
+    return lines[max(scores, key=scores.__getitem__)] if scores else None
+
+
+def read_years(
+    line: Line, month: Line, number: np.ndarray, skips: Skips, layout: Layout
+) -> tuple[np.ndarray, bool, Line, Line]:
+    """Each position's year, whether years are written as 2018/19, their flags, and the line's other words."""
+    if line.axis == month.axis:
+        line = _over_whole_years(line.carried_forward() if line.axis == "rows" else line, number)
+    periods, years, split = _label_years(line, layout)
+    if (years[~split] > 0).any():  # among plain years, 2024/2023 compares two of them
+        skips.skip(line, line.where(lambda label: re.search(r"\d\d ?/ ?\d\d", label)), RATES)
+        split[:] = False
+    yearless = (years == 0)[line.at]
+    skips.skip(line, yearless & line.where(words.TOTAL), LONGER)
+    if line.axis == "columns" and line.axis != month.axis:
+        skips.skip(line, yearless, "not under a year")
+    skips.unreadable[line.axis][yearless] = "the year cannot be read"
+    rests = {
+        label: re.sub(r"[\s_,:(-]*\d{4}[)_\s:-]*", " ", label).strip()
+        if year and period.rest and not words.YEAR(period.rest)
+        else ""
+        for label, period, year in zip(line.labels, periods, years, strict=True)
+    }
+    if not all(rest for rest, year in zip(rests.values(), years, strict=True) if year):
+        rests = dict.fromkeys(rests, "")  # words beside only some years are remarks, as in "2024 to date"
+    return (
+        years[line.at],
+        bool(split.any()),
+        flags_of(line, periods),
+        line.renamed(rests.values()),
+    )
+
+
+def _over_whole_years(line: Line, number: np.ndarray) -> Line:
+    """A year centred over its months, or written after them, holds from their January."""
+    months = np.flatnonzero(number)
+    if line.filled[months[0]] or number[months[0]] != 1:
+        return line
+    ends = months[np.append(np.diff(number[months]) < 0, True)]
+    return line.take(ends[np.searchsorted(ends, np.arange(len(number))).clip(max=len(ends) - 1)])
+
+
+def fiscal_shift(
+    number: np.ndarray, years: np.ndarray, is_split: bool, month: Line, lines: list[Line], layout: Layout
+) -> np.ndarray:
+    """What to add to the year where months run from, say, April to March under one label."""
+    series = combinations((line for line in lines if line.axis == month.axis), len(number))
+    order = np.flatnonzero((number > 0) & (years > 0))
+    order = order[np.argsort(series[order], kind="stable")]
+    months, same_series, same_year = number[order], np.diff(series[order]) == 0, np.diff(years[order]) == 0
+    forward = same_series & (np.diff(months) % 12 == 1)
+    in_order = forward.sum() >= 0.8 * (same_series & (np.diff(months) != 0)).sum()
+    turns = forward & same_year & (months[1:] == 1) & in_order
+    starts = months[1:][forward & ~same_year]
+    start = starts[0] if len(starts) else months[0] if len(months) else 1
+    if not is_split and not layout.fiscal_year_named_by and (not turns.any() or start == 1):
+        return np.zeros(len(number), int)
+    if not in_order:
+        raise RefusedFileError("its years are fiscal, and its months are out of order. Sort it by date.")
+    if is_split and start == 1:
+        raise RefusedFileError(
+            "its years are written as 2018/19, but its months start in January. Write one year."
+        )
+    if not is_split and not layout.fiscal_year_named_by:
+        raise RefusedFileError(
+            "its months run on from December to January under one year, as a fiscal year's do. Add "
+            'fiscal_year_named_by = "start" if that is the year in which it starts, or "end".'
+        )
+    named_by_end = not is_split and layout.fiscal_year_named_by == "end" and start > 1
+    return (number < start).astype(int) - named_by_end
+
+
+def years_without_a_line(
+    number: np.ndarray, year: np.ndarray, month: Line, lines: list[Line], context: list[str], layout: Layout
+) -> np.ndarray:
+    """From years among the months, as in `2019 Nov, Dec, 2020 Jan`; or else one year for the table."""
+    months = np.flatnonzero(number)
+    anchor = last_marked(year > 0)
+    if (year[months] > 0).any() and anchor[months[0]] >= 0:
+        turned = np.zeros(len(number), int)
+        turned[months[1:]] = np.cumsum((number[months[1:]] == 1) & (number[months[:-1]] == 12))
+        return year[anchor] + np.where(number[anchor] > 0, turned - turned[anchor], 0)
+    if (year[months] > 0).any():
+        raise RefusedFileError(
+            f"{month.labels[month.at[months[0]]]} has no year, though later months have. Write it in."
+        )
+    runs = np.count_nonzero(np.diff(number[months]) < 0) + 1
+    if anchor[months[0]] < 0 and 1 < runs == len(set(year[year > 0])) and anchor[-1] > months[-1]:
+        return year[::-1][last_marked(year[::-1] > 0)][::-1]  # each year's total follows its months
+    outside, is_split = (layout.year, False) if layout.year else _year_outside(context)
+    among = set(year[anchor[months]]) if anchor[months[0]] >= 0 else set()
+    if len(among) > 1 or (among and outside in (0, *among)):
+        years = year[anchor]
+    elif outside and (layout.year or not among):
+        years = np.full(len(number), outside)
+    else:
+        raise RefusedFileError(
+            "its months have no year, and no title, sheet name or file name settles it. Put the year in the "
+            "file's name, or add a line such as year = 2024."
+        )
+    return years + fiscal_shift(number, years, is_split, month, lines, layout)
+
+
+def _year_outside(context: list[str]) -> tuple[int, bool]:
+    for text in context:
+        if split_year(text):
+            return split_year(text), True
+        found = {
+            period.year
+            for period in read_periods(
+                re.findall(r"(?:[令平民].|(?<![\d.,]))(?:\d+|元) ?年|(?<![\d.,])\d{4}(?!\d)", text)
+            )
+        } - {0}
+        if len(found) > 1:
+            break
+        if found:
+            return found.pop(), False
+    return 0, False
