@@ -89,15 +89,21 @@ def test_a_file_that_contradicts_what_is_stored_is_refused(validate, values, cau
     assert all(check.passed for check in validate(values, **cure).checks)
 
 
-def test_a_rejected_figure_shrinks_no_total_and_replaces_no_stored_one(validate, tmp_path):
-    spoilt = panel() | {("Brazil", "2022-01"): "oops", ("India", "2023-05"): -4}
+def test_a_rejected_figure_shrinks_no_total(tmp_path):
+    spoilt = panel() | {("India", "2023-05"): -4}
     rows = [
         ["region", "market", "month", "value"],
         *([key[0] < "D", *key, value] for key, value in spoilt.items()),
     ]
     totals = actuals(read(save(tmp_path / "t.csv", rows)).data, Source()).dropna(subset="value")
     months = set(totals.month[totals.series == "Total"].dt.strftime("%Y-%m"))
-    assert {month for _, month in panel()} - months == {"2022-01", "2023-05"}
+    assert {month for _, month in panel()} - months == {"2023-05"}
+
+
+def test_a_rejected_first_figure_is_suppressed_but_replaces_no_stored_one(validate, tmp_path):
+    spoilt = panel() | {("Brazil", "2022-01"): "oops"}
+    first = read(save(tmp_path / "t.csv", plain(spoilt))).data.observations.fillna({"value": -1}).iloc[0]
+    assert first.tolist() == ["Brazil", "arrivals", pd.Timestamp("2022-01-01"), -1, "rejected"]
     assert validate(spoilt).data.observations.value.notna().all()
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import DateOrder, Layout
 from guestcast.sources.arrivals import words
-from guestcast.sources.arrivals.lines import Axis, Line, combinations
+from guestcast.sources.arrivals.lines import AXES, Axis, Line, combinations
 from guestcast.sources.arrivals.skipping import LONGER, Skips
 from guestcast.sources.arrivals.years import (
     find_year_line,
@@ -50,7 +50,7 @@ def read_calendar(
         np.array([getattr(period, name) for period in periods])[month.at] for name in ("month", "year")
     )
     _refuse_longer_periods(month, periods, where)
-    parts: dict[Axis, np.ndarray] = {axis: np.zeros(len(kept), int) for axis, kept in skips.kept.items()}  # type: ignore[misc]
+    parts = {axis: np.zeros(len(skips.kept[axis]), int) for axis in AXES}
     flags = [flags_of(month, periods)]
     other_words = month.renamed(period.rest if period.month else "" for period in periods)
     lines = [*lines, replace(other_words, title="beside the month", titled=False)]

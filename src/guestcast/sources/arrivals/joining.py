@@ -19,9 +19,8 @@ def join_tables(tables: list[Figures]) -> tuple[list[Line], pd.DataFrame]:
     records = pd.concat([figures.records for figures in tables], ignore_index=True)
     of_table = np.repeat(np.arange(len(tables)), [len(figures.records) for figures in tables])
     records["sheet"] = sheets.take(of_table)
-    records["in_thousands"] = np.array([any(map(words.THOUSANDS, one.table.titles)) for one in tables])[
-        of_table
-    ]
+    in_thousands = np.array([any(map(words.THOUSANDS, figures.table.titles)) for figures in tables])
+    records["in_thousands"] = in_thousands[of_table]
     if len(tables) == 1:
         return _with_own_titles(tables[0].lines), records
     sizes = [int(figures.records.combination.max()) + 1 for figures in tables]
@@ -47,19 +46,16 @@ def _with_own_titles(lines: list[Line]) -> list[Line]:
 
 
 def _context(figures: Figures, size: int) -> list[Line]:
-    """The sheet's name and the table's title may name its series, less any year or month in them."""
-    table = figures.table
-    texts = {"sheet": table.sheet.grid.sheet, "title": next(iter(table.captions), "")}
-    lines = []
-    for (title, text), period in zip(texts.items(), read_periods(list(texts.values())), strict=True):
-        label = (
-            ""
-            if period.month and not period.rest
-            else re.sub(r"[\s_,:(-]*(?<!\d)(?:19|20)\d\d(?:[-/]\d+)?年?\)?", "", text).strip(" _-,:")
-        )
-        is_draft = words.NO_NAME(label)
-        lines.append(Line.listing(["" if is_draft else label] * size, title, "rows", "heading"))
-    return lines
+    """The sheet's name and the table's title may name its series."""
+    texts = {"sheet": figures.table.sheet.grid.sheet, "title": next(iter(figures.table.captions), "")}
+    return [Line.listing([_name_in(text)] * size, title, "rows", "heading") for title, text in texts.items()]
+
+
+def _name_in(text: str) -> str:
+    """What is left without a year or month. `Sheet2` and `Final` name nothing."""
+    (period,) = read_periods([text])
+    name = re.sub(r"[\s_,:(-]*(?<!\d)(?:19|20)\d\d(?:[-/]\d+)?年?\)?", "", text).strip(" _-,:")
+    return "" if (period.month and not period.rest) or words.NO_NAME(name) else name
 
 
 def _named_like(figures: Figures, size: int, model: list[Line]) -> list[Line]:

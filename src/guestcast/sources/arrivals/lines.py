@@ -11,6 +11,7 @@ from guestcast.sources.arrivals.sheet import Sheet
 from guestcast.sources.cells.grid import as_typed
 
 Axis = Literal["rows", "columns"]
+AXES: tuple[Axis, Axis] = ("rows", "columns")
 # `heading` lines come from titles, sheet names and headings within a table. They name a series only at need.
 Role = Literal["label", "heading", "code"]
 
