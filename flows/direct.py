@@ -24,6 +24,7 @@ def orchestrated(workspace: Workspace) -> Iterator[None]:
     # The summary says what went wrong. Prefect's own account of it belongs in the dashboard.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     os.environ.setdefault("PREFECT_INTERNAL_LOGGING_LEVEL", "CRITICAL")
+    logging.raiseExceptions = False  # or each line that cannot be sent to the server prints an error
     # With Prefect's five, each of a run's last reports to a server that has gone would take a minute.
     os.environ.setdefault("PREFECT_CLIENT_MAX_RETRIES", "1")
     # The lock comes first, so that two first runs do not both set up Prefect's database.

@@ -1,19 +1,27 @@
 """The `guestcast` process."""
 
 import gc
+import os
 import sys
+import threading
 
 from guestcast.cli.main import main
 
-# Prefect, TensorFlow and Great Expectations make millions of lasting objects as they are imported. At Python's
-# own threshold, the collector spends a fifth of a command's time looking through them.
+# Prefect, TensorFlow and Great Expectations make millions of lasting objects as they are imported. At the
+# default threshold, the collector spends a fifth of a command's time looking through them.
 ALLOCATIONS_PER_COLLECTION = 100_000
+# On the way out, Prefect retries each unsent record for minutes if its server has gone.
+EXIT_SECONDS = 10
 
 
 def start() -> int:
     gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     status = main(sys.argv[1:])
-    gc.freeze()  # and would look through them all again on the way out
+    gc.freeze()  # spares one more look through them at exit
+    sys.stdout.flush()
+    deadline = threading.Timer(EXIT_SECONDS, os._exit, [status])
+    deadline.daemon = True
+    deadline.start()
     return status
 
 

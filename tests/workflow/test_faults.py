@@ -142,7 +142,7 @@ def test_the_server_goes_away_during_a_run_and_stays_away(tmp_path):
 
         office.body = arrivals("2019-04")
         done = guestcast("run", "--workspace", folder, env=environment)
-    assert (done.returncode, value(folder, ORIGIN)) == (0, APRIL)
+    assert (done.returncode, value(folder, ORIGIN)) == (0, APRIL), done.stdout + done.stderr
     assert "does not answer" in done.stderr
 
 

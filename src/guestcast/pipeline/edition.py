@@ -16,6 +16,7 @@ from guestcast.pipeline.job import Job, Request, Result
 from guestcast.pipeline.run import Run
 from guestcast.pipeline.train import train_and_predict
 from guestcast.pipeline.vintages import data_digest, read_data
+from guestcast.report.figures import DECISIONS
 from guestcast.warehouse import editions
 from guestcast.warehouse.database import transaction
 from guestcast.warehouse.editions import EditionRecord
@@ -24,8 +25,6 @@ from guestcast.warehouse.models import StoredModel, save_model
 from guestcast.warehouse.pins import pinned_model_id
 from guestcast.warehouse.retention import prune
 from guestcast.warehouse.track_record import last_replay
-
-DONE = {"keep": "kept", "update": "updated", "retrain": "trained in full"}
 
 log = logging.getLogger(__name__)
 
@@ -119,7 +118,7 @@ def commit(run: Run, job: Job, result: Result) -> None:
         run.tell(
             request.name,
             f"New edition: {rows.series.nunique():,} series from {outlook.origin} "
-            f"to {rows.month.max():%Y-%m}. The model was {DONE[decision.action]}: {decision.reason}.",
+            f"to {rows.month.max():%Y-%m}. The model was {DECISIONS[decision.action]}: {decision.reason}.",
         )
 
 
