@@ -14,6 +14,7 @@ from guestcast.settings.modelling import Modelling
 # With no month to learn from, the usual error of carrying a few weeks forward, as a logarithm.
 UNSEEN_SEASON = 0.35
 YEAR_TO_YEAR = 0.08  # likewise, of carrying a month forward a year
+FULL_MONTH = 0.97
 LEANING = ([24, 60], [0.7, 0])  # months of history, and the weight of last year against the monthly model
 
 
@@ -58,7 +59,17 @@ class MonthlyView:
             again = level[:, None] * np.exp(doubt[:, None] * SCORES)
             rising = reordered(paths, np.arange(len(SCORES))[None])
             result[measure] = rising + weight[:, None] * (again - rising)
-        return result
+        if (nights := self._past.get((books.hotel.name, "room_nights"))) is None:
+            return result
+        fits = _share_that_fits(books, nights, result["room_nights"][:, 0])
+        return {measure: paths * fits[:, None] for measure, paths in result.items()}
+
+
+def _share_that_fits(books: Books, past: pd.Series, nights: np.ndarray) -> np.ndarray:
+    """No house is full on every night of a month, so growth stops short of that, or at its record."""
+    best = (past / past.index.days_in_month).max()
+    most = max(best, FULL_MONTH * books.limit.max()) * books.months.days_in_month.to_numpy()
+    return np.minimum(1, most / nights.clip(min=1e-9))
 
 
 def _growth(books: Books, past: pd.Series, daily: np.ndarray) -> float:
