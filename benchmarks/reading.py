@@ -2,7 +2,7 @@
 
     python benchmarks/reading.py [--bookings 1000000] [--series 20000] [--data ../shared]
 
-Times are CPU seconds, the best of two, without the import of Great Expectations.
+Times are the best of three, without the import of Great Expectations.
 """
 
 import argparse
@@ -17,7 +17,6 @@ import pandas as pd
 from guestcast.demo.hotel import simulate_hotel
 from guestcast.pipeline.validate import validate_file
 from guestcast.settings.source import Source
-from guestcast.sources.reading import read_file
 
 TODAY = date(2026, 3, 20)
 
@@ -43,19 +42,20 @@ def write_arrivals(long, wide, count):
 
 
 def seconds(work, *arguments):
+    """CPU time and time on the clock, which differ because both readers use threads."""
     times = []
-    for _ in range(2):
-        start = time.process_time()
+    for _ in range(3):
+        start = np.array([time.process_time(), time.perf_counter()])
         work(*arguments)
-        times.append(time.process_time() - start)
-    return min(times)
+        times.append([time.process_time(), time.perf_counter()] - start)
+    return np.min(times, axis=0)
 
 
 def report(name, path):
     bare = seconds(pd.read_csv, path)
-    reading = seconds(read_file, path, Source())
     validating = seconds(validate_file, path, Source(), None, TODAY)
-    print(f"{name:28} {bare:8.2f} {reading:6.2f} {validating:8.2f} {validating / bare:6.1f}", flush=True)
+    cpu_ratio, clock_ratio = validating / bare
+    print(f"{name:28} {validating[0]:8.2f} {cpu_ratio:10.1f} {clock_ratio:12.1f}", flush=True)
 
 
 def main():
@@ -64,7 +64,7 @@ def main():
     parser.add_argument("--series", type=int, default=20_000)
     parser.add_argument("--data", type=Path, default=Path("../shared"))
     args = parser.parse_args()
-    print(f"{'':28} {'read_csv':>8} {'read':>6} {'validate':>8} {'ratio':>6}")
+    print(f"{'':28} {'CPU s':>8} {'CPU ratio':>10} {'clock ratio':>12}")
     with tempfile.TemporaryDirectory() as folder:
         path, wide = Path(folder, "long.csv"), Path(folder, "wide.csv")
         for count in (args.bookings // 10, args.bookings):

@@ -238,6 +238,7 @@ def test_a_repeat_is_another_booking_only_without_ids(tmp_path):
     assert len(read(save(tmp_path / "b.csv", HEADER + f"7,{line}" * 3 + f",{line}" * 2)).data.bookings) == 3
     differing = read(save(tmp_path / "b.csv", f"{GOOD}G1,{line}"))
     assert differing.rejected.line.tolist() == [2, 22]
+    assert len(read(tmp_path / "b.csv", columns={"booking_id": ""}).data.bookings) == 21
 
 
 def test_guests_details_reach_nothing_even_when_cells_slip(tmp_path):

@@ -1,5 +1,4 @@
-"""A user's regressors: `driver, month, value`, or a column for each driver, with `series`
-if they differ by market."""
+"""Regressors: `driver, month, value`, or a column for each; with `series` if they differ by market."""
 
 from pathlib import Path
 

@@ -1,5 +1,4 @@
-"""Markets that were probably renamed, split or dropped, with the alias lines that would
-join their history."""
+"""Markets that seem renamed, split or dropped, with the aliases that would join their history."""
 
 import json
 
@@ -49,8 +48,7 @@ def _by_month(observations: pd.DataFrame, measure: str) -> pd.DataFrame:
 
 
 def _is_dropped(history: pd.Series, new: pd.DataFrame, compared: bool) -> bool:
-    """Late is not vanished: a series is dropped once it has long been silent, or its own
-    months are left out."""
+    """Late is not vanished: a dropped series has long been silent, or has lost its known months."""
     silent = history.index[-1] <= new.index[-1] - pd.DateOffset(months=ENDED_AFTER_MONTHS)
     return silent or (compared and history.index[-1] >= new.index[0])
 

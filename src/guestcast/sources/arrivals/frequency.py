@@ -48,8 +48,7 @@ def refuse_odd_series(rows: pd.DataFrame, may_be_cumulative: bool) -> None:
 def first_month_if_cumulative(
     series: np.ndarray, months: np.ndarray, values: np.ndarray, titled_so: bool
 ) -> int | None:
-    """The calendar month, from 0, in which running totals start again; None if these are
-    no running totals."""
+    """The calendar month, from 0, in which running totals start again; None for other figures."""
     known = np.flatnonzero(values > 0)
     order = known[np.lexsort((months[known], series[known]))]
     series, months, values = series[order], months[order], values[order]
@@ -89,8 +88,7 @@ def month_by_month(rows: pd.DataFrame, first_month: int) -> pd.DataFrame:
 
 
 def template_months(rows: pd.DataFrame) -> pd.Series:
-    """The last months, if their only figures are a few zeros: the sums of cells that are
-    not yet filled in."""
+    """The last months, if they hold only a few zeros: the sums of cells not yet filled in."""
     last = rows.month[rows.value > 0].max()
     later = rows.month > last
     if not later.any():

@@ -13,8 +13,7 @@ from guestcast.sources.cells.periods import read_periods
 
 
 def join_tables(tables: list[Figures]) -> tuple[list[Line], pd.DataFrame]:
-    """The lines of all the tables, with a label for each combination, and the records
-    that point into them."""
+    """All the tables' lines, with a label for each combination, and the records that point to them."""
     sheets = pd.Categorical([figures.table.sheet.grid.sheet for figures in tables])
     records = pd.concat([figures.records for figures in tables], ignore_index=True)
     of_table = np.repeat(np.arange(len(tables)), [len(figures.records) for figures in tables])
@@ -68,8 +67,7 @@ def _named_like(figures: Figures, size: int, model: list[Line]) -> list[Line]:
 
 
 def _titled_like(lines: list[Line], model: list[Line]) -> list[Line]:
-    """One year's `Country` is another's `Country of residence`, so lines are matched by
-    position if not by title."""
+    """One year's `Country` is another's `Residence`, so lines with other titles match by position."""
     own, theirs = ([line for line in each if line.role != "heading"] for each in (lines, model))
     if len(own) != len(theirs) or {line.title for line in own} == {line.title for line in theirs}:
         return lines

@@ -22,8 +22,7 @@ LONE_CELL = 0.4  # a month alone in its row may be a title
 
 @dataclass(frozen=True)
 class MonthLines:
-    """Months run down one or more `columns` (tables side by side), or across `rows`
-    (tables one below another)."""
+    """Months run down `columns` (tables side by side) or across `rows` (one below another)."""
 
     columns: tuple[int, ...] = ()
     rows: tuple[int, ...] = ()

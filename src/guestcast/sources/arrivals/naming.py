@@ -1,5 +1,4 @@
-"""Naming series by the fewest labels that tell them apart, so that a name outlasts a
-change of description."""
+"""Naming series by the fewest labels that tell them apart, so that names outlast descriptions."""
 
 import re
 from dataclasses import dataclass, replace

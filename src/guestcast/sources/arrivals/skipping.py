@@ -119,8 +119,7 @@ def skip_longer_periods(skips: Skips, lines: list[Line]) -> None:
 
 
 def skip_unlabelled_rates(skips: Skips, months: Line, lines: list[Line]) -> None:
-    """Rates whatever they are called: labels whose figures are signed or small fractions,
-    among plain counts."""
+    """Rates by any name: labels whose figures are signed or small fractions, among counts."""
     sheet, codes = skips.table.sheet, skips.codes()
     figures, signed = (sheet.parts.digits != "").to_numpy()[codes], sheet.signed[codes]
     is_plain = any(name_key(line.title) == "series" for line in lines)  # its negative values are mistakes

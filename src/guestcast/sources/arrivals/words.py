@@ -6,8 +6,7 @@ from guestcast.sources.cells.month_names import folded
 
 
 class Words:
-    """`whole` must be the entire label, `words` may stand anywhere in it, and `signs`
-    need no word boundary."""
+    """`whole` is the entire label, `words` stand anywhere in it, and `signs` even inside a word."""
 
     def __init__(self, whole: str = "", words: str = "", signs: str = "") -> None:
         forms = ((whole, r"^\W*(?:{})\W*$"), (words, r"(?<![^\W\d_])(?:{})(?![^\W\d_])"), (signs, "{}"))
@@ -168,6 +167,5 @@ def before_release_date(title: str) -> str:
 
 
 def is_remark(text: str) -> bool:
-    """A note that happens to stand above or below a table: `Unit: persons`, `Source:
-    ...`, `* provisional`."""
+    """A note above or below a table: `Unit: persons`, `Source: ...`, `* provisional`."""
     return bool(re.search(r"[:：]|^[*＊※注]", text)) or ABOUT_THE_FILE(text)

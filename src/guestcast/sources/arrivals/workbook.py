@@ -154,8 +154,7 @@ def _table_name(table: Table, read: list[Figures]) -> str:
 
 
 def _nothing_monthly(grids: list[Grid], report: list[str]) -> RefusedFileError:
-    """Cells are never quoted here: the file may be an export that was not recognised,
-    full of guests' names."""
+    """No cell is quoted: the file may be an unrecognised export, full of guests' names."""
     short = [text for grid in grids for text in grid.texts[:2000] if len(text) < 25]
     quarters = sum(period.longer for period in read_periods(short))
     if any(YEAR_TO_DATE in line for line in report):

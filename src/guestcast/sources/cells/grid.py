@@ -5,6 +5,7 @@ is done once for all the cells that repeat it.
 """
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -71,17 +72,21 @@ def encode(columns: Sequence[pa.Array | pa.ChunkedArray]) -> tuple[np.ndarray, p
     codes = np.zeros((len(columns[0]) if columns else 0, len(columns)), np.int32, order="F")
     found, start = [pa.array([""], pa.large_string())], 1
     # Column by column first, since most columns have few enough texts to be looked up quickly.
-    for place, column in enumerate(columns):
-        encoded = pc.dictionary_encode(column, null_encoding="encode")
-        encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
-        codes[:, place] = encoded.indices.to_numpy() + start
-        found.append(encoded.dictionary)
-        start += len(encoded.dictionary)
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        for place, encoded in enumerate(threads.map(_encoded, columns)):
+            codes[:, place] = encoded.indices.to_numpy() + start
+            found.append(encoded.dictionary)
+            start += len(encoded.dictionary)
     tidy = pc.dictionary_encode(_tidied(pc.fill_null(pa.concat_arrays(found), "")))
     recode = tidy.indices.to_numpy()
     for place in range(len(columns)):
         codes[:, place] = recode[codes[:, place]]
     return codes, pd.Series(tidy.dictionary, dtype="str")
+
+
+def _encoded(column: pa.Array | pa.ChunkedArray) -> pa.DictionaryArray:
+    encoded = pc.dictionary_encode(column, null_encoding="encode")
+    return encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
 
 
 def _tidied(texts: pa.Array) -> pa.Array:

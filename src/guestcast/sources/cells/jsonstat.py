@@ -69,8 +69,7 @@ def _by_position(cells: list[Any] | dict[Any, Any]) -> dict[int, Any]:
 
 
 def _category_names(dimension: dict[str, Any], is_time: bool) -> list[str]:
-    """Codes outlast labels, so they name the series, unless they are bare numbers that
-    tell a reader nothing."""
+    """Codes outlast labels, so they name the series, unless they are bare numbers."""
     codes = category_codes(dimension)
     labels = [dimension["category"].get("label", {}).get(code, code) for code in codes]
     numbered = any(code.isdigit() and not (is_time and len(code) == 6) for code in codes)

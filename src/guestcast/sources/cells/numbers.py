@@ -31,8 +31,7 @@ HABIT_CELLS = 24
 
 
 def split_numbers(texts: pd.Series) -> pd.DataFrame:
-    """Each text's `digits` (empty if it is no number), its `exponent`, and what stands
-    `before` and `after`."""
+    """Each text's `digits` (empty if none), its `exponent`, and what stands `before` and `after`."""
     parts = pd.DataFrame({"before": "", "digits": texts, "exponent": "", "after": ""})
     dressed = ~texts.str.fullmatch(r"[0-9]+(?:\.[0-9]+)?")
     some = texts[dressed]

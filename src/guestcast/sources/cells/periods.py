@@ -175,8 +175,7 @@ def _from_words(text: str, words: list[str], names: dict[str, int]) -> Period:
 def read_months(
     texts: Sequence[str], order: DateOrder | None, where: str
 ) -> tuple[list[Period], DateOrder | None]:
-    """As `read_periods`, for cells known to be months: dates must have a settled order
-    and be one to a month."""
+    """As `read_periods`, for cells known to be months: dates need one order, and one to a month."""
     plain = [_unmarked(text)[0] for text in dates.without_times(pd.Series(texts, dtype="str"))]
     orders: Sequence[DateOrder | None] = [order] if order else dates.possible_orders(plain, where) or [None]
     readings = {each: read_periods(texts, each) for each in orders}
