@@ -90,14 +90,14 @@ def test_a_file_that_contradicts_what_is_stored_is_refused(validate, values, cau
 
 
 def test_a_rejected_figure_shrinks_no_total(tmp_path):
-    spoilt = panel() | {("India", "2023-05"): -4}
+    spoilt = panel() | {("India", "2023-05"): -4, ("Brazil", "2022-01"): "oops"}
     rows = [
         ["region", "market", "month", "value"],
         *([key[0] < "D", *key, value] for key, value in spoilt.items()),
     ]
     totals = actuals(read(save(tmp_path / "t.csv", rows)).data, Source()).dropna(subset="value")
     months = set(totals.month[totals.series == "Total"].dt.strftime("%Y-%m"))
-    assert {month for _, month in panel()} - months == {"2023-05"}
+    assert {month for _, month in panel()} - months == {"2022-01", "2023-05"}
 
 
 def test_a_rejected_first_figure_is_suppressed_but_replaces_no_stored_one(validate, tmp_path):

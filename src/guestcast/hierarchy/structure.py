@@ -35,11 +35,12 @@ def find_hierarchy(panel: Panel, source: Totals) -> Hierarchy:
     declared.check_names(source, grid.keys["series"], panel.dimensions)
     series, parts, actuals, history, notes = [], [], [observations], [observations], []
     exceeded = []
+    first_listed = _first_listed(observations, grid)
     measures = grid.keys.groupby("measure", sort=False).indices
     for measure, rows in measures.items():
         own = Grid(grid.keys.iloc[rows], grid.months, grid.values[rows])
         cells, members = _cells(own, panel.dimensions, source, names.is_additive(measure))
-        nodes = build_tree(cells, own.keys["series"].tolist(), members, own.values)
+        nodes = build_tree(cells, own.keys["series"].tolist(), members, own.values, first_listed[rows])
         series.append(_series(nodes, cells, measure, grid.months))
         exceeded += [node.exceeded for node in nodes]
         parts += [(total.name, measure, leaf.name) for total in nodes for leaf in total.leaves]
@@ -67,6 +68,11 @@ def _grid(panel: Panel) -> Grid:
     span = known if len(known) else observations["month"]
     months = pd.date_range(span.min(), span.max(), freq="MS", unit=span.dt.unit)
     return grid_of(observations, keys.reset_index(drop=True), months)
+
+
+def _first_listed(observations: pd.DataFrame, grid: Grid) -> np.ndarray:
+    first_months = observations.groupby(SERIES_KEY, sort=False)["month"].min()
+    return grid.months.searchsorted(first_months.reindex(pd.MultiIndex.from_frame(grid.keys)))
 
 
 def _cells(

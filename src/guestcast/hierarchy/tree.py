@@ -18,6 +18,7 @@ class Node:
     published: bool
     values: np.ndarray  # its actuals
     history: np.ndarray  # the same, with estimates where a part has a hole: what the model learns from
+    first_listed: int | None = None  # the column of a published series' first row, which may be suppressed
     is_leaf: bool = False
     parent: "Node | None" = None
     leaves: list["Node"] = field(default_factory=list)
@@ -30,11 +31,13 @@ class Node:
         return not self.is_leaf and not self.leaves
 
 
-def build_tree(cells: Cells, series: list[str], members: np.ndarray, values: np.ndarray) -> list[Node]:
+def build_tree(
+    cells: Cells, series: list[str], members: np.ndarray, values: np.ndarray, first_listed: np.ndarray
+) -> list[Node]:
     """The published series in their order, then computed totals and remainders."""
     published = [
-        Node(name, tuple(cell), True, row, row)
-        for name, cell, row in zip(series, members.tolist(), values, strict=True)
+        Node(name, tuple(cell), True, row, row, first)
+        for name, cell, row, first in zip(series, members.tolist(), values, first_listed, strict=True)
     ]
     tree = _Tree(cells, published)
     heights = sorted({cells.height(cell) for cell in tree.totals})
@@ -100,6 +103,9 @@ class _Tree:
         history = np.array([leaf.history for leaf in leaves])
         counted = as_parts(history)
         exact = np.where(np.isfinite(history), [leaf.values for leaf in leaves], counted)
+        for row, leaf in enumerate(leaves):
+            if leaf.first_listed is not None:  # suppressed months before its first value are not zero
+                exact[row, leaf.first_listed : np.isfinite(leaf.history).argmax()] = np.nan
         self.exact = np.vstack([self.exact, exact])
         self.estimated = np.vstack([self.estimated, without_holes(counted)])
         self.spans = np.vstack([self.spans, np.isfinite(history)])
