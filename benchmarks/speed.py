@@ -13,8 +13,8 @@ from pathlib import Path
 
 from workloads import GUESTCAST, Cost, deliver, measure
 
-# Series, and hotels of about 50,000 bookings. The last is ten times the one before it.
-SIZES = {"usual": (100, 1), "large": (2_000, 10), "national": (20_000, 100)}
+# Series, and hotels of about 57,000 bookings. The last is ten times the one before it.
+SIZES = {"usual": (100, 1), "large": (2_000, 9), "national": (20_000, 90)}
 FIRST_DAY, SECOND_DAY = date(2026, 1, 1), date(2026, 2, 1)
 EMPTY_FLOW = "from prefect import flow; flow(lambda: None, name='empty')()"
 REPEATS = 3

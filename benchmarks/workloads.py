@@ -69,7 +69,7 @@ def markets(count: int, day: date) -> pd.DataFrame:
 
 
 def hotels(count: int, day: date) -> pd.DataFrame:
-    """About 50,000 bookings a hotel on the first day of 2026. A chain repeats a few patterns."""
+    """About 57,000 bookings a hotel on the first day of 2026. A chain repeats a few patterns."""
     patterns = [
         simulate_hotel(seed, day, rooms=125, peak_month=1 + seed)
         for seed in range(min(count, HOTEL_PATTERNS))
