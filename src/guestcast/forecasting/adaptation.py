@@ -14,7 +14,7 @@ from guestcast.forecasting.windows import LONGEST_STEP, Examples
 ORIGINS, SERIES_PER_ORIGIN = 100, 48
 FEWEST_WINDOWS = 24
 VALIDATION_MONTHS = 3
-STEPS, ROWS, RATE = 32, 128, 2e-4
+STEPS, ROWS, RATE = 32, 128, 1e-4
 # A shock is the panel's when it holds this share of the series.
 WIDESPREAD = 0.3
 

@@ -88,13 +88,17 @@ def sensitivities(parts: Decomposition, calendar: np.ndarray) -> np.ndarray:
             evidence = 0.5 * (np.log(doubt / variance[k]) + size**2 / doubt - mean[k] ** 2 / variance[k])
             felt = 1 / (1 + (1 / chance[k] - 1) * np.exp(-evidence.clip(-30, 30)))
             effects[:, k] = felt * size
-            count = felt.sum() + CONVICTION
-            chance[k] = (felt.sum() + CONVICTION * CHANCE) / (len(felt) + CONVICTION)
-            mean[k] = (felt * size).sum() / count
-            variance[k] = ((felt * ((size - mean[k]) ** 2 + doubt)).sum() + 0.3 * SIZE**2) / (count - 2.7)
-    return effects * np.where(
-        np.isin(EFFECTS, DRIFTING), (parts.calm_years[:, None] / DRIFT_YEARS).clip(max=1) ** 2, 1
-    )
+            chance[k], mean[k], variance[k] = _panel_prior(felt, size, doubt)
+    trust = (parts.calm_years[:, None] / DRIFT_YEARS).clip(max=1) ** 2
+    return effects * np.where(np.isin(EFFECTS, DRIFTING), trust, 1)
+
+
+def _panel_prior(felt: np.ndarray, size: np.ndarray, doubt: np.ndarray) -> tuple[float, float, float]:
+    """The share of series that feel an effect, and the mean and variance of its size."""
+    chance = (felt.sum() + CONVICTION * CHANCE) / (len(felt) + CONVICTION)
+    mean = (felt * size).sum() / (felt.sum() + CONVICTION)
+    scatter, conviction = (felt * ((size - mean) ** 2 + doubt)).sum(), CONVICTION / 10
+    return chance, mean, (scatter + conviction * SIZE**2) / (felt.sum() + conviction)
 
 
 def _evidence(parts: Decomposition, calendar: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
-"""A history made ready for the networks: shocks marked, and calendar effects and drivers taken out."""
+"""A history made ready for the networks: spikes blanked, shocks marked, and calendar effects and drivers taken out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from guestcast.settings.modelling import DeclaredShock
 
 # The networks have nothing to learn from older months, and time and memory should not grow with them.
 MONTHS_USED = 2 * WINDOW_MONTHS
+SPIKE = 4
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Prepared:
 
 def prepare(history: History, drivers: pd.DataFrame | None, declared: Sequence[DeclaredShock]) -> Prepared:
     recent = history.latest(MONTHS_USED)
+    recent = replace(recent, values=_without_spikes(recent.values))
     months, marked = recent.months(LONGEST_STEP), declared_months(recent, declared)
     parts = _decomposed(recent.values, find_shocks(recent.values, marked))
     calendar = calendar_of(months)
@@ -51,6 +53,15 @@ def prepare(history: History, drivers: pd.DataFrame | None, declared: Sequence[D
         logs += driven
     values = recent.values / np.exp(logs[:, :MONTHS_USED])
     return Prepared(months, recent.last, values, find_shocks(values, marked), np.exp(logs), doubt)
+
+
+def _without_spikes(values: np.ndarray) -> np.ndarray:
+    """Blanks a month that towers over steady neighbours and over the same month of adjacent years."""
+    padded = np.pad(values, ((0, 0), (12, 12)), constant_values=np.nan)
+    year_before, before, after, year_after = (padded[:, at : at + values.shape[1]] for at in (0, 11, 13, 24))
+    around = np.array([before, after, np.fmax(year_before, year_after)])
+    highest, lowest = around.max(axis=0), around.min(axis=0)
+    return np.where((values > SPIKE * highest) & (SPIKE * lowest > highest), np.nan, values)
 
 
 def _decomposed(values: np.ndarray, shocks: Shocks) -> Decomposition:

@@ -98,9 +98,12 @@ class _Watch:
         self.level = mean_of_known(self.normal, axis=0)
 
     def _starting(self, fall: np.ndarray, comparable: np.ndarray) -> np.ndarray:
-        alone = fall > np.maximum(OWN_FALL, OWN_FALL_IN_DEVIATIONS * self.deviation)
+        deviation = self.deviation * (
+            1 + 6 / (self.compared + 1)
+        )  # one measured on few months may be too small
+        alone = fall > np.maximum(OWN_FALL, OWN_FALL_IN_DEVIATIONS * deviation)
         # Clipped, so that it takes many series, and not one deep fall, to speak for the panel.
-        precision = comparable * (self.level > 0) / (self.deviation**2 + 0.01)
+        precision = comparable * (self.level > 0) / (deviation**2 + 0.01)
         panel_fall = weighted_mean(fall.clip(-0.7, 0.7), precision)
         clear = panel_fall > np.maximum(PANEL_FALL, 3 / np.sqrt(precision.sum(axis=-1) + 1e-9))
         return alone | (clear[..., None] & (fall > FALL_WITH_PANEL))

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 # Batches of about 2,400 windows of each kind.
 MIX = {"simulated": 64, "tourism": 64, "general": 8}
-STEPS, ROWS = 5000, 256
+STEPS, ROWS = 5500, 256
 RATE, WARM_UP_STEPS, WEIGHT_DECAY = 4e-3, 100, 0.12
 
 

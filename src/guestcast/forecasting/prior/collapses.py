@@ -18,7 +18,14 @@ def simulate_shocks(dice: Dice, origin: int) -> np.ndarray:
     everywhere = dice.chance(0.16, dice.panel)
     local = dice.chance(0.2, dice.panel) & dice.chance(dice.magnitude(0.04, 0.4, dice.panel), dice.series)
     share = share * np.where(everywhere | local, _scare(dice, origin), 1)
-    return share * _own_fortunes(dice, origin)
+    return share * _own_fortunes(dice, origin) * _blips(dice, origin)
+
+
+def _blips(dice: Dice, origin: int) -> np.ndarray:
+    """One month that is empty or enormous, through an event or a mistake, and means nothing for the next."""
+    month = origin + 1 - np.floor(dice.magnitude(1, 100, dice.series))
+    size = dice.chance(0.65, dice.series) * dice.magnitude(0.1, 30, dice.series)
+    return np.where(dice.chance(0.03, dice.series) & (dice.time == month), size, 1)
 
 
 def _own_fortunes(dice: Dice, origin: int) -> np.ndarray:

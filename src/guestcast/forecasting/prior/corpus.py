@@ -12,6 +12,7 @@ from guestcast.forecasting.prior.simulation import (
     simulate_demand,
     simulate_trend,
     with_gaps,
+    with_totals,
 )
 from guestcast.forecasting.shocks import find_shocks
 from guestcast.forecasting.windows import LONGEST_STEP, WINDOW_MONTHS, Examples, Windows, windows_at
@@ -36,7 +37,7 @@ def training_batch(kind: str, random: np.random.Generator) -> Examples:
     demand = simulate_demand(dice) if kind == "simulated" else _varied(dice, real_series(kind))
     demand = demand * simulate_shocks(dice, ORIGIN)
     if kind == "simulated":
-        demand = as_counted(dice, demand)
+        demand = with_totals(dice, as_counted(dice, demand))
     demand = with_gaps(dice, demand, ORIGIN).astype(np.float32)
     past, future = demand[..., :WINDOW_MONTHS], demand[..., ORIGIN:].reshape(-1, LONGEST_STEP + 1)
     return Examples.of(windows_at(past, find_shocks(past)), future)

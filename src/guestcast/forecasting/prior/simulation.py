@@ -75,6 +75,15 @@ def as_counted(dice: Dice, demand: np.ndarray) -> np.ndarray:
     return demand
 
 
+def with_totals(dice: Dice, demand: np.ndarray) -> np.ndarray:
+    """In some panels the first series is the sum of the rest, which differ widely in size."""
+    if demand.shape[1] < 3:
+        return demand
+    total = (demand * dice.magnitude(0.02, 1, dice.series))[:, 1:].sum(axis=1, keepdims=True)
+    first = np.where(dice.chance(0.5, dice.panel), total, demand[:, :1])
+    return np.concatenate([first, demand[:, 1:]], axis=1)
+
+
 def with_gaps(dice: Dice, demand: np.ndarray, origin: int) -> np.ndarray:
     """Some panels and series young, some with holes, and some shut for part of each year."""
     young_panel = np.where(dice.chance(0.22, dice.panel), dice.magnitude(8, 90, dice.panel), np.inf)
