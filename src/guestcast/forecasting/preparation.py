@@ -1,4 +1,4 @@
-"""A history made ready for the networks: spikes blanked, shocks marked, and calendar effects and drivers taken out."""
+"""A history made ready for the networks: shocks marked; spikes, calendar effects and drivers taken out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

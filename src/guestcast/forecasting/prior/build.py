@@ -40,7 +40,7 @@ def train_member(member: str, mix: dict[str, int], seed: int) -> Weights:
 def calibrate(weights: Weights, mix: dict[str, int], seed: int) -> np.ndarray:
     """The width that the members' mean needs at each step ahead, on windows that none was trained on."""
     unseen = corpus(
-        {kind: count // 8 for kind, count in mix.items()}, np.random.default_rng([seed, len(MEMBERS)])
+        {kind: -(-count // 8) for kind, count in mix.items()}, np.random.default_rng([seed, len(MEMBERS)])
     )
     networks, kept = networks_for(weights, unseen.windows), slice(None, None, 8)
     outputs, targets = networks.outputs(weights, unseen.windows[kept], LONGEST_STEP), unseen.targets[kept]
