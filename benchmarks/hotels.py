@@ -62,7 +62,7 @@ def fit_risk_once() -> AbstractContextManager[object]:
     fitted, fit_risk = {}, risk.fit_risk
 
     def remembered(hotels: list[Property], start: Weights | None, seed: int) -> tuple[Weights, float | None]:
-        if (key := (seed, *hotels[0].bookings)) not in fitted:
+        if (key := (hotels[0].name, hotels[0].today, *hotels[0].bookings)) not in fitted:
             fitted[key] = fit_risk(hotels, start, seed)
         return fitted[key]
 
@@ -136,7 +136,7 @@ def components(data: Path) -> None:
     plain_mean = {name: 0 * array for name, array in network.pretrained().items()}
     without = {
         "nothing": nullcontext(),
-        "pickup rules": patch("guestcast.hotels.totals.RULE_SHARE", 0),
+        "pickup rules": patch("guestcast.hotels.totals.RULE_BOUND", 0),
         "adapting": patch.object(network, "adapt", lambda weights, *_: (weights, None, None)),
         "the Bi-LSTM": patch.object(network, "adapt", lambda *_: (plain_mean, None, None)),
         "the risk network": patch.object(risk, "fit_risk", lambda *_: (risk.untrained(0), None)),

@@ -21,9 +21,11 @@ Paths = dict[str, np.ndarray]
 _LEVELS = (np.arange(DRAWS) + 0.5) / DRAWS
 SCORES = np.r_[0, np.log(_LEVELS / (1 - _LEVELS)) / np.log(4)]
 MONTH_TO_MONTH, BETWEEN_MEASURES = 0.6, 0.8
-RULE_SHARE, RULE_BOUND = 0.3, 2.0  # the bound is in the network's expected errors
+# The network is at its weakest on how long the guests to come will stay, so arrivals need the rule most.
+RULE_SHARES = {"arrivals": 0.3, "room_nights": 0.1, "revenue": 0.1}
+RULE_BOUND = 2.0  # in the network's expected errors
 # The network states its own error. With the rule beside it, real and simulated hotels needed only this much.
-NARROWING = 0.7
+NARROWING = 0.63
 
 
 def draw_ranks(random: np.random.Generator, months: int) -> Paths:
@@ -75,7 +77,9 @@ def _towards_last_years_pickup(books: Books, nightly: Nightly) -> tuple[Figures,
         # Without cancellation dates last year's books are unknown, but its late bookings are not.
         rule = np.where(np.isnan(gross[name]), by_month(books.held[name], days) + net[name], gross[name])
         bound = RULE_BOUND * by_month(nightly.error[name], days)
-        shifts[name] = RULE_SHARE * np.nan_to_num(rule - by_month(daily, days)).clip(-bound, bound) * whole
+        shifts[name] = (
+            RULE_SHARES[name] * np.nan_to_num(rule - by_month(daily, days)).clip(-bound, bound) * whole
+        )
     return shifts, ~np.isnan(net["arrivals"])
 
 
