@@ -9,13 +9,18 @@ import argparse
 import shutil
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import DECILES, QUANTILES
+from guestcast import engine
+from guestcast.contracts import DECILES, QUANTILES, Model
 from guestcast.pipeline.replay import replay_source
 from guestcast.pipeline.run import writing
 from guestcast.workspace import Workspace
@@ -24,17 +29,37 @@ CONFIGURATION = 'horizon = 12\n[sources.panel]\nkind = "arrivals"\npath = "panel
 FORECASTS = "FROM standing_forecasts JOIN actuals USING (source, series, measure, month)"
 
 
+@contextmanager
+def timed_training() -> Iterator[list[float]]:
+    """The CPU seconds of each fit, trials included."""
+    fit, seconds = engine.fit, []
+
+    def timed(*arguments: Any) -> Model:
+        started = time.process_time()
+        model = fit(*arguments)
+        seconds.append(time.process_time() - started)
+        return model
+
+    with patch.object(engine, "fit", timed):
+        yield seconds
+
+
 def replayed(panel: Path, months: pd.DatetimeIndex, retrain: bool) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         shutil.copyfile(panel, Path(folder, "panel.csv"))
         Path(folder, "guestcast.toml").write_text(CONFIGURATION)
         started = time.process_time()
-        with writing(Workspace.at(folder), "replay") as run:
+        with writing(Workspace.at(folder), "replay") as run, timed_training() as trainings:
             replay_source(replace(run, retrain=retrain), "panel", months[0].date(), months[-1].date())
             forecasts = run.db.execute(FORECASTS).df()
             retrains = run.db.execute("FROM editions WHERE decision = 'retrain'").fetchall()
         seconds = time.process_time() - started
-    return {"loss": quantile_loss(forecasts), "retrains": len(retrains), "cpu_seconds": seconds}
+    return {
+        "loss": quantile_loss(forecasts),
+        "retrains": len(retrains),
+        "training_seconds": sum(trainings),
+        "cpu_seconds": seconds,
+    }
 
 
 def quantile_loss(forecasts: pd.DataFrame) -> float:
@@ -56,11 +81,13 @@ def main() -> None:
     months = pd.date_range(args.first, periods=args.months, freq="MS")
     for name in args.panels:
         panel = args.shared / "scoreboard" / "panels" / f"{name}.csv"
-        # The policy goes first, so it is the one that pays for the imports.
+        # Imports and tracing are paid once in a process, so neither side is charged for them.
+        start_up = replayed(panel, months[:2], False)["cpu_seconds"]
         table = pd.DataFrame(
             {"policy": replayed(panel, months, False), "retrain": replayed(panel, months, True)}
         )
         table["ratio"] = table.policy / table.retrain
+        print(f"Start-up, with two months: {start_up:.0f} CPU s")
         print(
             f"{name}, {len(months)} months from {args.first}",
             table.round(4).to_string(),
