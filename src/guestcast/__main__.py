@@ -18,7 +18,6 @@ def start() -> int:
     gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     status = main(sys.argv[1:])
     gc.freeze()  # spares one more look through them at exit
-    sys.stdout.flush()
     deadline = threading.Timer(EXIT_SECONDS, os._exit, [status])
     deadline.daemon = True
     deadline.start()

@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -33,7 +34,12 @@ def main(words: Sequence[str]) -> int:
     args = _parser(chosen=words[0] if words else None).parse_args(words)
     _show_progress()
     try:
-        return args.run(args)
+        status = args.run(args)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except (GuestcastError, OSError) as error:
         print(f"guestcast: {explain(error)}", file=sys.stderr)
         return error.exit_status if isinstance(error, GuestcastError) else 1
