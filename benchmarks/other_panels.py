@@ -49,7 +49,8 @@ def main():
     args = parser.parse_args()
     (args.folder / "panels").mkdir(parents=True, exist_ok=True)
     for name, table in panels(args.data):
-        complete = table.dropna(axis=1)
+        # The scoreboard scales by past changes, so a series that starts as all zeros cannot be scored.
+        complete = table.loc[:, table.head(24).sum() > 0].dropna(axis=1)
         rows = complete.stack().rename("value").reset_index()[["series", "month", "value"]]
         rows.to_csv(args.folder / "panels" / f"{name}.csv", index=False, date_format="%Y-%m")
         print(f"{name}: {complete.shape[1]} series, {len(complete)} months", flush=True)
