@@ -15,6 +15,7 @@ ORIGINS, SERIES_PER_ORIGIN = 100, 48
 FEWEST_WINDOWS = 24
 VALIDATION_MONTHS = 3
 STEPS, ROWS, RATE = 32, 128, 1e-4
+UPDATE_SHARE = 0.25
 # A shock is the panel's when it holds this share of the series.
 WIDESPREAD = 0.3
 
@@ -27,17 +28,20 @@ class Adapted:
 
 
 def adapt(prior: Weights, parent: Weights | None, prepared: Prepared, seed: int) -> Adapted:
-    """Train from the prior, or for half as long from the parent's weights.
+    """Train from the prior, or for a quarter as long from the parent's weights.
 
-    An update keeps half of what its parent learnt. Years of updates then settle where one training from the
-    prior would, instead of drifting further from it every month.
+    An update keeps three quarters of what its parent learnt. Years of updates then settle where one training
+    from the prior would, instead of drifting further from it every month.
     """
     random = np.random.default_rng(seed)
-    weights = prior if parent is None else {name: (prior[name] + parent[name]) / 2 for name in prior}
+    share, weights = 1.0, prior
+    if parent is not None:
+        share = UPDATE_SHARE
+        weights = {name: share * prior[name] + (1 - share) * parent[name] for name in prior}
     effort = int(np.sqrt(len(prepared.values) / 400).clip(1, 8))  # more series have more to teach
-    examples, training_loss = _training_examples(prepared, effort, random), None
+    examples, training_loss = _training_examples(prepared, effort, share, random), None
     if len(examples.targets) >= FEWEST_WINDOWS:
-        steps = effort * (STEPS if parent is None else STEPS // 2)
+        steps = round(share * effort * STEPS)
         batches = batches_of(_without_drift(examples, prior, random), ROWS, random)
         rates = RATE * (1 - np.arange(steps) / steps)
         weights, losses = networks_for(prior, examples.windows).train(weights, batches, rates)
@@ -45,12 +49,18 @@ def adapt(prior: Weights, parent: Weights | None, prepared: Prepared, seed: int)
     return Adapted(weights, training_loss, _validation_loss(weights, prepared, random))
 
 
-def _training_examples(prepared: Prepared, effort: int, random: np.random.Generator) -> Examples:
+def _training_examples(
+    prepared: Prepared, effort: int, share: float, random: np.random.Generator
+) -> Examples:
     """One pandemic is no guide to the next, nor to the errors of a calm year, so it is left out."""
     end = MONTHS_USED - VALIDATION_MONTHS
     shocked = prepared.shocks.age > 0
     widespread = shocked.sum(axis=0) > WIDESPREAD * np.isfinite(prepared.values).sum(axis=0)
     origins = np.arange(end - ORIGINS, end).repeat(effort) - 1
+    if share < 1:
+        # Making windows costs more than the steps do, so an update makes only as many as it will use.
+        needed = int(share * effort * STEPS * ROWS / min(len(prepared.values), SERIES_PER_ORIGIN))
+        origins = np.sort(random.permutation(origins)[:needed])
     series, rows, ahead = _sample(prepared, origins, random)
     values = columns_of(prepared.values[rows, :end], ahead)
     # A fall that is one series' own stays in, as one of the things that can happen in a calm year.
