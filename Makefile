@@ -13,8 +13,8 @@ demo: install  ## run a simulated destination and hotel, in demo/
 test: install .venv/old-duckdb  ## every test
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
-quick: install  ## the tests that start no server and train no network
-	$(BIN)/pytest -m "not slow"
+quick: install  ## the tests that need no server, browser, training or long series of runs
+	$(BIN)/pytest -n auto --maxprocesses 4 -m "not slow"
 
 lint: install
 	$(BIN)/ruff check .

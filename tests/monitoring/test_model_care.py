@@ -8,6 +8,8 @@ from guestcast.contracts import QUANTILES
 from guestcast.warehouse.schema import opened
 from guestcast.workspace import Workspace
 
+pytestmark = pytest.mark.slow
+
 CURRENT = "SELECT model_id, decision, reason FROM editions WHERE is_current"
 
 

@@ -3,6 +3,8 @@ from datetime import date
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.slow
+
 ALERTS = "SELECT rule, series, severity, status FROM alerts ORDER BY rank"
 
 

@@ -8,6 +8,8 @@ from guestcast.monitoring.digest import addresses, compose
 from guestcast.pipeline.notify import notify_of_failure
 from guestcast.workspace import Workspace
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def hook(monkeypatch):

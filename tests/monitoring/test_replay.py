@@ -1,8 +1,11 @@
 from datetime import date
 
+import pytest
 from support.receiver import receiver
 
 from guestcast.demo.hotel import simulate_hotel
+
+pytestmark = pytest.mark.slow
 
 SPRING = ("replay", "--from", "2024-01", "--to", "2024-04")
 

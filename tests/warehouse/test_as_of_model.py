@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path
 
 import pandas as pd
+import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
@@ -18,6 +19,8 @@ from guestcast.pipeline.run import conclude, started
 from guestcast.pipeline.vintages import read_data
 from guestcast.warehouse.loads import read_loads
 from guestcast.workspace import Workspace
+
+pytestmark = pytest.mark.slow
 
 MONTHS = [date(2019, month, 1) for month in range(1, 9)]
 RELEASES = [date(2019, 9, day) for day in range(10, 28)]

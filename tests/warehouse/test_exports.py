@@ -7,6 +7,8 @@ from support.workspaces import drop, forecasts, make_workspace, query, step_thro
 from guestcast.cli.main import main
 from guestcast.demo.hotel import simulate_hotel
 
+pytestmark = pytest.mark.slow
+
 DAYS = [date(2024, 3, 1), date(2024, 4, 1), date(2024, 5, 1)]
 ARRIVALS = (
     "SELECT month, value FROM actuals WHERE series = 'Harbour Hotel' AND measure = 'arrivals' ORDER BY 1"

@@ -13,6 +13,8 @@ from guestcast.cli.main import main
 from guestcast.warehouse import schema
 from guestcast.warehouse.database import StorageError
 
+pytestmark = pytest.mark.slow
+
 OLD_DUCKDB = Path(sys.prefix) / "old-duckdb"  # `make test` puts DuckDB 1.1 there
 
 
