@@ -33,6 +33,8 @@ def _is_worth_logging(record: logging.LogRecord) -> bool:
 
 for logger in ("prefect.flow_runs", "prefect.task_runs"):
     logging.getLogger(logger).addFilter(_is_worth_logging)
+# On a worker nothing else asks for progress messages, which belong in the run's log.
+logging.getLogger("guestcast").setLevel(logging.INFO)
 
 
 def _title() -> str:

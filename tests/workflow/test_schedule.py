@@ -55,9 +55,11 @@ def test_a_deployment_from_prefect_yaml_is_started_by_its_schedule(tmp_path):
         ):
             run = eventually(lambda: finished_runs(api_url))[0]
         artifacts = ask_prefect(api_url, "artifacts/filter")
+        lines = [line["message"] for line in ask_prefect(api_url, "logs/filter")]
 
     assert (run["state_type"], run["auto_scheduled"]) == ("COMPLETED", True), run["state"]["message"]
     assert run["name"].startswith("Forecast 20")
+    assert "main: reading inbox/a.csv" in lines
     assert "summary" in {artifact["key"] for artifact in artifacts}
     assert query(folder, "SELECT count(*) FROM forecasts") == [(12,)]
 
