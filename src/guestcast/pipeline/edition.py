@@ -83,8 +83,15 @@ def compute(job: Job) -> Result:
     outlook = result.outlook
     if request.kind == "published":
         outlook = engine.finish(
-            *(outlook, result.model, request.data, request.horizon, request.source, request.as_of),
-            *(request.overrides, request.previous, job.review.track_record),
+            outlook,
+            result.model,
+            request.data,
+            request.horizon,
+            request.source,
+            request.as_of,
+            overrides=request.overrides,
+            previous=request.previous,
+            track_record=job.review.track_record,
         )
     # The paths have done their work, and are by far the largest thing to send back or hold.
     without_paths = Forecast(outlook.forecast.rows, outlook.forecast.paths[:, :0].copy())

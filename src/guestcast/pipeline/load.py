@@ -112,13 +112,13 @@ def _is_on_record(run: Run, refused: Load) -> bool:
 
 def _described(run: Run, load: Load, reading: Reading, misread: Load | None) -> Load:
     data = reading.data
+    released_on: date | None
     if isinstance(data, Book):
-        rows = data.bookings
+        rows, released_on = data.bookings, data.exported_on
         start, end = data.windows.first_arrival.min(), data.windows.last_arrival.max()
     else:
-        rows = data.observations
+        rows, released_on = data.observations, reading.released_on
         start, end = rows.month.min(), rows.month[rows.value.notna()].max()
-    released_on = data.exported_on if isinstance(data, Book) else reading.released_on
     first_seen = misread.known_at if misread else None
     load = replace(
         load,
