@@ -1,11 +1,14 @@
-from datetime import datetime
+from datetime import date, datetime
 
 import openpyxl
+import pandas as pd
 import pytest
+from python_calamine import CalamineWorkbook
 from support.reports import IMAGE, SCRIPT, SIZES, contents_of
 from support.workspaces import query
 
 from guestcast.report import workbook
+from guestcast.report.sheets import Sheet
 
 
 def rows_of(sheet):
@@ -55,6 +58,33 @@ def test_rows_past_excels_limit_go_on_in_further_sheets(awkward, book, tmp_path,
     assert [len(part) for part in parts] == [20, 20, 2]
     assert [row for part in parts for row in part] == values_of(book["Forecasts"], *columns)
     assert ("Forecasts 3", "Forecasts, continued.", 2) in split["About"].values
+
+
+def test_every_kind_of_cell_reads_back_in_two_readers(awkward, tmp_path, monkeypatch):
+    texts = [" a\n&<b> ", "bell\x07 _x0007_", "http://example.org", "😀" * 20_000]
+    rows = pd.DataFrame(
+        {
+            "name": texts,
+            "forecast": [-1.5e-7, 3e21, float("inf"), None],
+            "line": [1, 2, 3, 4],
+            "helped": [True, False, None, True],
+            "month": pd.to_datetime(["2025-03-01", None, "1991-01-01", "2025-03-01"]),
+        }
+    )
+    monkeypatch.setattr(workbook, "sheets_of", lambda _: [Sheet("Cells", "", rows)])
+    workbook.write_workbook(contents_of(awkward), path := tmp_path / "cells.xlsx")
+    assert CalamineWorkbook.from_path(path).get_sheet_by_name("Cells", load_merged_cells=False).to_python()[
+        1:
+    ] == [
+        [texts[0], -1.5e-7, 1, True, date(2025, 3, 1)],
+        [texts[1], 3e21, 2, False, ""],
+        [texts[2], "", 3, "", date(1991, 1, 1)],
+        ["😀" * 16_383, "", 4, True, date(2025, 3, 1)],  # as much as a cell holds
+    ]
+    sheet = (streamed := openpyxl.load_workbook(path, read_only=True))["Cells"]
+    assert sheet.calculate_dimension() == "A1:E5"
+    assert [cell.number_format for cell in sheet[2]] == ["@", workbook.FIGURE, "#,##0", "General", "mmm yyyy"]
+    streamed.close()
 
 
 @pytest.mark.slow

@@ -1,24 +1,29 @@
 """The Excel workbook: real dates and numbers, and text that can never become a formula."""
 
+import io
+import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from xlsxwriter import Workbook
-from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
 from guestcast.report.contents import Contents
 from guestcast.report.figures import edition_title
 from guestcast.report.sheets import Sheet, heading, sheets_of
+from guestcast.report.worksheet_rows import rows_as_xml
 
 ROWS_PER_SHEET = 1_048_575  # Excel's limit, less the header
-ROWS_PER_BATCH = 20_000
-DAY_ZERO = pd.Timestamp("1899-12-30")
+ROWS_PER_BATCH = 5_000
+# A sheet past 2 GB needs the ZIP64 format, which some programs refuse, so a smaller one goes without.
+CELLS_WITHOUT_ZIP64 = 20_000_000
 WIDEST = 60
 
 TEXT, COUNT, PERCENT, MONTH, DAY = "@", "#,##0", "0.0%", "mmm yyyy", "yyyy-mm-dd"
@@ -32,25 +37,40 @@ OWN_FORMATS = {
     "mape": "0.0",
     "value": "General",
 }
+NUMBER_FORMATS = sorted({TEXT, FIGURE, MONTH, DAY, *RATIO_FORMATS.values(), *OWN_FORMATS.values()})
+COVER = {"Sheet": 24, "What it holds": 90, "Rows": 12}  # headings and widths
 HEADER = {"bold": True, "font_color": "white", "bg_color": "#12384a", "text_wrap": True, "valign": "vcenter"}
 
 Styles = Callable[..., Format]
 
 
 def write_workbook(contents: Contents, path: Path) -> None:
+    """XlsxWriter makes the workbook with headings only. The rows go in as it is copied to `path`."""
     sheets = [part for sheet in sheets_of(contents) for part in _within_limit(sheet)]
-    book = Workbook(path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True})
-    style = cache(lambda **properties: book.add_format(properties))
-    _write_cover(book.add_worksheet("About"), edition_title(contents), sheets, style)
-    for sheet in sheets:
-        page = book.add_worksheet(sheet.title)
-        _write_header(page, sheet.rows, style)
-        for start in range(0, len(sheet.rows), ROWS_PER_BATCH):
-            _write_rows(page, sheet.rows.iloc[start : start + ROWS_PER_BATCH], start + 1, style)
-    try:
-        book.close()
-    except FileCreateError as error:
-        raise error.args[0] from None  # the OSError, which is explained like any other
+    empty, styles = _without_rows(edition_title(contents), sheets)
+    tables = {f"xl/worksheets/sheet{number}.xml": sheet.rows for number, sheet in enumerate(sheets, 2)}
+    with ZipFile(empty) as parts, ZipFile(path, "w", ZIP_DEFLATED, compresslevel=2) as book:
+        for name in parts.namelist():
+            if name in tables:
+                with book.open(name, "w", force_zip64=tables[name].size > CELLS_WITHOUT_ZIP64) as part:
+                    _fill(part, parts.read(name), tables[name], styles)
+            else:
+                book.writestr(name, parts.read(name))
+
+
+def _without_rows(title: str, sheets: list[Sheet]) -> tuple[io.BytesIO, dict[str, str]]:
+    """The workbook, and the number by which a cell asks for each of NUMBER_FORMATS."""
+    file = io.BytesIO()
+    with Workbook(file, {"in_memory": True}) as book:
+        style = cache(lambda **properties: book.add_format(properties))
+        cover = book.add_worksheet("About")
+        _write_cover(cover, title, sheets, style)
+        # A format gets its number only by being used, so the cover's empty columns use them all.
+        for column, number_format in enumerate(NUMBER_FORMATS, len(COVER)):
+            cover.set_column(column, column, None, style(num_format=number_format))
+        for sheet in sheets:
+            _write_header(book.add_worksheet(sheet.title), sheet.rows, style)
+    return file, {each: str(style(num_format=each).xf_index) for each in NUMBER_FORMATS}
 
 
 def _within_limit(sheet: Sheet) -> Iterator[Sheet]:
@@ -64,10 +84,10 @@ def _write_cover(page: Worksheet, title: str, sheets: list[Sheet], style: Styles
     page.hide_gridlines(2)
     page.set_landscape()
     page.fit_to_pages(1, 0)
-    for column, width in enumerate((24, 90, 12)):
+    for column, width in enumerate(COVER.values()):
         page.set_column(column, column, width)
     page.write_string(0, 0, title, style(bold=True, font_size=16, font_color=HEADER["bg_color"]))
-    for column, name in enumerate(("Sheet", "What it holds", "Rows")):
+    for column, name in enumerate(COVER):
         page.write_string(2, column, name, style(**HEADER, align="right" if name == "Rows" else "left"))
     for row, sheet in enumerate(sheets, 3):
         page.write_url(row, 0, f"internal:'{sheet.title}'!A1", string=sheet.title)
@@ -98,42 +118,23 @@ def _format_of(name: Any, cells: pd.Series) -> str:
         return OWN_FORMATS.get(name, FIGURE)
     if cells.dtype.kind == "i":
         return COUNT
-    return "General" if isinstance(cells.dropna().iloc[0], bool | np.bool_) else TEXT
+    return "General" if pd.api.types.infer_dtype(cells) == "boolean" else TEXT
 
 
-def _write_rows(page: Worksheet, rows: pd.DataFrame, first_row: int, style: Styles) -> None:
-    """Each cell through the writer of its own type: the general one would read `=1+1` as a formula."""
-    formats = [_format_of(name, cells) if cells.notna().any() else TEXT for name, cells in rows.items()]
-    special = {TEXT: _text_writer(page), "General": page.write}
-    writers = [special.get(each, page.write_number) for each in formats]
-    plain: list[Format | None] = [style(num_format=each) for each in formats]
-    by_measure = {
-        measure: [style(num_format=ratio if each == FIGURE else each) for each in formats]
-        for measure, ratio in RATIO_FORMATS.items()
-    }
-    measures = rows["measure"] if "measure" in rows else [""] * len(rows)
-    records = zip(*(_values(cells) for _, cells in rows.items()), strict=True)
-    for row, (measure, record) in enumerate(zip(measures, records, strict=True), first_row):
-        styles = by_measure.get(measure, plain)
-        for column, value in enumerate(record):
-            if value is not None:
-                writers[column](row, column, value, styles[column])
+def _fill(part: IO[bytes], empty: bytes, rows: pd.DataFrame, styles: dict[str, str]) -> None:
+    head, end_of_rows, tail = empty.partition(b"</sheetData>")
+    # Some readers stop at the last row that the sheet declares.
+    part.write(re.sub(rb'(<dimension ref="A1:[A-Z]+)1"', rb'\g<1>%d"' % (len(rows) + 1), head))
+    formats = [_format_of(name, cells) for name, cells in rows.items()]
+    for start in range(0, len(rows), ROWS_PER_BATCH):
+        batch = rows.iloc[start : start + ROWS_PER_BATCH]
+        by_column = styles | {FIGURE: _figure_styles(batch, styles)}
+        part.write(rows_as_xml(batch, start + 2, [by_column[each] for each in formats]))
+    part.write(end_of_rows + tail)
 
 
-def _text_writer(page: Worksheet) -> Callable[..., None]:
-    def write(row: int, column: int, text: str, style: Format) -> None:
-        if text.startswith("<r>"):
-            # XlsxWriter would pass this on as its own markup for rich text. In pieces, it is escaped.
-            page.write_rich_string(row, column, text[0], text[1], text[2:], style)
-        else:
-            page.write_string(row, column, text, style)
-
-    return write
-
-
-def _values(cells: pd.Series) -> list[Any]:
-    if cells.dtype.kind == "M":
-        cells = (cells - DAY_ZERO) / pd.Timedelta(days=1)
-    if cells.dtype.kind == "f":
-        cells = cells.where(np.isfinite(cells))
-    return cells.to_numpy(object, na_value=None).tolist()
+def _figure_styles(rows: pd.DataFrame, styles: dict[str, str]) -> pa.Array | str:
+    """A figure is shown as its row's measure calls for."""
+    if "measure" not in rows:
+        return styles[FIGURE]
+    return pa.array(rows["measure"].map(RATIO_FORMATS).fillna(FIGURE).map(styles).tolist())
