@@ -11,6 +11,7 @@ from guestcast.forecasting.regressors import drivers_as_known
 from guestcast.hotels import actuals as hotel_actuals
 from guestcast.hotels import outlook as hotels
 from guestcast.hotels.exports import as_it_stood
+from guestcast.hotels.overridden import with_overrides_in_tables
 from guestcast.outlook import arrivals, publishing
 from guestcast.settings.source import Source
 
@@ -66,7 +67,7 @@ def finish(
 ) -> Outlook:
     """Add overrides, quarters and years, scenarios and the bridge from the previous edition."""
     if isinstance(data, Book):
-        return publishing.finish(outlook, source, overrides, previous, as_of)
+        return with_overrides_in_tables(publishing.finish(outlook, source, overrides, previous, as_of))
     panel = data
 
     def forecast_with(drivers: pd.DataFrame) -> Forecast:

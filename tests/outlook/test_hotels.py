@@ -2,10 +2,12 @@
 
 from datetime import date
 
+import pandas as pd
 import pytest
 from support.outlooks import overrides_of
 
 from guestcast import engine
+from guestcast.contracts import Book
 from guestcast.demo.hotel import simulate_hotel
 from guestcast.errors import RefusedFileError
 from guestcast.outlook.publishing import finish
@@ -54,6 +56,37 @@ def test_a_percentage_with_no_measure_moves_all_demand_but_not_the_rate(outlook)
     before, after = june(outlook, ("Inn", *JUNE, "percent", -20))
     change = (after / before).loc["Inn", ["arrivals", "revenue", "occupancy", "adr", "available_room_nights"]]
     assert change.tolist() == pytest.approx([0.8, 0.8, 0.8, 1, 1])
+
+
+def finished(outlook, *lines):
+    book = Book(pd.DataFrame(), TODAY, pd.DataFrame())
+    return engine.finish(outlook, None, book, 12, SOURCE, TODAY, overrides_of(*lines))
+
+
+@pytest.mark.parametrize("percent", [6, -15, -100])
+def test_pace_and_nights_follow_an_override(outlook, percent):
+    adjusted = finished(outlook, ("Inn", "2025-04", "2025-06", "percent", percent))
+    rows, pace, nights = adjusted.forecast.rows, adjusted.tables["pace"], adjusted.tables["daily_outlook"]
+    both = pace.merge(rows, on=["series", "measure", "month"], suffixes=("", "_monthly"))
+    assert both.forecast.tolist() == pytest.approx(both.forecast_monthly.tolist(), abs=1e-3)
+    for table in (pace, nights):
+        parts = table.on_the_books - table.expected_cancellations + table.still_to_come
+        assert parts.tolist() == pytest.approx(table.forecast.tolist(), abs=1e-3)
+        assert table.still_to_come.min() > -1e-3
+    may = rows.query("series == 'Inn' and month.dt.month == 5").set_index("measure").forecast
+    summed = nights.query("night.dt.month == 5")[["forecast", "arrivals", "revenue"]].sum()
+    assert summed.tolist() == pytest.approx(may[["room_nights", "arrivals", "revenue"]].tolist(), abs=0.05)
+    assert nights.eval("0 <= p10 <= forecast <= p90 <= 60").all()
+    assert nights.occupancy.tolist() == pytest.approx((nights.forecast / 60).tolist())
+
+
+def test_the_nights_of_a_month_in_part_take_their_part_of_an_override(outlook):
+    lines = [("Inn", month, month, "add", 60, {"measure": "room_nights"}) for month in ("2025-03", "2025-06")]
+    before, after = (each.tables["daily_outlook"] for each in (outlook, finished(outlook, *lines)))
+    added = (after.forecast - before.forecast).groupby(before.night.dt.month).sum()
+    # All that is left of March is listed, but only 7 of June's 30 nights.
+    assert added.tolist() == pytest.approx([60, 0, 0, 14])
+    assert after.revenue.equals(before.revenue)
 
 
 def test_an_amount_needs_a_measure(outlook):
