@@ -16,12 +16,12 @@ import pandas as pd
 
 from guestcast.contracts import Book
 from guestcast.demo.hotel import simulate_hotel
+from guestcast.forecasting.weights import Weights
 from guestcast.hotels import network, risk
 from guestcast.hotels.backtest import YARDSTICKS, replay_bookings
 from guestcast.hotels.exports import as_it_stood
 from guestcast.hotels.outlook import fit, predict
 from guestcast.hotels.properties import Property, properties_of
-from guestcast.hotels.training import Weights
 from guestcast.settings.source import Source
 from guestcast.sources.reading import read_file
 

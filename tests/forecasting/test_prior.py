@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from guestcast.forecasting.ensemble import prior_weights
+from guestcast.forecasting.network import mean_quantiles
 from guestcast.forecasting.prior import build, corpus
-from guestcast.forecasting.training import networks_for
 from guestcast.forecasting.weights import unpack
 
 
@@ -11,7 +11,7 @@ def test_the_shipped_weights_fit_the_simulator_and_hold_their_coverage():
     """Fails when the windows or the networks are changed and the prior is not rebuilt."""
     examples = corpus.corpus({"simulated": 2}, np.random.default_rng(99))
     weights, targets = prior_weights("ensemble"), examples.targets[:, :12]
-    outputs = networks_for(weights, examples.windows).outputs(weights, examples.windows, 12)
+    outputs = mean_quantiles(weights, examples.windows, 12)
     inside = (outputs[..., 1] <= targets) & (targets <= outputs[..., 9])
     assert 0.76 < inside[np.isfinite(targets)].mean() < 0.85
     assert np.nanmean(np.abs(targets - outputs[..., 5])) < 0.85 * np.nanmean(np.abs(targets))

@@ -5,10 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from guestcast.forecasting.adam import train
 from guestcast.forecasting.history import columns_of
+from guestcast.forecasting.network import mean_quantiles
 from guestcast.forecasting.preparation import MONTHS_USED, Prepared
 from guestcast.forecasting.quantiles import P50
-from guestcast.forecasting.training import Weights, batch_of, batches_of, networks_for, quantile_loss
+from guestcast.forecasting.training import batch_of, batches_of, loss, quantile_loss
+from guestcast.forecasting.weights import Weights
 from guestcast.forecasting.windows import LONGEST_STEP, Examples
 
 ORIGINS, SERIES_PER_ORIGIN = 100, 48
@@ -44,7 +47,7 @@ def adapt(prior: Weights, parent: Weights | None, prepared: Prepared, seed: int)
         steps = round(share * effort * STEPS)
         batches = batches_of(_without_drift(examples, prior, random), ROWS, random)
         rates = RATE * (1 - np.arange(steps) / steps)
-        weights, losses = networks_for(prior, examples.windows).train(weights, batches, rates)
+        weights, losses = train(weights, loss, batches, rates)
         training_loss = float(np.mean(losses))
     return Adapted(weights, training_loss, _validation_loss(weights, prepared, random))
 
@@ -72,7 +75,7 @@ def _training_examples(
 def _without_drift(examples: Examples, prior: Weights, random: np.random.Generator) -> Examples:
     """Less the prior's median error. A decade of boom or slump is one event, and foretells no other."""
     rows = random.permutation(len(examples.targets))[:400]
-    outputs = networks_for(prior, examples.windows).outputs(prior, examples.windows[rows], LONGEST_STEP)
+    outputs = mean_quantiles(prior, examples.windows[rows], LONGEST_STEP)
     drift = pd.DataFrame(examples.targets[rows] - outputs[..., P50]).median().fillna(0)
     return replace(examples, targets=examples.targets - drift.to_numpy(np.float32))
 
@@ -83,7 +86,7 @@ def _validation_loss(weights: Weights, prepared: Prepared, random: np.random.Gen
     examples = Examples.of(prepared.windows(series, origins), columns_of(prepared.values[rows], ahead))
     if not len(examples.targets):
         return None
-    outputs = networks_for(weights, examples.windows).outputs(weights, examples.windows, VALIDATION_MONTHS)
+    outputs = mean_quantiles(weights, examples.windows, VALIDATION_MONTHS)
     batch = batch_of(examples, np.arange(len(outputs)), np.arange(VALIDATION_MONTHS))
     return float(quantile_loss(outputs, batch.targets, batch.emphasis))
 

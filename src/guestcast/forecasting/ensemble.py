@@ -10,10 +10,10 @@ from guestcast.contracts import Model
 from guestcast.forecasting.adaptation import adapt
 from guestcast.forecasting.calibration import widened, widths_from_record
 from guestcast.forecasting.history import History
+from guestcast.forecasting.network import mean_quantiles
 from guestcast.forecasting.preparation import MONTHS_USED, Prepared, prepare
 from guestcast.forecasting.quantiles import LEVELS, NORMAL_SCORES, P10, P50, P90
-from guestcast.forecasting.training import Weights, networks_for
-from guestcast.forecasting.weights import pack, unpack
+from guestcast.forecasting.weights import Weights, pack, unpack
 from guestcast.forecasting.windows import LONGEST_STEP
 from guestcast.settings.modelling import MEMBERS, Modelling
 
@@ -72,7 +72,7 @@ def _steady_demand(weights: Weights, prepared: Prepared, widths: np.ndarray) -> 
         for origin in np.unique(prepared.last[block]):
             ending = prepared.last[block] == origin
             windows = prepared.windows(block[None], origin[None])[ending]
-            outputs = networks_for(weights, windows).outputs(weights, windows, steps)
+            outputs = mean_quantiles(weights, windows, steps)
             demand[block[ending]] = windows.demand(widened(outputs, widths[block[ending]]))
     return demand
 
@@ -85,5 +85,5 @@ def _with_doubt(demand: np.ndarray, variance: np.ndarray) -> np.ndarray:
 
 
 @cache
-def _prior() -> dict[str, np.ndarray]:
+def _prior() -> Weights:
     return unpack(PRIOR.read_bytes())

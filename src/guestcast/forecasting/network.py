@@ -11,6 +11,7 @@ import numpy as np
 
 from guestcast.forecasting.quantiles import LEVELS, NORMAL_SCORES
 from guestcast.forecasting.tensorflow import tf
+from guestcast.forecasting.weights import Weights
 from guestcast.forecasting.windows import Windows
 
 INPUTS = ("years", "summary", "levels", "slopes", "seasons", "months", "shortfall")
@@ -22,7 +23,7 @@ STEP_FEATURES = 6
 Tensors = Mapping[str, tf.Tensor]
 
 
-def initial_weights(member: str, example: Windows, random: np.random.Generator) -> dict[str, np.ndarray]:
+def initial_weights(member: str, example: Windows, random: np.random.Generator) -> Weights:
     """Weights whose median is the window's baseline, so that training only has to learn corrections."""
     year, seasons = example.years.shape[-1], example.seasons.shape[-1]
     window_terms = example.levels.shape[-1] + example.slopes.shape[-1]
@@ -47,7 +48,27 @@ def initial_weights(member: str, example: Windows, random: np.random.Generator) 
     return weights
 
 
-def forward(member: str, weights: Tensors, inputs: Tensors, steps: tf.Tensor) -> tf.Tensor:
+def inputs_of(windows: Windows) -> dict[str, np.ndarray]:
+    return {name: getattr(windows, name) for name in INPUTS}
+
+
+def mean_quantiles(weights: Weights, windows: Windows, steps: int) -> np.ndarray:
+    """The members' mean standardised quantiles, in order: (rows, steps, levels)."""
+    # Not traced: a forecast takes a few calls, which together cost less than tracing would.
+    layers, inputs = tf.nest.map_structure(tf.constant, (weights, inputs_of(windows)))
+    return np.sort(members_forward(layers, inputs, tf.range(steps)).numpy(), axis=-1).mean(axis=0)
+
+
+def members_forward(weights: Tensors, inputs: Tensors, steps: tf.Tensor) -> tf.Tensor:
+    """(members, rows, steps, levels), from weights that are named "member.layer"."""
+    members: dict[str, dict[str, tf.Tensor]] = {}
+    for name in sorted(weights):
+        member, layer = name.split(".")
+        members.setdefault(member, {})[layer] = weights[name]
+    return tf.stack([_forward(member, layers, inputs, steps) for member, layers in members.items()])
+
+
+def _forward(member: str, weights: Tensors, inputs: Tensors, steps: tf.Tensor) -> tf.Tensor:
     """Standardised quantiles, (rows, steps, levels), for `steps` months ahead, counted from zero."""
     state = _encode(member, weights, inputs["years"])
     seen = [state, inputs["years"][:, -1], inputs["summary"], inputs["levels"], inputs["slopes"]]

@@ -9,6 +9,8 @@ import numpy as np
 
 from guestcast.errors import GuestcastError
 
+Weights = dict[str, np.ndarray]
+
 
 class DamagedModelError(GuestcastError):
     """Stored weights that cannot be read, or that belong to another design."""
@@ -24,7 +26,7 @@ def pack(arrays: Mapping[str, np.ndarray]) -> bytes:
     return buffer.getvalue()
 
 
-def unpack(weights: bytes, like: Mapping[str, np.ndarray] | None = None) -> dict[str, np.ndarray]:
+def unpack(weights: bytes, like: Mapping[str, np.ndarray] | None = None) -> Weights:
     """The packed arrays. Each array in `like` must be among them, finite and of the same shape."""
     try:
         with np.lib.npyio.NpzFile(io.BytesIO(weights)) as archive:

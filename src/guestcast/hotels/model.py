@@ -8,13 +8,12 @@ import pandas as pd
 
 from guestcast.contracts import Model, Panel
 from guestcast.forecasting import models
-from guestcast.forecasting.weights import pack, unpack
+from guestcast.forecasting.weights import Weights, pack, unpack
 from guestcast.hotels import network, risk
 from guestcast.hotels.actuals import totals_of
 from guestcast.hotels.curves import BEHIND, YEAR, curves_of, join_curves
 from guestcast.hotels.properties import Property
 from guestcast.hotels.rules import CURVES, RULES
-from guestcast.hotels.training import Weights
 from guestcast.settings.source import Source
 
 # The networks are shared by all properties, and this many teach them enough.

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from guestcast.forecasting.tensorflow import tf
-from guestcast.forecasting.weights import unpack
+from guestcast.forecasting.weights import Weights, unpack
 from guestcast.hotels.curves import AHEAD, BEHIND, STEP, Curves
 from guestcast.hotels.pickup import Evidence, evidence_of, usual_week
-from guestcast.hotels.training import Weights, initial, schedule, train
+from guestcast.hotels.training import initial, train
 
 WIDTH, UNITS = 96, 48
 MONTH = 4  # weeks over which errors are summed, as they are in a monthly forecast
@@ -77,7 +77,7 @@ def adapt(weights: Weights, curves: Curves, seed: int) -> tuple[Weights, float |
             yield examples(sample, sample, BEHIND + origins[rows, None] + STEP < known.shape[1])
 
     unseen = float(np.mean([loss(weights, *batch) for batch in islice(batches(), 3)]))
-    return *train(weights, loss, batches(), schedule(ADAPT_RATE, ADAPT_STEPS)), unseen
+    return *train(weights, loss, batches(), ADAPT_RATE, ADAPT_STEPS), unseen
 
 
 def examples(seen: Curves, true: Curves, happened: np.ndarray) -> Batch:

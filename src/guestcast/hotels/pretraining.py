@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from guestcast.forecasting.weights import pack
+from guestcast.forecasting.weights import Weights, pack
 from guestcast.hotels import network
 from guestcast.hotels.curves import AHEAD, BEHIND, STEP, YEAR, Curves
 from guestcast.hotels.pickup import evidence_of
 from guestcast.hotels.simulated_curves import simulate_curves
-from guestcast.hotels.training import Weights, schedule, train
+from guestcast.hotels.training import train
 
 HOTELS, BATCHES_PER_DRAW, BATCH = 256, 80, 48
 STEPS, RATE = 2400, 3e-3
@@ -21,7 +21,7 @@ def pretrain(steps: int, seed: int) -> tuple[Weights, float]:
     random = np.random.default_rng(seed)
     example = simulate_curves(random, 1).around(np.array([0]), np.array([BEHIND]))
     weights = network.untrained(evidence_of(example), seed)
-    return train(weights, network.loss, _batches(random), schedule(RATE, steps))
+    return train(weights, network.loss, _batches(random), RATE, steps)
 
 
 def _batches(random: np.random.Generator) -> Iterator[network.Batch]:

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from guestcast.forecasting.tensorflow import tf
+from guestcast.forecasting.weights import Weights
 from guestcast.hotels.properties import Property
 from guestcast.hotels.stays import dates_in, day_numbers
-from guestcast.hotels.training import Weights, initial, schedule, train
+from guestcast.hotels.training import initial, train
 
 LABELS = ("property", "segment", "channel", "deposit", "customer_type", "room_type", "meal")
 TOKENS, HIDDEN, NUMBERS = 4096, 24, 13
@@ -51,7 +52,7 @@ def fit_risk(hotels: list[Property], start: Weights | None, seed: int) -> tuple[
     # A few hundred bookings would be learnt by heart in the steps that a large hotel needs.
     settled = sum(int((~hotel.open).sum()) for hotel in hotels)
     steps = min(UPDATE_STEPS if start else FIRST_STEPS, 30 + settled // 50)
-    return train(weights, _loss, batches(), schedule(0.01 if start else 0.02, steps))
+    return train(weights, _loss, batches(), 0.01 if start else 0.02, steps)
 
 
 def chances(weights: Weights, hotel: Property) -> pd.DataFrame:

@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from guestcast.forecasting.adam import train
 from guestcast.forecasting.calibration import widths_needed
-from guestcast.forecasting.network import initial_weights
+from guestcast.forecasting.network import initial_weights, mean_quantiles
 from guestcast.forecasting.prior.corpus import corpus
-from guestcast.forecasting.training import Weights, batches_of, networks_for
-from guestcast.forecasting.weights import pack
+from guestcast.forecasting.training import batches_of, loss
+from guestcast.forecasting.weights import Weights, pack
 from guestcast.forecasting.windows import LONGEST_STEP
 from guestcast.settings.modelling import MEMBERS
 
@@ -28,11 +29,11 @@ def train_member(member: str, mix: dict[str, int], seed: int) -> Weights:
     random = np.random.default_rng([seed, MEMBERS.index(member)])
     examples = corpus(mix, random)
     layers = initial_weights(member, examples.windows, random)
-    start = {f"{member}.{name}": array for name, array in layers.items()}
+    start = {f"{member}.{name}": array for name, array in sorted(layers.items())}
     done = np.arange(STEPS)
     rates = RATE * np.minimum((done + 1) / WARM_UP_STEPS, 1 - done / STEPS)
-    networks = networks_for(start, examples.windows, xla=True)
-    weights, losses = networks.train(start, batches_of(examples, ROWS, random), rates, WEIGHT_DECAY)
+    batches = batches_of(examples, ROWS, random)
+    weights, losses = train(start, loss, batches, rates, decay=WEIGHT_DECAY, xla=True)
     log.info("%s: loss %.3f on %s windows", member, np.mean(losses[-500:]), f"{len(examples.targets):,}")
     return weights
 
@@ -42,8 +43,7 @@ def calibrate(weights: Weights, mix: dict[str, int], seed: int) -> np.ndarray:
     unseen = corpus(
         {kind: -(-count // 8) for kind, count in mix.items()}, np.random.default_rng([seed, len(MEMBERS)])
     )
-    networks, kept = networks_for(weights, unseen.windows), slice(None, None, 8)
-    outputs, targets = networks.outputs(weights, unseen.windows[kept], LONGEST_STEP), unseen.targets[kept]
+    outputs, targets = mean_quantiles(weights, unseen.windows[::8], LONGEST_STEP), unseen.targets[::8]
     known = np.isfinite(targets)
     return widths_needed(targets[known], outputs[known], np.nonzero(known)[1] + 1)
 
