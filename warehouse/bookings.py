@@ -1,15 +1,17 @@
 """Reservation exports, each as it came, and a source's exports merged."""
 
-from collections.abc import Sequence
-
-import pandas as pd
+from collections.abc import Collection, Sequence
 
 from guestcast.contracts import BOOKING_COLUMNS, Book
-from guestcast.warehouse.database import Database, append, insert, scalar
+from guestcast.warehouse.database import Database, append, frame
 from guestcast.warehouse.loads import Load
 
 EXPORT_TABLES = ("bookings", "booking_windows")
+# A merged row's load_id is that of the last export merged for its property.
 MERGED_TABLES = ("merged_bookings", "merged_windows")
+
+OF_LOAD = "load_id = $load_id"
+OF_PROPERTIES = "load_id IN (SELECT load_id FROM loads WHERE source = $source) AND property IN $properties"
 
 
 def save_export(db: Database, load_id: int, export: Book) -> None:
@@ -17,31 +19,27 @@ def save_export(db: Database, load_id: int, export: Book) -> None:
 
 
 def read_export(db: Database, load: Load) -> Book:
-    return _read(db, EXPORT_TABLES, load)
+    return _read(db, EXPORT_TABLES, load, OF_LOAD, load_id=load.load_id)
 
 
-def merged_load_ids(db: Database, source: str) -> list[int]:
-    return scalar(db, "SELECT load_ids FROM merges WHERE source = ?", [source]) or []
+def properties_by_load(db: Database, load_ids: Sequence[int]) -> dict[int, set[str]]:
+    query = "SELECT load_id, list(property) FROM booking_windows WHERE load_id IN ? GROUP BY load_id"
+    return {load_id: set(names) for load_id, names in db.execute(query, [list(load_ids)]).fetchall()}
 
 
-def read_merged(db: Database, last: Load) -> Book:
-    return _read(db, MERGED_TABLES, last)
+def read_merged(db: Database, last: Load, properties: Collection[str]) -> Book:
+    return _read(db, MERGED_TABLES, last, OF_PROPERTIES, source=last.source, properties=list(properties))
 
 
-def save_merged(db: Database, loads: Sequence[Load], book: Book) -> None:
-    source = loads[-1].source
+def forget_merged(db: Database, source: str, properties: Collection[str]) -> None:
     for table in MERGED_TABLES:
         db.execute(
-            f"DELETE FROM {table} WHERE load_id IN (SELECT load_id FROM loads WHERE source = ?)", [source]
+            f"DELETE FROM {table} WHERE {OF_PROPERTIES}", {"source": source, "properties": list(properties)}
         )
-    db.execute("DELETE FROM merges WHERE source = ?", [source])
-    insert(db, "merges", {"source": source, "load_ids": [load.load_id for load in loads]})
-    _save(db, MERGED_TABLES, loads[-1].load_id, book)
 
 
-def forget_totals(db: Database, load: Load) -> None:
-    """An export's monthly totals rest on the exports before it, and are derived again when those change."""
-    db.execute("DELETE FROM observations WHERE load_id = ?", [load.load_id])
+def save_merged(db: Database, last: Load, book: Book) -> None:
+    _save(db, MERGED_TABLES, last.load_id, book)
 
 
 def _save(db: Database, tables: tuple[str, str], load_id: int, book: Book) -> None:
@@ -50,20 +48,14 @@ def _save(db: Database, tables: tuple[str, str], load_id: int, book: Book) -> No
     append(db, tables[1], windows, load_id=load_id)
 
 
-def _read(db: Database, tables: tuple[str, str], load: Load) -> Book:
-    assert load.known_at is not None
+def _read(db: Database, tables: tuple[str, str], last: Load, condition: str, **parameters: object) -> Book:
+    assert last.known_at is not None
+    bookings, windows = (f"FROM {table} WHERE {condition}" for table in tables)
     counts = ", ".join(f"count({column})" for column in BOOKING_COLUMNS)
-    (filled,) = db.execute(f"SELECT {counts} FROM {tables[0]} WHERE load_id = ?", [load.load_id]).fetchall()
+    (filled,) = db.execute(f"SELECT {counts} {bookings}", parameters).fetchall()
     present = ", ".join(column for column, count in zip(BOOKING_COLUMNS, filled, strict=True) if count)
-    # By way of Arrow, millions of texts never become Python objects.
-    bookings, windows = (
-        db.sql(f"SELECT {columns} FROM {table} WHERE load_id = {load.load_id}")
-        .to_arrow_table()
-        .to_pandas(date_as_object=False)
-        for columns, table in zip((present, "* EXCLUDE (load_id)"), tables, strict=True)
+    return Book(
+        frame(db, f"SELECT {present} {bookings}", parameters),
+        last.known_at,
+        frame(db, f"SELECT * EXCLUDE (load_id) {windows} ORDER BY property, first_arrival", parameters),
     )
-    return Book(_in_microseconds(bookings), load.known_at, _in_microseconds(windows))
-
-
-def _in_microseconds(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.astype(dict.fromkeys(rows.select_dtypes("datetime"), "datetime64[us]"))

@@ -81,11 +81,18 @@ def append(db: Database, table: str, rows: pd.DataFrame, **constants: Any) -> No
     if rows.empty:
         return
     extra = "".join(f", ${name} AS {name}" for name in constants)
-    db.register("incoming", rows)
-    try:
+    with registered(db, "incoming", rows):
         db.execute(f"INSERT INTO {table} BY NAME SELECT *{extra} FROM incoming", constants)
+
+
+@contextmanager
+def registered(db: Database, name: str, rows: pd.DataFrame) -> Iterator[None]:
+    """Let the block's queries read a frame as a table."""
+    db.register(name, rows)
+    try:
+        yield
     finally:
-        db.unregister("incoming")
+        db.unregister(name)
 
 
 def insert(db: Database, table: str, row: Mapping[str, Any]) -> None:
@@ -98,6 +105,12 @@ def records(db: Database, query: str, parameters: Any = None) -> list[dict[str, 
     result = db.execute(query, parameters)
     names = [column[0] for column in result.description]
     return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
+def frame(db: Database, query: str, parameters: Any = None) -> pd.DataFrame:
+    # By way of Arrow, millions of texts never become Python objects.
+    rows = db.sql(query, params=parameters).to_arrow_table().to_pandas(date_as_object=False)
+    return rows.astype(dict.fromkeys(rows.select_dtypes("datetime"), "datetime64[us]"))
 
 
 def scalar(db: Database, query: str, parameters: Any = None) -> Any:

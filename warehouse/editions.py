@@ -7,7 +7,7 @@ from typing import Literal
 import pandas as pd
 
 from guestcast.contracts import FORECAST_COLUMNS, OBSERVATION_COLUMNS, Edition, Outlook
-from guestcast.warehouse.database import Database, append, insert, now, records, scalar
+from guestcast.warehouse.database import Database, append, frame, insert, now, records, scalar
 
 Kind = Literal["published", "replayed"]
 
@@ -48,11 +48,11 @@ def save_edition(db: Database, record: EditionRecord, outlook: Outlook) -> None:
     recent = actuals.month >= pd.Timestamp(record.origin.replace(day=1)) - pd.DateOffset(
         months=BRIDGED_MONTHS
     )
-    for table, frame in {"edition_actuals": actuals[recent], **outlook.tables}.items():
-        append(db, table, frame, **key)
+    for table, rows in {"edition_actuals": actuals[recent], **outlook.tables}.items():
+        append(db, table, rows, **key)
     retire_edition(db, record.source)
-    for table, frame in zip(CURRENT_TABLES, (actuals, outlook.series, outlook.parts), strict=True):
-        append(db, table, frame, source=record.source)
+    for table, rows in zip(CURRENT_TABLES, (actuals, outlook.series, outlook.parts), strict=True):
+        append(db, table, rows, source=record.source)
     db.execute("UPDATE sources SET current_run_id = $run_id WHERE source = $source", key)
 
 
@@ -92,4 +92,4 @@ def read_edition(db: Database, record: EditionRecord) -> Edition:
 
 def read_table(db: Database, table: str, record: EditionRecord) -> pd.DataFrame:
     query = f"SELECT * EXCLUDE (source, run_id) FROM {table} WHERE source = ? AND run_id = ?"
-    return db.execute(query, [record.source, record.run_id]).df()
+    return frame(db, query, [record.source, record.run_id])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from datetime import date
-from typing import Any, Literal
+from typing import Literal
 
 import pandas as pd
 
@@ -17,6 +17,7 @@ Status = Literal["accepted", "duplicate", "refused", "replaced", "withdrawn"]
 class Load:
     source: str
     run_id: str
+    first_run_id: str  # of the first reading of these bytes, which fixes their place among the vintages
     file: str
     sha256: str
     layout_digest: str
@@ -31,9 +32,11 @@ class Load:
     message: str | None = None
 
 
+COLUMNS = ", ".join(field.name for field in fields(Load))
+
+
 def read_loads(db: Database, source: str | None = None) -> list[Load]:
-    columns = ", ".join(field.name for field in fields(Load))
-    query = f"SELECT {columns} FROM loads WHERE source = coalesce(?, source) ORDER BY load_id"
+    query = f"SELECT {COLUMNS} FROM loads WHERE source = coalesce(?, source) ORDER BY load_id"
     return [Load(**row) for row in records(db, query, [source])]
 
 
@@ -59,24 +62,28 @@ def reinstate_load(db: Database, load_id: int) -> None:
     db.execute("UPDATE loads SET status = 'accepted', withdrawn_at = NULL WHERE load_id = ?", [load_id])
 
 
-def loads_as_of(db: Database, source: str, as_of: date) -> list[Load]:
-    """The loads known on a day, oldest first.
+def loads_as_of(db: Database, source: str, as_of: date = date.max) -> list[Load]:
+    """The loads that count and were known on a day, oldest first.
 
     Nothing is known of the time before the first vintage, so for such a day it stands in, to be cut by date.
     """
-    order = db.execute(
-        "SELECT load_id FROM vintages WHERE source = $source "
-        "QUALIFY known_at <= greatest($as_of, min(known_at) OVER ()) ORDER BY vintage",
-        {"source": source, "as_of": as_of},
-    ).fetchall()
-    loads = {load.load_id: load for load in read_loads(db, source)}
-    return [loads[load_id] for (load_id,) in order]
+    query = f"""
+        SELECT {COLUMNS} FROM vintages WHERE source = ?
+        QUALIFY known_at <= greatest(?, min(known_at) OVER ())
+        ORDER BY vintage
+    """
+    return [Load(**row) for row in records(db, query, [source, as_of])]
 
 
-def checks_of_run(db: Database, run_id: str) -> list[dict[str, Any]]:
-    return records(
-        db,
-        "SELECT source, file, expectation, column_name, passed, failing_rows, detail "
-        "FROM checks JOIN loads USING (load_id) WHERE run_id = ? ORDER BY passed, load_id",
-        [run_id],
-    )
+def ids_of(loads: Sequence[Load]) -> list[int]:
+    return [load.load_id for load in loads]
+
+
+def merged_load_ids(db: Database, source: str) -> list[int]:
+    """The loads, oldest first, that the source's `changes` and merged bookings were last derived from."""
+    return scalar(db, "SELECT load_ids FROM merges WHERE source = ?", [source]) or []
+
+
+def note_merged(db: Database, source: str, loads: Sequence[Load]) -> None:
+    db.execute("DELETE FROM merges WHERE source = ?", [source])
+    insert(db, "merges", {"source": source, "load_ids": ids_of(loads)})

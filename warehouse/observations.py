@@ -7,17 +7,30 @@ from datetime import date
 import pandas as pd
 
 from guestcast.contracts import OBSERVATION_COLUMNS, Panel
-from guestcast.warehouse.database import Database, append, records
-from guestcast.warehouse.loads import Load
+from guestcast.warehouse.database import Database, append, frame, records
+from guestcast.warehouse.loads import Load, ids_of
 
-# The newest vintage of each finished month. $load_ids runs from oldest to newest.
+# The newest vintage of each month that had finished by $as_of. $load_ids runs from the source's first on.
 KNOWN = """
-WITH known AS (FROM unnest($load_ids::INTEGER[]) WITH ORDINALITY AS loads (load_id, vintage))
 SELECT series, measure, month, arg_max_null(value, vintage) AS value, arg_max_null(flag, vintage) AS flag
-FROM observations
-JOIN known USING (load_id)
+FROM changes
+JOIN unnest($load_ids::INTEGER[]) WITH ORDINALITY AS known (load_id, vintage) USING (load_id)
 WHERE month < date_trunc('month', $as_of::DATE)
 GROUP BY series, measure, month
+"""
+
+NEW_CHANGES = f"""
+INSERT INTO changes BY NAME
+WITH offered AS (
+    SELECT *, 0 AS vintage FROM ({KNOWN})
+    UNION ALL BY NAME
+    FROM observations
+    JOIN unnest($later_ids::INTEGER[]) WITH ORDINALITY AS later (load_id, vintage) USING (load_id)
+)
+SELECT * EXCLUDE (vintage)
+FROM offered
+QUALIFY vintage > 0 AND (value, flag) IS DISTINCT FROM
+    lag((value, flag)) OVER (PARTITION BY series, measure, month ORDER BY vintage)
 """
 
 
@@ -36,9 +49,20 @@ def save_observations(db: Database, load_id: int, observations: pd.DataFrame) ->
     append(db, "observations", observations[OBSERVATION_COLUMNS], load_id=load_id)
 
 
+def replace_totals(db: Database, load_id: int, totals: pd.DataFrame) -> None:
+    """An export's monthly totals rest on the exports before it, and are derived again when those change."""
+    db.execute("DELETE FROM observations WHERE load_id = ?", [load_id])
+    save_observations(db, load_id, totals)
+
+
+def derive_changes(db: Database, earlier: Sequence[Load], later: Sequence[Load]) -> None:
+    """Find what each of the later loads changes, given that the earlier ones are as they were."""
+    db.execute("DELETE FROM changes WHERE load_id IN ?", [ids_of(later)])
+    db.execute(NEW_CHANGES, _parameters(earlier, date.max) | {"later_ids": ids_of(later)})
+
+
 def read_observations(db: Database, loads: Sequence[Load], as_of: date) -> pd.DataFrame:
-    known = db.execute(f"{KNOWN} ORDER BY series, measure, month", _parameters(loads, as_of)).df()
-    return known.astype({"series": "str", "measure": "str", "flag": "str"})
+    return frame(db, f"{KNOWN} ORDER BY series, measure, month", _parameters(loads, as_of))
 
 
 def read_panel(db: Database, loads: Sequence[Load], as_of: date) -> Panel:
@@ -51,13 +75,14 @@ def read_panel(db: Database, loads: Sequence[Load], as_of: date) -> Panel:
 
 def panel_digest(db: Database, loads: Sequence[Load], as_of: date) -> str | None:
     """Tells one state of the data from another without handing it to Python. None where there is no value."""
-    query = f"SELECT count(value), bit_xor(hash(series, measure, month, value, flag)) FROM ({KNOWN})"
+    # Hashed twice and summed: DuckDB joins the last column on by XOR, so like changes to it could cancel.
+    query = f"SELECT count(value), sum(hash(hash(series, measure, month, value, flag))) FROM ({KNOWN})"
     ((values, digest),) = db.execute(query, _parameters(loads, as_of)).fetchall()
     return f"{digest:016x}" if values else None
 
 
 def _parameters(loads: Sequence[Load], as_of: date) -> dict[str, object]:
-    return {"load_ids": [load.load_id for load in loads], "as_of": as_of}
+    return {"load_ids": ids_of(loads), "as_of": as_of}
 
 
 def _read_dimensions(db: Database, loads: Sequence[Load]) -> pd.DataFrame:
@@ -65,7 +90,7 @@ def _read_dimensions(db: Database, loads: Sequence[Load]) -> pd.DataFrame:
     newest_first = records(
         db,
         "SELECT dimensions FROM vintages WHERE load_id IN ? GROUP BY dimensions ORDER BY max(vintage) DESC",
-        [[load.load_id for load in loads]],
+        [ids_of(loads)],
     )
     files = [pd.DataFrame(json.loads(row["dimensions"]), dtype="str") for row in newest_first]
     order = pd.concat(sorted(files, key=len, reverse=True)).series.unique()

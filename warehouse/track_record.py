@@ -5,7 +5,7 @@ from datetime import date
 import pandas as pd
 
 from guestcast.contracts import FORECAST_COLUMNS, MONTH_KEY, OBSERVATION_COLUMNS
-from guestcast.warehouse.database import Database, append, insert, records, scalar
+from guestcast.warehouse.database import Database, append, frame, insert, records, registered, scalar
 from guestcast.warehouse.editions import RECORD_COLUMNS, EditionRecord, Kind
 
 REMEMBERED_MONTHS = 60
@@ -34,16 +34,13 @@ def read_track_record(
         ORDER BY series, measure, month, months_ahead
     """
     one_in = 1 + actuals.series.nunique() // SERIES_IN_FULL
-    db.register("latest_actuals", actuals[[*MONTH_KEY, "value"]])
-    try:
-        return _frame(db, query, {"source": source, "kind": kind, "origin": origin, "one_in": one_in})
-    finally:
-        db.unregister("latest_actuals")
+    with registered(db, "latest_actuals", actuals[[*MONTH_KEY, "value"]]):
+        return frame(db, query, {"source": source, "kind": kind, "origin": origin, "one_in": one_in})
 
 
 def read_changes(db: Database, source: str, actuals: pd.DataFrame) -> pd.DataFrame:
     """Each of these actuals that the current edition had otherwise, or not at all."""
-    earlier = _frame(db, "SELECT series, measure, month, value FROM actuals WHERE source = ?", [source])
+    earlier = frame(db, "SELECT series, measure, month, value FROM actuals WHERE source = ?", [source])
     both = actuals.dropna(subset="value").merge(earlier, how="left", on=MONTH_KEY, suffixes=("", "_before"))
     # Sums of the same revenue in another order differ in their last digits.
     same = (both.value - both.value_before).abs() <= 1e-9 * both.value.abs()
@@ -61,7 +58,7 @@ def read_starts(db: Database, source: str, kind: Kind, origin: date) -> pd.DataF
         ANTI JOIN spoilt_editions USING (source, run_id)
         WHERE {RECENT} AND kind = $kind
     """
-    return _frame(db, query, {"source": source, "kind": kind, "origin": origin})
+    return frame(db, query, {"source": source, "kind": kind, "origin": origin})
 
 
 def replayed_edition(db: Database, source: str, latest_origin: date) -> EditionRecord | None:
@@ -99,9 +96,3 @@ def last_failed_retrain(db: Database, source: str, kind: Kind, origin: date) -> 
         f"SELECT max(origin) FROM editions SEMI JOIN failed_retrains USING (source, run_id) WHERE {RECENT}"
     )
     return scalar(db, f"{query} AND kind = $kind", {"source": source, "kind": kind, "origin": origin})
-
-
-def _frame(db: Database, query: str, parameters: object) -> pd.DataFrame:
-    # By way of Arrow, millions of names never become Python objects.
-    rows = db.sql(query, params=parameters).to_arrow_table().to_pandas(date_as_object=False)
-    return rows.astype(dict.fromkeys(rows.select_dtypes("datetime"), "datetime64[us]"))

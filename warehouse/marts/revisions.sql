@@ -1,25 +1,11 @@
-WITH known AS (
-    SELECT source, series, measure, month, value, load_id, run_id, known_at, loaded_at, vintage
-    FROM observations
-    JOIN vintages USING (load_id)
-    WHERE value IS NOT NULL
-),
-
--- Few values ever change, so finding them first spares a sort of every vintage.
-changed AS (
-    SELECT source, series, measure, month
-    FROM known
-    GROUP BY ALL
-    HAVING min(value) <> max(value)
-)
-
 SELECT
     source, series, measure, month,
     lag(value) OVER (PARTITION BY source, series, measure, month ORDER BY vintage) AS old_value,
     value AS new_value,
     known_at, loaded_at AS revised_at, load_id, run_id
-FROM known
-SEMI JOIN changed USING (source, series, measure, month)
+FROM changes
+JOIN vintages USING (load_id)
+WHERE value IS NOT NULL
 -- Sums of the same revenue in another order differ in their last digits.
 QUALIFY abs(new_value - old_value) > 1e-9 * abs(old_value)
 ORDER BY source, series, measure, month, vintage

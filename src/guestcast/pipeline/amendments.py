@@ -5,8 +5,8 @@ from pathlib import PurePath
 
 from guestcast.errors import UsageError
 from guestcast.pipeline.edition import refresh
+from guestcast.pipeline.merging import merge_loads
 from guestcast.pipeline.run import Run
-from guestcast.pipeline.vintages import merge_exports
 from guestcast.warehouse import editions, loads
 from guestcast.warehouse.database import transaction
 from guestcast.warehouse.loads import Load
@@ -22,8 +22,7 @@ def withdraw(run: Run, reference: str, undo: bool = False) -> None:
             loads.reinstate_load(run.db, load.load_id)
         else:
             loads.retire_load(run.db, load.load_id, "withdrawn")
-        if run.source(load.source).kind == "bookings":
-            merge_exports(run.db, load.source)
+        merge_loads(run.db, load.source)
     run.tell(load.source, f"{'Reinstated' if undo else 'Withdrew'} load {load.load_id}, {load.file}.")
     refresh(run, load.source)
 

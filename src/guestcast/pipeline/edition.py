@@ -135,7 +135,7 @@ def _known_data(run: Run, name: str) -> Panel | Book:
     if isinstance(data, Book):
         return data
     # The drivers' file has no vintages, so a run as of an earlier day takes it as far back as the data.
-    latest = max(load.window_end or date.min for load in loads_as_of(run.db, name, date.max))
+    latest = max(load.window_end or date.min for load in loads_as_of(run.db, name))
     return drivers_as_known(data, pd.Timestamp(engine.origin(data)), pd.Timestamp(latest))
 
 

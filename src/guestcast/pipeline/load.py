@@ -5,14 +5,15 @@ import shutil
 import tempfile
 from dataclasses import replace
 from datetime import date
+from itertools import takewhile
 from pathlib import Path
 
 from guestcast.contracts import Book, Panel, Reading
 from guestcast.errors import RefusedFileError
 from guestcast.pipeline.digests import digest
+from guestcast.pipeline.merging import merge_loads
 from guestcast.pipeline.ordering import after_undated_loads, twin_of
 from guestcast.pipeline.run import Run
-from guestcast.pipeline.vintages import merge_exports
 from guestcast.settings.layout import Layout
 from guestcast.settings.source import Source
 from guestcast.sources.fetching import Fetched, fetch
@@ -60,6 +61,7 @@ def _load_if_new(run: Run, name: str, file: Fetched, layout: str, latest: Load |
     load = Load(
         source=name,
         run_id=run.run_id,
+        first_run_id=same.first_run_id if same else run.run_id,
         file=file.name,
         sha256=file.sha256,
         layout_digest=layout,
@@ -90,7 +92,7 @@ def _validated(run: Run, load: Load, file: Fetched, misread: Load | None) -> Rea
     today = max(run.as_of, run.workspace.today())
     known = loads.loads_as_of(run.db, load.source, today)
     if misread:  # what the old settings made of the files is no yardstick for the new ones
-        known = [each for each in known if each.layout_digest == load.layout_digest]
+        known = list(takewhile(lambda each: each.layout_digest == load.layout_digest, known))
     source = run.source(load.source).located(run.workspace.folder)
     stored = observations.read_observations(run.db, known, today)
     try:
@@ -131,12 +133,12 @@ def _described(run: Run, load: Load, reading: Reading, misread: Load | None) -> 
         content_digest=digest(rows.drop(columns="line", errors="ignore")),
         message=" ".join(reading.notes) or None,
     )
-    return after_undated_loads(load, loads.loads_as_of(run.db, load.source, date.max))
+    return after_undated_loads(load, loads.loads_as_of(run.db, load.source))
 
 
 def _withdrawn_and_known(run: Run, name: str) -> list[Load]:
     withdrawn = [load for load in loads.read_loads(run.db, name) if load.status == "withdrawn"]
-    return withdrawn + loads.loads_as_of(run.db, name, date.max)
+    return withdrawn + loads.loads_as_of(run.db, name)
 
 
 def _store(run: Run, load: Load, reading: Reading, misread: Load | None) -> None:
@@ -146,9 +148,9 @@ def _store(run: Run, load: Load, reading: Reading, misread: Load | None) -> None
         load_id = loads.add_load(run.db, load, reading.rejected, reading.checks)
         if isinstance(reading.data, Book):
             bookings.save_export(run.db, load_id, reading.data)
-            merge_exports(run.db, load.source)
         else:
             observations.save_panel(run.db, load_id, reading.data)
+        merge_loads(run.db, load.source)
 
 
 def _keep_original(run: Run, file: Fetched) -> None:
