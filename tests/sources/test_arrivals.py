@@ -136,6 +136,7 @@ def test_running_totals_can_be_taken_apart(csv):
         ("series,month,value\nA,2024-01,1,234\nA,2024-02,5,678\n", "more cells than the header"),
         ("series,month,value\nA,2024-01,1234\nA,2024-02,1567\nA,2024-", "cut off"),
         ("series,month,value\nA,2024-01,1234\nA,2024-02,1567\nA,2024-03,14", "cut off"),
+        ([["Month", "A"], *([date(2025, month, 22), 500] for month in range(1, 13))], "makes of Jan-22"),
         ("", "empty"),
     ],
 )
@@ -265,6 +266,38 @@ def test_nights_are_never_added_to_arrivals(csv):
     for reading in (columns, sheets):
         assert figures(reading) == panel()
         assert figures(reading, "nights") == {key: 3 * value for key, value in panel().items()}
+
+
+def test_what_stands_beside_arrivals_is_another_measure(csv):
+    header = ["Month", "Rooms sold", "Room revenue", "Arrivals"]
+    rows = csv([header, ["2024-01", 700, 90_000, 300], ["2024-02", 800, 95_000, 350]]).data.observations
+    assert rows[["series", "measure", "value"]].values.tolist()[::2] == [
+        ["Total", "rooms_sold", 700],
+        ["Total", "revenue", 90_000],
+        ["Total", "arrivals", 300],
+    ]
+    parts = csv([["Month", "Arrivals", "Foreign arrivals", "Nights"], ["2024-01", 700, 200, 1500]])
+    assert figures(parts) == {("Total", "2024-01"): 700, ("Foreign", "2024-01"): 200}
+
+
+@pytest.mark.parametrize(
+    ("labels", "cells"),
+    [
+        (["Big", "Small"], [1520.4, 12.5]),
+        (["Big", "Small"], [1520.0, 12.0]),
+        (["Luxury", "Budget"], [520, 900]),
+    ],
+)
+def test_a_series_that_only_resembles_a_rate_or_a_plan_is_kept(csv, labels, cells):
+    rows = csv([["Month", *labels], *([month, *cells] for month in iso())]).data.observations
+    assert rows.series.unique().tolist() == labels
+
+
+def test_a_row_with_more_words_than_figures_is_not_lost_as_a_header(csv):
+    unfinished = ["Peru", 700, *["awaited"] * 2]
+    reading = csv([row[:4] for row in WIDE] + [unfinished])
+    assert figures(reading)["Peru", "2022-01"] == 700
+    assert reading.rejected.reason.tolist() == ['"awaited" is not a number'] * 2
 
 
 def test_what_is_skipped_is_reported(csv):

@@ -5,6 +5,7 @@ Each gives its sheets and what they should yield.
 
 from datetime import date
 
+import pandas as pd
 from support.tables import MARKETS, MONTHS, NAMES, YEARS, count, panel
 
 words = str.split
@@ -445,6 +446,60 @@ def across_with_rates_under_an_unknown_word():
             [market, *(cell for one in MONTHS for cell in (count(market, *one), growth(market, *one)))]
         )
     return rows, panel()
+
+
+@layout
+def across_under_initials():
+    header = [["", *(cell for year in YEARS for cell in (year, *[""] * 11))], ["Market", *"JFMAMJJASOND" * 3]]
+    return [*header, *([market, *history(market)] for market in MARKETS)], panel()
+
+
+@layout
+def down_by_spanish_initials_in_years_that_stop_in_june():
+    months = [month for month in MONTHS if month[1] <= 6]
+    rows = [[year, "EFMAMJ"[month - 1], *everyone(year, month)] for year, month in months]
+    return [["Año", "Mes", *MARKETS], *rows], panel(months=months)
+
+
+@layout
+def down_with_positive_rates_under_unknown_words():
+    rows = [
+        [text, *everyone(*month), round(2 + month[1] / 11, 2), round(everyone(*month)[0] / 1e5, 3)]
+        for text, month in zip(iso(), MONTHS, strict=True)
+    ]
+    return [["Month", *MARKETS, "Viipymä", "Osuus"], *rows], panel()
+
+
+@layout
+def across_with_an_index_under_each_market():
+    index = ["indeks", *(round(90 + number / 7, 1) for number in range(len(MONTHS)))]
+    rows = [row for market in MARKETS for row in ([market, *history(market)], index)]
+    return [["Market", *iso()], *rows], panel()
+
+
+@layout
+def years_across_with_half_years_a_budget_and_a_target():
+    rows = [[NAMES[m - 1], *(count("Kenya", year, m) for year in YEARS), 9000, 9500] for m in range(1, 13)]
+    half = ["1st half", *[250_000] * 5]
+    header = ["Month", *YEARS, "2024 Budget", "2025 target"]
+    return [header, *rows[:6], half, *rows[6:]], panel(["Kenya"], name="Total")
+
+
+@layout
+def years_down_with_the_rest_of_the_year_to_be_confirmed():
+    rows = [[year, *year_of("Kenya", year)] for year in YEARS]
+    return [["Year", *NAMES], *rows[:2], [*rows[2][:4], *["tbc"] * 9]], panel(["Kenya"], MONTHS[:27], "Total")
+
+
+@layout
+def long_with_ditto_marks_and_local_midnights_in_utc():
+    midnights = pd.date_range("2022-01", periods=len(MONTHS), freq="MS", tz="Europe/Berlin").tz_convert("UTC")
+    rows = [
+        ['"' if number else market, f"{moment:%Y-%m-%dT%H:%M:%SZ}", history(market)[number]]
+        for market in MARKETS
+        for number, moment in enumerate(midnights)
+    ]
+    return [["Market", "Date", "Visitors"], *rows], panel()
 
 
 @layout

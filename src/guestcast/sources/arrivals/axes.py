@@ -11,6 +11,8 @@ from guestcast.sources.arrivals.sheet import EMPTY, TEXT
 from guestcast.sources.arrivals.tables import Table
 from guestcast.sources.cells.periods import read_periods, split_year
 
+DITTO_MARKS = frozenset(['"', "''", "”", "〃", "-do-", "ditto"])
+
 
 def read_axes(table: Table) -> tuple[Line | None, list[Line]]:
     """The line of months, if there is one, and every other line."""
@@ -30,6 +32,8 @@ def _stub_lines(table: Table) -> tuple[Line | None, list[Line]]:
         title = titles[column] or f"rows {len(lines) + 1}"
         codes = sheet.grid.codes[table.data, column]
         line = Line.of(sheet, codes, title, "rows", titled=bool(titles[column]))
+        if not DITTO_MARKS.isdisjoint(line.labels):
+            line = line.take(last_marked(~line.where(DITTO_MARKS.__contains__)).clip(0))
         if column == table.month_column:
             month = line
         elif not words.REMARK(title):
@@ -157,6 +161,8 @@ def _unpacked(line: Line) -> list[Line]:
     """Eurostat packs `unit,geo\\TIME_PERIOD` into one cell, and the ABS `measure ; country ; kind ;`."""
     titles = [title.strip() for title in line.title.partition("\\")[0].split(",")]
     mark = "," if len(titles) > 1 else ";"
+    if mark not in line.labels[0]:
+        return [line]
     parts = [[part.strip() for part in label.rstrip(mark).split(mark)] for label in line.labels]
     count = len(titles) if mark == "," else len(parts[0])
     if count == 1 or any(len(each) != count for each in parts):

@@ -93,7 +93,9 @@ def _set_aside_other_periods(
     other = number == 0
     longer = np.array([period.longer or bool(period.year) for period in periods])[month.at]
     totals = (
-        longer | month.where(words.TOTAL) | month.where(split_year) | _unlabelled_totals(month, number, lines)
+        longer
+        | month.where(lambda label: words.TOTAL(label) or words.PART_OF_YEAR(label) or split_year(label))
+        | _unlabelled_totals(month, number, lines)
     )
     skips.skip(month, other & totals, LONGER)
     skips.skip(month, other & month.where(words.is_remark), "notes")

@@ -13,6 +13,7 @@ from guestcast.sources.arrivals.calendar import read_calendar
 from guestcast.sources.arrivals.columns import headings, sort_columns
 from guestcast.sources.arrivals.labels import told_apart
 from guestcast.sources.arrivals.lines import AXES, Axis, Line, combinations
+from guestcast.sources.arrivals.rates import skip_unlabelled_rates
 from guestcast.sources.arrivals.records import decimal_marks, read_records
 from guestcast.sources.arrivals.skipping import Skips
 from guestcast.sources.arrivals.tables import Table
@@ -46,7 +47,7 @@ def read_table(
     calendar = read_calendar(months, lines, context, skips, layout)
     lines = told_apart(calendar, skips)
     _skip_unnamed(skips, lines, months.axis)
-    skipping.skip_unlabelled_rates(skips, months, lines)
+    skip_unlabelled_rates(skips, months, lines, layout)
     if not skips.codes().size:
         return Figures(table, [], pd.DataFrame(), skips, used, {})
     marks = decimal_marks(skips, layout)

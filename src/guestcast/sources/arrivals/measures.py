@@ -8,6 +8,7 @@ from guestcast.sources.cells.headers import name_key
 from guestcast.sources.cells.month_names import folded
 
 DEFAULT_MEASURE = "arrivals"
+UNNAMED = "Total"
 
 
 def split_measures(lines: list[Line], count: int, stated: str | None) -> tuple[Line, list[Line]]:
@@ -16,6 +17,8 @@ def split_measures(lines: list[Line], count: int, stated: str | None) -> tuple[L
     for line in sorted(lines, key=lambda line: line.role == "heading"):
         if pairs := _measures_of(line):
             measures, rests = zip(*pairs, strict=True)
+            if any(rests) and all(len(one.labels) == 1 for one in lines if one is not line):
+                rests = tuple(rest or UNNAMED for rest in rests)  # `Arrivals` beside `Foreign arrivals`
             return line.renamed(measure or default for measure in measures), [
                 line.renamed(rests) if one is line else one for one in lines
             ]
@@ -41,8 +44,12 @@ def _measures_of(line: Line) -> list[tuple[str, str]]:
         return []
     if line.role == "heading" or len(named) < len(pairs) / 2:
         return pairs
-    # Among measures, `Beds` is one too.
-    return [(measure, rest) if measure else (_identifier(rest), "") for measure, rest in pairs]
+    # Among measures, `Flights` is one too.
+    pairs = [(measure, rest) if measure else (_identifier(rest), "") for measure, rest in pairs]
+    # Beside a bare `Arrivals`, `Room revenue` is not the revenue of a market called Room.
+    if len(dict(pairs)) == len(pairs) and not all(rest for _, rest in pairs):
+        return [(measure, "") for measure, _ in pairs]
+    return pairs
 
 
 def _measure_in(label: str) -> tuple[str, str]:

@@ -11,7 +11,7 @@ from guestcast.settings.layout import Layout
 from guestcast.sources.aliases import SEPARATOR
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.lines import Line, combinations
-from guestcast.sources.arrivals.measures import split_measures
+from guestcast.sources.arrivals.measures import UNNAMED, split_measures
 from guestcast.sources.cells.headers import name_key
 from guestcast.sources.cells.spellings import commonest_spellings
 
@@ -20,7 +20,6 @@ BULLETS_AND_FOOTNOTES = re.compile(
     r"|(?<=\S)\s?(?:[*†‡]+|[¹²³⁰-⁹⁽⁾]+|\((?:\d|[a-z])\)|\[(?:note )?\w\]|(?<=\s)\d[)/]|(?<=[^\W\d])\d[)/]"
     r"|※\d?|（注\d?）)$"
 )
-UNNAMED = "Total"
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,12 @@ def _row_roles(sheet: Sheet, values: np.ndarray) -> np.ndarray:
     text, figures = (kinds == TEXT).sum(axis=1), ((kinds == FIGURE) | (kinds == YEAR)).sum(axis=1)
     # A few codes among many names, or years beside "Change", still make a header.
     header = (text > 0) & (((kinds == FIGURE) | (kinds == MARK)).sum(axis=1) < text)
-    return np.select([header, (figures > 0) | (kinds == MARK).any(axis=1)], [HEADER, DATA], LABEL)
+    roles = np.select([header, (figures > 0) | (kinds == MARK).any(axis=1)], [HEADER, DATA], LABEL)
+    # Straight under a row of figures, three more and nine times "awaited" are no header.
+    for row in np.flatnonzero(header[1:] & (np.diff(sheet.grid.lines) == 1)) + 1:
+        if roles[row - 1] == DATA and (kinds[row] == FIGURE).any() and (kinds[row - 1] == FIGURE).any():
+            roles[row] = DATA
+    return roles
 
 
 def _only_years(sheet: Sheet, values: np.ndarray) -> np.ndarray:

@@ -40,16 +40,25 @@ class Sheet:
     def signed(self) -> np.ndarray:
         """For each text, whether it is a figure with a sign or a percent sign, as no count is."""
         parts = self.parts
-        return (
-            (parts.before.str.contains("[-–+▲△]") | parts.after.str.contains("%")) & (parts.digits != "")
-        ).to_numpy()
+        marked = parts.before.str.contains("[-–+▲△]") | parts.after.str.contains("%")
+        return marked.to_numpy() & self.has_digits
 
     @cached_property
     def small_fraction(self) -> np.ndarray:
         """For each text, whether it is under 1,000 with decimals that could not be thousands."""
         digits, stored = self.parts.digits, self.parts.exponent == STORED_NUMBER
-        written = digits.str.fullmatch(r"\d{0,3}[.,](?:\d\d?|\d{4,})") & (self.parts.exponent == "")
-        return (written | (stored & digits.str.match(r"\d{1,3}\."))).to_numpy()
+        written = digits.str.fullmatch(r"\d{0,3}[.,](?:\d\d?|\d{4,})|0[.,]\d+") & (self.parts.exponent == "")
+        return (written | (stored & digits.str.match(r"\d{1,3}\."))).to_numpy() & ~self.whole
+
+    @cached_property
+    def whole(self) -> np.ndarray:
+        """For each text, whether it is a figure with no fraction, if 1.234 is taken for thousands."""
+        form = r"(?:\d+|[1-9]\d{0,2}(?:[.,' ]\d{2,3})*[.,' ]\d{3})(?:[.,]0+)?"
+        return (self.parts.digits.str.fullmatch(form) & (self.parts.exponent == "")).to_numpy()
+
+    @cached_property
+    def has_digits(self) -> np.ndarray:
+        return (self.parts.digits != "").to_numpy()
 
     def take_columns(self, columns: slice) -> "Sheet":
         grid = replace(self.grid, codes=self.grid.codes[:, columns], places=self.grid.places[columns])

@@ -12,17 +12,17 @@ from guestcast.sources.arrivals.lines import Axis, Line
 from guestcast.sources.arrivals.tables import Table
 from guestcast.sources.cells.headers import is_among, name_key
 from guestcast.sources.cells.periods import read_periods
-from guestcast.sources.draft import FEW_ROWS
 
 RATES = "growth rates, shares or averages"
 YEAR_TO_DATE = "cumulative figures"
 LONGER = "totals, quarters or years"
+COMPARISONS = "forecasts or comparisons"
 NOT_COUNTS = {
     RATES: words.RATE,
     YEAR_TO_DATE: words.CUMULATIVE,
     "twelve-month totals": words.ROLLING,
     "seasonally adjusted figures": words.ADJUSTED,
-    "forecasts or comparisons": words.NOT_ACTUAL,
+    COMPARISONS: words.NOT_ACTUAL,
 }
 # Any other label this short may be a place: SA is South Australia, YE is Yemen and Var is in France.
 PLAIN_ABBREVIATIONS = ("yoy", "ytd", "chg", "avg", "pct", "mom", "cum")
@@ -68,7 +68,7 @@ class Skips:
     def look_like_rates(self, codes: np.ndarray) -> bool:
         """Whether cells are small fractions, or often signed, as counts of people are not."""
         sheet = self.table.sheet
-        figures = codes[(sheet.parts.digits != "").to_numpy()[codes]]
+        figures = codes[sheet.has_digits[codes]]
         return bool(figures.size) and (
             sheet.signed[figures].mean() > 0.05 or sheet.small_fraction[figures].mean() > 0.5
         )
@@ -87,10 +87,7 @@ def skip_filtered(skips: Skips, lines: list[Line], layout: Layout) -> set[str]:
 
 
 def skip_other_figures(skips: Skips, lines: list[Line], layout: Layout) -> None:
-    chosen = set(map(name_key, layout.keep))
-    for line in lines:
-        if name_key(line.title) in {"series", *chosen} or (line.axis == "columns" and layout.value_columns):
-            continue
+    for line in (line for line in lines if not is_taken_as_it_is(line, layout)):
         for reason, test in NOT_COUNTS.items():
             if reason == YEAR_TO_DATE and layout.cumulative is not None and line.where(test).all():
                 continue
@@ -99,6 +96,15 @@ def skip_other_figures(skips: Skips, lines: list[Line], layout: Layout) -> None:
                 matching &= _heading_agrees(skips, line, matching, reason)
             if reason != "seasonally adjusted figures" or not matching.all():
                 skips.skip(line, matching, reason)
+        # Budget is also a class of hotel, and LY is Libya, but not beside `Actual` or `2024`.
+        if (planned := line.where(words.PLAN)).any() and line.where(words.ACTUAL).any():
+            skips.skip(line, planned, COMPARISONS)
+
+
+def is_taken_as_it_is(line: Line, layout: Layout) -> bool:
+    """Nothing is skipped among the series of a plain file, nor among labels that the settings choose."""
+    chosen = {"series", *map(name_key, layout.keep)}
+    return name_key(line.title) in chosen or (line.axis == "columns" and bool(layout.value_columns))
 
 
 def is_no_place(label: str) -> bool:
@@ -116,41 +122,3 @@ def skip_longer_periods(skips: Skips, lines: list[Line]) -> None:
         if any(words.RANGE(label) for label in line.labels):
             longer = np.array([period.longer for period in read_periods(line.labels)])[line.at]
             skips.skip(line, longer & line.where(words.RANGE) & ~longer.all(), LONGER)
-
-
-def skip_unlabelled_rates(skips: Skips, months: Line, lines: list[Line]) -> None:
-    """Rates by any name: labels whose figures are signed or small fractions, among counts."""
-    sheet, codes = skips.table.sheet, skips.codes()
-    figures, signed = (sheet.parts.digits != "").to_numpy()[codes], sheet.signed[codes]
-    is_plain = any(name_key(line.title) == "series" for line in lines)  # its negative values are mistakes
-    if (
-        not _skip_apart(skips, lines, figures, signed)
-        and not is_plain
-        and signed.sum() > max(FEW_ROWS, figures.sum() / 10)
-    ):
-        skips.skip(months.relabelled(lambda _: sheet.where), months.filled, RATES)
-
-
-def _skip_apart(skips: Skips, lines: list[Line], figures: np.ndarray, signed: np.ndarray) -> bool:
-    """Skip the labels of the one line, if there is one, that parts the rates from the counts."""
-    sheet, codes = skips.table.sheet, skips.codes()
-    varying = [line for line in lines if len(line.labels) > 1]
-    for line in (line for line in varying if name_key(line.title) != "series"):
-        # A market may have small fractions among others' whole numbers. Only a sub-heading is judged by them.
-        is_subheading = len(varying) > 1 and len(line.labels) <= 4 and not words.SERIES(line.title)
-        count, signs, odd = (
-            np.bincount(
-                line.at[skips.kept[line.axis]], cells.sum(axis=int(line.axis == "rows")), len(line.labels)
-            )
-            for cells in (figures, signed, signed | (is_subheading & sheet.small_fraction[codes]))
-        )
-        is_rate = (count > 2) & ((odd > count / 2) | ((signs > 2) & (signs > count / 5)))
-        is_count = ~is_rate & (count > 0)
-        if is_rate.any() and odd[is_count].sum() < count[is_count].sum() / 100:
-            others = skips.codes(line.axis, is_count[line.at])
-            if (
-                sheet.parts.digits.take(others.ravel()[:5000]).str.fullmatch(r"\d{3,}|\d+(?:[.,' ]\d{3})+")
-            ).mean() > 0.25:
-                skips.skip(line, is_rate[line.at], RATES)
-                return True
-    return False

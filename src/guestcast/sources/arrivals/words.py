@@ -106,7 +106,8 @@ RATE = Words(
         r"(?:growth|change)s?(?! markets?)|chg|yoy|y[-/]o?-?y|mom|m/m|pch|pct|pc|per ?cent(?:age)?s?"
         r"|shares?|ratio|rates?|diff(?:erence)?|var|varia(?:nce|tion|cion|cao|zione)|veranderung\w*"
         r"|evolution|increase|decrease|indexe?s?|indices|average|avg|mean|media|moyenne|durchschnitt\w*"
-        r"|anteil|cuota|tasa|taxa|taux|degisim|pertumbuhan|occupancy|vs|rank"
+        r"|anteil|cuota|tasa|taxa|taux|degisim|pertumbuhan|occupancy|adr|vs|rank"
+        r"|per (?:day|night|room|stay|trip|capita|person|visitor|guest)|revpar|alos"
     ),
     signs=r"%|\+/-|[δ∆]|伸率|伸び|前年|増減|增長|增长|成長|同比|环比|構成比|比率|증감|성장률",
 )
@@ -126,10 +127,13 @@ ADJUSTED = Words(
 )
 NOT_ACTUAL = Words(
     words=(
-        r"forecasts?|projections?|projected|(?:previous|last|prior) year|vorjahr\w*"
+        r"forecasts?|projections?|projected|targets?(?! markets?)|(?:previous|last|prior) year|vorjahr\w*"
         r"|ano anterior"
     )
 )
+ACTUAL = Words(whole=r"(?:19|20)\d\d|arrivals|visitors|ty|cy|this year", words="actuals?")
+PLAN = Words(words="budget(?:ed)?|plan(?:ned)?|goal|ly|py|stly")
+PART_OF_YEAR = Words(words=r"half|h[12]|semest\w+|halbjahr|\w*season|winter|spring|summer|autumn|fall")
 THOUSANDS = Words(
     words="thousands|millions|miles de|milhares|milliers|migliaia|tausend",
     signs=r"['’(]000|000s|千人|万人|萬人",
@@ -155,6 +159,12 @@ MEASURES = {
         ),
         signs="入国|入境",
     ),
+    # What is often printed beside the counts, and must not be added to them.
+    "rooms_sold": Words(whole="rooms sold|occupied rooms|rooms occupied"),
+    "capacity": Words(whole="capacity|rooms available|available rooms"),
+    "beds": Words(whole="(?:number of )?(?:beds|bed ?places)"),
+    "establishments": Words(whole="(?:number of )?establishments"),
+    "population": Words(whole="population"),
 }
 PEOPLE = Words(words="visitors|tourists|guests|travell?ers|passengers|viajeros|turistas|hospedes|gaste")
 

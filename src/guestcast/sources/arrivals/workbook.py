@@ -10,6 +10,7 @@ from guestcast.settings.layout import Layout
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.figures import Figures, read_table
 from guestcast.sources.arrivals.frequency import first_month_if_cumulative
+from guestcast.sources.arrivals.initials import with_months_spelt
 from guestcast.sources.arrivals.month_lines import MonthLines, find_months
 from guestcast.sources.arrivals.sheet import YEAR, Sheet
 from guestcast.sources.arrivals.skipping import NOT_COUNTS, RATES, YEAR_TO_DATE, is_no_place
@@ -28,7 +29,7 @@ def read_tables(grids: list[Grid], layout: Layout, name: str, notes: list[str]) 
         if len(grids) > 1 and not layout.sheet and (reason := _reason_in_name(grid)):
             passed_over.setdefault(reason, []).append(f'sheet "{grid.sheet}"')
         else:
-            sheets.append(Sheet.of(grid))
+            sheets.append(Sheet.of(with_months_spelt(grid)))
     read = list(_read_sheets(sheets, layout, name, notes))
     used = {figures.table.sheet.grid.sheet for figures in read}
     unread = [sheet.where for sheet in sheets if sheet.grid.sheet not in used]

@@ -14,7 +14,7 @@ NUMBER = (
 )
 MISSING = (
     r"(?i)(?:[-.:…‐‑‒–—―−－ー・_/?]+|#?n[./]? ?[ad]\.?|nan|null|none|nil|<na>|\[[zx]\]|not available|s/d"
-    r"|k\.a\.)?"
+    r"|k\.a\.|tb[acd]|pending)?"
 )
 SUPPRESSED = (
     r"(?i)[(\[]?(?:[cxsuf]|n\.?p\.?|\*+|conf\w*\.?|suppressed|<\s?\d+)[)\]]?"

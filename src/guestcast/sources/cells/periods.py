@@ -4,7 +4,7 @@ import re
 from calendar import monthrange
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ import pandas as pd
 from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import DateOrder
 from guestcast.sources.cells import dates
+from guestcast.sources.cells.ambiguity import AmbiguityError
 from guestcast.sources.cells.grid import as_typed
 from guestcast.sources.cells.month_names import ENGLISH_NAMES, folded, month_numbers
 
@@ -33,6 +34,9 @@ SPLIT_YEAR = re.compile(r"(?<!\d)(\d{4}) ?[-/–] ?(\d{4}|\d\d)(?![\d-])")
 QUARTER = re.compile(r"(?<![a-z])(?:[qk][1-4]|[1-4]\.? ?q|qtr|quart|trim|kvartal|kwarta)|四半期|季|분기")
 ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii"]
 ROMAN_MONTH = re.compile(r"(?:(?P<before>\d{4})[-/. ]+)?(?P<month>[ivx]+)\.?(?:[-/ ]+(?P<after>\d{4})\.?)?")
+UTC_EVENING = re.compile(
+    r"(\d{4})-(\d\d)-(\d\d)[T ](?:1[1-9]|2[0-3]):[03]0(?::00(?:\.0+)?)?(?:Z|\+00:?(?:00)?| UTC)"
+)
 FILLERS = {"de", "del", "of", "m", "年", "月", "月份", "년", "월", "г"}
 BUDDHIST_ERA = 543
 USUAL_DAYS = {1, 14, 15, 16, *range(26, 32)}
@@ -176,9 +180,12 @@ def read_months(
     texts: Sequence[str], order: DateOrder | None, where: str
 ) -> tuple[list[Period], DateOrder | None]:
     """As `read_periods`, for cells known to be months: dates need one order, and one to a month."""
+    texts = [_local_day(text) for text in texts]
     plain = [_unmarked(text)[0] for text in dates.without_times(pd.Series(texts, dtype="str"))]
     orders: Sequence[DateOrder | None] = [order] if order else dates.possible_orders(plain, where) or [None]
     readings = {each: read_periods(texts, each) for each in orders}
+    if order is None:
+        _refuse_years_turned_into_days(readings[orders[0]], where)
     monthly = {each: periods for each, periods in readings.items() if not _has_daily_dates(periods)}
     if not monthly:
         raise RefusedFileError(
@@ -189,6 +196,29 @@ def read_months(
     if len({tuple(period[:2] for period in periods) for periods in monthly.values()}) > 1:
         raise dates.unsettled_order(plain, [each for each in monthly if each], where)
     return next((periods, each) for each, periods in monthly.items())
+
+
+def _local_day(text: str) -> str:
+    """East of Greenwich, a month's first midnight is saved in UTC as the evening of the day before."""
+    evening = UTC_EVENING.fullmatch(text)
+    day = evening and dates.calendar_day(*map(int, evening.groups()))
+    return str(day + timedelta(1)) if day and (day + timedelta(1)).day == 1 else text
+
+
+def _refuse_years_turned_into_days(periods: list[Period], where: str) -> None:
+    """A spreadsheet takes Jan-22 for 22 January of the year in which it is opened."""
+    dated = [period for period in periods if period.day]
+    years, days = {period.year for period in dated}, {period.day for period in dated}
+    if len(years) != 1 or len(dated) <= max(2, 4 * (len(days) - 1)):
+        return
+    (year,), first = years, min(days)
+    if 16 < first < min(year % 100, 28) and max(days) <= year % 100:
+        raise AmbiguityError(
+            f"{where} has day {first} of each month of {year}, which is what a spreadsheet makes of "
+            f"Jan-{first}.",
+            'Write months as 2024-03; if the dates are right, add date_order = "dmy".',
+            "Write months as 2024-03.",
+        )
 
 
 def _has_daily_dates(periods: list[Period]) -> bool:

@@ -1,0 +1,51 @@
+"""Rates and shares under a label that is not known, told from counts by their figures."""
+
+import numpy as np
+
+from guestcast.settings.layout import Layout
+from guestcast.sources.arrivals import words
+from guestcast.sources.arrivals.lines import Line
+from guestcast.sources.arrivals.skipping import RATES, Skips, is_taken_as_it_is
+from guestcast.sources.cells.headers import name_key
+from guestcast.sources.draft import FEW_ROWS
+
+
+def skip_unlabelled_rates(skips: Skips, months: Line, lines: list[Line], layout: Layout) -> None:
+    """Skip the labels of the one line that parts rates from counts, or else a table of nothing but rates."""
+    varying = [line for line in lines if len(line.labels) > 1]
+    for line in varying:
+        if not is_taken_as_it_is(line, layout):
+            is_subheading = len(varying) > 1 and len(line.labels) <= 4 and not words.SERIES(line.title)
+            if (rates := _rates_among_counts(skips, line, is_subheading)).any():
+                skips.skip(line, rates[line.at], RATES)
+                return
+    if any(name_key(line.title) == "series" for line in lines):  # a plain file's negative values are mistakes
+        return
+    sheet, codes = skips.table.sheet, skips.codes()
+    if sheet.signed[codes].sum() > max(FEW_ROWS, sheet.has_digits[codes].sum() / 10):
+        skips.skip(months.relabelled(lambda _: sheet.where), months.filled, RATES)
+
+
+def _rates_among_counts(skips: Skips, line: Line, is_subheading: bool) -> np.ndarray:
+    """For each label, whether its figures are signed or small fractions, where the others' are counts."""
+    sheet, codes = skips.table.sheet, skips.codes()
+
+    def per_label(of_text: np.ndarray) -> np.ndarray:
+        cells = of_text[codes].sum(axis=int(line.axis == "rows"))
+        return np.bincount(line.at[skips.kept[line.axis]], cells, len(line.labels))
+
+    figures, signed = per_label(sheet.has_digits), per_label(sheet.signed)
+    often_signed = (signed > 2) & (signed > figures / 5)
+    odd = per_label(sheet.signed | sheet.small_fraction)
+    # In a table in thousands a small market has small fractions too, but then the others are not whole.
+    tests = [(odd, odd if is_subheading else figures - per_label(sheet.whole)), (signed, signed)]
+    for like_a_rate, unlike_a_count in tests:
+        is_rate = often_signed | ((figures > 2) & (like_a_rate > figures / 2))
+        if is_rate.any() and unlike_a_count[~is_rate].sum() < figures[~is_rate].sum() / 100:
+            return is_rate & _are_large(skips, skips.codes(line.axis, ~is_rate[line.at]))
+    return np.zeros(len(line.labels), bool)
+
+
+def _are_large(skips: Skips, codes: np.ndarray) -> bool:
+    digits = skips.table.sheet.parts.digits.take(codes.ravel()[:5000])
+    return digits.str.fullmatch(r"\d{3,}(?:[.,]0+)?|\d+(?:[.,' ]\d{3})+").mean() > 0.25
