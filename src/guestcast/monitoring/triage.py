@@ -1,6 +1,6 @@
 """From all that the rules found to the few things worth reading."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -68,6 +68,18 @@ def demoted(findings: Sequence[Finding], smallest: float = float("inf")) -> list
         if finding.severity == "warning" and _size(finding) < smallest
         else finding
         for finding in findings
+    ]
+
+
+def with_quiet_remainders(findings: Sequence[Finding], remainders: Collection[str]) -> list[Finding]:
+    """A remainder moves with rounding, and whenever a publisher lists one more market.
+
+    So what would be a warning is a notice, and what would be a notice is not worth one.
+    """
+    return [
+        replace(finding, severity="info") if finding.series in remainders else finding
+        for finding in findings
+        if finding.series not in remainders or finding.severity != "info"
     ]
 
 

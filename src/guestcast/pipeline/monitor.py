@@ -19,7 +19,7 @@ from guestcast.monitoring.judging import damaged_model, held_out
 from guestcast.monitoring.lifecycle import Alert, advance
 from guestcast.monitoring.policy import Situation, action_sentence, decide
 from guestcast.monitoring.track import Track
-from guestcast.monitoring.triage import capped, demoted
+from guestcast.monitoring.triage import capped, demoted, with_quiet_remainders
 from guestcast.pipeline.job import Job, Request, Result, Review
 from guestcast.pipeline.run import Run
 from guestcast.warehouse import alerts, pins, track_record
@@ -103,9 +103,8 @@ def _evidence(run: Run, request: Request, origin: date) -> Evidence:
 def _demand_findings(run: Run, request: Request, evidence: Evidence) -> list[Finding]:
     standing = [alert.finding for alert in _standing(run, request.name, request.kind)]
     tracks = evidence.tracks
-    # A remainder moves whenever a publisher lists one more market, so it earns no more than a notice.
     remainders = {leaf for track in tracks for leaf in track.leaves} - set(evidence.reported.series.unique())
-    findings = [replace(f, severity="info") if f.series in remainders else f for f in drift(tracks, standing)]
+    findings = with_quiet_remainders(drift(tracks, standing), remainders)
     if not isinstance(request.data, Book) or not tracks or any(f.topic == "upheaval" for f in findings):
         return findings
     conditions = {finding.condition for finding in standing}
