@@ -14,12 +14,13 @@ definitions:
         DO_NOT_TRACK: "1"
         PREFECT_LOGGING_EXTRA_LOGGERS: guestcast
 
+# Runs take turns by the workspace's lock. Under a concurrency_limit, Prefect would also cancel a run whose
+# server had gone away.
 deployments:
   - name: scheduled
     description: Load what is new, update the models, and publish forecasts and alerts.
     entrypoint: guestcast.flows.scheduled.forecast
     work_pool: *work_pool
-    concurrency_limit: 1
     schedules:
       - cron: "0 6 1 * *"
         timezone: UTC
@@ -28,6 +29,5 @@ deployments:
     description: Train every model in full, even with nothing new.
     entrypoint: guestcast.flows.scheduled.forecast
     work_pool: *work_pool
-    concurrency_limit: 1
     parameters:
       retrain: true

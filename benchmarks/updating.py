@@ -21,7 +21,7 @@ import pandas as pd
 
 from guestcast import engine
 from guestcast.contracts import DECILES, QUANTILES, Model
-from guestcast.pipeline.replay import replay_source
+from guestcast.pipeline.replay import replay_in_turn
 from guestcast.pipeline.run import writing
 from guestcast.workspace import Workspace
 
@@ -50,7 +50,7 @@ def replayed(panel: Path, months: pd.DatetimeIndex, retrain: bool) -> dict[str, 
         Path(folder, "guestcast.toml").write_text(CONFIGURATION)
         started = time.process_time()
         with writing(Workspace.at(folder), "replay") as run, timed_training() as trainings:
-            replay_source(replace(run, retrain=retrain), "panel", months[0].date(), months[-1].date())
+            replay_in_turn(replace(run, retrain=retrain), ["panel"], months[0].date(), months[-1].date())
             forecasts = run.db.execute(FORECASTS).df()
             retrains = run.db.execute("FROM editions WHERE decision = 'retrain'").fetchall()
         seconds = time.process_time() - started

@@ -34,26 +34,32 @@ def orchestrated(workspace: Workspace) -> Iterator[None]:
             import_module("guestcast.flows.scheduled")
             server.wait()
             stack.callback(_flush)
-        yield
+        with _explaining_a_lost_server():
+            yield
 
 
 def run_flow(workspace: Workspace, as_of: date | None, retrain: bool = False) -> tuple[bool, str]:
     """Inside `orchestrated`. Returns whether all went well, and the summary."""
-    import httpx
-
     from guestcast.flows.scheduled import MISCONFIGURED, forecast
 
+    state = forecast(str(workspace.folder), as_of, retrain, return_state=True)
+    _wait_for_records(state.state_details.flow_run_id)
+    if state.name == MISCONFIGURED:
+        raise UsageError(state.message)
+    return state.is_completed(), state.message or ""
+
+
+@contextmanager
+def _explaining_a_lost_server() -> Iterator[None]:
+    import httpx
+
     try:
-        state = forecast(str(workspace.folder), as_of, retrain, return_state=True)
-        _wait_for_records(state.state_details.flow_run_id)
+        yield
     except httpx.HTTPError as error:
         raise GuestcastError(
             f"The Prefect server refused the run or stopped answering ({type(error).__name__}). "
             "`guestcast status` shows what is published, and the next run finishes the rest."
         ) from error
-    if state.name == MISCONFIGURED:
-        raise UsageError(state.message)
-    return state.is_completed(), state.message or ""
 
 
 def _has_server() -> bool:

@@ -1,37 +1,80 @@
 """Where the training runs: in this process, or on a Dask cluster."""
 
+import logging
+from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
 
-from prefect import State, Task
-from prefect.task_runners import TaskRunner
+from prefect import State
 
 from guestcast.errors import UsageError
+from guestcast.pipeline.job import Job, Result
+from guestcast.pipeline.run import Run
 from guestcast.settings.workspace import Compute
+from guestcast.tasks import steps
 
-Work = TypeVar("Work")
+# Long enough for a worker that died to be started again.
+SECONDS_WITHOUT_WORKERS = 120
+
+log = logging.getLogger(__name__)
 
 
-def computed(step: Task[..., Any], jobs: Iterable[Work], settings: Compute) -> Iterator[tuple[Work, State]]:
-    """Each job with its final state. A job carries all that it needs, so workers share no disk."""
+@dataclass
+class Trainer:
+    """A job carries all that it needs, so a cluster's workers share no disk."""
+
+    run: Run
+    runner: Any = None  # a DaskTaskRunner, for as long as its cluster works
+
+    def results(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Result]]:
+        """In the jobs' order. A job that fails is noted in the run's journal, and left out."""
+        for job, state in self._on_cluster(deque(jobs)) if self.runner else _here(jobs):
+            if result := steps.outcome(self.run, job.request.name, state):
+                yield job, result
+
+    def _on_cluster(self, waiting: deque[Job]) -> Iterator[tuple[Job, State]]:
+        try:
+            for future in [self.runner.submit(steps.compute, {"job": job}) for job in waiting]:
+                state = self._final_state(future)
+                yield waiting.popleft(), state
+        except Exception as error:  # Dask has no common class for a lost scheduler, worker or task
+            log.warning("The Dask cluster failed, so the rest is computed here. It said: %r", error)
+            self.runner = None
+        yield from _here(waiting)
+
+    def _final_state(self, future: Any) -> State:
+        """Prefect's own wait never ends on a cluster with no workers, and hides a task that Dask gave up."""
+        while not future.wrapped_future.done():
+            self.runner.client.wait_for_workers(1, timeout=SECONDS_WITHOUT_WORKERS)
+            future.wait(timeout=1)
+        return future.wrapped_future.result()
+
+
+@contextmanager
+def trainer_of(run: Run) -> Iterator[Trainer]:
+    settings = run.workspace.configuration.compute
     if settings.runner == "local":
-        # One at a time, so that only one source's data is in memory.
-        yield from ((job, step(job, return_state=True)) for job in jobs)
-    elif waiting := list(jobs):
+        yield Trainer(run)
+    else:
         with _dask_runner(settings) as runner:
-            futures = [runner.submit(step, {"job": job}) for job in waiting]
-            for job, future in zip(waiting, futures, strict=True):
-                future.wait()
-                yield job, future.state
+            yield Trainer(run, runner)
 
 
-def _dask_runner(settings: Compute) -> TaskRunner[Any]:
+def _here(jobs: Iterable[Job]) -> Iterator[tuple[Job, State]]:
+    """One at a time, so that only one source's data need be in memory."""
+    return ((job, steps.compute(job, return_state=True)) for job in jobs)
+
+
+def _dask_runner(settings: Compute) -> Any:
+    """It connects, or starts its local cluster, only when the first job comes."""
     try:
         from prefect_dask import DaskTaskRunner
     except ImportError as error:
         raise UsageError('runner = "dask" needs the optional extra: pip install ".[dask]"') from error
     if settings.address:
         return DaskTaskRunner(address=settings.address)
-    return DaskTaskRunner(
-        cluster_kwargs={"n_workers": settings.workers, "threads_per_worker": 1, "dashboard_address": None}
-    )
+    # By default each worker gets an equal share of the memory, and is killed for a source that needs more.
+    local = {"threads_per_worker": 1, "memory_limit": None, "dashboard_address": None}
+    return DaskTaskRunner(cluster_kwargs={"n_workers": settings.workers, **local})

@@ -15,8 +15,8 @@ from prefect.runtime import flow_run
 from prefect.states import Completed, Crashed, Failed
 
 from guestcast.errors import GuestcastError, UsageError, explain
-from guestcast.flows.fanout import computed
-from guestcast.pipeline.notify import notify_of_failure
+from guestcast.flows.fanout import trainer_of
+from guestcast.pipeline.failures import notify_of_failure
 from guestcast.pipeline.run import Run, started
 from guestcast.tasks import steps
 from guestcast.workspace import Workspace
@@ -73,30 +73,29 @@ def _run_steps(run: Run) -> None:
     for name in names:
         _attempt(run, name, steps.load, name)
     jobs = (job for name in names if (job := _attempt(run, name, steps.plan, name)))
-    for job, state in computed(steps.compute, jobs, run.workspace.configuration.compute):
-        if result := _outcome(run, job.request.name, state):
+    with trainer_of(run) as trainer:
+        for job, result in trainer.results(jobs):
             _attempt(run, job.request.name, steps.commit, job, result)
     for name in names:
         _attempt(run, name, steps.watch, name)
-    _attempt(run, None, steps.send)
-    published = steps.publish(run, return_state=True)
-    if not published.is_completed():
-        raise GuestcastError(f"Nothing was published: {published.message}")
+    _publish(run)
+    failures = len(run.journal.failures)
     _attempt(run, None, steps.report)
+    if len(run.journal.failures) > failures:
+        _publish(run)  # the report is made from the published copy, which has yet to hear that it failed
     # The forecasts are out, so a dashboard that cannot be reached fails its own task and no more.
     steps.show(run, return_state=True)
 
 
+def _publish(run: Run) -> None:
+    _attempt(run, None, steps.send)
+    published = steps.publish(run, return_state=True)
+    if not published.is_completed():
+        raise GuestcastError(f"Nothing was published: {published.message}")
+
+
 def _attempt(run: Run, name: str | None, step: Task[..., Any], *arguments: object) -> Any:
-    """One source's failure is noted, and does not stop the others."""
-    return _outcome(run, name, step(run, *arguments, return_state=True))
-
-
-def _outcome(run: Run, name: str | None, state: State) -> Any:
-    if state.is_completed():
-        return state.result()
-    run.journal.failures.append((name, state.message or "It failed."))
-    return None
+    return steps.outcome(run, name, step(run, *arguments, return_state=True))
 
 
 def _mark_as_crashed(flow_run_ids: Iterable[str]) -> None:

@@ -1,6 +1,5 @@
 """A Prefect server for a workspace. Nothing here imports Prefect, which reads its settings on import."""
 
-import logging
 import os
 import shutil
 import socket
@@ -19,6 +18,7 @@ from guestcast.flows.tether import tethered
 from guestcast.workspace import Workspace
 
 LOOPBACK = "127.0.0.1"
+PASSWORD = "PREFECT_SERVER_API_AUTH_STRING"
 STARTUP_SECONDS = 300
 DEFAULTS = {
     "DO_NOT_TRACK": "1",
@@ -36,8 +36,6 @@ TEMPORARY = {
     "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
     "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": "1",
 }
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -88,20 +86,30 @@ def starting_server(workspace: Workspace, host: str, port: int, settings: dict[s
     if home == _own_home(workspace) and not _marker(home).exists():
         shutil.rmtree(home, ignore_errors=True)  # a first start that was killed leaves half a database
     home.mkdir(parents=True, exist_ok=True)
-    migrated = _marker(home).exists() and _marker(home).read_text() == version("prefect")
     address = LOOPBACK if host in ("0.0.0.0", "localhost") else "[::1]" if host in ("::", "::1") else host
     os.environ["PREFECT_API_URL"] = api_url = f"http://{address}:{port}/api"
+    if password := os.environ.get(PASSWORD):
+        os.environ["PREFECT_API_AUTH_STRING"] = password
     os.environ["NO_PROXY"] = ",".join(filter(None, [os.environ.get("NO_PROXY"), address]))
-    settings = settings | {
-        "PREFECT__SERVER_FINAL": "1",
-        "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": str(not (migrated and home == _own_home(workspace))),
-    }
-    arguments = ["--factory", "prefect.server.api.server:create_app", "--host", host, "--port", str(port)]
+    if home == _own_home(workspace):
+        settings = settings | _housekeeping(workspace)
+    arguments = ["--factory", "guestcast.flows.app:create_app", "--host", host, "--port", str(port)]
     with (
         (home / "server.log").open("wb") as output,
         tethered("uvicorn", [*arguments, "--log-level", "warning"], os.environ | settings, output) as process,
     ):
         yield Server(process, api_url, home)
+
+
+def _housekeeping(workspace: Workspace) -> dict[str, str]:
+    """Never for a PREFECT_HOME of the user's, which holds other flows' history too."""
+    marker = _marker(_own_home(workspace))
+    migrated = marker.exists() and marker.read_text() == version("prefect")
+    return {
+        "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": str(not migrated),
+        "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
+        "PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD": f"P{31 * workspace.configuration.keep.months}D",
+    }
 
 
 def _own_home(workspace: Workspace) -> Path:

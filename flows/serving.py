@@ -7,13 +7,14 @@ import signal
 import socket
 import time
 from importlib import import_module
+from pathlib import Path
 
 from guestcast.errors import GuestcastError, UsageError
-from guestcast.flows.server import starting_server, use_defaults
+from guestcast.flows.server import PASSWORD, starting_server, use_defaults
 from guestcast.flows.tether import tethered
+from guestcast.pipeline.failures import notify_of_failure
 from guestcast.workspace import Workspace
 
-PASSWORD = "PREFECT_SERVER_API_AUTH_STRING"
 WORK_POOL = "local"
 
 log = logging.getLogger(__name__)
@@ -23,25 +24,13 @@ def serve(workspace: Workspace, host: str, port: int) -> None:
     _check_address(host, port)
     use_defaults(workspace)
     os.environ[Workspace.VARIABLE] = str(workspace.folder)
-    if os.environ.get(PASSWORD):
-        os.environ["PREFECT_API_AUTH_STRING"] = os.environ[PASSWORD]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     log.info("Starting the Prefect server.")
-    with starting_server(workspace, host, port, _server_settings(workspace)) as server:
+    with starting_server(workspace, host, port, _server_settings()) as server:
         deployments = import_module("guestcast.flows.deployments")
         server.wait()
         deployments.deploy(workspace.configuration.schedule, WORK_POOL)
-        arguments = [
-            "--no-prompt",
-            "worker",
-            "start",
-            "--pool",
-            WORK_POOL,
-            "--name",
-            "guestcast",
-            "--limit",
-            "1",
-        ]
+        arguments = f"--no-prompt worker start --pool {WORK_POOL} --name guestcast --limit 1".split()
         with tethered("prefect", arguments, os.environ) as worker:
             schedule = workspace.configuration.schedule
             log.info("The dashboard is at %s", server.api_url.removesuffix("/api"))
@@ -49,18 +38,18 @@ def serve(workspace: Workspace, host: str, port: int) -> None:
             while server.process.poll() is None and worker.poll() is None:
                 time.sleep(1)
             stopped = "worker" if worker.returncode is not None else f"server (see {server.home}/server.log)"
-    raise GuestcastError(f"The Prefect {stopped} stopped by itself. Start `guestcast serve` again.")
+    cause = f"The Prefect {stopped} stopped by itself. Start `guestcast serve` again."
+    notify_of_failure(workspace, cause)  # nothing runs from now on, so nothing else would tell anyone
+    raise GuestcastError(cause)
 
 
-def _server_settings(workspace: Workspace) -> dict[str, str]:
+def _server_settings() -> dict[str, str]:
     return {
         # Relative, so that the page works at whatever name or port a browser reaches it by.
         "PREFECT_SERVER_UI_API_URL": "/api",
-        "PREFECT_SERVER_UI_STATIC_DIRECTORY": os.path.join(os.environ["PREFECT_HOME"], "ui"),  # noqa: PTH118
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(Path(os.environ["PREFECT_HOME"], "ui").expanduser()),
         # By default any web page that the user opens could call the server, and so run code on the worker.
         "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": "",
-        "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
-        "PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD": f"P{31 * workspace.configuration.keep.months}D",
     }
 
 

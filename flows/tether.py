@@ -6,7 +6,6 @@ A child watches a pipe that only its parent holds open. The system closes it eve
 import gc
 import os
 import runpy
-import signal
 import subprocess
 import sys
 import threading
@@ -14,6 +13,8 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO
+
+import psutil
 
 GRACE_SECONDS = 8
 
@@ -29,30 +30,34 @@ def tethered(
         stdout=output,
         stderr=output,
         env=environment,
-        start_new_session=True,
+        start_new_session=True,  # so that Ctrl+C reaches the parent alone, which stops its children in order
     )
     try:
         yield child
     finally:
         with suppress(subprocess.TimeoutExpired):
-            child.communicate(timeout=GRACE_SECONDS)
-        _stop_group(child.pid, gently=False)
+            child.communicate(timeout=2 * GRACE_SECONDS)
+        child.kill()
         child.wait()
-
-
-def _stop_group(leader: int, gently: bool) -> None:
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/T", "/F", "/PID", str(leader)], capture_output=True)
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(leader, signal.SIGTERM if gently else signal.SIGKILL)
 
 
 def _stop_with_parent(pipe: int) -> None:
     os.read(pipe, 1)
-    _stop_group(os.getpid(), gently=True)
-    time.sleep(GRACE_SECONDS)
-    _stop_group(os.getpid(), gently=False)
+    this = psutil.Process()
+    _kill_descendants(this)
+    this.terminate()
+    deadline = time.monotonic() + GRACE_SECONDS
+    while time.monotonic() < deadline:
+        _kill_descendants(this)
+        time.sleep(0.05)
+    this.kill()
+
+
+def _kill_descendants(process: psutil.Process) -> None:
+    """A worker gives each run a process group of its own, and waits for it. A killed run loses nothing."""
+    for descendant in process.children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            descendant.kill()
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from prefect import Task, task
+from prefect import State, Task, task
 from prefect.cache_policies import NO_CACHE
 from prefect.states import Failed
 
@@ -13,7 +13,7 @@ from guestcast.errors import GuestcastError, explain
 from guestcast.pipeline import edition, monitor
 from guestcast.pipeline.load import load_source
 from guestcast.pipeline.notify import notify
-from guestcast.pipeline.run import conclude, report_on
+from guestcast.pipeline.run import Run, conclude, report_on
 from guestcast.tasks.dashboard import show_run
 from guestcast.warehouse.database import storage_faults
 
@@ -37,6 +37,14 @@ def step(function: Callable[..., Any], title: str) -> Task[..., Any]:
 
     # The default cache policy would hash every frame, and results hold users' data.
     return task(task_run_name=title, cache_policy=NO_CACHE, persist_result=False)(explained)
+
+
+def outcome(run: Run, name: str | None, state: State) -> Any:
+    """A task's result, or None once its failure is noted. One source's failure does not stop the others."""
+    if state.is_completed():
+        return state.result()
+    run.journal.failures.append((name, state.message or "It failed."))
+    return None
 
 
 load = step(load_source, "Fetch, validate and store {name}")

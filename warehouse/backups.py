@@ -6,7 +6,7 @@ import duckdb
 
 from guestcast.errors import UsageError
 from guestcast.warehouse.database import (
-    OFFLINE,
+    SETTINGS,
     Database,
     StorageError,
     connect,
@@ -45,7 +45,7 @@ def back_up(db: Database, workspace: Workspace, out: Path | None = None) -> Path
 def restore(workspace: Workspace, backup: Path) -> Path | None:
     """Put a backup in the working database's place. Returns where any replaced file went."""
     staged = workspace.scratch / "restored.duckdb"
-    with storage_faults(backup.name), duckdb.connect(config=OFFLINE) as memory:
+    with storage_faults(backup.name), duckdb.connect(config=SETTINGS) as memory:
         memory.execute(f"ATTACH {literal(backup)} AS backup (READ_ONLY); USE backup")
         _copy(memory, staged)
     with connect(staged) as db:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -17,11 +18,17 @@ if TYPE_CHECKING:
 
 Database = duckdb.DuckDBPyConnection
 
-# Nothing here needs an extension that is not built in, so DuckDB never goes to the network.
-OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False}
+SETTINGS: dict[str, Any] = {
+    # Nothing here needs an extension that is not built in, so DuckDB never goes to the network.
+    "autoinstall_known_extensions": False,
+    # By default it fills 80% of the memory with cached history, beside the frames and models of the run.
+    "memory_limit": "2GB",
+    "threads": min(os.cpu_count() or 1, 4),  # each needs a share of that memory
+}
 STORAGE_FAULTS = (
     duckdb.IOException,
     duckdb.FatalException,
+    duckdb.OutOfMemoryException,
     duckdb.SerializationException,
     duckdb.TransactionException,
 )
@@ -33,7 +40,7 @@ class StorageError(GuestcastError):
 
 @contextmanager
 def connect(path: Path, read_only: bool = False) -> Iterator[Database]:
-    with storage_faults(path.name), duckdb.connect(path, read_only=read_only, config=OFFLINE) as db:
+    with storage_faults(path.name), duckdb.connect(path, read_only=read_only, config=SETTINGS) as db:
         db.execute("SET enable_progress_bar = false")
         yield db
 
@@ -56,6 +63,8 @@ def _fix(cause: str) -> str:
         return "The disk is full: free some space and run again."
     if any(words in cause for words in ("permission denied", "read-only file")):
         return "Give this user write access to the workspace and run again."
+    if "out of memory" in cause:
+        return "There is too much data for one step: split the largest source in two."
     if "lock" in cause.split():
         return "Another program has it open: close it, and point BI tools at published/ instead."
     return "It seems damaged, and was left as it is: `guestcast restore` brings back a backup."

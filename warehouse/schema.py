@@ -23,6 +23,8 @@ def opened(workspace: Workspace) -> Iterator[Database]:
             _create(workspace)
         version = supported_version(workspace.database)
         with connect(workspace.database) as db:
+            # What a killed run had spilled goes with the rest of its scratch files.
+            db.execute("SET temp_directory = ?", [str(workspace.scratch / "spill")])
             if version < len(_migrations()):
                 log.info("Upgrading the warehouse. Its backup is %s.", back_up(db, workspace))
                 _migrate(db, version)

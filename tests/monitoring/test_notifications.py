@@ -5,7 +5,7 @@ import pytest
 from support.receiver import SECRET, receiver
 
 from guestcast.monitoring.digest import addresses, compose
-from guestcast.pipeline.notify import notify_of_failure
+from guestcast.pipeline.failures import notify_of_failure
 from guestcast.workspace import Workspace
 
 pytestmark = pytest.mark.slow

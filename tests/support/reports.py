@@ -7,7 +7,7 @@ from support.workspaces import SEASON, drop, make_workspace, step_through
 
 from guestcast.pipeline.edition import refresh
 from guestcast.pipeline.load import load_source
-from guestcast.pipeline.replay import replay_source
+from guestcast.pipeline.replay import replay_in_turn
 from guestcast.pipeline.run import conclude, started
 from guestcast.report.contents import Contents
 from guestcast.warehouse.published import published_copy
@@ -48,7 +48,7 @@ def awkward_workspace(folder):
     drop(folder, "2025-07-01.csv", release("2025-06"))
     with started(Workspace.at(folder), "run", date(2025, 7, 1)) as run:
         load_source(run, "main")
-        replay_source(run, "main", date(2024, 9, 1), date(2024, 10, 1))
+        replay_in_turn(run, ["main"], date(2024, 9, 1), date(2024, 10, 1))
         conclude(run)
     with started(Workspace.at(folder), "run", date(2025, 7, 1)) as run:
         refresh(run, "main")

@@ -1,7 +1,6 @@
 """`guestcast backtest`: how well each model would have forecast one file's own past."""
 
 import argparse
-from datetime import date
 from functools import partial
 from pathlib import Path
 
@@ -10,16 +9,15 @@ import pandas as pd
 from guestcast import engine
 from guestcast.cli import arguments
 from guestcast.cli.output import check_destination, write_csv
+from guestcast.cli.single_file import data_of
 from guestcast.contracts import Book, Panel
 from guestcast.errors import GuestcastError, UsageError
 from guestcast.forecasting.backtest import choose_origins, replay_panel
 from guestcast.forecasting.scores import ALL_MONTHS, YARDSTICK, score
 from guestcast.hotels.backtest import YARDSTICKS, replay_bookings
-from guestcast.pipeline.inputs import finished, prepared
 from guestcast.settings.modelling import Modelling
 from guestcast.settings.source import Source
 from guestcast.settings.workspace import validated
-from guestcast.sources.reading import read_file
 
 HORIZONS = {Panel: 12, Book: 3}
 CHART_FORMATS = (".png", ".svg", ".pdf")
@@ -59,8 +57,7 @@ def run(args: argparse.Namespace) -> int:
     if chart and chart.suffix.lower() not in CHART_FORMATS:
         raise UsageError(f"--chart {chart} must end in one of {', '.join(CHART_FORMATS)}.")
 
-    data, _ = finished(read_file(args.file, source).data, date.today())
-    data = prepared(data, source, arguments.settings_folder(args))
+    data = data_of(args, source)
     replayed = _replay(data, source, models, args)
     if replayed.empty:
         raise GuestcastError("No forecast month has an actual to compare with. Try a longer --horizon.")

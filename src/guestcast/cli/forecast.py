@@ -5,15 +5,13 @@ import logging
 from datetime import date
 from pathlib import Path
 
-import pandas as pd
-
 from guestcast import engine
 from guestcast.cli import arguments
 from guestcast.cli.output import check_destination, write_csv
+from guestcast.cli.single_file import data_of
 from guestcast.contracts import FORECAST_COLUMNS, Outlook
-from guestcast.pipeline.inputs import finished, overrides_of, prepared
+from guestcast.pipeline.inputs import overrides_of
 from guestcast.settings.workspace import DEFAULT_HORIZON
-from guestcast.sources.reading import read_file
 
 ROWS_SHOWN = 24
 
@@ -38,30 +36,18 @@ def run(args: argparse.Namespace) -> int:
     source, folder = arguments.source_of(args), arguments.settings_folder(args)
     check_destination(args.out, args.file)
     overrides = overrides_of(source, folder)
-    reading = read_file(args.file, source, exported_on=args.as_of)
-    _warn_of(reading.rejected)
-    as_of = args.as_of or date.today()
-    data, notes = finished(prepared(reading.data, source, folder), max(as_of, date.today()))
-    if args.as_of:
-        data = engine.cut(data, args.as_of)
+    data = data_of(args, source, args.as_of)
     log.info("Read %s. Training the %s model.", args.file.name, source.model)
     model = engine.fit(data, source)
     outlook = engine.predict(model, data, args.horizon, source)
     if overrides is not None:
-        outlook = engine.finish(outlook, model, data, args.horizon, source, as_of, overrides)
-    for note in (*reading.notes, *notes, *outlook.notes):
+        outlook = engine.finish(
+            outlook, model, data, args.horizon, source, args.as_of or date.today(), overrides
+        )
+    for note in outlook.notes:
         log.info("%s", note)
     _deliver(outlook, args.out)
     return 0
-
-
-def _warn_of(rejected: pd.DataFrame) -> None:
-    if len(rejected):
-        first = rejected.iloc[0]
-        log.warning(
-            "%d rows were left out; `guestcast check` lists them. Line %s: %s",
-            *(len(rejected), first.line, first.reason),
-        )
 
 
 def _deliver(outlook: Outlook, out: Path | None) -> None:

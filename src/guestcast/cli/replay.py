@@ -1,9 +1,12 @@
 """guestcast replay: run past months, for a track record on the first day."""
 
 import argparse
+from contextlib import ExitStack
 
 from guestcast.cli.arguments import add_workspace_argument, month
-from guestcast.errors import GuestcastError, UsageError, explain
+from guestcast.errors import UsageError
+from guestcast.flows.direct import orchestrated
+from guestcast.pipeline.run import writing
 from guestcast.workspace import Workspace
 
 
@@ -20,22 +23,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from guestcast.pipeline.replay import replay_source
-    from guestcast.pipeline.run import writing
-
     if args.first > args.last:
         raise UsageError(f"--from {args.first:%Y-%m} is after --to {args.last:%Y-%m}.")
-    workspace, months = Workspace.at(args.workspace), 0
-    with writing(workspace, "replay") as replay:
-        for name in [args.source] if args.source else workspace.configuration.sources:
-            try:
-                months += replay_source(replay, name, args.first, args.last)
-            except UsageError:
-                raise
-            except GuestcastError as error:
-                replay.journal.failures.append((name, explain(error)))
-    journal = replay.journal
-    print(journal.summary())
-    if not months and not journal.failures:
+    workspace = Workspace.at(args.workspace)
+    names = [args.source] if args.source else list(workspace.configuration.sources)
+    with ExitStack() as stack:
+        if workspace.configuration.compute.runner == "dask" and len(names) > 1:
+            stack.enter_context(orchestrated(workspace))
+            # Prefect reads its settings on import, so this waits for the server.
+            from guestcast.flows.replaying import replay_on_cluster as replay
+        else:
+            from guestcast.pipeline.replay import replay_in_turn as replay
+        with writing(workspace, "replay") as run:
+            has_data = replay(run, names, args.first, args.last)
+    print(run.journal.summary())
+    if not has_data and not run.journal.failures:
         raise UsageError("There was nothing to replay. Choose months that the data covers.")
-    return 1 if journal.failures else 0
+    return 1 if run.journal.failures else 0

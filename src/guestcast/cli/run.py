@@ -7,6 +7,7 @@ from guestcast.cli import arguments
 from guestcast.cli.status import print_alerts
 from guestcast.errors import UsageError, explain
 from guestcast.flows.direct import orchestrated, run_flow
+from guestcast.pipeline.failures import notify_of_failure
 from guestcast.workspace import Workspace
 
 
@@ -28,9 +29,6 @@ def run(args: argparse.Namespace) -> int:
         with orchestrated(workspace):
             return run_and_tell(workspace, args.as_of, args.retrain)
     except Exception as error:
-        # Imported late, so that the server can start first.
-        from guestcast.pipeline.notify import notify_of_failure
-
         # Under cron nobody reads the output. A cause that the flow has reported is not sent twice.
         notify_of_failure(workspace, explain(error))
         raise

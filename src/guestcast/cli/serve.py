@@ -4,8 +4,8 @@ import argparse
 from contextlib import suppress
 
 from guestcast.cli import arguments
-from guestcast.flows.server import LOOPBACK
-from guestcast.flows.serving import PASSWORD, serve
+from guestcast.flows.server import LOOPBACK, PASSWORD
+from guestcast.flows.serving import serve
 from guestcast.workspace import Workspace
 
 

@@ -44,9 +44,9 @@ def plan(run: Run, name: str) -> Job | None:
     if data is None:
         _wait_for_data(run, name, current)
         return None
-    overrides = overrides_of(source, folder)
+    drivers, overrides = drivers_of(source, folder), overrides_of(source, folder)
     adjustments = (
-        drivers_of(source, folder),
+        drivers,
         overrides,
         _expired(overrides, run),
         pinned_model_id(run.db, name),
@@ -64,7 +64,7 @@ def plan(run: Run, name: str) -> Job | None:
         kind="published",
         as_of=run.as_of,
         horizon=horizon,
-        data=_known_data(run, name),
+        data=_known_data(run, name, drivers),
         data_digest=data,
         inputs_digest=inputs,
         overrides=overrides,
@@ -129,9 +129,9 @@ def commit(run: Run, job: Job, result: Result) -> None:
         )
 
 
-def _known_data(run: Run, name: str) -> Panel | Book:
+def _known_data(run: Run, name: str, drivers: pd.DataFrame | None) -> Panel | Book:
     source = run.source(name)
-    data = prepared(read_data(run.db, name, source.kind, run.as_of), source, run.workspace.folder)
+    data = prepared(read_data(run.db, name, source.kind, run.as_of), source, drivers)
     if isinstance(data, Book):
         return data
     # The drivers' file has no vintages, so a run as of an earlier day takes it as far back as the data.

@@ -50,6 +50,16 @@ class Run:
     def tell(self, name: str | None, sentence: str) -> None:
         self.journal.news.append((name, sentence))
 
+    @contextmanager
+    def noting_failure(self, name: str) -> Iterator[None]:
+        """One source's failure does not stop the others. Wrong usage stops them all."""
+        try:
+            yield
+        except UsageError:
+            raise
+        except GuestcastError as error:
+            self.journal.failures.append((name, explain(error)))
+
 
 @contextmanager
 def started(

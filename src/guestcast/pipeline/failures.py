@@ -1,0 +1,38 @@
+"""Tell people of a failure of the whole run, which may have left no warehouse to record an alert in."""
+
+import logging
+import os
+from contextlib import suppress
+
+from guestcast.workspace import Workspace
+
+# Which channels have been told, so that a daily schedule does not repeat the same cause.
+TOLD_OF_FAILURE = "told-of-failure"
+
+log = logging.getLogger(__name__)
+
+
+def notify_of_failure(workspace: Workspace, cause: str) -> None:
+    # These bring in pandas, which a command that is starting its server has no time for.
+    from guestcast.monitoring.digest import Digest, addresses, deliver
+    from guestcast.pipeline.digests import digest
+
+    message = Digest("guestcast: the run failed", f"[critical] {workspace.folder.name}: {cause}", "critical")
+    record, told, published_at = workspace.state / TOLD_OF_FAILURE, [], None
+    # With the disk full or unreadable, hearing of the same failure again is the lesser harm.
+    with suppress(OSError):
+        published_at = workspace.published_database.stat().st_mtime_ns
+    with suppress(OSError):
+        told = record.read_text(errors="replace").split()
+    marks = []
+    for channel, address in addresses(os.environ).items():
+        # After a run that published, the same cause is a new failure.
+        mark = digest(channel, cause, published_at)
+        if mark not in told and (problem := deliver(message, address)):
+            log.warning("The failure could not be reported to %s: %s.", channel, problem)
+        else:
+            marks.append(mark)
+    if marks:
+        with suppress(OSError):
+            workspace.state.mkdir(exist_ok=True)
+            record.write_text("\n".join(marks))
