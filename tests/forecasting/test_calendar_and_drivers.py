@@ -4,7 +4,7 @@ import pytest
 from support.panels import coverage, demand, driver, matrix, panel_of, relative_error, unadapted
 
 from guestcast.forecasting.history import history_of
-from guestcast.forecasting.moving_holidays import EFFECTS, calendar_of
+from guestcast.forecasting.moving_holidays import EFFECTS, HOLIDAYS, calendar_of
 from guestcast.forecasting.preparation import prepare
 from guestcast.forecasting.regressors import drivers_as_known
 
@@ -96,3 +96,9 @@ def test_a_past_origin_sees_each_driver_as_far_ahead_as_today_does():
         "searches": "2015-12",
         "seats": "2016-06",
     }
+
+
+@pytest.mark.parametrize("name", HOLIDAYS)
+def test_every_holiday_is_listed_for_the_years_ahead(name):
+    """Fails when the `holidays` package renames a feast."""
+    assert effect(name, "2002-01", 12 * 33).reshape(33, 12).any(axis=1).all()

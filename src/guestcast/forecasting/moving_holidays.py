@@ -3,59 +3,39 @@
 A series is taken to ignore a holiday until its own history, or the panel's, says otherwise.
 """
 
-from collections.abc import Callable
-from datetime import date
+import warnings
 from functools import cache
 
+import holidays
 import numpy as np
 from dateutil.easter import easter
-from holidays.calendars.chinese import _ChineseLunisolar
-from holidays.calendars.hindu import _HinduLunisolar
-from holidays.calendars.islamic import _IslamicLunar
 
 from guestcast.forecasting.decomposition import Decomposition, by_year, fading
 
 YEARS = range(1960, 2100)
+# For each lunar feast, a country that keeps it and its name there.
+LUNAR_FEASTS = {
+    "Lunar New Year": ("CN", "Chinese New Year (Spring Festival)"),
+    "Eid al-Fitr": ("EG", "Eid al-Fitr"),
+    "Eid al-Adha": ("SA", "Eid al-Adha"),
+    "Chuseok": ("KR", "Chuseok"),
+    "Diwali": ("IN", "Diwali"),
+}
 
-
-def _lunar(day_in: Callable[[int], tuple[date | None, bool]]) -> Callable[[int], list[date | None]]:
-    return lambda year: [day_in(year)[0]]
-
-
-def _easter(year: int) -> list[date | None]:
-    return [easter(year)]
-
-
-def _eid_al_fitr(year: int) -> list[date | None]:
-    return [day for day, _ in _IslamicLunar().eid_al_fitr_dates(year)]
-
-
-def _eid_al_adha(year: int) -> list[date | None]:
-    return [day for day, _ in _IslamicLunar().eid_al_adha_dates(year)]
-
-
-def _diwali(year: int) -> list[date | None]:
-    """India's dates cover fewer years, but the general table is a month late in some, such as 2017."""
-    calendar = _HinduLunisolar()
-    return [calendar.diwali_india_date(year)[0] or calendar.diwali_date(year)[0]]
-
-
-_new_year = _lunar(_ChineseLunisolar().lunar_new_year_date)
-
-# The dates of each holiday in a year, and the first and last day of travel around them.
+# The feast that each effect follows, and the first and last day of travel around it.
 HOLIDAYS = {
-    "Lunar New Year": (_new_year, -4, 5),
-    "the weeks before Lunar New Year": (_new_year, -25, -5),
-    "the weeks after Lunar New Year": (_new_year, 6, 20),
-    "Easter": (_easter, -4, 1),
-    "the weeks around Easter": (_easter, -10, 10),
-    "Carnival": (_easter, -51, -44),
-    "Ascension to Corpus Christi": (_easter, 46, 61),
-    "Ramadan": (_eid_al_fitr, -30, -2),
-    "Eid al-Fitr": (_eid_al_fitr, -1, 10),
-    "Eid al-Adha": (_eid_al_adha, -3, 6),
-    "Chuseok": (_lunar(_ChineseLunisolar().mid_autumn_date), -3, 2),
-    "Diwali": (_diwali, -2, 10),
+    "Lunar New Year": ("Lunar New Year", -4, 5),
+    "the weeks before Lunar New Year": ("Lunar New Year", -25, -5),
+    "the weeks after Lunar New Year": ("Lunar New Year", 6, 20),
+    "Easter": ("Easter", -4, 1),
+    "the weeks around Easter": ("Easter", -10, 10),
+    "Carnival": ("Easter", -51, -44),
+    "Ascension to Corpus Christi": ("Easter", 46, 61),
+    "Ramadan": ("Eid al-Fitr", -30, -2),
+    "Eid al-Fitr": ("Eid al-Fitr", -1, 10),
+    "Eid al-Adha": ("Eid al-Adha", -3, 6),
+    "Chuseok": ("Chuseok", -3, 2),
+    "Diwali": ("Diwali", -2, 10),
 }
 EFFECTS = (*HOLIDAYS, "Fridays and Saturdays", "Saturdays and Sundays", "month length")
 # These come 11 days earlier each year, so it takes years to tell them from a season that is changing.
@@ -119,15 +99,26 @@ def _evidence(parts: Decomposition, calendar: np.ndarray) -> tuple[np.ndarray, n
 
 
 @cache
+def _dates_of(feast: str) -> np.ndarray:
+    """The first day of the feast, each time that it comes."""
+    if feast == "Easter":
+        return np.array([easter(year) for year in YEARS], "datetime64[D]")
+    country, name = LUNAR_FEASTS[feast]
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of the years that are not listed
+        kept = holidays.country_holidays(country, years=YEARS, language="en_US", observed=False)
+    days = np.unique(np.array(kept.get_named(name, lookup="startswith"), "datetime64[D]"))
+    return days[np.r_[True, np.diff(days) > np.timedelta64(7, "D")]]
+
+
+@cache
 def _calendar() -> np.ndarray:
     days = np.arange(f"{YEARS[0]}-01", f"{YEARS[-1] + 1}-01", dtype="datetime64[D]")
     months = (days.astype("datetime64[M]") - days[0].astype("datetime64[M]")).astype(int)
     columns = []
-    for dates_in, first, last in HOLIDAYS.values():
-        dates = np.unique(np.array([day for year in YEARS for day in dates_in(year) if day], "datetime64[D]"))
-        travel = np.isin(days, dates[:, None] + np.arange(first, last + 1))
+    for feast, first, last in HOLIDAYS.values():
+        travel = np.isin(days, _dates_of(feast)[:, None] + np.arange(first, last + 1))
         share = np.bincount(months, travel).reshape(-1, 12) / (last - first + 1)
-        # The package's tables of lunar dates end before the century does.
+        # Some countries' holidays are listed for only part of the century.
         listed = share.any(axis=1, keepdims=True)
         columns.append((share - share.mean(axis=0, where=listed)) * listed)
     length = np.bincount(months).reshape(-1, 12)
