@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -217,3 +218,15 @@ def test_tensorflow_loads_only_on_use_and_without_keras():
     )
     finished = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (finished.returncode, finished.stderr) == (0, "")
+
+
+@pytest.mark.slow
+def test_the_users_own_use_of_tensorflow_and_keras_does_no_harm(tmp_path):
+    (tmp_path / "keras.json").write_text('{"backend": "torch", "floatx": "float16"}')
+    code = (
+        "import tensorflow as tf; tf.constant(1) + 1;"
+        "from guestcast.forecasting.paper_networks import build; print(build('paper_ann', 1, 2, None).dtype)"
+    )
+    settings = {"KERAS_HOME": str(tmp_path), "KERAS_BACKEND": "tensorflow", "TF_USE_LEGACY_KERAS": "1"}
+    finished = subprocess.run([sys.executable, "-c", code], capture_output=True, env=os.environ | settings)
+    assert finished.stdout.strip() == b"float32", finished.stderr

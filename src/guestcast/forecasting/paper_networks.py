@@ -5,14 +5,17 @@ import numpy as np
 from guestcast.forecasting.tensorflow import tf
 from guestcast.forecasting.weights import DamagedModelError
 
-keras = tf.keras
+import keras  # isort: skip (the line above chooses its backend)
+
+keras.config.set_floatx("float32")  # whatever ~/.keras/keras.json says
 LEARNING_RATE = 0.001
 DROPOUT = 0.5
 
 
 def build(
     name: str, months: int, units: int, weights: dict[str, np.ndarray] | None, seed: int = 0
-) -> tf.keras.Model:
+) -> keras.Model:
+    keras.utils.clear_session(free_memory=False)  # Keras keeps state for every network that it has built
     keras.utils.set_random_seed(seed)
     network = keras.Sequential([keras.Input((months,)), *_hidden(name, months, units), keras.layers.Dense(1)])
     if weights is not None:
@@ -24,7 +27,7 @@ def build(
 
 
 def train(
-    network: tf.keras.Model,
+    network: keras.Model,
     loss: str,
     batch: int,
     epochs: int,
@@ -60,7 +63,7 @@ def train(
     return layers | {"training_curve": curves[:, 0], "validation_curve": curves[:, 1]}
 
 
-def _hidden(name: str, months: int, units: int) -> list[tf.keras.Layer]:
+def _hidden(name: str, months: int, units: int) -> list[keras.Layer]:
     layers = keras.layers
     if name == "paper_ann":
         return [layers.Dense(units, activation="tanh")]

@@ -3,6 +3,7 @@
 It takes seconds, so import this module only where a network is about to run.
 """
 
+import contextlib
 import os
 import sys
 
@@ -22,7 +23,10 @@ finally:
         del sys.modules[_PRELOADED]
 
 tf.config.experimental.enable_op_determinism()
-# The networks are too small to gain from threads, and a sum split among them depends on how many there are.
-tf.config.threading.set_intra_op_parallelism_threads(1)
+# The networks are too small to gain from threads or a GPU, and on either their sums depend on the machine.
+# A program that has used TensorFlow before it calls guestcast keeps its own choice, which is fixed by then.
+with contextlib.suppress(RuntimeError):
+    tf.config.threading.set_intra_op_parallelism_threads(1)
+    tf.config.set_visible_devices([], "GPU")
 
 __all__ = ["tf"]
