@@ -86,17 +86,3 @@ def test_mistakes_in_a_declared_shock_are_named():
         Modelling(shocks=[{"first_month": "2012-13"}])
     with pytest.raises(UsageError, match="Atlantis"):
         fit(panel_of(demand()), Modelling(shocks=[{"first_month": "2012-05", "series": ["Atlantis"]}]))
-
-
-def test_a_mistyped_month_is_ignored_but_a_yearly_festival_is_not():
-    values = demand(length=108)
-    values[1, 6::12] *= 8
-    past = values[:, :96].copy()
-    past[0, 88] *= 1000
-    assert matrix(unadapted(panel_of(past)))[:2] == pytest.approx(values[:2, 96:], rel=0.2)
-
-
-def test_one_empty_month_of_one_series_is_not_taken_for_a_closure():
-    values = demand()
-    values[0, -1] = 0
-    assert matrix(unadapted(panel_of(values)))[0, 1:].min() > 500

@@ -10,6 +10,7 @@ from guestcast.forecasting.history import columns_of
 from guestcast.forecasting.network import mean_quantiles
 from guestcast.forecasting.preparation import MONTHS_USED, Prepared
 from guestcast.forecasting.quantiles import P50
+from guestcast.forecasting.shocks import WIDESPREAD
 from guestcast.forecasting.training import batch_of, batches_of, loss, quantile_loss
 from guestcast.forecasting.weights import Weights
 from guestcast.forecasting.windows import LONGEST_STEP, Examples
@@ -19,8 +20,6 @@ FEWEST_WINDOWS = 24
 VALIDATION_MONTHS = 3
 STEPS, ROWS, RATE = 32, 128, 1e-4
 UPDATE_SHARE = 0.25
-# A shock is the panel's when it holds this share of the series.
-WIDESPREAD = 0.3
 
 
 @dataclass(frozen=True)

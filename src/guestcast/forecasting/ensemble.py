@@ -22,6 +22,9 @@ PRIOR = files("guestcast.forecasting.prior") / "weights.npz"
 BLOCK_SIZE = 400
 # Holiday effects and adaptation are fitted to the history, which then looks steadier than the future will be.
 IN_SAMPLE_ALLOWANCE = 1.06
+# The most that a quantile may be at each step, in record months. On a history unlike any that the networks
+# have seen, such as one sale after years of none, the upper ones can run into millions.
+_RECORDS = 4 + np.arange(LONGEST_STEP) / 2
 
 
 def prior_weights(name: str) -> Weights:
@@ -53,7 +56,8 @@ def quantiles(
     demand = _steady_demand(weights, prepared, _widths(history, prepared, own_record)[:, :steps])
     ahead = prepared.last[:, None] + 1 + np.arange(steps)
     effects, doubt = (np.take_along_axis(each, ahead, axis=1) for each in (prepared.effects, prepared.doubt))
-    return _with_doubt(demand, doubt) * effects[..., None]
+    record = np.nanmax(history.values, axis=1)[:, None, None]
+    return np.minimum(_with_doubt(demand, doubt) * effects[..., None], record * _RECORDS[:steps, None])
 
 
 def _widths(history: History, prepared: Prepared, track_record: pd.DataFrame | None) -> np.ndarray:

@@ -4,6 +4,7 @@ The modules that need TensorFlow are imported on use, since many runs have nothi
 """
 
 import zlib
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -15,12 +16,14 @@ from guestcast.forecasting import baselines, papers
 from guestcast.forecasting.history import History, history_of
 from guestcast.forecasting.paths import draw_paths
 from guestcast.forecasting.quantiles import rows_from_quantiles
+from guestcast.forecasting.screening import without_doubted
 from guestcast.forecasting.weights import DamagedModelError, pack, unpack
 from guestcast.settings.modelling import BASELINES, MONTHLY_MODELS, NETWORKS, PAPER_MODELS, Modelling
 
-__all__ = ["DamagedModelError", "fit", "predict", "pretrained"]
+__all__ = ["DamagedModelError", "fit", "notes_on", "predict", "pretrained"]
 
 FEWEST_MONTHS = 3
+MOST_NAMED = 5
 
 # The matrices are small: on a busy machine, threads that wait for each other made them ten times slower.
 _on_one_thread = threadpool_limits.wrap(limits=1, user_api="blas")
@@ -45,7 +48,7 @@ def fit(panel: Panel, settings: Modelling, parent: Model | None = None) -> Model
         return papers.fit(history, settings.model, parent, seed)
     from guestcast.forecasting import ensemble
 
-    return ensemble.fit(history, panel.drivers, settings, parent, seed)
+    return ensemble.fit(without_doubted(history, settings.shocks), panel.drivers, settings, parent, seed)
 
 
 def pretrained(settings: Modelling) -> Model:
@@ -62,25 +65,63 @@ def predict(
 ) -> Forecast:
     """Every series that has not ended, from its own next month to `horizon` months after the panel's last."""
     history = history_of(panel.observations)
-    steps = history.values.shape[1] - 1 - history.last + horizon
-    furthest = int(steps.max())
+    first, end = history.last + 1, history.values.shape[1] + horizon
+    if model.name in NETWORKS:
+        history = without_doubted(history, settings.shocks)
+    columns = history.last[:, None] + np.arange(1, end - history.last.min())
+    quantiles = _quantiles(model, history, columns.shape[1], panel.drivers, settings, track_record)
+    plain = _has_no_pattern(history) | ~np.isfinite(quantiles).all(axis=(1, 2))
+    plain &= model.name not in BASELINES
+    if plain.any():
+        quantiles[plain] = baselines.naive(history, columns.shape[1])[plain]
+
+    wanted = (columns >= first[:, None]) & (columns < end)
+    keys = history.keys.assign(model=np.where(plain, "naive", model.name)).iloc[np.nonzero(wanted)[0]]
+    keys = keys.assign(month=(history.start + columns[wanted]).astype("datetime64[us]"))
+    return Forecast(
+        rows_from_quantiles(keys, quantiles[wanted]), draw_paths(history, quantiles, wanted, model.seed)
+    )
+
+
+def notes_on(panel: Panel, settings: Modelling) -> tuple[str, ...]:
+    """Names the latest values that the forecast leaves out, since only the user can know the truth."""
+    if settings.model not in NETWORKS:
+        return ()
+    history = history_of(panel.observations)
+    rows = np.flatnonzero(without_doubted(history, settings.shocks).last < history.last)
+    if not len(rows):
+        return ()
+    last = history.last[rows]
+    doubted = zip(
+        history.keys["series"].iloc[rows], history.values[rows, last], history.start + last, strict=True
+    )
+    named = [f"{series} has {value:,.10g} in {month}" for series, value, month in islice(doubted, MOST_NAMED)]
+    more = f", and {len(rows) - MOST_NAMED:,} more are like them" if len(rows) > MOST_NAMED else ""
+    return (
+        f"Left out of the forecast as a likely mistake, until the next month bears it out: {'; '.join(named)}"
+        f"{more}. If a closure has begun, declare it in `shocks`.",
+    )
+
+
+def _quantiles(
+    model: Model,
+    history: History,
+    steps: int,
+    drivers: pd.DataFrame | None,
+    settings: Modelling,
+    track_record: pd.DataFrame | None,
+) -> np.ndarray:
+    """(series, steps, levels), from the month after each series' last."""
     if model.name in NETWORKS:
         from guestcast.forecasting import ensemble
 
-        quantiles = ensemble.quantiles(model, history, furthest, panel.drivers, settings, track_record)
-    elif model.name in PAPER_MODELS:
-        quantiles = papers.quantiles(model, history, furthest)
-    elif model.name in BASELINES:
-        unpack(model.weights)
-        quantiles = getattr(baselines, model.name)(history, furthest)
-    else:
-        raise DamagedModelError(f"this version has no monthly model named {model.name}")
-    plain = (_has_no_pattern(history) | ~np.isfinite(quantiles).all(axis=(1, 2))) & (
-        model.name not in BASELINES
-    )
-    if plain.any():
-        quantiles[plain] = baselines.naive(history, furthest)[plain]
-    return _forecast(history, quantiles, steps, np.where(plain, "naive", model.name), model.seed)
+        return ensemble.quantiles(model, history, steps, drivers, settings, track_record)
+    if model.name in PAPER_MODELS:
+        return papers.quantiles(model, history, steps)
+    if model.name in BASELINES:
+        unpack(model.weights)  # they are empty, but damage should still be noticed
+        return getattr(baselines, model.name)(history, steps)
+    raise DamagedModelError(f"this version has no monthly model named {model.name}")
 
 
 def _check_declared_series(panel: Panel, settings: Modelling) -> None:
@@ -93,15 +134,3 @@ def _has_no_pattern(history: History) -> np.ndarray:
     """Series that are brand new or have never moved, all zeros included."""
     new = np.isfinite(history.values).sum(axis=1) < FEWEST_MONTHS
     return new | (np.nanmax(history.values, axis=1) == np.nanmin(history.values, axis=1))
-
-
-def _forecast(
-    history: History, quantiles: np.ndarray, steps: np.ndarray, names: np.ndarray, seed: int
-) -> Forecast:
-    wanted = np.arange(steps.max()) < steps[:, None]
-    series, ahead = np.nonzero(wanted)
-    months = history.start + history.last[series] + 1 + ahead
-    keys = history.keys.assign(model=names).iloc[series].assign(month=months.astype("datetime64[us]"))
-    return Forecast(
-        rows_from_quantiles(keys, quantiles[wanted]), draw_paths(history, quantiles, wanted, seed)
-    )

@@ -1,4 +1,4 @@
-"""A history made ready for the networks: shocks marked; spikes, calendar effects and drivers taken out."""
+"""A history made ready for the networks: shocks marked; wild months, calendar effects and drivers taken out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from guestcast.forecasting.decomposition import Decomposition, decompose
+from guestcast.forecasting.decomposition import decompose
 from guestcast.forecasting.history import History
 from guestcast.forecasting.moving_holidays import calendar_of, sensitivities
 from guestcast.forecasting.regressors import driver_effects
+from guestcast.forecasting.screening import rebased, without_wild_months
 from guestcast.forecasting.shocks import Shocks, declared_months, find_shocks
 from guestcast.forecasting.windows import LONGEST_STEP, WINDOW_MONTHS, Windows, windows_at
 from guestcast.settings.modelling import DeclaredShock
 
 # The networks have nothing to learn from older months, and time and memory should not grow with them.
 MONTHS_USED = 2 * WINDOW_MONTHS
-SPIKE = 4
 
 
 @dataclass(frozen=True)
@@ -40,12 +40,13 @@ class Prepared:
 
 def prepare(history: History, drivers: pd.DataFrame | None, declared: Sequence[DeclaredShock]) -> Prepared:
     recent = history.latest(MONTHS_USED)
-    recent = replace(recent, values=_without_spikes(recent.values))
     months, marked = recent.months(LONGEST_STEP), declared_months(recent, declared)
-    parts = _decomposed(recent.values, find_shocks(recent.values, marked))
+    recent, shocks = _screened(recent, marked)
+    window = np.s_[:, -WINDOW_MONTHS:]
+    parts = decompose(recent.values[window], shocks[window])
+
     calendar = calendar_of(months)
-    window = slice(MONTHS_USED - WINDOW_MONTHS, MONTHS_USED)
-    logs = sensitivities(parts, calendar[window]) @ calendar.T
+    logs = sensitivities(parts, calendar[MONTHS_USED - WINDOW_MONTHS : MONTHS_USED]) @ calendar.T
     doubt = np.zeros_like(logs)
     if drivers is not None:
         cleaned = recent.values / np.exp(logs[:, :MONTHS_USED])
@@ -55,15 +56,11 @@ def prepare(history: History, drivers: pd.DataFrame | None, declared: Sequence[D
     return Prepared(months, recent.last, values, find_shocks(values, marked), np.exp(logs), doubt)
 
 
-def _without_spikes(values: np.ndarray) -> np.ndarray:
-    """Blanks a month that towers over steady neighbours and over the same month of adjacent years."""
-    padded = np.pad(values, ((0, 0), (12, 12)), constant_values=np.nan)
-    year_before, before, after, year_after = (padded[:, at : at + values.shape[1]] for at in (0, 11, 13, 24))
-    around = np.array([before, after, np.fmax(year_before, year_after)])
-    highest, lowest = around.max(axis=0), around.min(axis=0)
-    return np.where((values > SPIKE * highest) & (SPIKE * lowest > highest), np.nan, values)
-
-
-def _decomposed(values: np.ndarray, shocks: Shocks) -> Decomposition:
-    window = np.s_[:, -WINDOW_MONTHS:]
-    return decompose(values[window], shocks[window])
+def _screened(history: History, marked: np.ndarray) -> tuple[History, Shocks]:
+    values = without_wild_months(history.values)
+    shocks = find_shocks(values, marked)
+    undeclared = ~marked[np.arange(len(values)), history.last, None]
+    level = np.where(undeclared, rebased(values, shocks, history.last), values)
+    if not np.array_equal(level, values, equal_nan=True):
+        shocks = find_shocks(level, marked)
+    return replace(history, values=level), shocks

@@ -20,6 +20,8 @@ RECOVERED_SHARE = 0.82
 SETTLED_CHANGE, SETTLED_SHARE, SETTLED_AFTER_MONTHS = 0.16, 0.15, 18
 LONGEST_SHOCK_MONTHS = 60
 UNREST_MEMORY = 0.88
+# A shock is the panel's when it holds this share of the series.
+WIDESPREAD = 0.3
 
 
 @dataclass(frozen=True)
@@ -98,9 +100,8 @@ class _Watch:
         self.level = mean_of_known(self.normal, axis=0)
 
     def _starting(self, fall: np.ndarray, comparable: np.ndarray) -> np.ndarray:
-        deviation = self.deviation * (
-            1 + 6 / (self.compared + 1)
-        )  # one measured on few months may be too small
+        # One measured on few months may be too small.
+        deviation = self.deviation * (1 + 6 / (self.compared + 1))
         alone = fall > np.maximum(OWN_FALL, OWN_FALL_IN_DEVIATIONS * deviation)
         # Clipped, so that it takes many series, and not one deep fall, to speak for the panel.
         precision = comparable * (self.level > 0) / (deviation**2 + 0.01)

@@ -33,5 +33,5 @@ def predict(
         actuals=hierarchy.actuals,
         series=hierarchy.series,
         parts=hierarchy.parts,
-        notes=hierarchy.notes,
+        notes=(*hierarchy.notes, *models.notes_on(panel, source)),
     )
