@@ -20,9 +20,12 @@ OTHER_UNIT = "If its unit differs, add a line such as scale = 1000; if it is rig
 
 
 def compare(
-    new: pd.DataFrame, stored: pd.DataFrame, layout: Layout, kind: str
+    new: pd.DataFrame, stored: pd.DataFrame, layout: Layout, kind: str, other_file: str | None
 ) -> tuple[pd.DataFrame, list[Case]]:
-    """One row of figures that compare the two, and what is expected of each."""
+    """One row of figures that compare the two, and what is expected of each.
+
+    `other_file` is where the same series came from before, if its name is nothing like this file's.
+    """
     new, stored = (rows.loc[rows.value.notna(), [*MONTH_KEY, "value"]] for rows in (new, stored))
     both = new.merge(stored, on=MONTH_KEY, how="left", suffixes=("", "_stored"))
     shared, fresh = both[both.value_stored.notna()], both[both.value_stored.isna()]
@@ -33,6 +36,8 @@ def compare(
     }
     if kind == "arrivals":
         findings["shrunk_to_fractions_by_factor"] = (*_in_larger_units(fresh, stored), most)
+    if other_file:
+        findings["share_of_figures_unlike"] = (*_of_another_market(shared, other_file), 0.5)
     if not layout.partial_files and kind == "arrivals":
         findings["share_of_series_gone"] = (*_series_gone(new, stored, fills_gaps=shared.empty), 0.499)
     if not layout.partial_files and kind == "bookings":
@@ -95,6 +100,21 @@ def _in_larger_units(fresh: pd.DataFrame, stored: pd.DataFrame) -> tuple[float, 
     return (
         factor,
         f"its values are fractions {factor:,.0f} times smaller than the whole numbers stored. {OTHER_UNIT}",
+    )
+
+
+def _of_another_market(shared: pd.DataFrame, other_file: str) -> tuple[float, str]:
+    """A revision moves a few months, or all by a little, or all by one factor."""
+    rows = shared[(shared.value > 0) & (shared.value_stored >= NOTICEABLE)]
+    change = np.log(rows.value / rows.value_stored)
+    is_uneven = (
+        rows.month.nunique() >= 6 and change.groupby([rows.series, rows.measure]).std().median() > 0.03
+    )
+    unlike = (change.abs() > 0.15).mean() if is_uneven else 0
+    return unlike, (
+        f"{unlike:.0%} of its figures are far from those stored, so it seems to be of another market than "
+        f'{other_file}. To name series by their files, add series_columns = ["file"], with any columns that '
+        "name them too. If it does revise that file, give it the same name or that name with a date."
     )
 
 

@@ -1,6 +1,7 @@
 """Reservation exports, each as it came, and a source's exports merged."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from guestcast.contracts import BOOKING_COLUMNS, Book
 from guestcast.warehouse.database import Database, append, frame
@@ -16,10 +17,15 @@ OF_PROPERTIES = "load_id IN (SELECT load_id FROM loads WHERE source = $source) A
 
 def save_export(db: Database, load_id: int, export: Book) -> None:
     _save(db, EXPORT_TABLES, load_id, export)
+    db.execute(
+        "INSERT INTO rejected_ids SELECT ?, unnest(?::BIGINT[])", [load_id, sorted(export.rejected_ids)]
+    )
 
 
 def read_export(db: Database, load: Load) -> Book:
-    return _read(db, EXPORT_TABLES, load, OF_LOAD, load_id=load.load_id)
+    export = _read(db, EXPORT_TABLES, load, OF_LOAD, load_id=load.load_id)
+    rejected = db.execute("SELECT checksum FROM rejected_ids WHERE load_id = ?", [load.load_id]).fetchall()
+    return replace(export, rejected_ids=frozenset(checksum for (checksum,) in rejected))
 
 
 def properties_by_load(db: Database, load_ids: Sequence[int]) -> dict[int, set[str]]:

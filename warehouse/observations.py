@@ -73,6 +73,16 @@ def read_panel(db: Database, loads: Sequence[Load], as_of: date) -> Panel:
     return Panel(observations, dimensions if len(dimensions.columns) > 1 else None)
 
 
+def series_by_file(db: Database, loads: Sequence[Load]) -> pd.DataFrame:
+    """The series that have come together in a file. Of files that list the same ones, the newest stands."""
+    return frame(
+        db,
+        "SELECT arg_max(file, vintage) AS file, unnest(dimensions->>'$[*].series') AS series "
+        "FROM vintages WHERE load_id IN ?::INTEGER[] GROUP BY dimensions",
+        [ids_of(loads)],
+    )
+
+
 def panel_digest(db: Database, loads: Sequence[Load], as_of: date) -> str | None:
     """Tells one state of the data from another without handing it to Python. None where there is no value."""
     # Hashed twice and summed: DuckDB joins the last column on by XOR, so like changes to it could cancel.

@@ -6,6 +6,7 @@ Every date in a frame is a datetime64 at midnight, and a month is its first day.
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, Literal
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
@@ -84,6 +85,13 @@ class Book:
     # property, first_arrival, last_arrival: the spans of arrival dates covered, ends included.
     # Outside them demand is unknown, not zero. Once merged, each span has its own exported_on as well.
     windows: pd.DataFrame
+    # Of a single export: the `id_checksums` of the rows that it lists, but that were rejected.
+    rejected_ids: frozenset[int] = frozenset()
+
+
+def id_checksums(bookings: pd.DataFrame) -> list[int]:
+    """A rejected row may hold a guest's name where its id should be, so only a checksum of it is kept."""
+    return [crc32(key.encode()) for key in (bookings["property"] + "|" + bookings["booking_id"]).fillna("")]
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,9 @@ from support.workspaces import drop, forecasts, make_workspace, query, step_thro
 
 from guestcast.cli.main import main
 from guestcast.demo.hotel import simulate_hotel
+from guestcast.warehouse.database import scalar
+from guestcast.warehouse.schema import opened
+from guestcast.workspace import Workspace
 
 pytestmark = pytest.mark.slow
 
@@ -56,3 +59,45 @@ def test_withdrawing_an_export_goes_back_to_the_one_before(tmp_path):
     assert main(["withdraw", "reservations_2024-04-01.csv", "--workspace", str(folder)]) == 0
     assert query(folder, ARRIVALS) == checked_in(DAYS[0])
     assert value(folder, "SELECT DISTINCT origin FROM forecasts") == DAYS[0]
+
+
+def test_the_stored_booking_stands_where_its_newer_row_is_rejected(tmp_path):
+    folder = make_workspace(tmp_path, "bookings", "additive_pickup")
+    older, newer = (simulate_hotel(5, day, rooms=12) for day in DAYS[:2])
+    past = older.booking_id[older.status == "checked_out"].iloc[300]
+    ahead = set(older.booking_id) & set(newer.booking_id[newer.status == "confirmed"])
+    spoilt = newer.astype("str")
+    spoilt.loc[spoilt.booking_id.isin([past, min(ahead)]), "departure"] = "soon"
+    deliver(folder, DAYS[1], spoilt)
+    step_through(folder, "2024-04-01")
+    deliver(folder, DAYS[0], older)  # out of order, so the merge starts again from what is stored
+    step_through(folder, "2024-04-01")
+
+    assert value(folder, "SELECT count(*) FROM rejected_rows") == 2
+    assert query(folder, ARRIVALS) == checked_in(DAYS[1])
+    with opened(Workspace.at(folder)) as db:
+        assert (
+            scalar(db, "SELECT status FROM merged_bookings WHERE booking_id = ?", [min(ahead)]) == "confirmed"
+        )
+
+
+def test_hotels_that_send_files_of_their_own_end_as_if_they_had_sent_one(tmp_path):
+    together, apart = (make_workspace(tmp_path / name, "bookings", "additive_pickup") for name in "ab")
+    chain = {day: pd.concat([export(day), export(day).assign(property="Annex")]) for day in DAYS[:2]}
+    for day, rows in chain.items():
+        deliver(together, day, rows)
+    step_through(together, "2024-04-01")
+
+    # The shared first export comes last, after a wrong one for the annex.
+    for name, rows in chain[DAYS[1]].groupby("property"):
+        drop(apart, f"{name} {DAYS[1]}.csv", rows.to_csv(index=False))
+    wrong = export(DAYS[2]).assign(property="Annex")
+    drop(apart, f"wrong {DAYS[2]}.csv", wrong.to_csv(index=False))
+    step_through(apart, "2024-05-01")
+    assert main(["withdraw", f"wrong {DAYS[2]}.csv", "--workspace", str(apart)]) == 0
+    deliver(apart, DAYS[0], chain[DAYS[0]])
+    step_through(apart, "2024-05-01")
+
+    assert query(apart, ARRIVALS) == checked_in(DAYS[1])
+    for table in ("actuals", "revisions"):
+        assert query(apart, f"FROM {table} ORDER BY ALL") == query(together, f"FROM {table} ORDER BY ALL")

@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import BOOKING_COLUMNS, Book
+from guestcast.contracts import BOOKING_COLUMNS, Book, id_checksums
 from guestcast.hotels.coverage import DAY, covered, export_dates, nonempty, overlay, spans_of
 from guestcast.hotels.stays import CHECKED_IN, dates_in, evenly_spread, known_by, on_the_books
 
@@ -30,10 +30,12 @@ def merge_export(book: Book | None, export: Book) -> Book:
     # An export that shares no id with the book has been renumbered, or has no ids to go by.
     by_id = old_ids.notna().to_numpy() & old["property"].isin(old["property"][listed]).to_numpy()
     earlier = _earlier_rows(old, new, old_ids.where(by_id), new_ids.where(new_ids.isin(old_ids[by_id])))
+    # A booking whose new row was rejected has not vanished, and stands as it was.
+    superseded = inside & ~_among_rejected(old, by_id & inside & ~listed, export)
     parts = [
         book.bookings[~concerned],
-        old[~inside & ~listed],
-        _vanished(old[inside & by_id], listed[inside & by_id], since, today),
+        old[~superseded & ~listed],
+        _vanished(old[superseded & by_id], listed[superseded & by_id], since, today),
         _with_history(new, earlier, since, today),
     ]
     bookings = pd.concat([part for part in parts if len(part)] or [new], ignore_index=True)
@@ -73,6 +75,13 @@ def _ids(rows: pd.DataFrame) -> pd.Series:
     if "booking_id" not in rows:
         return pd.Series(pd.NA, index=rows.index, dtype="UInt64")
     return _fingerprints(rows[["property", "booking_id"]]).astype("UInt64").where(rows["booking_id"].notna())
+
+
+def _among_rejected(old: pd.DataFrame, unlisted: np.ndarray, export: Book) -> np.ndarray:
+    rejected = np.zeros(len(old), bool)
+    if export.rejected_ids and unlisted.any():
+        rejected[unlisted] = [checksum in export.rejected_ids for checksum in id_checksums(old[unlisted])]
+    return rejected
 
 
 def _fingerprints(rows: pd.DataFrame) -> pd.Series:

@@ -96,7 +96,7 @@ def _validated(run: Run, load: Load, file: Fetched, misread: Load | None) -> Rea
     source = run.source(load.source).located(run.workspace.folder)
     stored = observations.read_observations(run.db, known, today)
     try:
-        return validate_file(file.path, source, stored if len(stored) else None, today)
+        return validate_file(file.path, source, stored, today, observations.series_by_file(run.db, known))
     except RefusedFileError as refusal:
         refused = replace(load, message=str(refusal))
         findings = (refusal.rejected, refusal.checks) if isinstance(refusal, FailedValidationError) else ()

@@ -12,10 +12,11 @@ from guestcast.expectations.runner import run_rules, run_suite
 from guestcast.expectations.sense import compare
 from guestcast.hotels.actuals import monthly_totals
 from guestcast.settings.source import Source
-from guestcast.sources.aliases import join_aliases
+from guestcast.sources.aliases import aliased, join_aliases
 from guestcast.sources.arrivals.unfinished import keeping, without_unfinished_months
 from guestcast.sources.cells.files import naming_file
 from guestcast.sources.cells.spellings import preferred_spellings
+from guestcast.sources.companions import unlike_file, with_companions
 from guestcast.sources.draft import Draft
 from guestcast.sources.reading import RejectedRowsError, draft_file, screen
 from guestcast.sources.rules import REJECTED_FLAG, applicable
@@ -30,16 +31,31 @@ class FailedValidationError(RefusedFileError):
         self.checks, self.rejected = checks, rejected
 
 
-def validate_file(path: Path, source: Source, stored: pd.DataFrame | None, today: date) -> Reading:
-    """`stored` is the source's current observations: for bookings, the monthly totals."""
+def validate_file(
+    path: Path, source: Source, stored: pd.DataFrame | None, today: date, files: pd.DataFrame | None = None
+) -> Reading:
+    """`stored` is the source's current observations: for bookings, the monthly totals.
+
+    `files` says which `series` each earlier `file` held. Without it, they all came in one.
+    """
     with naming_file(path):
         reading = _screened(draft_file(path, source), source)
-        if isinstance(reading.data, Panel):
-            panel, notes = without_unfinished_months(reading.data, today)
-            reading = replace(reading, data=panel, notes=(*reading.notes, *notes))
-            if reading.released_on and reading.released_on > today and notes:
-                reading = replace(reading, released_on=today.replace(day=1))
-        return _weighed(reading, source, stored)
+        if stored is not None and stored.value.isna().all():
+            stored = None
+        if isinstance(reading.data, Book):
+            return reading if stored is None else _weighed_export(reading, reading.data, source, stored)
+        panel, notes = without_unfinished_months(reading.data, today)
+        reading = replace(reading, data=panel, notes=(*reading.notes, *notes))
+        if reading.released_on and reading.released_on > today and notes:
+            reading = replace(reading, released_on=today.replace(day=1))
+        if stored is None:
+            return _with_successions(reading, _joined(panel.observations, source), None)
+        panel = _sparing_stored_figures(
+            join_aliases(panel, _respelt(panel.observations.series, stored)), stored
+        )
+        if files is None:
+            files = pd.DataFrame({"file": path.name, "series": stored.series.unique()})
+        return _weighed_panel(replace(reading, data=panel), panel, source, stored, files, path.name)
 
 
 def _screened(draft: Draft, source: Source) -> Reading:
@@ -52,48 +68,60 @@ def _screened(draft: Draft, source: Source) -> Reading:
     return _unless_failed(replace(reading, checks=checks), checks[: -len(rules)])
 
 
-def _weighed(reading: Reading, source: Source, stored: pd.DataFrame | None) -> Reading:
-    stored = stored if stored is not None and stored.value.notna().any() else None
-    if stored is not None:
-        reading = replace(
-            reading, data=_sparing_stored_figures(_spelt_as_stored(reading.data, stored), stored)
+def _weighed_export(reading: Reading, export: Book, source: Source, stored: pd.DataFrame) -> Reading:
+    if changes := _respelt(export.windows.property, stored):
+        bookings, windows = (
+            rows.replace({"property": changes}) for rows in (export.bookings, export.windows)
         )
-    if isinstance(reading.data, Book):
-        new = None if stored is None else monthly_totals(reading.data)
-    else:
-        new = join_aliases(Panel(reading.data.observations), source.aliases).observations
-        stored = None if stored is None else join_aliases(Panel(stored), source.aliases).observations
-        if stored is None or not source.partial_files:
-            reading = replace(reading, notes=(*reading.notes, *succession_notes(new, stored)))
-    if stored is None or new is None or new.value.isna().all():
+        export = replace(export, bookings=bookings, windows=windows)
+    return _compared(replace(reading, data=export), monthly_totals(export), stored, source, None)
+
+
+def _weighed_panel(
+    reading: Reading, panel: Panel, source: Source, stored: pd.DataFrame, files: pd.DataFrame, name: str
+) -> Reading:
+    new, stored = _joined(panel.observations, source), _joined(stored, source)
+    if source.aliases:
+        names = {series: aliased(series, source.aliases) for series in files.series.unique()}
+        files = files.assign(series=files.series.map(names))
+    stored = with_companions(new, stored, files)
+    if not source.partial_files:
+        reading = _with_successions(reading, new, stored)
+    return _compared(reading, new, stored, source, None if source.url else unlike_file(name, new, files))
+
+
+def _joined(observations: pd.DataFrame, source: Source) -> pd.DataFrame:
+    return join_aliases(Panel(observations), source.aliases).observations
+
+
+def _with_successions(reading: Reading, new: pd.DataFrame, stored: pd.DataFrame | None) -> Reading:
+    return replace(reading, notes=(*reading.notes, *succession_notes(new, stored)))
+
+
+def _compared(
+    reading: Reading, new: pd.DataFrame, stored: pd.DataFrame, source: Source, other_file: str | None
+) -> Reading:
+    if new.value.isna().all() or stored.value.isna().all():
         return reading
-    figures, cases = compare(new, stored, source, reading.description["kind"])
+    figures, cases = compare(new, stored, source, reading.description["kind"], other_file)
     checks = tuple(check for check, _ in run_suite("sense", cases, figures))
     return _unless_failed(replace(reading, checks=(*reading.checks, *checks)), checks)
 
 
-def _spelt_as_stored(data: Panel | Book, stored: pd.DataFrame) -> Panel | Book:
+def _respelt(names: pd.Series, stored: pd.DataFrame) -> dict[str, str]:
     """A publisher who starts to write JAPAN has not added a market."""
-    known = stored.series.unique()
-    names = set((data.observations.series if isinstance(data, Panel) else data.windows.property).unique())
-    spellings = preferred_spellings(names.difference(known), known)
-    changes = {name: spelling for name, spelling in spellings.items() if spelling not in names}
-    if isinstance(data, Panel):
-        return join_aliases(data, changes)
-    if not changes:
-        return data
-    renaming = {"property": changes}
-    return replace(data, bookings=data.bookings.replace(renaming), windows=data.windows.replace(renaming))
+    known, own = stored.series.unique(), set(names.unique())
+    spellings = preferred_spellings(own.difference(known), known)
+    return {name: spelling for name, spelling in spellings.items() if spelling not in own}
 
 
-def _sparing_stored_figures(data: Panel | Book, stored: pd.DataFrame) -> Panel | Book:
+def _sparing_stored_figures(panel: Panel, stored: pd.DataFrame) -> Panel:
     """A rejected figure never replaces a good one."""
-    if isinstance(data, Book) or not (marked := data.observations.flag == REJECTED_FLAG).any():
-        return data
-    known = pd.MultiIndex.from_frame(data.observations[MONTH_KEY]).isin(
-        pd.MultiIndex.from_frame(stored[MONTH_KEY])
-    )
-    return keeping(data, ~(marked & known))
+    rows = panel.observations
+    if not (marked := rows.flag == REJECTED_FLAG).any():
+        return panel
+    known = pd.MultiIndex.from_frame(rows[MONTH_KEY]).isin(pd.MultiIndex.from_frame(stored[MONTH_KEY]))
+    return keeping(panel, ~(marked & known))
 
 
 def _unless_failed(reading: Reading, decisive: tuple[Check, ...]) -> Reading:

@@ -17,7 +17,7 @@ def join_aliases(panel: Panel, aliases: dict[str, str]) -> Panel:
     A month that the new name already has is kept as it is. Several names with one alias are added up.
     """
     for target in _in_order(aliases):
-        sources = {old for old, new in aliases.items() if new == target and old != new}
+        sources = _old_names(target, aliases)
         names = {name: _renamed(name, sources, target) for name in panel.observations.series.unique()}
         if names := {old: new for old, new in names.items() if old != new}:
             panel = replace(
@@ -26,6 +26,17 @@ def join_aliases(panel: Panel, aliases: dict[str, str]) -> Panel:
                 dimensions=_joined_dimensions(panel.dimensions, names, dict.fromkeys(sources, target)),
             )
     return panel
+
+
+def aliased(name: str, aliases: dict[str, str]) -> str:
+    """The name under which `join_aliases` leaves a series."""
+    for target in _in_order(aliases):
+        name = _renamed(name, _old_names(target, aliases), target)
+    return name
+
+
+def _old_names(target: str, aliases: dict[str, str]) -> set[str]:
+    return {old for old, new in aliases.items() if new == target and old != new}
 
 
 def _in_order(aliases: dict[str, str]) -> list[str]:

@@ -5,6 +5,7 @@ Never by the clock, so that it is the same on every run.
 
 import re
 from datetime import date
+from pathlib import PurePath
 
 import pandas as pd
 
@@ -55,3 +56,10 @@ def arrivals_release_date(name: str, last_month: pd.Timestamp) -> date | None:
     # A number far beyond the contents, as in table_209901, is no date.
     plausible = [day for day in named if day.year <= earliest.year + 15]
     return max(earliest, *plausible) if plausible else None
+
+
+def undated_name(name: str) -> str:
+    """`Japan` for `inbox/Japan_2024-03.csv` and for `Japan March 2024 (1).xlsx`."""
+    stem = re.sub(r"(?:\.[a-z]{2,7})+$", "", PurePath(name).name, flags=re.IGNORECASE)
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=\d)[MT](?=\d)", "", stem))
+    return " ".join(word for word in words if word.lower() not in ENGLISH) or stem

@@ -15,14 +15,15 @@ from guestcast.sources import limits
 from guestcast.sources.arrivals import frequency, words
 from guestcast.sources.arrivals.figures import Figures
 from guestcast.sources.arrivals.joining import join_tables
+from guestcast.sources.arrivals.lines import Line
 from guestcast.sources.arrivals.naming import Names, name_series
 from guestcast.sources.arrivals.unfinished import keeping
 from guestcast.sources.arrivals.workbook import read_tables
 from guestcast.sources.cells.grid import Grid
-from guestcast.sources.cells.headers import is_among
+from guestcast.sources.cells.headers import is_among, name_key
 from guestcast.sources.draft import Draft, some_of, spread
 from guestcast.sources.layouts import optional_filters
-from guestcast.sources.release_dates import arrivals_release_date
+from guestcast.sources.release_dates import arrivals_release_date, undated_name
 from guestcast.sources.rules import OBSERVATION_RULES, REJECTED_FLAG
 
 
@@ -30,6 +31,8 @@ def draft_arrivals(grids: list[Grid], layout: Layout, name: str) -> Draft:
     notes: list[str] = []
     tables = read_tables(grids, layout, name, notes)
     lines, records = join_tables(tables)
+    if "file" in (layout.series_columns or ()) and all(name_key(line.title) != "file" for line in lines):
+        lines.append(Line.listing([undated_name(name)] * (records.combination.max() + 1), "file", "rows"))
     names = name_series(lines, records, layout)
     limits.SERIES.enforce(len(set(zip(names.series, names.measures, strict=True))))
     frequency.refuse_unless_monthly(records.month[records.month >= 0].to_numpy())

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import BOOKING_COLUMNS, Book
+from guestcast.contracts import BOOKING_COLUMNS, Book, id_checksums
 from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import Layout
 from guestcast.sources.bookings.coverage import arrival_windows, export_date
@@ -167,7 +167,18 @@ def _assemble(
     if "revenue" in rows and rows.revenue.notna().any():
         unpriced = rows.line[rows.revenue.isna() & ~rows.status.isin(["cancelled", "no_show"])]
         notes += [f"Stays with no revenue are on lines {some_of(unpriced)}."] if len(unpriced) else []
-    return Book(bookings, exported_on, arrival_windows(rows, exported_on)), exported_on, notes
+    windows = arrival_windows(rows, exported_on)
+    return Book(bookings, exported_on, windows, _rejected_ids(rejected, windows)), exported_on, notes
+
+
+def _rejected_ids(rejected: pd.DataFrame, windows: pd.DataFrame) -> frozenset[int]:
+    """A row that names none of the export's properties may belong to any."""
+    if "booking_id" not in rejected:
+        return frozenset()
+    ids, properties = rejected[["property", "booking_id"]].dropna(subset="booking_id"), windows[["property"]]
+    placed = ids.property.isin(properties.property)
+    anywhere = ids.loc[~placed, ["booking_id"]].merge(properties, how="cross")
+    return frozenset(id_checksums(pd.concat([ids[placed], anywhere])))
 
 
 def _shortfalls(rows: pd.DataFrame, rejected: pd.DataFrame, layout: Layout) -> list[str]:
