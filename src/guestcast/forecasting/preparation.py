@@ -1,4 +1,4 @@
-"""A history made ready for the networks: shocks marked; wild months, calendar effects and drivers taken out."""
+"""A history made ready for the networks: screened, shocks marked, and the calendar and drivers taken out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

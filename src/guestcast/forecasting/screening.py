@@ -37,7 +37,7 @@ def without_doubted(history: History, declared: Sequence[DeclaredShock]) -> Hist
 
 
 def without_wild_months(values: np.ndarray) -> np.ndarray:
-    """Blanks a month far above or below its neighbours and the same month of adjacent years, if they agree."""
+    """Blanks a month far from its neighbours and from the same month of adjacent years, if those agree."""
     padded = np.pad(values, ((0, 0), (12, 12)), constant_values=np.nan)
     year_before, before, after, year_after = (padded[:, at : at + values.shape[1]] for at in (0, 11, 13, 24))
     around = np.array([before, after, np.fmax(year_before, year_after)])

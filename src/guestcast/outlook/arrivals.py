@@ -24,14 +24,13 @@ def predict(
     model: Model, panel: Panel, horizon: int, source: Source, track_record: pd.DataFrame | None = None
 ) -> Outlook:
     hierarchy = find_hierarchy(panel, source)
-    base = models.predict(
-        model, replace(panel, observations=hierarchy.history), horizon, source, track_record
-    )
+    modelled = replace(panel, observations=hierarchy.history)
+    base = models.predict(model, modelled, horizon, source, track_record)
     return Outlook(
         origin=hierarchy.series["last_month"].max().date(),
         forecast=reconcile(base, hierarchy, panel.drivers),
         actuals=hierarchy.actuals,
         series=hierarchy.series,
         parts=hierarchy.parts,
-        notes=(*hierarchy.notes, *models.notes_on(panel, source)),
+        notes=(*hierarchy.notes, *models.notes_on(modelled, source)),
     )
