@@ -40,6 +40,15 @@ def test_retry_after_is_honoured(get, monkeypatch):
     assert waits == [7, 0]
 
 
+def test_the_pause_grows_from_the_first_retry_on(get, monkeypatch):
+    waits = []
+    monkeypatch.setattr(download, "BACKOFF_SECONDS", 1)
+    monkeypatch.setattr(download.time, "sleep", waits.append)
+    with serving(reply(status=503)) as server, pytest.raises(SourceError, match="HTTP 503"):
+        get(server.url)
+    assert waits == [1, 2, 4, 8]
+
+
 @pytest.mark.parametrize("wait", [10**12, "Fri, 31 Dec 2100 23:59:59 GMT"])
 def test_an_absurd_retry_after_fails_at_once(get, wait):
     with (
@@ -116,6 +125,27 @@ def test_credentials_reach_no_message_traceback_or_log(get, monkeypatch, caplog,
     assert str(failure.value).startswith(f"{server.url}/a.csv?geo=PT could not be fetched")
     assert failure.value.__context__ is None
     assert "s3cr" not in "".join(traceback.format_exception(failure.value)) + caplog.text
+
+
+def test_a_netrc_file_neither_replaces_credentials_nor_adds_any(get, monkeypatch, tmp_path):
+    (tmp_path / "netrc").write_text("default login someone password other")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    with serving(reply(status=302, Location="/next"), reply(TABLE)) as server:
+        get(server.url, headers={"Authorization": "Bearer mine"})
+        get(server.url.replace("//", "//me:pw@"))
+        get(server.url)
+    sent = [asked["Authorization"] for _, asked in server.requests]
+    assert sent == ["Bearer mine", "Bearer mine", "Basic bWU6cHc=", None]
+
+
+def test_a_failed_handshake_and_a_missing_bundle_are_not_blamed_on_the_certificate(get, monkeypatch):
+    with serving(reply(TABLE)) as server:
+        secure = server.url.replace("http:", "https:")
+        with pytest.raises(SourceError, match=r"no secure connection.*try again"):
+            get(secure, retries=0, timeout_seconds=5)
+        monkeypatch.setenv("REQUESTS_CA_BUNDLE", "missing.pem")
+        with pytest.raises(SourceError, match=r"invalid path: missing\.pem"):
+            get(secure)
 
 
 def test_an_address_kept_wholly_in_the_environment_is_never_shown(get, monkeypatch):

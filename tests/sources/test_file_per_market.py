@@ -30,7 +30,7 @@ def test_a_file_for_each_market_needs_no_setting_but_a_renamed_market_is_noticed
     assert query(folder, "SELECT message FROM loads WHERE message LIKE '%No longer%'") == []
 
     deliver(folder, "India.csv", panel(["India"], name="Bharat"))
-    with pytest.raises(RefusedFileError, match='aliases."India" = "Bharat"'):
+    with pytest.raises(RefusedFileError, match=r'aliases\."India" = "Bharat"'):
         step_through(folder, "2025-01-20")
 
 

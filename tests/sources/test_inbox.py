@@ -1,4 +1,6 @@
 import hashlib
+import os
+from types import SimpleNamespace
 
 import pytest
 
@@ -47,6 +49,16 @@ def test_a_growing_file_is_left_for_the_next_run(folder, monkeypatch):
         (folder / name).write_text("text")
     monkeypatch.setattr(inbox.time, "sleep", lambda _: (folder / "growing.csv").write_text("more text"))
     assert [file.name for file in fetch(folder)] == ["inbox/whole.csv"]
+
+
+@pytest.mark.parametrize(("age", "waits"), [(0, 1), (10, 0), (-3600, 0)])
+def test_only_a_fresh_file_is_waited_for(folder, monkeypatch, age, waits):
+    slept = []
+    monkeypatch.setattr(inbox, "time", SimpleNamespace(time=lambda: 1_700_000_000 + age, sleep=slept.append))
+    for name in ("a.csv", "b.csv"):
+        (folder / name).write_text("text")
+        os.utime(folder / name, (1_700_000_000, 1_700_000_000))
+    assert (len(fetch(folder)), len(slept)) == (2, waits)
 
 
 def test_only_a_changed_file_is_hashed_again(folder):

@@ -151,6 +151,12 @@ def test_a_filtered_export_is_refused_and_another_property_is_not(tmp_path, hote
         validate(hotel.iloc[::3])
 
 
+def test_every_failing_row_is_found_beyond_the_200_values_that_a_result_lists():
+    case = rule_case(Rule("value", "negative", between=(0, 9)))
+    ((_, failing),) = run_suite("rows", [case], pd.DataFrame({"value": [None, *range(-300, 5)]}, dtype=float))
+    assert failing.tolist() == list(range(1, 301))
+
+
 def test_an_expectation_that_crashes_lets_nothing_through():
     with pytest.raises(GuestcastError, match="could not be run"):
         run_suite(

@@ -35,7 +35,13 @@ def settled_files(folder: Path, pattern: str) -> dict[str, os.stat_result]:
     )
     if not files and (others := [path.name for path in sorted(inbox.iterdir()) if _is_finished(path)]):
         log.warning("Nothing matches %s, though the folder holds %s.", pattern, others[0])
-    if all(abs(time.time() - status.st_mtime) > RECENT_SECONDS for status in files.values()):
+    return _still(folder, files)
+
+
+def _still(folder: Path, files: dict[str, os.stat_result]) -> dict[str, os.stat_result]:
+    """Wait only if a file changed a moment ago. A file server's clock may be a little ahead."""
+    now = time.time()
+    if all(abs(now - status.st_mtime) > RECENT_SECONDS for status in files.values()):
         return files
     time.sleep(WATCH_SECONDS)
     later = _statuses(folder, list(files))

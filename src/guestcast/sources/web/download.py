@@ -20,8 +20,14 @@ from guestcast.sources.web.replies import NOTICE_BYTES, TryLaterError, check_cod
 
 CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 BACKOFF_SECONDS = 1.0
+LONGEST_BACKOFF = 120
 
 log = logging.getLogger(__name__)
+
+
+def _with_stated_credentials(request: requests.PreparedRequest) -> requests.PreparedRequest:
+    request.prepare_auth(None)  # which takes a user and password from the address, if it has them
+    return request
 
 
 class _Session(requests.Session):
@@ -29,13 +35,17 @@ class _Session(requests.Session):
         super().__init__()
         self.private_headers = private_headers
         self.headers["User-Agent"] = "guestcast"
+        # With no `auth`, a line in ~/.netrc would replace the source's own credentials.
+        self.auth = _with_stated_credentials
 
     def rebuild_auth(self, prepared_request: requests.PreparedRequest, response: requests.Response) -> None:
-        """Requests keeps only `Authorization` from another host, and would hand it an `X-Api-Key`."""
+        """Requests keeps only `Authorization` from another host, and would hand it an `X-Api-Key`.
+
+        Its own method would also consult ~/.netrc again.
+        """
         if self.should_strip_auth(response.request.url, prepared_request.url):
-            for name in self.private_headers:
+            for name in ("Authorization", *self.private_headers):
                 prepared_request.headers.pop(name, None)
-        super().rebuild_auth(prepared_request, response)
 
     def get_redirect_target(self, resp: requests.Response) -> str | None:
         """Requests would read a redirect's whole body into memory, however long."""
@@ -73,7 +83,8 @@ def download(
     except SourceError as error:
         cause = address.redact(str(error))
     except OSError as error:
-        cause = f"it could not be saved: {error.strerror}."
+        # Requests raises a bare OSError, with no number, where REQUESTS_CA_BUNDLE names no file.
+        cause = f"it could not be saved: {error.strerror}." if error.errno else f"{error}."
     # Raised out here, so that no exception that quotes the real address hangs on to this one.
     raise SourceError(f"{address.shown} could not be fetched: {cause}")
 
@@ -82,15 +93,15 @@ def _with_retries(
     address: Address, settings: Fetching, target: Path, validators: dict[str, str], deadline: float
 ) -> dict[str, str] | None:
     """Mounted on the adapter, Retry would miss a body that breaks off and a notice under HTTP 200."""
-    retry = Retry(settings.retries, backoff_factor=BACKOFF_SECONDS)
+    tries = 0
     while True:
         try:
             return _attempt(address, settings, target, validators, deadline)
         except TryLaterError as error:
-            if not retry.total:
+            if tries == settings.retries:
                 raise SourceError(f"{error}. The next run will try again.") from None
-            retry = retry.increment()
-            wait = max(_seconds_asked(retry, error.retry_after), retry.get_backoff_time())
+            wait = max(_seconds_asked(error.retry_after), min(BACKOFF_SECONDS * 2**tries, LONGEST_BACKOFF))
+            tries += 1
             if time.monotonic() + wait > deadline:
                 raise SourceError(
                     f"{error}, and the wait would pass the deadline. The next run will try again."
@@ -99,9 +110,9 @@ def _with_retries(
             time.sleep(wait)
 
 
-def _seconds_asked(retry: Retry, retry_after: str | None) -> float:
+def _seconds_asked(retry_after: str | None) -> float:
     try:
-        return retry.parse_retry_after(retry_after) if retry_after else 0
+        return Retry().parse_retry_after(retry_after) if retry_after else 0
     except (urllib3_errors.InvalidHeader, ValueError):
         return 0
 
@@ -154,13 +165,17 @@ def _plain_causes(settings: Fetching) -> Iterator[None]:
     """The libraries' own messages quote the address and the headers, so none is passed on."""
     try:
         yield
-    except requests.exceptions.SSLError:
+    except requests.exceptions.SSLError as error:
+        if "CERTIFICATE_VERIFY_FAILED" not in str(error):  # a busy server hangs up during the handshake
+            raise TryLaterError("no secure connection could be made; check the address") from None
         raise SourceError(
             "its TLS certificate could not be verified. Behind a proxy, set REQUESTS_CA_BUNDLE to its "
             "certificate."
         ) from None
     except (requests.Timeout, urllib3_errors.TimeoutError):
         raise TryLaterError(f"the server was silent for {settings.timeout_seconds:g} s") from None
+    except requests.exceptions.ProxyError:
+        raise TryLaterError("the proxy let no connection through; check HTTPS_PROXY and HTTP_PROXY") from None
     except requests.ConnectionError:
         raise TryLaterError(
             "no connection could be made or kept; check the address and the network"
