@@ -227,6 +227,44 @@ def test_odd_but_valid_bookings_are_kept(tmp_path):
     ]
 
 
+def test_headings_and_cells_as_small_hotels_type_them(tmp_path):
+    text = """Arrival (dd/mm/yyyy);Nights;Status;Guests;Rooms booked;Revenue (CHF);Cancelled on
+Fri 15/03/2024 3pm;2 nights;Completed;Ann, Bo;1 room;Fr. 1'200.-;00/00/0000
+16/03/2024 (Sat);1 night;Cancelled by guest;Cy;2 rooms;CHF -;1900-01-01
+"""
+    reading = read(save(tmp_path / "b.csv", text))
+    assert rows(reading, "arrival", "departure", "status", "rooms", "revenue", "cancelled_on") == [
+        ["2024-03-15", "2024-03-17", "checked_out", "1.0", "1200.0", ""],
+        ["2024-03-16", "2024-03-17", "cancelled", "2.0", "0.0", ""],
+    ]
+    assert "guests" not in reading.data.bookings
+
+
+def test_room_numbers_are_not_taken_for_counts(tmp_path):
+    path = save(tmp_path / "b.csv", GOOD.replace(",1,90", ",204,90"))
+    with pytest.raises(RefusedFileError, match="room numbers, not counts"):
+        read(path)
+    assert read(path, columns={"rooms": "", "room_numbers": "rooms"}).data.bookings.rooms.sum() == 20
+
+
+def test_a_row_for_each_room_is_not_counted_once_as_a_repeat(tmp_path):
+    lines = [
+        [n, *stay, room] for n, stay in enumerate(stays("2024-03-01", "2024-03-09")) for room in (11, 12)
+    ]
+    path = save(tmp_path / "b.csv", [["booking_id", "arrival", "departure", "status", "Room No."], *lines])
+    with pytest.raises(RefusedFileError, match='booking_id = ""'):
+        read(path)
+    assert read(path, columns={"booking_id": ""}).data.bookings.rooms.sum() == 18
+
+
+def test_one_mistyped_status_does_not_move_the_exports_date(tmp_path):
+    ahead = [[*stay[:2], "confirmed"] for stay in stays("2024-03-21", "2024-06-30", step=7)]
+    slip = ["2024-07-04", "2024-07-05", "checked_out"]
+    table = [["arrival", "departure", "status"], slip, *stays("2024-01-01", "2024-03-19"), *ahead]
+    reading = read(save(tmp_path / "b_2024-03-20.csv", table))
+    assert (reading.data.exported_on, reading.rejected.line.tolist()) == (date(2024, 3, 20), [2])
+
+
 def test_a_month_with_many_bad_bookings_refuses_the_file(tmp_path):
     bad = [["2024-06-10", "2024-06-09", "checked_out"]] * 6
     with pytest.raises(RefusedFileError, match="17% of the bookings of Hotel in 2024-06"):

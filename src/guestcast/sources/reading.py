@@ -15,7 +15,7 @@ from guestcast.sources.bookings.recognition import find_exports
 from guestcast.sources.cells.files import naming_file, read_grids
 from guestcast.sources.draft import FEW_ROWS, Draft
 from guestcast.sources.layouts import preset_named, under
-from guestcast.sources.rules import READABLE, Rule, applicable, failing_rows
+from guestcast.sources.rules import READABLE, REPEATED_ID, Rule, applicable, failing_rows
 
 
 class RejectedRowsError(RefusedFileError):
@@ -35,7 +35,6 @@ def read_file(path: Path, source: Source, exported_on: date | None = None) -> Re
 
 
 def draft_file(path: Path, source: Source, exported_on: date | None = None) -> Draft:
-    path = Path(path)
     layout = under(source, preset_named(source.preset)) if source.preset else source
     grids = read_grids(path, layout)
     exports = find_exports(grids, layout, expected=source.kind == "bookings")
@@ -77,7 +76,7 @@ def screen(draft: Draft, failures: dict[Rule, np.ndarray], source: Source) -> Re
 
 def _commonest(rejected: pd.DataFrame) -> str:
     example = rejected[rejected.reason == rejected.reason.mode()[0]].iloc[0]
-    return (
-        f"On line {example.line}, {example.reason} ({example.content}). Correct the bad rows, or raise "
-        "max_rejected_percent to go on without them."
-    )
+    fix = "Correct the bad rows, or raise max_rejected_percent to go on without them."
+    if example.reason == REPEATED_ID.reason:
+        fix = f'Export a row for each booking; with one for each room, add columns.booking_id = "". {fix}'
+    return f"On line {example.line}, {example.reason} ({example.content}). {fix}"

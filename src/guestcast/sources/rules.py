@@ -31,6 +31,7 @@ OBSERVATION_RULES = (
     Rule("value", "the value is negative or impossibly large", between=(0, 1e15)),
 )
 
+REPEATED_ID = Rule("rows_with_this_id", "another row has this booking id and other details", between=(1, 1))
 _DAYS = (datetime(1980, 1, 1), datetime(2100, 12, 31))
 BOOKING_RULES = (
     READABLE,
@@ -56,7 +57,8 @@ BOOKING_RULES = (
     ),
     Rule("rooms", "the number of rooms is not in 0 to 5,000", between=(0, 5_000)),
     Rule("guests", "the number of guests is not in 0 to 20,000", between=(0, 20_000)),
-    Rule("rows_with_this_id", "another row has this booking id and other details", between=(1, 1)),
+    REPEATED_ID,
+    Rule("days_after_the_rest", "its status or a date lies after the export was made", between=(-np.inf, 0)),
 )
 
 

@@ -1,11 +1,13 @@
 """The day on which an export was made, and the arrival dates that it covers."""
 
 from datetime import date
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 
 from guestcast.errors import RefusedFileError
+from guestcast.sources.draft import FEW_ROWS
 from guestcast.sources.release_dates import days_in_name
 
 DAY = np.timedelta64(1, "D")
@@ -31,9 +33,31 @@ def export_date(rows: pd.DataFrame, name: str, stated: date | None) -> tuple[dat
     return latest, "by its latest booking or status date"
 
 
+def days_after_the_rest(rows: pd.DataFrame) -> pd.Series:
+    """How far a mistyped year or status puts each row after the export, whose date it would otherwise set.
+
+    It shows as a few events after a long silence, in which guests were due and none was checked in.
+    """
+    events = _last_events(rows)
+    latest = events.nlargest(FEW_ROWS + 50).dropna().to_numpy()
+    silences = latest[:-1] - latest[1:]
+    if len(latest) > 2 * FEW_ROWS and rows.status.isin(["in_house", "checked_out"]).sum() > FEW_ROWS:
+        usual = max(3 * silences[FEW_ROWS:].max(), 14 * DAY)
+        for place in np.flatnonzero(silences[:FEW_ROWS] > usual)[::-1]:
+            due = rows.arrival.between(latest[place + 1], latest[place], inclusive="neither")
+            if (due & (rows.status == "confirmed")).sum() > FEW_ROWS:
+                return (events - latest[place + 1]).dt.days
+    return pd.Series(np.nan, rows.index)
+
+
+def _last_events(rows: pd.DataFrame) -> pd.Series:
+    """For each booking, the last day on which it says that something happened."""
+    days = [rows[name] for name in ("booked_on", "cancelled_on", "status_date") if name in rows]
+    return reduce(np.fmax, days, rows.arrival.where(rows.status.isin(["in_house", "checked_out", "no_show"])))
+
+
 def _latest_event(rows: pd.DataFrame) -> date | None:
-    events = [rows[name] for name in ("booked_on", "cancelled_on", "status_date") if name in rows]
-    events.append(rows.arrival[rows.status.isin(["in_house", "checked_out", "no_show"])])
+    events = [_last_events(rows)]
     # A guest who left early may keep the planned departure, so it counts only where no stay is still open.
     if not rows.status.isin(["confirmed", "in_house"]).any():
         events.append(rows.departure[rows.status == "checked_out"])

@@ -11,7 +11,7 @@ import pandas as pd
 from guestcast.contracts import BOOKING_COLUMNS, Book, id_checksums
 from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import Layout
-from guestcast.sources.bookings.coverage import arrival_windows, export_date
+from guestcast.sources.bookings.coverage import arrival_windows, days_after_the_rest, export_date
 from guestcast.sources.bookings.fields import read_fields
 from guestcast.sources.bookings.recognition import Export
 from guestcast.sources.bookings.statuses import read_statuses, settled_by_date
@@ -91,11 +91,12 @@ def _read_cancellation_dates(rows: pd.DataFrame) -> None:
 def _with_intervals(rows: pd.DataFrame) -> pd.DataFrame:
     """The days between a booking's dates, by which the rules judge their order."""
     return rows.assign(
+        days_after_the_rest=days_after_the_rest(rows),
         **{
             name: (rows[last] - rows[first]).dt.days
             for name, (first, last) in INTERVALS.items()
             if first in rows and last in rows
-        }
+        },
     )
 
 
@@ -118,7 +119,7 @@ def _without_repeats(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         return rows
     key = ["property", "booking_id"]
     shared = rows[rows.booking_id.duplicated(keep=False) & rows.booking_id.notna()]
-    repeats = shared.duplicated([*key, *(name for name in SHOWN if name in rows)])
+    repeats = shared.duplicated([*key, *(name for name in (*SHOWN, "room_or_night") if name in rows)])
     counts = shared[~repeats].groupby(key).line.transform("size")
     rows = rows.assign(rows_with_this_id=counts.reindex(rows.index, fill_value=1))
     if not repeats.any():
@@ -164,6 +165,8 @@ def _assemble(
     bookings = rows.assign(status=settled_by_date(rows, exported_on))
     bookings = bookings[[name for name in BOOKING_COLUMNS if name in rows]].reset_index(drop=True)
     notes = [f"Exported on {exported_on}, {how}.", *_shortfalls(rows, rejected, layout)]
+    if lacking := [field for field in ("booked_on", "revenue") if field not in rows]:
+        notes.append(f"It has no column for {' or '.join(lacking)}, unless columns.{lacking[0]} names one.")
     if "revenue" in rows and rows.revenue.notna().any():
         unpriced = rows.line[rows.revenue.isna() & ~rows.status.isin(["cancelled", "no_show"])]
         notes += [f"Stays with no revenue are on lines {some_of(unpriced)}."] if len(unpriced) else []

@@ -8,15 +8,17 @@ import pandas as pd
 from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import DateOrder, DecimalMark
 from guestcast.sources.bookings.recognition import FIELDS, Export
-from guestcast.sources.cells.dates import read_date_columns
+from guestcast.sources.cells.dates import read_date_columns, without_times
 from guestcast.sources.cells.month_names import folded, month_numbers
 from guestcast.sources.cells.numbers import MISSING, read_amounts, settle_decimal, split_numbers
 from guestcast.sources.cells.spellings import commonest_spellings
-from guestcast.sources.draft import spread
+from guestcast.sources.draft import FEW_ROWS, spread
 
 YES_AND_NO = {"yes": "1", "y": "1", "true": "1", "no": "0", "n": "0", "false": "0"}
 # A slip in any other field costs that cell, not the booking.
 ESSENTIAL_NUMBERS = ("rooms", "revenue", "nightly_rate", "nights", "lead_time", "guests")
+# What systems and spreadsheets write in place of an empty date.
+NO_DATE = r"NaT|[0 /.-]+|.*(?:1899|1900|9999|0001)[-/.].*|.*[-/.](?:1899|1900|9999|0001)|1970-01-01"
 MOST_CATEGORIES = 10_000
 CURRENCY_SIGNS = {"€": "EUR", "£": "GBP", "US$": "USD"}
 
@@ -29,8 +31,8 @@ def read_fields(export: Export) -> tuple[pd.DataFrame, dict[str, Any]]:
     for field in export.columns:
         if FIELDS[field] == "text":
             texts, positions = export.records.distinct(export.columns[field][0])
-            if field == "booking_id":  # a column of numbers with a gap is often saved as 1234.0
-                texts = texts.str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)
+            if field == "booking_id":
+                texts = _booking_ids(texts)
             elif len(texts) <= MOST_CATEGORIES:
                 texts = commonest_spellings(texts, positions)
             rows[field] = spread(texts.mask(texts.isin(["", "NULL", "null", "#N/A"])), positions)
@@ -39,7 +41,19 @@ def read_fields(export: Export) -> tuple[pd.DataFrame, dict[str, Any]]:
             conventions["decimal"] = _read_number(export, field, rows) or conventions["decimal"]
     _derive_stay(rows)
     _derive_rooms_and_revenue(rows)
+    _refuse_room_numbers(rows, export)
     return rows, conventions
+
+
+def _booking_ids(texts: pd.Series) -> pd.Series:
+    if not (texts.str.contains(".", regex=False).any() or texts.str.contains(",", regex=False).any()):
+        return texts
+    if texts.str.fullmatch(r"\d[.,]\d+E\+\d+").any():
+        raise RefusedFileError(
+            "a spreadsheet has rounded its booking ids to the form 1.23E+11, so bookings cannot be told "
+            "apart. Export it again, and do not save it from a spreadsheet."
+        )
+    return texts.str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)  # numbers with a gap are saved as 1234.0
 
 
 def _mark_unreadable(rows: pd.DataFrame, bad: np.ndarray, reason: str) -> None:
@@ -53,8 +67,9 @@ def _read_dates(export: Export, rows: pd.DataFrame) -> DateOrder | None:
     days, order = read_date_columns({name: cells[name][0] for name in cells}, export.layout.date_order)
     for field, name in names.items():
         texts, positions = cells[name]
-        rows[field] = days[name][positions]
-        bad = np.isnat(days[name]) & ~texts.str.fullmatch(f"{MISSING}|NaT|0000-00-00.*").to_numpy()
+        absent = without_times(texts).str.fullmatch(f"{MISSING}|{NO_DATE}").to_numpy()
+        rows[field] = np.where(absent, np.datetime64("NaT", "us"), days[name])[positions]
+        bad = np.isnat(days[name]) & ~absent
         _mark_unreadable(rows, bad[positions], f"{name} is not a date")
     return order
 
@@ -66,10 +81,14 @@ def _read_number(export: Export, field: str, rows: pd.DataFrame) -> DecimalMark 
         texts, positions = export.records.distinct(name)
         if field == "repeat_guest":
             texts = texts.str.lower().replace(YES_AND_NO)
+        elif field in ("nights", "rooms", "guests"):
+            texts = texts.str.replace(f"(?i) ?{field}?$", "", regex=True)  # as in `3 nights`
         parts = split_numbers(texts)
         decimal = layout.decimal or settle_decimal(parts, export.records.body.delimiter, f"column {name}")
         amounts = read_amounts(texts, parts, decimal)
         addends.append(spread(amounts.value, positions))
+        if field == "guests" and amounts.unreadable.to_numpy()[positions].mean() > 0.5:
+            return None  # the column holds their names, or words such as `2 adults, 1 child`
         if field in ESSENTIAL_NUMBERS:
             _mark_unreadable(rows, amounts.unreadable.to_numpy()[positions], f"{name} is not a number")
         if field in ("revenue", "nightly_rate") and amounts.currency.notna().any():
@@ -103,8 +122,12 @@ def _derive_rooms_and_revenue(rows: pd.DataFrame) -> None:
     rows["rooms"] = rows.rooms.astype(float).fillna(1)
     if "revenue" not in rows and "nightly_rate" in rows:
         rows["revenue"] = rows.nightly_rate * rows.nights * rows.rooms
-    if "booking_id" in rows and rows.booking_id.str.fullmatch(r"\d[.,]\d+E\+\d+").any():
+
+
+def _refuse_room_numbers(rows: pd.DataFrame, export: Export) -> None:
+    if "rooms" not in export.layout.columns and len(rows) > FEW_ROWS and (rows.rooms > 100).mean() > 0.5:
+        (name,) = export.columns.get("rooms") or export.columns["room_numbers"]
         raise RefusedFileError(
-            "a spreadsheet has rounded its booking ids to the form 1.23E+11, so bookings cannot be told "
-            "apart. Export it again, and do not save it from a spreadsheet."
+            f'its column "{name}" seems to hold room numbers, not counts. Add columns.rooms = "" and '
+            f'columns.room_numbers = "{name}"; or columns.rooms = "{name}" if they are counts.'
         )

@@ -1,11 +1,12 @@
 """Telling a reservation export by its columns, and which of them is which."""
 
+import re
 from dataclasses import dataclass
 
 from guestcast.contracts import BOOKING_COLUMNS
 from guestcast.errors import RefusedFileError, UsageError
 from guestcast.settings.layout import Layout, listed
-from guestcast.sources.cells.dates import read_days, without_times
+from guestcast.sources.cells.dates import bare_dates, read_days
 from guestcast.sources.cells.grid import Grid
 from guestcast.sources.cells.headers import Records, candidate_headers, name_key
 from guestcast.sources.layouts import built_in_presets, preset_named, under
@@ -21,21 +22,43 @@ FIELDS = BOOKING_COLUMNS | {
     "status_date": "date",
     "room_numbers": "text",
     "cancellation_reason": "text",
+    "room_or_night": "text",  # tells apart the rows of a booking that has one for each
 }
 # Other names that can mean only one thing. A bare `total` or `id` could be anything, and must be mapped.
 USUAL_NAMES = {
     "property": ["hotel", "hotel name", "property name"],
-    "arrival": ["arrival date", "check in", "check in date", "date of arrival"],
-    "departure": ["departure date", "check out", "check out date", "date of departure"],
-    "status": ["booking status", "reservation status"],
+    "arrival": ["arrival date", "check in", "check in date", "date of arrival", "arrive", "arriving"],
+    "departure": [
+        "departure date",
+        "check out",
+        "check out date",
+        "date of departure",
+        "depart",
+        "departing",
+    ],
+    "status": ["booking status", "reservation status", "res status"],
     "booking_id": ["reservation id", "booking number", "reservation number", "booking reference"],
-    "booked_on": ["booking date", "reservation date", "date booked", "created on", "created at"],
+    "booked_on": [
+        "booking date",
+        "reservation date",
+        "date booked",
+        "created on",
+        "created at",
+        "date created",
+        "booked",
+    ],
     "cancelled_on": ["canceled on", "cancellation date", "cancelled at", "canceled at", "cancel date"],
-    "rooms": ["number of rooms", "no of rooms", "room count"],
+    "rooms": ["number of rooms", "no of rooms", "room count", "rooms booked"],
     "nights": ["number of nights", "length of stay"],
     "revenue": ["room revenue"],
+    "nightly_rate": ["adr", "average daily rate"],
     "segment": ["market segment"],
+    "room_or_night": ["stay date", "night date", "room number", "room no"],
 }
+# A field that the export has needs no working out.
+WORKED_OUT_FROM = {"departure": "nights", "booked_on": "lead_time", "revenue": "nightly_rate"}
+# As in `Revenue (EUR)` and `Arrival (dd/mm/yyyy)`.
+UNIT = re.compile(r" ?[(\[](?:[A-Z]{3}|[$€£¥]|(?i:[dmy]+[-/.][dmy/.-]+|local time))[)\]]$")
 
 
 @dataclass(frozen=True)
@@ -60,7 +83,8 @@ def _export_in(grid: Grid, layout: Layout) -> Export | None:
     if len(grid.places) > 1000:
         return None
     for records in candidate_headers(grid, layout):
-        titles = {name_key(title): title for title in records.header if title}
+        titles = {name_key(UNIT.sub("", title)): title for title in records.header if title}
+        titles |= {name_key(title): title for title in records.header if title}
         recognised = _with_preset(layout, titles)
         columns = _mapping(recognised, titles)
         has = {
@@ -92,6 +116,8 @@ def _mapping(layout: Layout, titles: dict[str, str]) -> dict[str, list[str]]:
         names = listed(layout.columns.get(field, usual[:1]))
         if found := [titles[name_key(name)] for name in names if name_key(name) in titles]:
             columns[field] = found
+    for field in WORKED_OUT_FROM.keys() & columns.keys():
+        columns.pop(WORKED_OUT_FROM[field], None)
     return columns
 
 
@@ -105,9 +131,9 @@ def _stays_are_dates(records: Records, columns: dict[str, list[str]]) -> bool:
     serial = texts.str.fullmatch(r"[34]\d{4}(?:[.,].*)?") | (texts == "")  # a day as Excel counts them
     if "status" in columns and serial.all():
         return True
-    texts = without_times(texts[~texts.str.fullmatch(r"[\d,. ]{0,7}")])
-    is_whole = {"status", "arrival", "departure"} <= columns.keys() and len(texts) > 0
-    return is_whole or any(read_days(texts, "dmy")) or any(read_days(texts, "mdy"))
+    _, days = bare_dates(texts[~texts.str.fullmatch(r"[\d,. ]{0,7}")])
+    is_whole = {"status", "arrival", "departure"} <= columns.keys() and len(days) > 0
+    return is_whole or any(read_days(days, "dmy")) or any(read_days(days, "mdy"))
 
 
 def _refuse_absent_columns(layout: Layout, titles: dict[str, str]) -> None:

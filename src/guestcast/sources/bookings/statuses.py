@@ -15,7 +15,12 @@ USUAL_WORDS = {status: status for status in STATUSES} | {
     "canceled": "cancelled",
     "reserved": "confirmed",
     "checked in": "in_house",
+    "arrived": "in_house",
     "departed": "checked_out",
+    "completed": "checked_out",
+    "booked": "confirmed",
+    "cancelled by guest": "cancelled",
+    "cancelled by hotel": "cancelled",
 }
 
 

@@ -12,7 +12,8 @@ from guestcast.settings.layout import DateOrder
 from guestcast.sources.cells.ambiguity import AmbiguityError
 from guestcast.sources.cells.month_names import folded, month_numbers
 
-TIME_OF_DAY = r"(?i)(?:T|,? (?:at )?)\d{1,2}:\d\d.*$"
+TIME_OF_DAY = r"(?i)(?:T|,? (?:at )?)\d{1,2}(?::\d\d| ?[ap]m\b).*$"
+WEEKDAY_BESIDE_DIGITS = r"^[^\d\s]+ (\d+[-/.]\d+[-/.]\d+)$|^(.*\d) ?\([^\d\s]+\)$"
 YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?) ?[.日일]?|(\d{4})(\d\d)(\d\d)")
 ORDER_UNKNOWN = re.compile(r"(\d\d?) ?[-/.] ?(\d\d?) ?[-/.] ?(\d{4}|\d\d)\.?")
 WEEKDAY = r"(?:[^\W\d]+\.?,? )??"
@@ -106,11 +107,17 @@ def _numeric_day(text: str, order: DateOrder | None) -> date | None:
     return in_order(text, order) if order else None
 
 
+def bare_dates(texts: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Each text's position among the different dates, which are without time of day and weekday."""
+    positions, days = pd.factorize(without_times(texts))
+    return positions, days.str.replace(WEEKDAY_BESIDE_DIGITS, r"\1\2", regex=True)
+
+
 def read_date_columns(
     columns: dict[str, pd.Series], order: DateOrder | None
 ) -> tuple[dict[str, np.ndarray], DateOrder | None]:
     """Each column's texts as days, and the order used. A column that cannot settle it follows the others."""
-    distinct = {name: pd.factorize(without_times(texts)) for name, texts in columns.items()}
+    distinct = {name: bare_dates(texts) for name, texts in columns.items()}
     orders: dict[str, DateOrder | None] = dict.fromkeys(columns, order)
     if order is None:
         options = {name: possible_orders(texts, f"column {name}") for name, (_, texts) in distinct.items()}

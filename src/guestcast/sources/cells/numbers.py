@@ -23,7 +23,7 @@ SUPPRESSED = (
 # A letter that could be a multiplier (12k, 3 m) is no flag.
 FLAG = r"(?i)[(\[]?(?:[a-jln-z]{1,3}|prov\.?|est\.?|rev\.?|provisional|revised|\d)?[)\]]?[*†‡#]*"
 MULTIPLIER = r"(?i)bn|ths?|tsd"
-CURRENCY = r"[A-Z]{3}|[A-Z]{0,2}\p{Sc}|kr\.?|zł|Kč|Ft|円|元"
+CURRENCY = r"[A-Z]{3}|[A-Z]{0,2}\p{Sc}|(?:kr|Fr|R[pMs]?)\.?|lei|zł|Kč|Ft|円|元"
 FULL_WIDTH = str.maketrans("０１２３４５６７８９，．％－−’", "0123456789,.%--'", "¹²³⁰⁴⁵⁶⁷⁸⁹⁽⁾")
 KINDS = ["percent", "number", "missing", "suppressed", "unreadable"]
 # From this many cells on, a column's habits count as evidence of its convention.
@@ -38,6 +38,7 @@ def split_numbers(texts: pd.Series) -> pd.DataFrame:
     foreign = some.str.contains(r"[^ -~]")
     some[foreign] = some[foreign].str.translate(FULL_WIDTH)
     some = some.str.replace(r"^(\d[\d.,' ]*) \d[)/]$", r"\1", regex=True)  # a footnote, as in 1234 1)
+    some = some.str.replace(r"(\d)[.,][-–]+", r"\1", regex=True)  # a round sum, as in 120.-
     found = pc.extract_regex(pa.array(some, pa.large_string()), NUMBER)
     for name in parts:
         parts.loc[dressed, name] = pd.array(pc.fill_null(pc.struct_field(found, name), ""), dtype="str")
@@ -147,10 +148,12 @@ def read_amounts(texts: pd.Series, parts: pd.DataFrame, decimal: DecimalMark | N
     values, before, after = _signed(parts, decimal)
     currency = before + after
     number = ~np.isnan(values) & (currency.str.fullmatch(CURRENCY) | (currency == ""))
+    others = texts.where(~number, "")
+    zero = others.str.fullmatch(f"(?:{CURRENCY}) ?-|- ?(?:{CURRENCY})")  # as accountants write it
     return pd.DataFrame(
         {
-            "value": np.where(number, values, np.nan),
+            "value": np.select([number, zero], [values, 0], np.nan),
             "currency": currency.where(number & (currency != "")),
-            "unreadable": ~number & ~texts.where(~number, "").str.fullmatch(MISSING),
+            "unreadable": ~zero & ~others.str.fullmatch(MISSING),
         }
     )
