@@ -39,6 +39,7 @@ def split_numbers(texts: pd.Series) -> pd.DataFrame:
     some[foreign] = some[foreign].str.translate(FULL_WIDTH)
     some = some.str.replace(r"^(\d[\d.,' ]*) \d[)/]$", r"\1", regex=True)  # a footnote, as in 1234 1)
     some = some.str.replace(r"(\d)[.,][-–]+", r"\1", regex=True)  # a round sum, as in 120.-
+    some = some.str.replace(r"^(kr|Fr|R[ps])\.", r"\1", regex=True)
     found = pc.extract_regex(pa.array(some, pa.large_string()), NUMBER)
     for name in parts:
         parts.loc[dressed, name] = pd.array(pc.fill_null(pc.struct_field(found, name), ""), dtype="str")
