@@ -25,11 +25,12 @@ def orchestrated(workspace: Workspace) -> Iterator[None]:
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     os.environ.setdefault("PREFECT_INTERNAL_LOGGING_LEVEL", "CRITICAL")
     logging.raiseExceptions = False  # or each line that cannot be sent to the server prints an error
-    # With Prefect's five, each of a run's last reports to a server that has gone would take a minute.
-    os.environ.setdefault("PREFECT_CLIENT_MAX_RETRIES", "1")
     # The lock comes first, so that two first runs do not both set up Prefect's database.
     with workspace.locked(), ExitStack() as stack:
-        if not _has_server():
+        if _has_server():
+            # With Prefect's five, each of a run's last reports to a server that has gone would take a minute.
+            os.environ.setdefault("PREFECT_CLIENT_MAX_RETRIES", "2")
+        else:
             server = stack.enter_context(temporary_server(workspace))
             import_module("guestcast.flows.scheduled")
             server.wait()

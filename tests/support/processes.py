@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 import psutil
 import requests
+from requests.adapters import HTTPAdapter, Retry
 
 from guestcast.flows.server import DEFAULTS, TEMPORARY, answers
 from guestcast.flows.tether import tethered
@@ -76,6 +77,11 @@ def prefect_server(home, settings=TEMPORARY):
 
 
 def ask_prefect(api_url, path, auth=None, **body):
-    reply = requests.post(f"{api_url}/{path}", json=body, auth=auth, timeout=60)
+    """Like Prefect's own client, this asks again when the server's SQLite file is busy."""
+    with requests.Session() as session:
+        session.mount(
+            "http://", HTTPAdapter(max_retries=Retry(5, allowed_methods=None, status_forcelist=[503]))
+        )
+        reply = session.post(f"{api_url}/{path}", json=body, auth=auth, timeout=60)
     reply.raise_for_status()
     return reply.json()

@@ -48,6 +48,14 @@ class Vintages(RuleBasedStateMachine):
             if month < as_of.replace(day=1)
         }
 
+    def expected_revisions(self):
+        values = {}
+        for day in sorted(set(self.files) - self.withdrawn):
+            for key, value in self.files[day].items():
+                if values.get(key, value) != value:
+                    yield (*key, day, values[key], value)
+            values |= self.files[day]
+
     def next_run(self):
         self.hold.__exit__(None, None, None)
         self.hold = started(Workspace.at(self.folder), "run", RELEASES[-1])
@@ -78,6 +86,8 @@ class Vintages(RuleBasedStateMachine):
         conclude(self.run)
         published = query(self.folder, "SELECT series, month, value FROM actuals")
         assert {(series, month): value for series, month, value in published} == self.expected(RELEASES[-1])
+        revisions = query(self.folder, "SELECT series, month, known_at, old_value, new_value FROM revisions")
+        assert revisions == sorted(self.expected_revisions())
 
     @precondition(lambda self: set(self.files) - self.withdrawn)
     @invariant()

@@ -191,3 +191,23 @@ def test_a_later_release_revises_an_undated_history(folder):
     step_through(folder, "2019-06-20")
 
     assert value(folder, MARCH) == 280
+
+
+def test_files_that_are_read_again_keep_their_order(folder):
+    for name, revised in (("z.csv", None), ("a.csv", REVISED)):
+        drop(folder, name, arrivals("2019-03", revised=revised))
+        step_through(folder, "2019-04-20")
+    with (folder / "guestcast.toml").open("a") as configuration:
+        configuration.write("scale = 10\n")
+    step_through(folder, "2019-04-20")
+
+    assert query(folder, "SELECT old_value, new_value FROM revisions") == [(2740, 2800)]
+    assert value(folder, MARCH) == 2800
+
+
+def test_figures_that_stop_being_provisional_are_something_new(folder):
+    provisional = {("Porto", "2019-03"): "274 p", ("Lisbon", "2019-03"): "904 p"}
+    for revised, flags in ((provisional, 2), (None, 0)):
+        drop(folder, "a.csv", arrivals("2019-03", revised=revised))
+        step_through(folder, "2019-04-20")
+        assert value(folder, "SELECT count(flag) FROM actuals") == flags

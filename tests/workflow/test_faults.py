@@ -157,3 +157,13 @@ def test_one_failed_source_does_not_stop_another(tmp_path, server):
     )
     assert value(folder, ORIGIN) == APRIL
     assert query(folder, "SELECT source FROM sources WHERE state = 'failed'") == [("other",)]
+
+
+def test_a_report_that_cannot_be_written_fails_the_run_on_the_record(tmp_path, server):
+    folder = with_a_month_waiting(tmp_path)
+    (folder / "reports").write_text("a file where the folder should be")
+
+    assert_fails_plainly(guestcast("run", "--workspace", folder, env=server), "File exists")
+    assert value(folder, ORIGIN) == APRIL
+    assert query(folder, "SELECT status FROM runs") == [("completed",), ("failed",)]
+    assert query(folder, "SELECT status FROM alerts WHERE rule = 'failed_run'") == [("open",)]

@@ -21,6 +21,7 @@ from support.processes import (
 from support.workspaces import arrivals, drop, make_workspace, query
 
 from guestcast.flows.tether import tethered
+from guestcast.workspace import Workspace
 
 pytestmark = pytest.mark.slow
 
@@ -84,12 +85,16 @@ def test_serve_catches_up_after_two_months_off_and_stops_all_that_it_started(tmp
                 api_url, f"deployments/{deployments['scheduled']['id']}/create_flow_run", auth, state=missed
             )
         eventually(lambda: len(finished_runs(api_url, auth)) == 2)
-        started = descendants(serve)
-        serve.terminate()
-        assert serve.wait(60) == 0
+        with Workspace.at(folder).locked():  # holds a third run in the middle of its flow
+            ask_prefect(api_url, f"deployments/{deployments['retrain']['id']}/create_flow_run", auth)
+            running = {"state": {"type": {"any_": ["RUNNING"]}}}
+            eventually(lambda: ask_prefect(api_url, "flow_runs/filter", auth, flow_runs=running))
+            started = descendants(serve)
+            serve.terminate()
+            assert serve.wait(60) == 0
+            assert len(started) >= 3
+            assert alive(started) == []
 
-    assert len(started) >= 2
-    assert alive(started) == []
     assert query(folder, "SELECT status FROM runs") == [("completed",)] * 2
     assert query(folder, "SELECT count(*) FROM editions") == [(1,)]
     (schedule,) = deployments["scheduled"]["schedules"]

@@ -115,7 +115,7 @@ def commit(run: Run, job: Job, result: Result) -> None:
             reason=decision.reason,
             settings=request.source.stated(),
             inputs_digest=request.inputs_digest,
-            notes=" ".join(outlook.notes) or None,
+            notes="\n".join(outlook.notes) or None,
         )
         editions.save_edition(run.db, record, outlook)
         monitor.record_alerts(run, job, result)

@@ -1,0 +1,64 @@
+"""Workspaces that released versions wrote, from simulated files. Add one for each new format."""
+
+import shutil
+from datetime import date
+from pathlib import Path
+
+import pytest
+from support.workspaces import arrivals, drop, query, step_through, value
+
+from guestcast.cli.main import main
+from guestcast.demo.hotel import simulate_hotel
+
+pytestmark = pytest.mark.slow
+
+WORKSPACES = sorted(Path(__file__).with_name("formats").glob("*.tar.xz"))
+
+
+@pytest.fixture(params=WORKSPACES, ids=lambda archive: archive.name)
+def folder(request, tmp_path):
+    shutil.unpack_archive(request.param, tmp_path, filter="data")
+    return tmp_path
+
+
+def test_an_upgrade_publishes_every_table_as_it_was_and_keeps_a_backup(folder):
+    tables = [name for (name,) in query(folder, "SHOW TABLES") if name != "publication"]
+    columns = {
+        table: ", ".join(f'"{row[0]}"' for row in query(folder, f"DESCRIBE {table}")) for table in tables
+    }
+
+    def published():
+        return {
+            table: query(folder, f"SELECT {columns[table]} FROM {table} ORDER BY ALL") for table in tables
+        }
+
+    before = published()
+    shutil.copy(folder / "state" / "warehouse.duckdb", folder / "old.duckdb")
+    shutil.rmtree(folder / "published")
+    assert main(["restore", str(folder / "old.duckdb"), "--workspace", str(folder)]) == 0
+
+    assert published() == before
+    assert len(before["revisions"]) == 8
+    assert len(list((folder / "backups").iterdir())) == 1
+
+
+def test_the_next_month_builds_on_the_stored_files_and_the_pinned_model(folder):
+    revised = {("Porto", "2024-03"): 300}
+    drop(folder, "arrivals.csv", arrivals("2024-06", first="2024-01", revised=revised))
+    export = simulate_hotel(5, date(2024, 7, 20), rooms=4).query("arrival >= '2024-04-01'")
+    (folder / "exports").mkdir()
+    export.to_csv(folder / "exports" / "2024-07-20.csv", index=False)
+    step_through(folder, "2024-07-20")
+
+    assert query(folder, "SELECT old_value, new_value FROM revisions WHERE series = 'Porto'") == [
+        (279, 280),
+        (280, 290),
+        (290, 300),
+    ]
+    assert value(folder, "SELECT value FROM actuals WHERE series = 'Lisbon' AND month = '2023-12-01'") == 700
+    stays = "FROM actuals WHERE series = 'Harbour Hotel' AND measure = 'arrivals'"
+    assert value(folder, f"SELECT value {stays} AND month = '2023-04-01'") == 24
+    assert query(folder, "SELECT origin, model_id FROM editions WHERE is_current") == [
+        (date(2024, 7, 20), "inn/run-000006"),
+        (date(2024, 6, 1), "main/run-000004"),
+    ]
