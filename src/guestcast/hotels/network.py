@@ -61,8 +61,9 @@ def adapt(weights: Weights, curves: Curves, seed: int) -> tuple[Weights, float |
 
     Returns the weights, their loss, and the loss on that past before they had seen any of it.
     """
-    known = curves.known[:, :-AHEAD]
-    usable = known[:, BEHIND - 1 : -MONTH] & known[:, BEHIND + MONTH - 1 :]
+    # Without booking dates a past week looks full from the start, which would teach that nothing is to come.
+    known, dated = curves.known[:, :-AHEAD], curves.dated[:, :-AHEAD]
+    usable = dated[:, BEHIND - 1 : -MONTH] & dated[:, BEHIND + MONTH - 1 :]
     hotels, origins = np.nonzero(usable)
     if len(hotels) < 26:
         return weights, None, None
