@@ -58,7 +58,7 @@ TODAY = date(2025, 3, 1)
 
 
 def fit_risk_once() -> AbstractContextManager[object]:
-    """Models that are compared on the same export share its risk network, which is half of their training."""
+    """Variants that are replayed on the same export share its risk network, half of their training."""
     fitted, fit_risk = {}, risk.fit_risk
 
     def remembered(hotels: list[Property], start: Weights | None, seed: int) -> tuple[Weights, float | None]:

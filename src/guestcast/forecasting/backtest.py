@@ -8,6 +8,7 @@ import pandas as pd
 
 from guestcast.contracts import MONTH_KEY, Panel
 from guestcast.errors import GuestcastError
+from guestcast.forecasting.history import months_between
 from guestcast.forecasting.regressors import drivers_as_known
 
 log = logging.getLogger(__name__)
@@ -39,7 +40,7 @@ def replay_panel(panel: Panel, origins: list[pd.Timestamp], models: Mapping[str,
         )
         for name, forecaster in models.items():
             rows = forecaster(past)
-            ahead = 12 * (rows["month"].dt.year - origin.year) + rows["month"].dt.month - origin.month
+            ahead = months_between(origin, rows["month"])
             frames.append(rows.assign(model=name, origin=origin, months_ahead=ahead)[ahead > 0])
     actuals = observations[[*MONTH_KEY, "value"]].dropna().rename(columns={"value": "actual"})
     return pd.concat(frames).merge(actuals, on=MONTH_KEY)

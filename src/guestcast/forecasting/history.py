@@ -48,6 +48,10 @@ def history_of(observations: pd.DataFrame) -> History:
     return History(keys[current].reset_index(drop=True), months.min(), values[current])
 
 
+def months_between(first: pd.Timestamp, later: pd.Series) -> pd.Series:
+    return 12 * (later.dt.year - first.year) + later.dt.month - first.month
+
+
 def columns_of(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Each row's own `columns`, (rows, n); NaN where one lies outside the matrix."""
     inside = (columns >= 0) & (columns < values.shape[-1])

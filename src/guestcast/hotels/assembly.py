@@ -11,7 +11,7 @@ from guestcast.hotels import tables
 from guestcast.hotels.actuals import with_ratios
 from guestcast.hotels.capacity import stated_rooms
 from guestcast.hotels.curves import MEASURES
-from guestcast.hotels.mix import mix_to_come
+from guestcast.hotels.mix import Mix, mix_to_come
 from guestcast.hotels.monthly import MonthlyView
 from guestcast.hotels.nightly import Books, Nightly
 from guestcast.hotels.parts import divide
@@ -36,29 +36,45 @@ class PropertyOutlook:
     tables: dict[str, pd.DataFrame]
 
 
-def assemble(
-    books: Books, nightly: Nightly, view: MonthlyView, model: str, months: int, seed: int
-) -> PropertyOutlook:
-    """The first `months` months of `books`, for the property and each of its parts."""
+@dataclass(frozen=True)
+class Whole:
+    """A property's forecast, before it is divided among segments and channels."""
+
+    books: Books
+    nightly: Nightly
+    mix: Mix
+    totals: Paths
+    models: np.ndarray  # the name of each month's
+    random: np.random.Generator
+
+
+def forecast_whole(books: Books, nightly: Nightly, view: MonthlyView, model: str, seed: int) -> Whole:
     random = np.random.default_rng([seed, zlib.crc32(books.hotel.name.encode())])
     ranks, mix = draw_ranks(random, len(books.months)), mix_to_come(books)
     totals, names = _core_totals(books, nightly, view, model, ranks)
     # Another model is a yardstick, which an estimate of capacity must not improve.
     capped = model == CURVES or stated_rooms(books.hotel, books.settings) is not None
     totals = with_counts(books, within_bounds(books, totals, capped), mix, ranks)
-    rows, paths, paces = [], [], []
+    return Whole(books, nightly, mix, totals, names, random)
+
+
+def property_rows(whole: Whole, last_month: pd.Timestamp) -> pd.DataFrame:
+    grouping = whole.books.hotel.whole
+    return _rows(whole, grouping, _divided(whole, grouping), last_month)[0]
+
+
+def assemble(whole: Whole, last_month: pd.Timestamp) -> PropertyOutlook:
+    """The months up to the last, for the property and each of its parts."""
+    books, rows, paths, paces = whole.books, [], [], []
     for grouping in books.hotel.groupings:
-        if grouping.level == "property":
-            parts = {name: values[None] for name, values in _with_rooms(books, totals).items()}
-        else:
-            parts = divide(books, totals, mix, grouping, random)
-        keys, draws = _keyed(books, grouping, parts, names, months)
-        rows.append(_quantiles(keys, draws, exact_median=grouping.level == "property"))
+        parts = _divided(whole, grouping)
+        own_rows, draws = _rows(whole, grouping, parts, last_month)
+        rows.append(own_rows)
         paths.append(draws)
-        paces.append(tables.pace(books, grouping, parts, months))
+        paces.append(tables.pace(books, grouping, parts, int((books.months <= last_month).sum())))
     extras = {
         "pace": pd.concat(paces),
-        "daily_outlook": tables.daily_outlook(books, nightly, totals),
+        "daily_outlook": tables.daily_outlook(books, whole.nightly, whole.totals),
         "bookings_at_risk": tables.bookings_at_risk(books),
     }
     return PropertyOutlook(pd.concat(rows), np.concatenate(paths), extras)
@@ -78,9 +94,15 @@ def _core_totals(
     if model in RULES:
         totals, applies = from_rule(model, books, monthly, ranks)
         return totals, np.where(applies, model, name)
-    return {key: reordered(paths, ranks[key]) for key, paths in monthly.items()}, np.full(
-        len(books.months), name
-    )
+    totals = {key: reordered(paths, ranks[key]) for key, paths in monthly.items()}
+    return totals, np.full(len(books.months), name)
+
+
+def _divided(whole: Whole, grouping: Grouping) -> Paths:
+    """Each measure as (parts, months, 1 + DRAWS)."""
+    if grouping.level == "property":
+        return {name: values[None] for name, values in _with_rooms(whole.books, whole.totals).items()}
+    return divide(whole.books, whole.totals, whole.mix, grouping, whole.random)
 
 
 def _with_rooms(books: Books, totals: Paths) -> Paths:
@@ -93,19 +115,19 @@ def _with_rooms(books: Books, totals: Paths) -> Paths:
     }
 
 
-def _keyed(
-    books: Books, grouping: Grouping, parts: Paths, models: np.ndarray, months: int
+def _rows(
+    whole: Whole, grouping: Grouping, parts: Paths, last_month: pd.Timestamp
 ) -> tuple[pd.DataFrame, np.ndarray]:
-    figures = with_ratios(parts)
-    values = np.array([figure[:, :months] for figure in figures.values()]).reshape(
-        -1, parts["arrivals"].shape[-1]
-    )
-    index = [list(figures), grouping.names, books.months[:months]]
+    """FORECAST_COLUMNS, ratios included, and their draws."""
+    figures, wanted = with_ratios(parts), whole.books.months <= last_month
+    index = [list(figures), grouping.names, whole.books.months[wanted]]
     keys = pd.MultiIndex.from_product(index, names=["measure", "series", "month"]).to_frame(index=False)
+    values = np.array([figure[:, wanted] for figure in figures.values()]).reshape(len(keys), -1)
     # A month with no rooms for sale, or none sold, has no ratio to speak of; it is published as nothing.
     values = np.nan_to_num(np.where(np.isnan(values), values[:, :1], values)).clip(min=0)
-    keys = keys.assign(forecast=values[:, 0], model=np.resize(models[:months], len(keys)))
-    return keys, values[:, 1:].astype(np.float32)
+    keys = keys.assign(forecast=values[:, 0], model=np.resize(whole.models[wanted], len(keys)))
+    draws = values[:, 1:].astype(np.float32)
+    return _quantiles(keys, draws, exact_median=grouping.level == "property"), draws
 
 
 def _quantiles(keys: pd.DataFrame, draws: np.ndarray, exact_median: bool) -> pd.DataFrame:

@@ -6,10 +6,11 @@ import pandas as pd
 
 from guestcast.contracts import MONTH_KEY, Book
 from guestcast.errors import GuestcastError
+from guestcast.forecasting.history import months_between
 from guestcast.hotels.actuals import totals_of
 from guestcast.hotels.curves import MEASURES
 from guestcast.hotels.exports import as_it_stood
-from guestcast.hotels.outlook import fit, predict
+from guestcast.hotels.outlook import checked_properties
 from guestcast.hotels.properties import properties_of
 from guestcast.hotels.rules import RULES
 from guestcast.settings.source import Source
@@ -34,13 +35,13 @@ def replay_bookings(
         raise GuestcastError(
             "A backtest needs at least two whole months of past arrivals. Export more history."
         )
-    frames = []
+    from guestcast.hotels.prediction import compared
+
+    frames, names = [], list(dict.fromkeys([source.model, *beside]))
     for morning in mornings:
         log.info("Replaying the books of %s", f"{morning:%F}")
-        past = as_it_stood(book, morning.date())
-        for name in dict.fromkeys([source.model, *beside]):
-            settings = source.model_copy(update={"model": name})
-            rows = predict(fit(past, settings), past, horizon, settings).forecast.rows
-            ahead = 12 * (rows["month"].dt.year - morning.year) + rows["month"].dt.month - morning.month + 1
-            frames.append(rows.assign(model=name, origin=morning, months_ahead=ahead)[ahead > 0])
+        hotels = checked_properties(as_it_stood(book, morning.date()), source)
+        rows = pd.concat(compared(hotels, morning, horizon, source, names))
+        ahead = months_between(morning, rows["month"]) + 1
+        frames.append(rows.assign(origin=morning, months_ahead=ahead)[ahead > 0])
     return pd.concat(frames).merge(totals[[*MONTH_KEY, "actual"]], on=MONTH_KEY)

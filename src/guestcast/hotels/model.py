@@ -4,7 +4,6 @@ import zlib
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from guestcast.contracts import Model, Panel
 from guestcast.forecasting import models
@@ -30,27 +29,32 @@ class Learnt:
 
 
 def learn(hotels: list[Property], source: Source, parent: Model | None) -> Model:
-    seed = (_seed(hotels) + source.seed) % 2**31
+    seed = seed_of(hotels, source)
     before = open_model(parent) if parent and parent.name == source.model else None
     risk_weights, risk_loss = risk.fit_risk(hotels, before.risk if before else None, seed)
-    arrays = _prefixed("risk", risk_weights)
-    if source.model == CURVES:
-        sample = np.random.default_rng(seed).permutation(len(hotels))[:MOST_HOTELS]
-        stays = ((hotels[at], risk.chances(risk_weights, hotels[at])["arrivals"].to_numpy()) for at in sample)
-        curves = join_curves([curves_of(hotel, chance, BEHIND + 2 * YEAR) for hotel, chance in stays])
-        # Always from the pretrained weights: month after month of adapting would learn a few years by heart.
-        weights, training_loss, validation_loss = network.adapt(network.pretrained(), curves, seed)
-        return Model(
-            source.model, pack(arrays | _prefixed("demand", weights)), seed, training_loss, validation_loss
-        )
-    totals = totals_of(hotels)
-    if len(totals):
-        monthly = models.fit(Panel(totals), monthly_settings(source), before.monthly if before else None)
-        arrays |= {
-            "monthly": np.frombuffer(monthly.weights, np.uint8),
-            "monthly_seed": np.array(monthly.seed),
-        }
-    return Model(source.model, pack(arrays), seed, risk_loss)
+    learnt, losses = learn_demand(hotels, source, risk_weights, before.monthly if before else None)
+    arrays = _prefixed("risk", learnt.risk) | _prefixed("demand", learnt.demand)
+    if learnt.monthly:
+        arrays["monthly"] = np.frombuffer(learnt.monthly.weights, np.uint8)
+        arrays["monthly_seed"] = np.array(learnt.monthly.seed)
+    return Model(source.model, pack(arrays), seed, *(losses or (risk_loss, None)))
+
+
+def learn_demand(
+    hotels: list[Property], source: Source, risk_weights: Weights, parent: Model | None = None
+) -> tuple[Learnt, tuple[float | None, float | None] | None]:
+    """The part in which models differ; with it, for the default, the training and validation losses."""
+    if source.model != CURVES:
+        totals = totals_of(hotels)
+        monthly = models.fit(Panel(totals), monthly_settings(source), parent) if len(totals) else None
+        return Learnt(risk_weights, {}, monthly), None
+    seed = seed_of(hotels, source)
+    sample = np.random.default_rng(seed).permutation(len(hotels))[:MOST_HOTELS]
+    stays = ((hotels[at], risk.chances(risk_weights, hotels[at])["arrivals"].to_numpy()) for at in sample)
+    curves = join_curves([curves_of(hotel, chance, BEHIND + 2 * YEAR) for hotel, chance in stays])
+    # Always from the pretrained weights: month after month of adapting would learn a few years by heart.
+    weights, training_loss, validation_loss = network.adapt(network.pretrained(), curves, seed)
+    return Learnt(risk_weights, weights, None), (training_loss, validation_loss)
 
 
 def open_model(model: Model) -> Learnt:
@@ -81,6 +85,6 @@ def _prefixed(part: str, weights: Weights) -> Weights:
     return {f"{part}/{name}": array for name, array in weights.items()}
 
 
-def _seed(hotels: list[Property]) -> int:
-    facts = pd.Series([f"{hotel.name} {hotel.today:%F} {len(hotel.bookings)}" for hotel in hotels]).str.cat()
-    return zlib.crc32(facts.encode()) >> 1
+def seed_of(hotels: list[Property], source: Source) -> int:
+    facts = "".join(f"{hotel.name} {hotel.today:%F} {len(hotel.bookings)}" for hotel in hotels)
+    return ((zlib.crc32(facts.encode()) >> 1) + source.seed) % 2**31

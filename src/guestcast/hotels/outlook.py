@@ -10,7 +10,7 @@ from guestcast.settings.source import Source
 
 def fit(book: Book, source: Source, parent: Model | None = None) -> Model:
     """Learn who cancels and how demand picks up, starting from `parent` if there is one."""
-    hotels = _properties(book, source)
+    hotels = checked_properties(book, source)
     from guestcast.hotels.model import learn
 
     return learn(hotels, source, parent)
@@ -20,7 +20,7 @@ def predict(
     model: Model, book: Book, horizon: int, source: Source, previous_pace: pd.DataFrame | None = None
 ) -> Outlook:
     """`horizon` months from the one that holds the export's date. `previous_pace` is the last edition's."""
-    hotels = _properties(book, source)
+    hotels = checked_properties(book, source)
     from guestcast.hotels.prediction import outlook_of
 
     return outlook_of(
@@ -28,7 +28,7 @@ def predict(
     )
 
 
-def _properties(book: Book, source: Source) -> list[Property]:
+def checked_properties(book: Book, source: Source) -> list[Property]:
     if hotels := list(properties_of(book, source)):
         return hotels
     raise GuestcastError(
