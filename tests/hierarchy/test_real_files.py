@@ -41,8 +41,11 @@ def test_japans_nested_regions_and_late_markets(shared):
     assert_adds_up(outlook, outlook.forecast.rows.query("month > '2026-02-01'"))
 
 
-def test_eurostats_blocs_are_never_leaves(shared):
-    series = find_hierarchy(panel_in(shared, "eurostat_tour_occ_arm.tsv.gz"), Source()).series
+def test_eurostats_blocs_hold_their_members_and_are_never_leaves(shared):
+    hierarchy = find_hierarchy(panel_in(shared, "eurostat_tour_occ_arm.tsv.gz"), Source())
+    series, members = hierarchy.series, hierarchy.parts[~hierarchy.parts.leaf.str.startswith("Rest of")]
+    counts = members.total.value_counts()
+    assert [counts[f"FOR / I551 / {bloc}"] for bloc in ("EA", "EA20", "EU27_2020")] == [20, 20, 27]
     published = series[~series.series.str.startswith("Rest of")]
     assert not published.is_leaf[published.series.str.contains("/ E[AU]")].any()
     assert series.set_index("series").is_leaf["FOR / I551 / PT"]

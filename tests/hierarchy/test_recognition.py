@@ -1,5 +1,7 @@
 """Totals that a file lists among their parts."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -143,6 +145,20 @@ def test_overlapping_blocs_are_never_counted_twice():
         "EU27_2020": {"AT", "BE", "DE", "DK"},
         "Nordics": {"DK", "NO"},
     }
+
+
+def test_a_bloc_is_found_although_some_of_its_months_were_estimated():
+    wide = markets({"AT": 9000, "BE": 7000, "CH": 8000, "DE": 30_000, "DK": 400, "MT": 150, "NO": 500})
+    wide["EU27_2020"] = wide[["AT", "BE", "DE", "DK", "MT"]].sum(axis=1)
+    wide.loc[["2022-03-01", "2023-08-01", "2025-07-01"], "EU27_2020"] += [4000, -3000, 5000]
+    assert set(found(wide[sorted(wide)]).parts.leaf) == {"AT", "BE", "DE", "DK", "MT", "Rest of EU27_2020"}
+
+
+def test_a_regression_that_does_not_converge_finds_no_parts(monkeypatch):
+    wide = markets({"AT": 900, "CH": 800, "DE": 3000, "NO": 500})
+    monkeypatch.setattr("scipy.optimize.nnls", Mock(side_effect=RuntimeError("Maximum number of iterations")))
+    hierarchy = found(wide.assign(EA20=wide.AT + wide.DE))
+    assert hierarchy.parts.empty and leaves(hierarchy) == set(wide)
 
 
 def test_a_second_breakdown_of_the_same_total_is_not_added_to_the_first():

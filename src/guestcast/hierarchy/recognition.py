@@ -4,6 +4,7 @@ from itertools import takewhile
 
 from guestcast.hierarchy import names
 from guestcast.hierarchy.axis import Axis
+from guestcast.hierarchy.comparison import MONTHS_TO_PROVE_EXACT
 from guestcast.hierarchy.evidence import Evidence
 from guestcast.hierarchy.searching import Listing, adjacent_parts, scattered_parts
 
@@ -60,6 +61,7 @@ class _Recognition:
             if not self._is_settled(member) and member not in self.axis.parent:
                 self._set_apart(member)
         self._settle_grand_total(grand, is_bare=bool(bare))
+        self._join_twins()
 
     def _tops(self) -> list[int]:
         return [member for member in self.axis.tops() if member not in self.declared]
@@ -158,6 +160,20 @@ class _Recognition:
         if unplaced and (grand not in self.named or self._overfull(grand)):
             self._set_apart(member)
 
+    def _join_twins(self) -> None:
+        """An aggregate that now equals a total, as `EA` does `EA20`, has the same parts whatever it had once."""
+        totals = [member for member in self.members if self.axis.is_total(member)]
+        totals = [total for total in totals if total not in self.axis.apart]
+        for member in self.members:
+            if member not in self.axis.apart or self.axis.is_total(member) or self.evidence.ended[member]:
+                continue
+            for total in totals:
+                comparison = self.evidence.compare(member, [total])
+                if comparison.exact and comparison.months >= MONTHS_TO_PROVE_EXACT:
+                    self.axis.apart.remove(member)
+                    self.axis.groups[member] = [total]
+                    break
+
     def _settle_grand_total(self, grand: int, is_bare: bool) -> None:
         others = self._others(grand)
         if self._is_settled(grand) or not others or grand in self.axis.parent:
@@ -181,11 +197,8 @@ class _Recognition:
         """The rest add up to more than `Total`, so something among them is counted twice."""
         if not self._is_settled(grand):
             plain = [member for member in others if self.axis.is_total(member) or member not in self.likely]
-            tries = [(others, 1), (plain, 0)]
-            ranked = sorted(
-                tries, key=lambda pair: (not self.evidence.compare(grand, pair[0]).fits, -pair[1])
-            )
-            parts = next((p for p, _ in ranked if p and self.evidence.compare(grand, p).holds), None)
+            tries = sorted([others, plain], key=lambda parts: not self.evidence.compare(grand, parts).fits)
+            parts = next((each for each in tries if each and self.evidence.compare(grand, each).holds), None)
             if parts is None:
                 self._set_apart(grand)
                 return

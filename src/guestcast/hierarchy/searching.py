@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from guestcast.hierarchy.comparison import NEAR, Comparison
+from guestcast.hierarchy.comparison import MONTHS_COMPARED, NEAR, SHARE_OF_SLIPS, Comparison
 from guestcast.hierarchy.evidence import Evidence
 
 Match = tuple[list[int], Comparison]
@@ -82,8 +82,6 @@ def scattered_parts(total: int, pool: list[int], evidence: Evidence) -> Match | 
 
     The list is empty where the total is plainly a sum, but its remainder hides which small members are in it.
     """
-    from scipy.optimize import nnls
-
     columns = evidence.recent(total, MONTHS_REGRESSED)
     shares = evidence.parts[pool][:, columns] / evidence.own[total, columns]
     smaller = (np.nansum(shares, axis=1) > 0) & ((shares > 1 + NEAR).sum(axis=1) <= len(columns) // 10)
@@ -94,12 +92,9 @@ def scattered_parts(total: int, pool: list[int], evidence: Evidence) -> Match | 
     if len(shares) < 2 or shares.shape[1] < 12:
         return None
     near = None
-    # Which parts a total holds can change, so the later half gets a try of its own.
-    for months in (shares, shares[:, shares.shape[1] // 2 :]):
-        scale = np.linalg.norm(months, axis=1) + 1e-12
-        weights = (
-            nnls((months / scale[:, None]).T, np.ones(months.shape[1]), maxiter=50 * len(months))[0] / scale
-        )
+    # Which parts a total holds can change, so the later months get tries of their own.
+    for count in (shares.shape[1], -(-shares.shape[1] // 2), MONTHS_COMPARED * evidence.slices):
+        weights, months = _weights(shares[:, -count:])
         parts = candidates[weights > 0.5].tolist()
         if len(parts) < 2 or not (comparison := evidence.compare(total, parts)).near:
             continue
@@ -109,6 +104,28 @@ def scattered_parts(total: int, pool: list[int], evidence: Evidence) -> Match | 
         clear = (np.minimum(weights, np.abs(weights - 1)) < CLEAR_WEIGHT).all()
         near = near or (parts if clear or comparison.exact else [], comparison)
     return near
+
+
+def _weights(shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weights that bring the shares closest to one, and the months on which they rest.
+
+    A few months in which a figure was estimated would blur small members' weights, so a second fit drops them.
+    """
+    misses = np.abs(1 - _regressed(shares) @ shares)
+    sound = shares[:, misses <= np.quantile(misses, 1 - SHARE_OF_SLIPS)]
+    return _regressed(sound), sound
+
+
+def _regressed(shares: np.ndarray) -> np.ndarray:
+    from scipy.optimize import nnls  # Slow to import, and many files need no regression.
+
+    scale = np.linalg.norm(shares, axis=1) + 1e-12
+    try:
+        return (
+            nnls((shares / scale[:, None]).T, np.ones(shares.shape[1]), maxiter=50 * len(shares))[0] / scale
+        )
+    except RuntimeError:  # It did not converge, so it shows no parts.
+        return np.zeros(len(shares))
 
 
 def _closer(shares: np.ndarray, chosen: np.ndarray) -> np.ndarray:
