@@ -5,7 +5,11 @@ import pandas as pd
 import pytest
 from support.outlooks import assert_adds_up, by_month, markets, panel_of, predicted
 
+from guestcast.contracts import DRAWS, SERIES_KEY, Forecast
 from guestcast.forecasting import models
+from guestcast.forecasting.quantiles import rows_from_paths
+from guestcast.hierarchy.reconciliation import reconcile
+from guestcast.hierarchy.structure import find_hierarchy
 from guestcast.settings.source import Source
 
 
@@ -69,6 +73,18 @@ def test_every_path_adds_up():
     forecast = predicted(panel_of(wide.assign(Total=wide.sum(axis=1)).drop(columns="hidden"))).forecast
     paths = {name: forecast.paths[rows] for name, rows in forecast.rows.groupby("series").indices.items()}
     np.testing.assert_allclose(paths["A"] + paths["B"] + paths["Rest of Total"], paths["Total"], rtol=1e-6)
+
+
+def test_the_remote_chance_of_a_reopening_stays_out_of_the_figures():
+    wide = markets({"A": 900, "B": 300})
+    hierarchy = find_hierarchy(panel_of(wide.assign(Total=wide.sum(axis=1))), Source())
+    # Closed in seven futures out of ten, and otherwise a hundred times as busy.
+    futures = np.where(np.arange(DRAWS) < 0.7 * DRAWS, 1, 100)
+    paths = np.outer([9, 3, 12], futures).astype(np.float32)
+    keys = hierarchy.series[SERIES_KEY].assign(month=pd.Timestamp("2026-01-01"), model="")
+    rows = reconcile(Forecast(rows_from_paths(keys, paths), paths), hierarchy).rows
+    assert rows.forecast.tolist() == pytest.approx([9, 3, 12])
+    assert rows.p90.tolist() == pytest.approx([900, 300, 1200])
 
 
 def test_the_published_total_wins_over_parts_that_exceed_it():

@@ -19,6 +19,8 @@ from guestcast.hierarchy.structure import Hierarchy
 from guestcast.hierarchy.summing import Summing, summing_of
 
 MONTHS_EITHER_SIDE = 6
+# On the level, a total of this many leaves counts as much as their sum, and a wider one counts more.
+LEAVES_TO_BE_TRUSTED = 50
 ROUNDS_OF_CLIPPING = 8
 MOST_SCALED = 3
 # A total's own spread was learnt from its own errors, whereas that of a sum rests on estimated correlations.
@@ -90,17 +92,20 @@ def reconcile(base: Forecast, hierarchy: Hierarchy, drivers: pd.DataFrame | None
 def _moments(base: Forecast, summing: Summing) -> tuple[np.ndarray, np.ndarray]:
     """Expected values and variances by series and month, zero where there is no forecast.
 
-    Means, because the medians of many small markets fall well short of their total's. But never
-    below the median: the remote chance of a collapse belongs in the interval, not in the headline.
+    Means, because the medians of many small markets fall well short of their total's. But the remote chance
+    of a collapse or a reopening belongs in the interval, not in the headline. So no figure is below its
+    median, and each is rid of the skew that it shares with the widest total over it.
     """
     low, median, high = (base.rows[name].to_numpy() for name in ("lower_95", "p50", "upper_95"))
-    expected, variances = np.zeros((2, *summing.rows.shape))
+    means, medians, variances = np.zeros((3, *summing.rows.shape))
     for month, all_rows in enumerate(summing.rows.T):
-        rows = all_rows[all_rows >= 0]
+        has_forecast = all_rows >= 0
+        rows = all_rows[has_forecast]
         tamed = base.paths[rows].clip(low[rows, None], high[rows, None])
-        expected[all_rows >= 0, month] = np.maximum(tamed.mean(axis=1), median[rows])
-        variances[all_rows >= 0, month] = tamed.var(axis=1) + 1e-9 * median[rows] ** 2
-    return expected, variances
+        means[has_forecast, month], medians[has_forecast, month] = tamed.mean(axis=1), median[rows]
+        variances[has_forecast, month] = tamed.var(axis=1) + 1e-9 * median[rows] ** 2
+    unskewing = np.divide(medians, means, out=np.ones_like(means), where=means > medians)
+    return np.maximum(medians, means * unskewing[summing.widest_totals()]), variances
 
 
 def _levelled(
@@ -112,17 +117,15 @@ def _levelled(
     if not len(totals):
         return expected
     matrix = summing.matrix[totals][:, leaves].astype(float)
-    doubt = ~exceeded[totals] / np.diff(matrix.indptr).clip(min=1)
+    doubt = ~exceeded[totals] * LEAVES_TO_BE_TRUSTED / np.diff(matrix.indptr).clip(min=1)
     first = (summing.rows[live] >= 0).all(axis=0).argmax()
     levelled = expected.copy()
     for month in range(first, expected.shape[1]):
-        level = expected[:, max(first, month - MONTHS_EITHER_SIDE) : month + MONTHS_EITHER_SIDE + 1].mean(
-            axis=1
-        )
+        around = slice(max(first, month - MONTHS_EITHER_SIDE), month + MONTHS_EITHER_SIDE + 1)
+        level = expected[:, around].mean(axis=1)
         agreed = level.copy()
-        agreed[leaves] = _Balance(matrix, level[leaves], level[totals] * doubt).leaves(
-            level[leaves], level[totals]
-        )
+        balance = _Balance(matrix, level[leaves], level[totals] * doubt)
+        agreed[leaves] = balance.leaves(level[leaves], level[totals])
         agreed[totals] = matrix @ agreed[leaves]
         levelled[:, month] *= agreed / np.where(level > 0, level, 1)
     return levelled

@@ -24,13 +24,22 @@ class Summing:
         leaves = self.matrix.indices[self.matrix.indptr[series] : self.matrix.indptr[series + 1]]
         return leaves if len(leaves) else np.array([series])
 
+    def widest_totals(self) -> np.ndarray:
+        """For each series, the total with the most leaves that holds it and has not ended; or else itself."""
+        counts = np.diff(self.matrix.indptr) * (self.rows[:, -1] >= 0)
+        totals = np.flatnonzero(counts)
+        widest = np.arange(len(counts))
+        for total in totals[np.argsort(counts[totals])]:
+            widest[self.leaves_of(total)] = total
+        widest[totals] = widest[self.matrix.indices[self.matrix.indptr[totals]]]
+        return widest
+
 
 def summing_of(series: pd.DataFrame, parts: pd.DataFrame, forecast: pd.DataFrame) -> Summing:
     months = pd.date_range(forecast["month"].min(), forecast["month"].max(), freq="MS")
     rows = np.full((len(series), len(months)), -1)
     listed = rows_in(series, forecast)
-    rows[listed[listed >= 0], months.get_indexer(forecast["month"])[listed >= 0]] = np.flatnonzero(
-        listed >= 0
-    )
+    found = np.flatnonzero(listed >= 0)
+    rows[listed[found], months.get_indexer(forecast["month"])[found]] = found
     pairs = rows_in(series, parts, "total"), rows_in(series, parts, "leaf")
     return Summing(months, rows, csr_array((np.ones(len(parts), np.float32), pairs), (len(series),) * 2))
