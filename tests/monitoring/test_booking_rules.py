@@ -67,8 +67,8 @@ def test_a_wave_of_cancellations(bookings):
     wave = bookings.arrival.between("2025-05-04", "2025-05-31") & (bookings.place > 7)
     (finding,) = changes(bookings.assign(status=bookings.status.mask(wave, "cancelled")))
     assert finding.message == (
-        "At Inn, 40% of the bookings due in the last four weeks were cancelled, against 20% a year before, "
-        "about 5,600 in revenue."
+        "At Inn, 40% of the bookings due in the last four weeks were cancelled, against 20% a year before. "
+        "The difference is about 5,600 in revenue."
     )
 
 

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from support.monitoring import MARKETS, MONTHS, everywhere, found
 
-from guestcast.monitoring.triage import capped
+from guestcast.monitoring.triage import capped, with_quiet_remainders
+from guestcast.monitoring.wording import against
 from guestcast.settings.monitoring import Monitoring
 
 UNEVEN_FALL = {"Korea": [0.2], "Japan": [0.5], "China": [0.1], "France": [0.6], "Peru": [0.7]}
@@ -11,6 +12,23 @@ UNEVEN_FALL = {"Korea": [0.2], "Japan": [0.5], "China": [0.1], "France": [0.6], 
 
 def kinds(findings):
     return [(finding.rule, finding.series, finding.severity) for finding in findings]
+
+
+def test_a_remainder_gets_a_notice_at_most_and_none_for_a_handful():
+    rests = {"Rest of Asia": 5_000, "Rest of Europe": 8}
+    findings = found({name: [0.5] * 3 for name in [*rests, "Korea"]}, markets=MARKETS | rests)
+    assert len(findings) == 3
+    assert sorted(kinds(with_quiet_remainders(findings, rests))) == [
+        ("bias", "Korea", "warning"),
+        ("bias", "Rest of Asia", "info"),
+    ]
+
+
+def test_a_multiple_reads_well_against_any_baseline():
+    assert [against(40, 10), against(40, 10, "the same time last year")] == [
+        "4 times the forecast",
+        "4 times the same time last year",
+    ]
 
 
 def test_a_lasting_bias_reads_as_a_sentence_with_its_numbers():

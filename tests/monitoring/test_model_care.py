@@ -100,14 +100,15 @@ def test_the_trial_sees_none_of_the_months_that_judge_it_and_the_refit_sees_them
     assert seen == [date(2023, 10, 1), date(2024, 1, 1)]
 
 
-@pytest.mark.parametrize("checksum", ["weights_sha256", "sha256('junk'::BLOB)"])
-def test_a_damaged_model_is_replaced_even_if_pinned(office, checksum):
+@pytest.mark.parametrize(
+    ("checksum", "action"),
+    [("weights_sha256", "A new model was trained."), ("sha256('junk'::BLOB)", "The model was retrained.")],
+)
+def test_a_damaged_model_is_replaced_even_if_pinned(office, checksum, action):
     office.month("2023-12")
     office.command("model", "pin")
     with opened(Workspace.at(office.folder)) as db:
         db.execute(f"UPDATE models SET weights = 'junk'::BLOB, weights_sha256 = {checksum}")
     office.month("2024-01")
-    assert office.values_of("SELECT rule, action FROM alerts") == [
-        ("damaged_model", "The model was retrained.")
-    ]
+    assert office.values_of("SELECT rule, action FROM alerts") == [("damaged_model", action)]
     assert office.rows("FROM models WHERE pinned") == []

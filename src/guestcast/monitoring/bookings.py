@@ -15,8 +15,7 @@ from guestcast.monitoring.shifts import HOLD
 from guestcast.monitoring.track import Track
 from guestcast.monitoring.wording import about, against, counted, figure
 
-# Fifty-two weeks, so that weekdays line up.
-YEAR = pd.Timedelta(days=364)
+YEAR = pd.Timedelta(weeks=52)  # so that weekdays line up
 QUARTER_WEEKS, MONTH_WEEKS = 13, 4
 FEWEST_BOOKINGS = 30
 STANDARD_ERRORS = 3
@@ -127,8 +126,8 @@ def _cancellations(compared: Comparison) -> Iterator[Finding]:
             size = abs(observed - expected) * now.worth[now.worth > 0].mean() * len(now)
             message = (
                 f"At {compared.hotel.name}, {observed:.0%} of the bookings due in the last "
-                f"{counted(weeks, 'week')} were cancelled, against {expected:.0%} a year before, "
-                f"{about(size, compared.track.unit)}."
+                f"{counted(weeks, 'week')} were cancelled, against {expected:.0%} a year before. "
+                f"The difference is {about(size, compared.track.unit)}."
             )
             severity = "warning" if observed > expected else "info"
             numbers = {"expected": expected, "observed": observed, "size": size}
@@ -149,8 +148,9 @@ def _lead_time(compared: Comparison) -> Iterator[Finding]:
         size = now.worth[now.lead.between(*sorted((observed, expected)))].sum()
         message = (
             f"Guests at {compared.hotel.name} in the last {QUARTER_WEEKS} weeks booked {figure(observed)} "
-            f"days ahead on average, against {figure(expected)} a year before. Comparisons of pace with last "
-            f"year are off by {about(size, compared.track.unit)}."
+            f"days ahead on average, against {figure(expected)} a year before. That makes the books look "
+            f"{'stronger' if observed > expected else 'weaker'} against last year's than demand is, by "
+            f"{about(size, compared.track.unit)}."
         )
         numbers = {"expected": expected, "observed": observed, "size": size}
         yield compared.finding(
@@ -172,7 +172,7 @@ def _mix(compared: Comparison) -> Iterator[Finding]:
         size = gap * now.worth.sum()
         message = (
             f"{name} made up {observed:.0%} of the stays in the last {QUARTER_WEEKS} weeks, against "
-            f"{expected:.0%} a year before, {about(size, compared.track.unit)}."
+            f"{expected:.0%} a year before. The difference is {about(size, compared.track.unit)}."
         )
         numbers = {"expected": expected, "observed": observed, "size": size}
         yield compared.finding("mix", "mix", now.arrival, severity="info", message=message, **numbers)

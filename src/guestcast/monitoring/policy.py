@@ -44,12 +44,13 @@ class Decision:
 
 
 PINNED = Decision("keep", "it is pinned")
+NO_MODEL = Decision("retrain", "there is no usable model yet")
 
 
 def decide(situation: Situation, settings: Monitoring) -> Decision:
     """The first reason that applies wins."""
     if not situation.has_model:
-        return Decision("retrain", "there is no usable model yet")
+        return NO_MODEL
     if situation.pinned:
         return PINNED
     if situation.model_settings_changed:
@@ -72,6 +73,8 @@ def action_sentence(planned: Decision, done: Decision) -> str | None:
     """What an alert says was done. An edition that leaves the model alone adds nothing to that."""
     if done == PINNED:
         return "The model is pinned, so it was kept."
+    if done == NO_MODEL:
+        return "A new model was trained."
     if planned.judged and done.action == "update":
         return "A retrain did worse on recent months, so the model was only updated."
     return {"retrain": "The model was retrained.", "update": "The model was updated."}.get(done.action)

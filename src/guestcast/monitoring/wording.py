@@ -23,11 +23,12 @@ def about(size: float, unit: str) -> str:
 
 def against(observed: float, expected: float, baseline: str = "forecast") -> str:
     """As in "23% below forecast"."""
+    noun = f"the {baseline.removeprefix('the ')}"
     if expected <= 0:
-        return f"{figure(observed)} against a {baseline} of none"
+        return f"{figure(observed)}, against none in {noun}"
     ratio = observed / expected
     if ratio >= 3:
-        return f"{figure(ratio)} times the {baseline}"
+        return f"{figure(ratio)} times {noun}"
     if 0 < ratio < 0.005:
         return f"over 99% below {baseline}"
     return f"{abs(ratio - 1):.0%} {'above' if ratio > 1 else 'below'} {baseline}"
