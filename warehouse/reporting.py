@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from guestcast.warehouse.database import Database, records
+from guestcast.warehouse.database import Database, frame, records
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -117,8 +117,7 @@ def read_frames(db: Database) -> dict[str, pd.DataFrame]:
 
 
 def read_frame(db: Database, name: str) -> pd.DataFrame:
-    # Through Arrow, text stays in columns: several times quicker and smaller on millions of rows.
-    return db.sql(QUERIES[name]).to_arrow_table().to_pandas(date_as_object=False)
+    return frame(db, QUERIES[name])
 
 
 def checks_of_run(db: Database, run_id: str) -> list[dict[str, Any]]:

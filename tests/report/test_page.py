@@ -1,3 +1,4 @@
+import re
 import shutil
 from contextlib import contextmanager
 from dataclasses import replace
@@ -18,6 +19,7 @@ from guestcast.workspace import Workspace
 pytestmark = pytest.mark.slow
 
 PHONE = 360
+MONTHS = pd.period_range("2023-01", "2024-12", freq="M")
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +32,7 @@ def browser():
 
 @contextmanager
 def reading(browser, path, width=1200):
-    """Offline. Fails on any script error, request, sideways scroll or stray NaN."""
+    """Offline. Fails on any script error, request, sideways scroll, stray NaN or sentences run together."""
     page = browser.new_page(offline=True, viewport={"width": width, "height": 900})
     faults = []
     page.on("pageerror", lambda error: faults.append(error))
@@ -40,6 +42,7 @@ def reading(browser, path, width=1200):
     yield page
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert not {"nan", "NaN", "NaT", "None", "undefined"} & set(page.inner_text("body").split())
+    assert not re.findall(r"\w\.[A-Z][a-z]+", page.inner_text("body"))
     assert faults == []
     page.close()
 
@@ -177,6 +180,21 @@ def test_parts_that_are_not_listed_share_a_line_so_that_the_column_adds_up(brows
             ["=1+1", "110,000"],
             ["5 more", "130,460"],
         ]
+
+
+def test_large_markets_are_charted_before_small_regions_and_no_line_hides_just_one(
+    browser, tmp_path, monkeypatch
+):
+    regions = '{ Big = ["Lisbon", "Porto"], Small = ["Faro", "Beja"], Total = ["*"] }'
+    make_workspace(tmp_path, extra=f"totals = {regions}")
+    small = [f"{name},{month},{size}" for name, size in (("Faro", 5), ("Beja", 2)) for month in MONTHS]
+    drop(tmp_path, "release.csv", arrivals("2024-12", first="2023-01") + "\n".join(small))
+    step_through(tmp_path, "2025-01-01")
+    monkeypatch.setattr(periods, "SERIES_LISTED", 4)
+    with reading(browser, write_report(Workspace.at(tmp_path)).page) as page:
+        listed = ["Total", "Big", "Lisbon", "Porto", "Small"]
+        assert [row[0] for row in cells(section(page, "The outlook by quarter"))] == listed
+        assert card_names(page) == [*listed, "Faro", "Beja"]
 
 
 def test_a_publishers_rate_is_neither_summed_nor_taken_for_a_share(browser, tmp_path):

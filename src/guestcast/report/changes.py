@@ -84,14 +84,19 @@ def revisions(chapter: Chapter) -> pd.DataFrame:
 
 
 def overrides(chapter: Chapter) -> pd.DataFrame:
-    """One row per line of the file that changes this edition."""
+    """One row per line of the file that changes this edition, in the first of the `measures` that it moves."""
     applied = chapter.overrides[chapter.overrides["status"] == "applied"]
     applied = applied.assign(effect=applied["forecast_after"] - applied["forecast_before"])
-    return (
+    lines = (
         applied.groupby(["line", *SERIES_KEY, "kind", "value", "author", "reason"], dropna=False)
         .agg(first_month=("month", "min"), last_month=("month", "max"), effect=("effect", "mean"))
         .reset_index()
     )
+    lines = lines.assign(
+        measures=lines.groupby("line")["measure"].transform("size"),
+        place=lines["measure"].map({measure: place for place, measure in enumerate(chapter.measures)}),
+    )
+    return lines.sort_values(["line", "place"]).drop_duplicates("line")
 
 
 def scenario_subject(chapter: Chapter) -> Any:

@@ -11,7 +11,7 @@ from guestcast.contracts import SERIES_KEY
 from guestcast.report import figures
 from guestcast.report.changes import scenario_subject
 from guestcast.report.contents import Chapter
-from guestcast.report.periods import listed_periods
+from guestcast.report.periods import listed_periods, listed_series
 
 # These keep a page small enough to send by e-mail. It says so when they bite, and the workbook has the rest.
 SERIES_CHARTED = 5_000
@@ -32,10 +32,14 @@ def chart_data(chapter: Chapter) -> dict[str, Any]:
 
 
 def charted(chapter: Chapter) -> pd.DataFrame:
-    """Where not all fit, each measure keeps its highest and largest series."""
+    """The headline first. Where not all fit, each measure keeps its highest and largest series."""
     ranked = chapter.ranked
-    standing = ranked.groupby("measure").cumcount().sort_values(kind="stable")
-    return ranked.loc[standing.index[:SERIES_CHARTED].sort_values()].reset_index(drop=True)
+    if not chapter.is_hotel:
+        # Level by level, small regions and remainders would come before the largest markets.
+        listed = listed_series(chapter)[1:].sort_values("size", ascending=False, kind="stable")
+        ranked = ranked.loc[ranked.index[:1].append([listed.index, ranked.index]).unique()]
+    standing = ranked.groupby("measure").cumcount().reset_index(drop=True).sort_values(kind="stable")
+    return ranked.iloc[standing.index[:SERIES_CHARTED].sort_values()].reset_index(drop=True)
 
 
 def shown_properties(chapter: Chapter) -> list[str]:
@@ -44,21 +48,28 @@ def shown_properties(chapter: Chapter) -> list[str]:
 
 
 def _series(chapter: Chapter) -> list[dict[str, Any]]:
-    series, actuals, forecasts = charted(chapter), chapter.actuals, chapter.forecasts
-    adjusted = forecasts.merge(forecasts.query("forecast != model_forecast")[SERIES_KEY].drop_duplicates())
-    recent = actuals.merge(series[[*SERIES_KEY, "last_month"]])
-    recent = recent[_number(recent["last_month"]) - _number(recent["month"]) < MONTHS_OF_HISTORY]
+    series = charted(chapter)
+    positions = series[SERIES_KEY].reset_index(names="position")
+    actuals, forecasts, periods = (
+        rows[rows["series"].isin(series["series"])].merge(positions)
+        for rows in (chapter.actuals, chapter.forecasts, chapter.periods)
+    )
+    adjusted = forecasts[
+        forecasts["position"].isin(forecasts.query("forecast != model_forecast")["position"])
+    ]
+    months = _number(actuals["month"])
+    recent = actuals[months.groupby(actuals["position"]).transform("max") - months < MONTHS_OF_HISTORY]
     curves = {
-        "actual": _curves(recent, "value", series),
-        "model": _curves(adjusted.dropna(subset="model_forecast"), "model_forecast", series),
-        **{column: _curves(forecasts, column, series) for column in FAN},
+        "actual": _curves(recent, "value"),
+        "model": _curves(adjusted.dropna(subset="model_forecast"), "model_forecast"),
+        **{column: _curves(forecasts, column) for column in FAN},
     }
-    captions = _captions(chapter)
+    captions = _captions(periods[periods["period"].isin(listed_periods(chapter)["period"])])
     return [
         {
             "name": row.series,
             "measure": row.measure,
-            "caption": _state(row) or captions.get((row.series, row.measure), ""),
+            "caption": _state(row) or captions.get(row.Index, ""),
             **{name: each[row.Index] for name, each in curves.items() if row.Index in each},
         }
         for row in series.itertuples()
@@ -69,16 +80,14 @@ def _state(series: Any) -> str | None:
     return f"Ended in {figures.month(series.last_month)}" if series.state == "ended" else None
 
 
-def _captions(chapter: Chapter) -> dict[tuple[str, str], str]:
-    periods = chapter.periods[chapter.periods["period"].isin(listed_periods(chapter)["period"])]
-    coming = periods[periods["months_forecast"] > 0].drop_duplicates(SERIES_KEY)
-    return {
-        (row.series, row.measure): f"{row.period}: {figures.rounded(row.forecast, row.measure)}"
-        + f" ({figures.growth(row.forecast, row.last_year, row.measure)})".removesuffix(
-            f" ({figures.MISSING})"
-        )
-        for row in coming.itertuples()
-    }
+def _captions(periods: pd.DataFrame) -> dict[int, str]:
+    """By `position`: the first period that is not yet over."""
+    captions = {}
+    for row in periods[periods["months_forecast"] > 0].drop_duplicates("position").itertuples():
+        growth = figures.growth(row.forecast, row.last_year, row.measure)
+        caption = f"{row.period}: {figures.rounded(row.forecast, row.measure)}"
+        captions[row.position] = caption if growth == figures.MISSING else f"{caption} ({growth})"
+    return captions
 
 
 def _scenarios(chapter: Chapter) -> dict[str, Any] | None:
@@ -108,9 +117,8 @@ def _nights(chapter: Chapter, name: str) -> dict[str, Any] | None:
     return {"first": f"{rows.index[0]:%Y-%m-%d}", **{column: _packed(rows[column]) for column in NIGHTLY}}
 
 
-def _curves(rows: pd.DataFrame, column: str, series: pd.DataFrame) -> dict[int, tuple[int, str]]:
-    """By position in `series`: the number of the first month, and each month's value from then on."""
-    rows = rows.merge(series[SERIES_KEY].reset_index(names="position"))
+def _curves(rows: pd.DataFrame, column: str) -> dict[int, tuple[int, str]]:
+    """By `position`: the number of the first month, and each month's value from then on."""
     months, values = _number(rows["month"]).to_numpy(), rows[column].to_numpy(float)
     curves = {}
     for position, own in rows.groupby("position").indices.items():

@@ -54,7 +54,9 @@ def growth(now: float, before: float, measure: str = "") -> str:
     """In percent, but occupancy in points."""
     if measure == "occupancy":
         return signed(now - before, measure)
-    return _with_plus(percent(now / before - 1, 1)) if before >= SMALLEST and math.isfinite(now) else MISSING
+    if not (before >= SMALLEST and math.isfinite(now)):
+        return MISSING
+    return _with_plus(percent(now / before - 1, decimals=1 if now < 2 * before else 0))
 
 
 def chance(share: float) -> str:

@@ -15,11 +15,7 @@ FILTERS = ("figure", "rounded", "signed", "percent", "growth", "chance", "day", 
 
 def write_page(contents: Contents, path: Path) -> None:
     environment = Environment(
-        loader=FileSystemLoader(TEMPLATES),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+        loader=FileSystemLoader(TEMPLATES), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.filters |= {name: getattr(figures, name) for name in FILTERS}
     environment.tests["text"] = lambda value: isinstance(value, str) and bool(value)

@@ -38,9 +38,16 @@ def listed_periods(chapter: Chapter) -> pd.DataFrame:
     return periods.head(0)
 
 
+def listed_series(chapter: Chapter) -> pd.DataFrame:
+    """The top of the main tree. A total's one remaining part is listed too, as it would take a line anyway."""
+    top, rest = chapter.tree[:SERIES_LISTED], chapter.tree[SERIES_LISTED:]
+    alone = rest.drop_duplicates("parent", keep=False)
+    return pd.concat([top, alone[alone["parent"].isin(top["parent"].dropna())]])
+
+
 def period_lines(chapter: Chapter) -> list[Line]:
     """The top of the main tree in the lead measure, then its highest series in the other measures."""
-    tree = chapter.tree.head(SERIES_LISTED)
+    tree = listed_series(chapter)
     table = _Table(chapter, tree)
     tops = tree[~tree["parent"].isin(tree["series"])]["series"]
     lines = [line for name in tops for line in table.branch(name, name, 0)]

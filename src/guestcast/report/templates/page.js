@@ -107,7 +107,7 @@ function gallery(section, data) {
     addLegend(d3.select(section).select(".key").html("").node(), shown.map((series) => fanChart(series, 1)));
     const count = d3.format(",");
     status.textContent = found.length
-      ? `${measure.selectedOptions[0].text}: ${count(shown.length)} of ${count(found.length)} series, totals first, then by size.`
+      ? `${measure.selectedOptions[0].text}: ${count(shown.length)} of ${count(found.length)} series.`
       : "No series of that name.";
     button.hidden = shown.length === found.length;
   }
