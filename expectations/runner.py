@@ -75,7 +75,7 @@ def run_rules(kind: str, rules: list[Rule], rows: pd.DataFrame) -> list[tuple[Ch
 
 def _distinct(column: pd.Series) -> pd.Series:
     """Great Expectations compares dates one by one unless they are in nanoseconds, which end in 2262."""
-    values = column.drop_duplicates()
+    values = pd.Series(column.unique())
     in_range = values.dtype.kind == "M" and values.dropna().dt.year.between(1700, 2200).all()
     return values.dt.as_unit("ns") if in_range else values
 

@@ -67,7 +67,8 @@ def draft_arrivals(grids: list[Grid], layout: Layout, name: str) -> Draft:
 def _rows(records: pd.DataFrame, names: Names) -> pd.DataFrame:
     """Each series' months together and in order, with the series in the order of the file."""
     place = pd.MultiIndex.from_arrays([names.series, names.measures]).factorize()[0][records.combination]
-    records = records.assign(place=place).take(np.lexsort((records.month, place))).reset_index(drop=True)
+    order = frequency.in_order(place, records.month.to_numpy())
+    records = records.assign(place=place).take(order).reset_index(drop=True)
     series, measures = (pd.Series(texts, dtype="str") for texts in (names.series, names.measures))
     months = (records.month.to_numpy() - 1970 * 12).astype("datetime64[M]").astype("datetime64[us]")
     return records.assign(

@@ -10,6 +10,11 @@ from guestcast.errors import RefusedFileError
 RESET = 4
 
 
+def in_order(series: np.ndarray, months: np.ndarray) -> np.ndarray:
+    """The positions by series and month. Unlike `lexsort`, this costs little where they are in order."""
+    return np.argsort(series.astype(np.int64) * 1_000_000 + months, kind="stable")
+
+
 def refuse_unless_monthly(months: np.ndarray) -> None:
     """`months` are counted from year 0."""
     gaps = set(np.diff(distinct := np.unique(months)))
@@ -50,7 +55,7 @@ def first_month_if_cumulative(
 ) -> int | None:
     """The calendar month, from 0, in which running totals start again; None for other figures."""
     known = np.flatnonzero(values > 0)
-    order = known[np.lexsort((months[known], series[known]))]
+    order = known[in_order(series[known], months[known])]
     series, months, values = series[order], months[order], values[order]
     steps = np.flatnonzero((np.diff(series) == 0) & (np.diff(months) == 1))
     ratios, into = values[steps + 1] / values[steps], months[steps + 1] % 12

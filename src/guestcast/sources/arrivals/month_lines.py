@@ -9,7 +9,7 @@ import numpy as np
 from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import Layout
 from guestcast.sources.arrivals import words
-from guestcast.sources.arrivals.sheet import EMPTY, FIGURE, MARK, TEXT, YEAR, Sheet
+from guestcast.sources.arrivals.sheet import EMPTY, FIGURE, TEXT, Sheet
 from guestcast.sources.cells.headers import HEADER_SEARCH_ROWS, name_key
 from guestcast.sources.cells.periods import Period, read_periods
 
@@ -69,9 +69,7 @@ def _named_column(sheet: Sheet, name: str) -> int:
 
 def _data_rows(sheet: Sheet) -> np.ndarray:
     """Some of the rows with a figure, and something beside it."""
-    rows = np.flatnonzero(
-        np.isin(sheet.kinds, (FIGURE, YEAR, MARK)).any(axis=1) & ((sheet.kinds != EMPTY).sum(axis=1) > 1)
-    )
+    rows = np.flatnonzero(sheet.figures_or_marks.any(axis=1) & ((sheet.kinds != EMPTY).sum(axis=1) > 1))
     if len(rows) <= 2 * SAMPLE:
         return rows
     return np.union1d(rows[:SAMPLE], rows[:: len(rows) // SAMPLE])
@@ -147,7 +145,7 @@ def _scored_rows(sheet: Sheet) -> dict[int, float]:
     scores = {}
     for row in np.union1d(headers[: 5 * SAMPLE], np.arange(min(len(count), 15))):
         filled = np.flatnonzero(sheet.kinds[row] != EMPTY)
-        below = np.isin(sheet.kinds[row + 1 : row + 12], (FIGURE, YEAR, MARK)).sum(axis=0) > 0
+        below = sheet.figures_or_marks[row + 1 : row + 12].any(axis=0)
         if not below[filled].any() or not _could_hold_months(sheet, sheet.grid.codes[row, filled]):
             continue
         periods = periods_in(sheet, sheet.grid.codes[row, filled])

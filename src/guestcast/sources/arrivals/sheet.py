@@ -9,6 +9,7 @@ import pandas as pd
 from guestcast.sources.cells.grid import STORED_NUMBER, Grid, as_typed, column_letter
 from guestcast.sources.cells.numbers import MISSING, SUPPRESSED, is_figure, split_numbers
 
+MARKS = f"(?i){MISSING[4:]}|{SUPPRESSED[4:]}|#[A-Z/0]+[!?]"
 EMPTY, FIGURE, YEAR, MARK, TEXT = range(5)  # a YEAR is a figure that could be a year
 
 
@@ -24,17 +25,17 @@ class Sheet:
         parts = split_numbers(texts)
         figure = is_figure(texts, parts)
         year = figure & parts.digits.str.fullmatch(r"(?:19[5-9]|20\d|25[4-7])\d") & (parts.exponent == "")
-        mark = texts.where(~figure, "0").str.fullmatch(
-            f"(?i)(?:{MISSING[4:]})|(?:{SUPPRESSED[4:]})|#[A-Z/0]+[!?]"
-        )
-        kinds = np.select([texts == "", year, figure, mark], [EMPTY, YEAR, FIGURE, MARK], TEXT).astype(
-            np.int8
-        )
-        return cls(grid, kinds[grid.codes], parts)
+        mark = texts[~figure].str.fullmatch(MARKS).reindex(texts.index, fill_value=False)
+        kinds = np.select([texts == "", year, figure, mark], [EMPTY, YEAR, FIGURE, MARK], TEXT)
+        return cls(grid, kinds.astype(np.int8)[grid.codes], parts)
 
     @property
     def figures(self) -> np.ndarray:
         return (self.kinds == FIGURE) | (self.kinds == YEAR)
+
+    @cached_property
+    def figures_or_marks(self) -> np.ndarray:
+        return (self.kinds != EMPTY) & (self.kinds != TEXT)
 
     @cached_property
     def signed(self) -> np.ndarray:

@@ -178,7 +178,7 @@ def _columns_from_the_first_month(sheet: Sheet, dated: dict[int, np.ndarray]) ->
     first = months[0] - (months[0] > 1 and resembles_month(sheet.cell(top, months[0] - 1)))
     below = sheet.kinds[top:, first:]
     wordy = (below == TEXT).sum(axis=0) > np.maximum(
-        np.isin(below, (FIGURE, YEAR, MARK)).sum(axis=0), 3 * len(dated)
+        sheet.figures_or_marks[top:, first:].sum(axis=0), 3 * len(dated)
     )
     columns = np.arange(first, sheet.kinds.shape[1])
     return columns[~wordy | (columns <= months[-1])]

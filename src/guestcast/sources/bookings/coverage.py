@@ -74,33 +74,36 @@ def _could_be_export_date(named: date, latest: date, rows: pd.DataFrame) -> bool
 
 
 def arrival_windows(rows: pd.DataFrame, exported_on: date) -> pd.DataFrame:
+    arrivals, departures = (rows[name].to_numpy("datetime64[D]") for name in ("arrival", "departure"))
     spans = [
         (name, *span)
-        for name, stays in rows[["property", "arrival", "departure"]].groupby("property", sort=True)
-        for span in _spans(stays, np.datetime64(exported_on))
+        for name, own in sorted(rows.groupby("property").indices.items())
+        for span in _spans(arrivals[own], departures[own], np.datetime64(exported_on))
     ]
     windows = pd.DataFrame(spans, columns=["property", "first_arrival", "last_arrival"])
     return windows.astype({"first_arrival": "datetime64[us]", "last_arrival": "datetime64[us]"})
 
 
-def _spans(stays: pd.DataFrame, exported_on: np.datetime64) -> list[tuple[np.datetime64, np.datetime64]]:
-    days = np.sort(stays.arrival.unique().to_numpy("datetime64[D]"))
-    days = days[days >= _first_whole_day(stays)]
+def _spans(
+    arrivals: np.ndarray, departures: np.ndarray, exported_on: np.datetime64
+) -> list[tuple[np.datetime64, np.datetime64]]:
+    days = np.unique(arrivals.view("int64")).view(arrivals.dtype)
+    days = days[days >= _first_whole_day(arrivals, departures)]
     # Bookings thin out towards the future, where a gap is no break in the export.
     breaks = (np.diff(days) > LONGEST_CLOSURE) & (days[:-1] < exported_on)
     return [_to_month_edges(run) for run in np.split(days, np.flatnonzero(breaks) + 1)]
 
 
-def _first_whole_day(stays: pd.DataFrame) -> np.datetime64:
+def _first_whole_day(arrivals: np.ndarray, departures: np.ndarray) -> np.datetime64:
     """An export by stay date also holds earlier arrivals, but only those who were still in the house."""
-    first, first_departure = stays.arrival.min(), stays.departure.min()
+    first, first_departure = arrivals.min(), departures.min()
     lead_in = first_departure - first
-    early = (stays.arrival < first_departure).sum()
+    early = (arrivals < first_departure).sum()
     # Of an export by arrival date, as many short stays would have ended in the first days as in the next.
-    following = stays.arrival.between(first_departure, first_departure + lead_in, inclusive="left")
-    ended_within = (following & (stays.departure < first_departure + lead_in)).sum()
+    following = (arrivals >= first_departure) & (arrivals < first_departure + lead_in)
+    ended_within = (following & (departures < first_departure + lead_in)).sum()
     by_stay_date = ended_within >= 12 and following.sum() > 1.5 * early
-    return np.datetime64(first_departure if by_stay_date else first, "D")
+    return first_departure if by_stay_date else first
 
 
 def _to_month_edges(days: np.ndarray) -> tuple[np.datetime64, np.datetime64]:

@@ -37,6 +37,8 @@ def draft_bookings(exports: list[Export], name: str, exported_on: date | None) -
         raise RefusedFileError("it has a header but no bookings. Export it again.")
     if len(exports) > 1:
         _refuse_overlapping_sheets(exports, [rows for rows, _ in sheets])
+        if "booking_id" in rows:
+            rows["id_number"] = pd.factorize(rows.booking_id)[0]
     rows = _with_intervals(_without_repeats(rows, notes))
     first = exports[0]
     description = _description(exports) | {key: value for key, value in sheets[0][1].items() if value}
@@ -117,8 +119,8 @@ def _without_repeats(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """With an id, the same row again is the same booking. Without one it is another."""
     if "booking_id" not in rows or rows.booking_id.isna().all():
         return rows
-    key = ["property", "booking_id"]
-    shared = rows[rows.booking_id.duplicated(keep=False) & rows.booking_id.notna()]
+    key = ["property", "id_number"]
+    shared = rows[rows.id_number.duplicated(keep=False) & rows.booking_id.notna()]
     repeats = shared.duplicated([*key, *(name for name in (*SHOWN, "room_or_night") if name in rows)])
     counts = shared[~repeats].groupby(key).line.transform("size")
     rows = rows.assign(rows_with_this_id=counts.reindex(rows.index, fill_value=1))

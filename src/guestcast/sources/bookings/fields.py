@@ -32,7 +32,8 @@ def read_fields(export: Export) -> tuple[pd.DataFrame, dict[str, Any]]:
         if FIELDS[field] == "text":
             texts, positions = export.records.distinct(export.columns[field][0])
             if field == "booking_id":
-                texts = _booking_ids(texts)
+                texts, positions = _booking_ids(texts, positions)
+                rows["id_number"] = positions  # far quicker to compare than the texts
             elif len(texts) <= MOST_CATEGORIES:
                 texts = commonest_spellings(texts, positions)
             rows[field] = spread(texts.mask(texts.isin(["", "NULL", "null", "#N/A"])), positions)
@@ -45,15 +46,17 @@ def read_fields(export: Export) -> tuple[pd.DataFrame, dict[str, Any]]:
     return rows, conventions
 
 
-def _booking_ids(texts: pd.Series) -> pd.Series:
+def _booking_ids(texts: pd.Series, positions: np.ndarray) -> tuple[pd.Series, np.ndarray]:
     if not (texts.str.contains(".", regex=False).any() or texts.str.contains(",", regex=False).any()):
-        return texts
+        return texts, positions
     if texts.str.fullmatch(r"\d[.,]\d+E\+\d+").any():
         raise RefusedFileError(
             "a spreadsheet has rounded its booking ids to the form 1.23E+11, so bookings cannot be told "
             "apart. Export it again, and do not save it from a spreadsheet."
         )
-    return texts.str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)  # numbers with a gap are saved as 1234.0
+    # A column of numbers with a gap is often saved as 1234.0.
+    recode, ids = pd.factorize(texts.str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True))
+    return pd.Series(ids), recode[positions]
 
 
 def _mark_unreadable(rows: pd.DataFrame, bad: np.ndarray, reason: str) -> None:

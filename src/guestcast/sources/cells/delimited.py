@@ -73,19 +73,20 @@ def _parse(text: str, delimiter: str, usual: int) -> tuple[pa.Table, dict[int, l
         return "skip"
 
     names = [str(place) for place in range(usual)]
+    block = min(max(usual, 16), 256) << 16  # a block must hold a row, but a small one stays in the cache
     if f'{delimiter} "' in text[:SAMPLE_CHARACTERS]:  # Arrow would take a quote after a space literally
         text = text.replace(f'{delimiter} "', f'{delimiter}"')
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(text.encode()),
-            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 24),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=block),
             arrow_csv.ParseOptions(
                 delimiter=delimiter,
                 newlines_in_values=True,
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
             ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
         )
         return table, {record: next(_rows(row, delimiter)) for record, row in odd_texts.items()}
     except (pa.ArrowInvalid, csv.Error):  # Arrow's message quotes the row, which may hold a guest's details

@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 # A number that a workbook or Parquet file stored as a number ends in this exponent, which says that its
 # point is a decimal point whatever the text cells beside it use.
 STORED_NUMBER = "e0"
+SAMPLE_CELLS = 50_000
 
 
 @dataclass(frozen=True)
@@ -67,26 +68,26 @@ class Grid:
         return overlong
 
 
-def encode(columns: Sequence[pa.Array | pa.ChunkedArray]) -> tuple[np.ndarray, pd.Series]:
+def encode(columns: Sequence[pa.ChunkedArray]) -> tuple[np.ndarray, pd.Series]:
     """Columns of text as codes and texts, with padding and invisible characters removed."""
-    codes = np.zeros((len(columns[0]) if columns else 0, len(columns)), np.int32, order="F")
-    found, start = [pa.array([""], pa.large_string())], 1
     # Column by column first, since most columns have few enough texts to be looked up quickly.
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        for place, encoded in enumerate(threads.map(_encoded, columns)):
-            codes[:, place] = encoded.indices.to_numpy() + start
-            found.append(encoded.dictionary)
-            start += len(encoded.dictionary)
+        encoded = list(threads.map(_encoded, columns))
+    found = [pa.array([""], pa.large_string()), *(texts for texts, _ in encoded)]
     tidy = pc.dictionary_encode(_tidied(pc.fill_null(pa.concat_arrays(found), "")))
-    recode = tidy.indices.to_numpy()
-    for place in range(len(columns)):
-        codes[:, place] = recode[codes[:, place]]
+    recodes = np.split(tidy.indices.to_numpy(), np.cumsum([len(texts) for texts in found]))[1:]
+    codes = np.empty((len(columns[0]) if columns else 0, len(columns)), np.int32, order="F")
+    for place, (_, positions) in enumerate(encoded):
+        codes[:, place] = recodes[place].take(positions)
     return codes, pd.Series(tidy.dictionary, dtype="str")
 
 
-def _encoded(column: pa.Array | pa.ChunkedArray) -> pa.DictionaryArray:
-    encoded = pc.dictionary_encode(column, null_encoding="encode")
-    return encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
+def _encoded(column: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
+    """A column's texts, and each cell's position among them. A column of ids or names is left as it is."""
+    if not len(column) or len(column[:SAMPLE_CELLS].unique()) > 0.95 * SAMPLE_CELLS:
+        return column.combine_chunks(), np.arange(len(column))
+    chunks = pc.dictionary_encode(column, null_encoding="encode").chunks  # which share one dictionary
+    return chunks[0].dictionary, np.concatenate([chunk.indices.to_numpy() for chunk in chunks])
 
 
 def _tidied(texts: pa.Array) -> pa.Array:
@@ -104,9 +105,8 @@ def _tidied(texts: pa.Array) -> pa.Array:
     return pc.replace_with_mask(texts, untidy, some)
 
 
-def grid_of(columns: Sequence[pa.Array | pa.ChunkedArray], sheet: str = "") -> Grid:
-    codes, texts = encode(columns)
-    return Grid(codes, texts, np.arange(1, len(codes) + 1), np.arange(len(columns)), sheet)
+def grid_of(codes: np.ndarray, texts: pd.Series) -> Grid:
+    return Grid(codes, texts, np.arange(1, len(codes) + 1), np.arange(codes.shape[1]))
 
 
 def as_typed(text: str) -> str:

@@ -1,5 +1,7 @@
 """Text as numbers. The decimal mark is settled for a whole column or table, never for one cell."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -31,9 +33,12 @@ HABIT_CELLS = 24
 
 
 def split_numbers(texts: pd.Series) -> pd.DataFrame:
-    """Each text's `digits` (empty if none), its `exponent`, and what stands `before` and `after`."""
+    """Each text's `digits` (empty if none), its `exponent`, and what stands `before` and `after`.
+
+    Most texts are `plain`, such as 1234 or 12.5, and are spared all further matching.
+    """
     parts = pd.DataFrame({"before": "", "digits": texts, "exponent": "", "after": ""})
-    dressed = ~texts.str.fullmatch(r"[0-9]+(?:\.[0-9]+)?")
+    dressed = ~texts.str.fullmatch(r"[0-9]{1,18}(?:\.[0-9]+)?")
     some = texts[dressed]
     foreign = some.str.contains(r"[^ -~]")
     some[foreign] = some[foreign].str.translate(FULL_WIDTH)
@@ -43,7 +48,7 @@ def split_numbers(texts: pd.Series) -> pd.DataFrame:
     found = pc.extract_regex(pa.array(some, pa.large_string()), NUMBER)
     for name in parts:
         parts.loc[dressed, name] = pd.array(pc.fill_null(pc.struct_field(found, name), ""), dtype="str")
-    return parts.assign(before=parts.before.str.strip(), after=parts.after.str.strip())
+    return parts.assign(before=parts.before.str.strip(), after=parts.after.str.strip(), plain=~dressed)
 
 
 def _written_with(decimal: str) -> str:
@@ -114,18 +119,38 @@ def _signed(parts: pd.DataFrame, decimal: DecimalMark | None) -> tuple[np.ndarra
 
 def is_figure(texts: pd.Series, parts: pd.DataFrame) -> pd.Series:
     """Whether each text is a number as statistics print them, under any convention."""
+    figure, texts, parts = parts.plain.copy(), texts[~parts.plain], parts[~parts.plain]
     signed = parts.before.str.fullmatch(r"[-–▲△+(*]?|[(\[]?[pre][)\]]?")
     flagged = parts.after.str.fullmatch(FLAG) | parts.after.isin(["%", "%)"])
-    return (
-        (parts.digits != "")
-        & signed
-        & flagged
-        & ~texts.str.fullmatch(r"\d{4}(?:\.\d\d\.| )\d\d?|\d\d? \d{4}")
-    )
+    is_date = texts.str.fullmatch(r"\d{4}(?:\.\d\d\.| )\d\d?|\d\d? \d{4}")
+    figure[parts.index] = (parts.digits != "") & signed & flagged & ~is_date
+    return figure
 
 
 def read_figures(texts: pd.Series, parts: pd.DataFrame, decimal: DecimalMark | None) -> pd.DataFrame:
     """Statistics: `value`, `flag`, and `kind`, which is one of KINDS."""
+    return _plain_or(_dressed_figures, texts, parts, decimal).fillna({"kind": "number"})
+
+
+def read_amounts(texts: pd.Series, parts: pd.DataFrame, decimal: DecimalMark | None) -> pd.DataFrame:
+    """Counts and money: `value`, the `currency` written beside it, and whether the text is `unreadable`."""
+    amounts = _plain_or(_dressed_amounts, texts, parts, decimal)
+    return amounts.assign(unreadable=amounts.unreadable.eq(True))
+
+
+def _plain_or(
+    read_dressed: Callable[..., pd.DataFrame],
+    texts: pd.Series,
+    parts: pd.DataFrame,
+    decimal: DecimalMark | None,
+) -> pd.DataFrame:
+    plain = parts.plain & ~texts.str.contains(".", regex=False) if decimal == "," else parts.plain
+    cells = read_dressed(texts[~plain], parts[~plain], decimal).reindex(texts.index)
+    cells.loc[plain, "value"] = pc.cast(pa.array(texts[plain]), pa.float64()).to_numpy()
+    return cells
+
+
+def _dressed_figures(texts: pd.Series, parts: pd.DataFrame, decimal: DecimalMark | None) -> pd.DataFrame:
     values, before, after = _signed(parts, decimal)
     number = is_figure(texts, parts) & ~np.isnan(values) & ~after.str.fullmatch(MULTIPLIER)
     others = texts.where(~number, "0")
@@ -144,8 +169,7 @@ def read_figures(texts: pd.Series, parts: pd.DataFrame, decimal: DecimalMark | N
     )
 
 
-def read_amounts(texts: pd.Series, parts: pd.DataFrame, decimal: DecimalMark | None) -> pd.DataFrame:
-    """Counts and money: `value`, the `currency` written beside it, and whether the text is `unreadable`."""
+def _dressed_amounts(texts: pd.Series, parts: pd.DataFrame, decimal: DecimalMark | None) -> pd.DataFrame:
     values, before, after = _signed(parts, decimal)
     currency = before + after
     number = ~np.isnan(values) & (currency.str.fullmatch(CURRENCY) | (currency == ""))

@@ -8,7 +8,6 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -67,8 +66,9 @@ def _area(archive: zipfile.ZipFile, name: str) -> int:
 def _sheet_grid(sheet: Any) -> Grid:
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     width = len(rows[0]) if rows else 0
-    codes, texts = encode([pa.array([_cell_text(cell) for row in rows for cell in row], pa.large_string())])
-    return Grid(codes.reshape(len(rows), width), texts, np.arange(1, len(rows) + 1), np.arange(width))
+    cells = pa.chunked_array([[_cell_text(cell) for row in rows for cell in row]], pa.large_string())
+    codes, texts = encode([cells])
+    return grid_of(codes.reshape(len(rows), width), texts)
 
 
 def _cell_text(cell: Any) -> str:
@@ -100,13 +100,12 @@ def read_parquet(path: Path) -> Grid:
 
 def table_grid(table: pa.Table) -> Grid:
     """A typed table, with its column names as the first row."""
-    return grid_of(
-        [
-            pa.chunked_array([pa.array([name], pa.large_string()), *_column_text(column).chunks])
-            for name, column in zip(table.column_names, table.columns, strict=True)
-            if not pa.types.is_nested(column.type) and not pa.types.is_binary(column.type)
-        ]
-    )
+    columns = [
+        pa.chunked_array([pa.array([name], pa.large_string()), *_column_text(column).chunks])
+        for name, column in zip(table.column_names, table.columns, strict=True)
+        if not pa.types.is_nested(column.type) and not pa.types.is_binary(column.type)
+    ]
+    return grid_of(*encode(columns))
 
 
 def _column_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
