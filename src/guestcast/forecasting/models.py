@@ -20,16 +20,16 @@ from guestcast.forecasting.screening import without_doubted
 from guestcast.forecasting.weights import DamagedModelError, pack, unpack
 from guestcast.settings.modelling import BASELINES, MONTHLY_MODELS, NETWORKS, PAPER_MODELS, Modelling
 
-__all__ = ["DamagedModelError", "fit", "notes_on", "predict", "pretrained"]
+__all__ = ["DamagedModelError", "fit", "notes_on", "on_one_thread", "predict", "pretrained"]
 
 FEWEST_MONTHS = 3
 MOST_NAMED = 5
 
 # The matrices are small: on a busy machine, threads that wait for each other made them ten times slower.
-_on_one_thread = threadpool_limits.wrap(limits=1, user_api="blas")
+on_one_thread = threadpool_limits.wrap(limits=1, user_api="blas")
 
 
-@_on_one_thread
+@on_one_thread
 def fit(panel: Panel, settings: Modelling, parent: Model | None = None) -> Model:
     """Train the model that the settings name, starting from `parent` if that is the same model."""
     if settings.model not in MONTHLY_MODELS:
@@ -59,7 +59,7 @@ def pretrained(settings: Modelling) -> Model:
     return Model(name, pack(ensemble.prior_weights(name)), settings.seed)
 
 
-@_on_one_thread
+@on_one_thread
 def predict(
     model: Model, panel: Panel, horizon: int, settings: Modelling, track_record: pd.DataFrame | None = None
 ) -> Forecast:

@@ -82,15 +82,8 @@ class Books:
         }
         return {name: daily[0] for name, daily in self._tally(values, self.hotel.whole).items()}
 
-    @cached_property
-    def _current(self) -> np.ndarray:
-        return np.flatnonzero(self.hotel.bookings["departure"] >= self.days[0])
-
     def _tally(self, values: Figures, grouping: Grouping) -> Figures:
-        rows = self._current
-        stays = self.hotel.bookings[["arrival", "departure"]].take(rows)
-        values = {name: value[rows] for name, value in values.items()}
-        return by_day(stays, values, self.days, grouping.codes[rows], len(grouping.names))
+        return by_day(self.hotel.bookings, values, self.days, grouping.codes, len(grouping.names))
 
 
 @dataclass(frozen=True)

@@ -98,26 +98,25 @@ def by_day(
 
     Day use has no night, so its revenue falls on its one day.
     """
-    first = day_numbers(bookings["arrival"]) - day_numbers(days[:1])
-    nights = np.maximum(day_numbers(bookings["departure"]) - day_numbers(bookings["arrival"]), 1)
+    start = day_numbers(days[:1])
+    arrival, departure = (day_numbers(bookings[name]) - start for name in ("arrival", "departure"))
+    rows = np.flatnonzero((departure >= 0) & (arrival < len(days)))
+    arrival, nights = arrival[rows], np.maximum(departure - arrival, 1)[rows]
     width = len(days) + 1
-    offset = 0 if groups is None else groups * width
+    offset = 0 if groups is None else groups[rows] * width
+    first, after_last = (offset + day.clip(0, len(days)) for day in (arrival, arrival + nights))
 
-    def tally(day: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        cells = np.bincount(offset + day.clip(0, len(days)), weights, minlength=group_count * width)
-        return cells.reshape(group_count, width)[:, :-1].astype(float)
+    def tally(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return np.bincount(cells, weights, group_count * width).reshape(-1, width)[:, :-1].astype(float)
 
-    result = {}
-    for name, value in values.items():
-        if name in BY_NIGHT:
-            nightly = value / nights
-            # Rounding clears what the running sum leaves behind on empty nights.
-            result[name] = (tally(first, nightly) - tally(first + nights, nightly)).cumsum(axis=1).round(
-                7
-            ) + 0.0
-        else:
-            result[name] = tally(first, value * (first >= 0))
-    return result
+    def daily(name: str, value: np.ndarray) -> np.ndarray:
+        if name not in BY_NIGHT:
+            return tally(first, value * (arrival >= 0))
+        changes = tally(first, value / nights) - tally(after_last, value / nights)
+        # Rounding clears what the running sum leaves behind on empty nights.
+        return changes.cumsum(axis=1).round(7) + 0.0
+
+    return {name: daily(name, value[rows]) for name, value in values.items()}
 
 
 def by_month(daily: np.ndarray, days: pd.DatetimeIndex) -> np.ndarray:
