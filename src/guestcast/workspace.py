@@ -56,6 +56,11 @@ class Workspace:
         return self.state / "scratch"
 
     @property
+    def last_failure(self) -> Path:
+        """Why a run last failed as a whole, which the published copy cannot say."""
+        return self.state / "last-failure"
+
+    @property
     def published_database(self) -> Path:
         return self.folder / "published" / "guestcast.duckdb"
 

@@ -1,5 +1,7 @@
 """Small workspaces, and the pipeline's steps without Prefect."""
 
+import os
+import time
 from datetime import date
 
 import duckdb
@@ -35,7 +37,9 @@ def arrivals(last, first="2015-01", revised=None):
 
 
 def drop(folder, name, text):
-    (folder / "inbox" / name).write_text(text, encoding="utf-8")
+    file = folder / "inbox" / name
+    file.write_text(text, encoding="utf-8")
+    os.utime(file, (time.time() - 60,) * 2)  # or the run waits to see whether it is still being written
 
 
 def step_through(folder, as_of, retrain=False):

@@ -75,7 +75,7 @@ class Vintages(RuleBasedStateMachine):
     def withdraw_or_reinstate(self, data):
         day = data.draw(st.sampled_from(sorted(self.files)))
         self.next_run()
-        amendments.withdraw(self.run, f"{day}.csv", undo=day in self.withdrawn)
+        amendments.withdraw(self.run, [f"{day}.csv"], undo=day in self.withdrawn)
         self.withdrawn ^= {day}
 
     @precondition(lambda self: self.files)

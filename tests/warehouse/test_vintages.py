@@ -211,3 +211,19 @@ def test_figures_that_stop_being_provisional_are_something_new(folder):
         drop(folder, "a.csv", arrivals("2019-03", revised=revised))
         step_through(folder, "2019-04-20")
         assert value(folder, "SELECT count(flag) FROM actuals") == flags
+
+
+def test_new_settings_name_the_loads_that_they_cannot_read_again(folder):
+    for month in (2, 3, 4):
+        (folder / "inbox" / "a.csv").write_bytes(
+            arrivals(f"2019-0{month}").replace("Porto", "Köln").encode("cp850")
+        )
+        if month == 2:
+            configuration = (folder / "guestcast.toml").read_text()
+            (folder / "guestcast.toml").write_text(f'{configuration}encoding = "cp1252"\n')
+        step_through(folder, "2019-05-20")
+    (folder / "guestcast.toml").write_text(f'{configuration}encoding = "cp850"\n')
+
+    assert "If that was wrong: guestcast withdraw 1 2\n" in step_through(folder, "2019-05-20")
+    assert main(["withdraw", "1", "2", "--workspace", str(folder)]) == 0
+    assert query(folder, "SELECT series FROM series") == [("Köln",), ("Lisbon",)]

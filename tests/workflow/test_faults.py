@@ -119,9 +119,11 @@ def test_a_read_only_folder(tmp_path, server, part):
         guestcast("run", "--workspace", folder, env=server, prefix=unprivileged), "Give this user"
     )
     assert value(folder, ORIGIN) == MARCH
+    assert ("FAILED at" in guestcast("status", "--workspace", folder).stdout) == (part == "published")
 
     (folder / part).chmod(0o755)
     assert guestcast("run", "--workspace", folder, env=server).returncode == 0
+    assert "FAILED" not in guestcast("status", "--workspace", folder).stdout
     assert value(folder, ORIGIN) == APRIL
 
 

@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 from guestcast.cli import arguments
+from guestcast.pipeline.failures import standing_failure
 from guestcast.warehouse import published
 from guestcast.workspace import Workspace
 
@@ -16,6 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     workspace = Workspace.at(args.workspace)
+    if failure := standing_failure(workspace):
+        print(failure)
     if not workspace.published_database.exists():
         print("Nothing has been published yet. Put files in the inbox and start `guestcast run`.")
         return 0

@@ -10,12 +10,14 @@ from guestcast.workspace import Workspace
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_workspace_argument(parser)
-    parser.add_argument("load", metavar="LOAD", help="a load_id from the `loads` table, or the file's name")
+    parser.add_argument(
+        "loads", nargs="+", metavar="LOAD", help="a load_id from the `loads` table, or the file's name"
+    )
     parser.add_argument("--undo", action="store_true", help="make a withdrawn load count again")
 
 
 def run(args: argparse.Namespace) -> int:
     with writing(Workspace.at(args.workspace), "withdraw") as run:
-        withdraw(run, args.load, args.undo)
+        withdraw(run, args.loads, args.undo)
     print(run.journal.summary())
     return 0

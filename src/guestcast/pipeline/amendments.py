@@ -14,17 +14,22 @@ from guestcast.warehouse.loads import Load
 LOADS_LISTED = 10
 
 
-def withdraw(run: Run, reference: str, undo: bool = False) -> None:
-    """Forecast again at once, so that nothing published still rests on the load."""
-    load = _find_load(run, reference, "withdrawn" if undo else "accepted")
+def withdraw(run: Run, references: Sequence[str], undo: bool = False) -> None:
+    """Forecast again at once, so that nothing published still rests on the loads."""
+    chosen = dict.fromkeys(_find_load(run, each, "withdrawn" if undo else "accepted") for each in references)
+    names = dict.fromkeys(load.source for load in chosen)
     with transaction(run.db):
-        if undo:
-            loads.reinstate_load(run.db, load.load_id)
-        else:
-            loads.retire_load(run.db, load.load_id, "withdrawn")
-        merge_loads(run.db, load.source)
-    run.tell(load.source, f"{'Reinstated' if undo else 'Withdrew'} load {load.load_id}, {load.file}.")
-    refresh(run, load.source)
+        for load in chosen:
+            run.source(load.source)
+            if undo:
+                loads.reinstate_load(run.db, load.load_id)
+            else:
+                loads.retire_load(run.db, load.load_id, "withdrawn")
+            run.tell(load.source, f"{'Reinstated' if undo else 'Withdrew'} load {load.load_id}, {load.file}.")
+        for name in names:
+            merge_loads(run.db, name)
+    for name in names:
+        refresh(run, name)
 
 
 def release(run: Run, names: Sequence[str], run_id: str | None = None) -> None:

@@ -3,6 +3,7 @@
 import logging
 import os
 from contextlib import suppress
+from datetime import UTC, datetime
 
 from guestcast.workspace import Workspace
 
@@ -32,7 +33,16 @@ def notify_of_failure(workspace: Workspace, cause: str) -> None:
             log.warning("The failure could not be reported to %s: %s.", channel, problem)
         else:
             marks.append(mark)
-    if marks:
-        with suppress(OSError):
-            workspace.state.mkdir(exist_ok=True)
-            record.write_text("\n".join(marks))
+    with suppress(OSError):
+        workspace.state.mkdir(exist_ok=True)
+        workspace.last_failure.write_text(cause, encoding="utf-8")
+        record.write_text("\n".join(marks))
+
+
+def standing_failure(workspace: Workspace) -> str | None:
+    """The cause of the last such failure, unless a later run has published."""
+    note, published = workspace.last_failure, workspace.published_database
+    if not note.exists() or (published.exists() and published.stat().st_mtime > note.stat().st_mtime):
+        return None
+    when = datetime.fromtimestamp(note.stat().st_mtime, UTC)
+    return f"FAILED at {when:%Y-%m-%d %H:%M} UTC: {note.read_text(encoding='utf-8')}"

@@ -3,6 +3,7 @@
 import logging
 import shutil
 import tempfile
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import takewhile
@@ -39,6 +40,7 @@ def load_source(run: Run, name: str) -> None:
                 _load_if_new(run, name, file, layout, latest.get(file.name))
             except RefusedFileError as refusal:
                 refusals.append(_refusal_sentence(file, source, refusal))
+    _tell_of_earlier_readings(run, name, layout, files)
     if refusals:
         raise RefusedFileError(" ".join(refusals))
     if files:
@@ -76,9 +78,9 @@ def _load_if_new(run: Run, name: str, file: Fetched, layout: str, latest: Load |
             )
         run.tell(name, f"{file.name} repeats {twin.file}.")
         return
-    _store(run, load, reading, misread=same)
     if isinstance(reading.data, Panel):
-        _keep_original(run, file)
+        _keep_original(run, file)  # first, since no later run would read a stored file again
+    _store(run, load, reading, misread=same)
     left_out = (
         f"; {len(reading.rejected):,} rejected, listed in rejected_rows" if len(reading.rejected) else ""
     )
@@ -151,6 +153,19 @@ def _store(run: Run, load: Load, reading: Reading, misread: Load | None) -> None
         else:
             observations.save_panel(run.db, load_id, reading.data)
         merge_loads(run.db, load.source)
+
+
+def _tell_of_earlier_readings(run: Run, name: str, layout: str, files: Sequence[Fetched]) -> None:
+    """Only the user knows whether new settings correct a mistake, or follow a publisher's new layout."""
+    known, offered = loads.loads_as_of(run.db, name), {file.sha256 for file in files}
+    read_again = any(load.run_id == run.run_id != load.first_run_id for load in known)
+    earlier = [load for load in known if load.layout_digest != layout and load.sha256 not in offered]
+    if read_again and earlier:
+        run.tell(
+            name,
+            "Files that are no longer offered still count as the old settings read them. If that was wrong: "
+            f"guestcast withdraw {' '.join(str(load.load_id) for load in earlier)}",
+        )
 
 
 def _keep_original(run: Run, file: Fetched) -> None:
