@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import ENDED_AFTER_MONTHS
+from guestcast.contracts import ENDED_AFTER_MONTHS, SERIES_KEY
 
 
 @dataclass(frozen=True)
@@ -16,10 +16,12 @@ class Grid:
 
 
 def grid_of(observations: pd.DataFrame, keys: pd.DataFrame, months: pd.DatetimeIndex) -> Grid:
-    rows, columns = rows_in(keys, observations), months.get_indexer(observations["month"])
-    inside = (rows >= 0) & (columns >= 0)
+    columns = months.get_indexer(observations["month"])
+    # Looking names up is the slow part, and a long history has few of its rows in these months.
+    wanted, columns = observations.loc[columns >= 0, [*SERIES_KEY, "value"]], columns[columns >= 0]
+    rows = rows_in(keys, wanted)
     values = np.full((len(keys), len(months)), np.nan)
-    values[rows[inside], columns[inside]] = observations["value"].to_numpy(float)[inside]
+    values[rows[rows >= 0], columns[rows >= 0]] = wanted["value"].to_numpy(float)[rows >= 0]
     return Grid(keys, months, values)
 
 

@@ -161,7 +161,7 @@ class _Recognition:
             self._set_apart(member)
 
     def _join_twins(self) -> None:
-        """An aggregate that now equals a total, as `EA` does `EA20`, has the same parts whatever it had once."""
+        """An aggregate that has come to equal a total, as `EA` has `EA20`, now has the same parts."""
         totals = [member for member in self.members if self.axis.is_total(member)]
         totals = [total for total in totals if total not in self.axis.apart]
         for member in self.members:

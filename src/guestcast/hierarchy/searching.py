@@ -93,10 +93,13 @@ def scattered_parts(total: int, pool: list[int], evidence: Evidence) -> Match | 
         return None
     near = None
     # Which parts a total holds can change, so the later months get tries of their own.
-    for count in (shares.shape[1], -(-shares.shape[1] // 2), MONTHS_COMPARED * evidence.slices):
+    latest = MONTHS_COMPARED * evidence.slices
+    for count in (shares.shape[1], shares.shape[1] // 2, latest):
         weights, months = _weights(shares[:, -count:])
         parts = candidates[weights > 0.5].tolist()
-        if len(parts) < 2 or not (comparison := evidence.compare(total, parts)).near:
+        # Most tries are far off, which is much quicker to see than to compare in full.
+        far_off = np.mean(np.abs(1 - (weights > 0.5) @ shares[:, -latest:]) > 2 * NEAR) > 0.5
+        if len(parts) < 2 or far_off or not (comparison := evidence.compare(total, parts)).near:
             continue
         closer = candidates[_closer(months, weights > 0.5)].tolist()
         if (match := evidence.compare(total, closer)).exact:
@@ -109,10 +112,10 @@ def scattered_parts(total: int, pool: list[int], evidence: Evidence) -> Match | 
 def _weights(shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The weights that bring the shares closest to one, and the months on which they rest.
 
-    A few months in which a figure was estimated would blur small members' weights, so a second fit drops them.
+    A few months of estimates would blur small members' weights, so a second fit leaves them out.
     """
-    misses = np.abs(1 - _regressed(shares) @ shares)
-    sound = shares[:, misses <= np.quantile(misses, 1 - SHARE_OF_SLIPS)]
+    worst_first = np.argsort(-np.abs(1 - _regressed(shares) @ shares))
+    sound = shares[:, worst_first[int(SHARE_OF_SLIPS * len(worst_first)) :]]
     return _regressed(sound), sound
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from guestcast.forecasting.history import months_between
 from guestcast.monitoring.findings import Finding
 from guestcast.monitoring.wording import capitalised, plain
 from guestcast.settings.monitoring import Monitoring
@@ -90,17 +91,19 @@ class Track:
         """Each month's error from the last forecast made for it."""
         return self.errors.drop_duplicates(["series", "month"])
 
+    @cached_property
+    def _last_year(self) -> pd.DataFrame:
+        """The errors of each series' last twelve months, with how many `months_back` from its latest."""
+        months = months_between(self.last_month, self.errors.month)
+        rows = self.errors.assign(months_back=months.groupby(self.errors.series).transform("max") - months)
+        return rows[rows.months_back < 12]
+
     def stretch(self, months: int) -> pd.DataFrame:
-        """Each series' last `months` months, against the last forecast made before any of them was known.
+        """Each series' last `months` months, twelve at most, against the last forecast made before them.
 
         Later forecasts have already followed a shift, and would hide it.
         """
-        latest = self.errors.groupby("series").month.transform("max")
-        position = months - months_between(self.errors.month, latest)
-        rows = self.errors[(position >= 1) & (self.errors.months_ahead >= position)]
+        position = months - self._last_year.months_back
+        rows = self._last_year[(position >= 1) & (self._last_year.months_ahead >= position)]
         rows = rows.drop_duplicates(["series", "month"])
         return rows[rows.groupby("series").month.transform("size") == months]
-
-
-def months_between(earlier: pd.Series, later: pd.Series) -> pd.Series:
-    return (later.dt.year - earlier.dt.year) * 12 + later.dt.month - earlier.dt.month

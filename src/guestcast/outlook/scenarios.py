@@ -8,6 +8,7 @@ import pandas as pd
 
 from guestcast.contracts import MONTH_KEY, Forecast, Outlook
 from guestcast.errors import UsageError
+from guestcast.forecasting.history import months_between
 from guestcast.outlook.adjusting import Adjustment
 from guestcast.outlook.naming import Refusal, series_named
 from guestcast.outlook.periods import INTERVAL
@@ -51,7 +52,7 @@ def _with_events(outlook: Outlook, scenario: Scenario, refuse: Refusal) -> Forec
     months = adjustment.summing.months
     for series, event in sorted(named, key=lambda pair: adjustment.breadth(pair[0])):
         figures = np.array([adjustment.figure(series, month) for month in months])
-        elapsed = ((months.year - event.start.year) * 12 + months.month - event.start.month).to_numpy()
+        elapsed = months_between(pd.Timestamp(event.start), months.to_series()).to_numpy()
         if isinstance(event, Shock):
             targets = figures * (1 - _loss(event, elapsed))
         else:

@@ -84,7 +84,7 @@ def revisions(chapter: Chapter) -> pd.DataFrame:
 
 
 def overrides(chapter: Chapter) -> pd.DataFrame:
-    """One row per line of the file that changes this edition, in the first of the `measures` that it moves."""
+    """One row per line of the file that changes this edition, in the first of its `measures`."""
     applied = chapter.overrides[chapter.overrides["status"] == "applied"]
     applied = applied.assign(effect=applied["forecast_after"] - applied["forecast_before"])
     lines = (

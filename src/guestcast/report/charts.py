@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from guestcast.contracts import SERIES_KEY
+from guestcast.forecasting.history import months_between
 from guestcast.report import figures
 from guestcast.report.changes import scenario_subject
 from guestcast.report.contents import Chapter
@@ -18,6 +19,7 @@ SERIES_CHARTED = 5_000
 MONTHS_OF_HISTORY = 120
 PROPERTIES_SHOWN = 12
 
+EPOCH = pd.Timestamp("1970-01-01")  # months are numbered from here
 FAN = ["forecast", "p10", "p90", "lower_95", "upper_95"]
 NIGHTLY = ["on_the_books", "same_time_last_year", "available_rooms", "forecast", "p10", "p90"]
 
@@ -57,7 +59,7 @@ def _series(chapter: Chapter) -> list[dict[str, Any]]:
     adjusted = forecasts[
         forecasts["position"].isin(forecasts.query("forecast != model_forecast")["position"])
     ]
-    months = _number(actuals["month"])
+    months = months_between(EPOCH, actuals["month"])
     recent = actuals[months.groupby(actuals["position"]).transform("max") - months < MONTHS_OF_HISTORY]
     curves = {
         "actual": _curves(recent, "value"),
@@ -100,7 +102,7 @@ def _scenarios(chapter: Chapter) -> dict[str, Any] | None:
         name: rows.set_index("month")["forecast"].combine_first(baseline)
         for name, rows in chapter.scenarios.merge(key).groupby("scenario")
     }
-    first = int(_number(baseline.index.to_series()).min())
+    first = int(months_between(EPOCH, baseline.index.to_series()).min())
     return {
         "series": subject.series,
         "measure": subject.measure,
@@ -119,7 +121,7 @@ def _nights(chapter: Chapter, name: str) -> dict[str, Any] | None:
 
 def _curves(rows: pd.DataFrame, column: str) -> dict[int, tuple[int, str]]:
     """By `position`: the number of the first month, and each month's value from then on."""
-    months, values = _number(rows["month"]).to_numpy(), rows[column].to_numpy(float)
+    months, values = months_between(EPOCH, rows["month"]).to_numpy(), rows[column].to_numpy(float)
     curves = {}
     for position, own in rows.groupby("position").indices.items():
         offsets = months[own] - months[own].min()
@@ -127,10 +129,6 @@ def _curves(rows: pd.DataFrame, column: str) -> dict[int, tuple[int, str]]:
         curve[offsets] = values[own]
         curves[position] = (int(months[own].min()), _packed(curve.tolist()))
     return curves
-
-
-def _number(months: pd.Series) -> pd.Series:
-    return months.dt.year * 12 + months.dt.month - 1
 
 
 def _packed(values: Iterable[float]) -> str:

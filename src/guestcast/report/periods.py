@@ -39,7 +39,7 @@ def listed_periods(chapter: Chapter) -> pd.DataFrame:
 
 
 def listed_series(chapter: Chapter) -> pd.DataFrame:
-    """The top of the main tree. A total's one remaining part is listed too, as it would take a line anyway."""
+    """The top of the main tree, and any total's one remaining part, which would take a line anyway."""
     top, rest = chapter.tree[:SERIES_LISTED], chapter.tree[SERIES_LISTED:]
     alone = rest.drop_duplicates("parent", keep=False)
     return pd.concat([top, alone[alone["parent"].isin(top["parent"].dropna())]])

@@ -11,11 +11,11 @@ let printing = false;
 
 const unpack = (text) => text.split(",").map((value) => (value === "" ? NaN : +value));
 
-// A curve is [number of its first month, packed values].
+// A curve is [its first month, counted from January 1970, packed values].
 function monthly(...curves) {
   if (!curves[0]) return [];
   const columns = curves.map((curve) => unpack(curve[1]));
-  return d3.zip(...columns).map((values, step) => [Date.UTC(2000, curves[0][0] + step - 24000), ...values]);
+  return d3.zip(...columns).map((values, step) => [Date.UTC(1970, curves[0][0] + step), ...values]);
 }
 
 function fanChart(series, months) {
