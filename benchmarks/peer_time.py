@@ -7,14 +7,11 @@ PEERS is an environment with torch, chronos-forecasting and pandas. Both program
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pandas as pd
+from workloads import GUESTCAST, measure
 
 ORIGIN, HORIZON = "2005-12", "24"
 CHRONOS = """
@@ -30,19 +27,6 @@ BaseChronosPipeline.from_pretrained("amazon/chronos-2", device_map="cpu").predic
 """
 
 
-def measure(command):
-    started = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command[0]} failed")
-    return {
-        "seconds": time.perf_counter() - started,
-        "cpu_seconds": usage.ru_utime + usage.ru_stime,
-        "peak_gb": usage.ru_maxrss / 1e6,
-    }
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("peer_python")
@@ -50,15 +34,18 @@ def main():
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     rows = pd.read_csv(args.data / "scoreboard/panels/competition.csv")
-    guestcast = Path(sys.executable).with_name("guestcast")
     with tempfile.TemporaryDirectory() as folder:
         history, out = Path(folder, "history.csv"), Path(folder, "forecast.csv")
         rows[rows.month <= ORIGIN].to_csv(history, index=False)
         commands = {
-            "guestcast": [guestcast, "forecast", history, "--horizon", HORIZON, "--out", out],
+            "guestcast": [*GUESTCAST, "forecast", history, "--horizon", HORIZON, "--out", out],
             "chronos2": [args.peer_python, "-c", CHRONOS, history, HORIZON, out],
         }
-        runs = [{"program": name} | measure(commands[name]) for _ in range(args.rounds) for name in commands]
+        runs = [
+            {"program": name} | vars(measure(*commands[name]))
+            for _ in range(args.rounds)
+            for name in commands
+        ]
     medians = pd.DataFrame(runs).groupby("program", sort=False).median()
     medians.loc["ratio"] = medians.loc["guestcast"] / medians.loc["chronos2"]
     print(medians.round(2).to_string())

@@ -4,6 +4,7 @@ python benchmarks/speed.py [usual] [large] [national]
 """
 
 import argparse
+import socket
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ SIZES = {"usual": (100, 1), "large": (2_000, 9), "national": (20_000, 90)}
 FIRST_DAY, SECOND_DAY = date(2026, 1, 1), date(2026, 2, 1)
 EMPTY_FLOW = "from prefect import flow; flow(lambda: None, name='empty')()"
 REPEATS = 3
+SERVING = "The dashboard is at"
 
 
 def empty_flow(home: Path) -> Cost:
@@ -38,6 +40,11 @@ def delivered(folder: Path, size: str, day: date) -> tuple[Path, Path]:
         return pool.submit(deliver, folder, *SIZES[size], day).result()
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 def commands(folder: Path, size: str) -> Iterator[tuple[str, list[object]]]:
     here = ["--workspace", folder]
     files = dict(zip(("arrivals", "bookings"), delivered(folder, size, FIRST_DAY), strict=True))
@@ -51,12 +58,11 @@ def commands(folder: Path, size: str) -> Iterator[tuple[str, list[object]]]:
     for kind, file in files.items():
         yield f"check, {kind}", ["check", file]
         yield f"forecast, {kind}", ["forecast", file, "--out", folder / "forecast.csv"]
-        if size != "national":
-            yield f"backtest, {kind}", ["backtest", file, "--horizon", 3]
-    if size != "national":
-        yield "replay, 3 months", ["replay", "--from", "2025-07", "--to", "2025-09", *here]
-        yield "withdraw", ["withdraw", f"markets_{SECOND_DAY}.csv", *here]
-        yield "init", ["init", folder / "new"]
+        yield f"backtest, {kind}", ["backtest", file, "--horizon", 3]
+    yield "replay, 3 months", ["replay", "--from", "2025-07", "--to", "2025-09", *here]
+    yield "withdraw", ["withdraw", f"markets_{SECOND_DAY}.csv", *here]
+    yield "serve, until it is up", ["serve", "--port", free_port(), *here]
+    yield "init", ["init", folder / "new"]
     if size == "usual":
         yield "demo", ["demo", folder / "demo"]
 
@@ -75,7 +81,7 @@ def main() -> None:
         for size in args.sizes:
             for label, words in commands(Path(scratch, size), size):
                 if label.startswith((args.only, "run")):
-                    cost = measure(*GUESTCAST, *words)
+                    cost = measure(*GUESTCAST, *words, until=SERVING if words[0] == "serve" else None)
                     ratio = cost.seconds / baseline.seconds
                     print(
                         f"| {size} | {label} | {cost.seconds:.1f} | {ratio:.2f} | {cost.megabytes:.0f} |",

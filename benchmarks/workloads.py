@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from dataclasses import dataclass
 from datetime import date
@@ -32,21 +31,28 @@ path = "inbox/hotels_*.csv"
 @dataclass(frozen=True)
 class Cost:
     seconds: float
+    cpu_seconds: float
     megabytes: float  # the peak of the largest process
 
 
-def measure(*command: object, env: dict[str, str] | None = None) -> Cost:
-    with tempfile.TemporaryFile() as output:
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            list(map(str, command)), stdout=output, stderr=output, env=os.environ | (env or {})
-        )
-        _, status, usage = os.wait4(process.pid, 0)
+def measure(*command: object, env: dict[str, str] | None = None, until: str | None = None) -> Cost:
+    """Time a process to its end. One that never ends is timed to the line that holds `until`, and stopped."""
+    started, printed = time.perf_counter(), []
+    words, environment = list(map(str, command)), os.environ | (env or {})
+    process = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=environment)
+    with process.stdout:
+        for line in process.stdout:
+            printed.append(line.decode())
+            if until and until in printed[-1]:
+                break
         seconds = time.perf_counter() - started
-        if status:
-            output.seek(0)
-            raise SystemExit(f"{command} failed:\n{output.read().decode()}")
-    return Cost(seconds, usage.ru_maxrss / 1024)
+        if until:
+            process.terminate()
+            process.stdout.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{command} failed:\n{''.join(printed)}")
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
 def markets(count: int, day: date) -> pd.DataFrame:
