@@ -30,7 +30,7 @@ SOURCE = Source()
 
 
 def error_ratios(panel: Panel, origin: pd.Period) -> pd.Series:
-    """For the published leaves and the published totals: absolute error after reconciling, over that before."""
+    """For the published markets and totals: absolute error after reconciling, over that before."""
     known = engine.cut(panel, (origin + 1).start_time.date())
     hierarchy = find_hierarchy(known, SOURCE)
     history = replace(known, observations=hierarchy.history)

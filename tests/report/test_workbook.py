@@ -35,6 +35,7 @@ def test_forecasts_are_the_published_ones_as_dates_and_numbers(book, awkward):
 def test_actuals_have_real_months_across(book):
     by_series = dict(values_of(book["Actuals"], "Series", datetime(2025, 6, 1)))
     assert (by_series[SCRIPT], by_series["=1+1"]) == (128_000, 71_500)
+    assert book["Actuals"][book["Actuals"].freeze_panes].offset(row=-1).value == datetime(2024, 8, 1)
 
 
 def test_names_stay_text(book):

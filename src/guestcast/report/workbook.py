@@ -99,16 +99,24 @@ def _write_header(page: Worksheet, rows: pd.DataFrame, style: Styles) -> None:
     page.set_row(0, 32)
     for column, (name, cells) in enumerate(rows.items()):
         number_format = _format_of(name, cells)
-        longest = cells.str.len().max() if number_format == TEXT else 0
+        longest = _width(cells) if number_format == TEXT else 0
         page.set_column(column, column, np.clip(longest + 3, 13, WIDEST), style(num_format=number_format))
         if isinstance(name, pd.Timestamp):
             page.write_datetime(0, column, name, style(**HEADER, num_format=MONTH))
         else:
             page.write_string(0, column, heading(name), style(**HEADER))
-    page.freeze_panes(1, rows.columns.get_loc("measure") + 1 if "measure" in rows else 1)
+    frozen = rows.columns.get_loc("measure") + 1 if "measure" in rows else 1
+    # Months across open at the latest year.
+    first_shown = len(rows.columns) - 12 if isinstance(rows.columns[-1], pd.Timestamp) else 0
+    page.freeze_panes(1, frozen, 1, max(first_shown, frozen))
     page.autofilter(0, 0, len(rows), len(rows.columns) - 1)
     page.repeat_rows(0)
     page.set_landscape()
+
+
+def _width(texts: pd.Series) -> int:
+    """In letters. A Chinese or Japanese character takes three bytes, and the room of two."""
+    return max(((len(text) + len(text.encode())) // 2 for text in texts.dropna().unique()), default=0)
 
 
 def _format_of(name: Any, cells: pd.Series) -> str:
