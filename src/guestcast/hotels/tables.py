@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from guestcast.contracts import MONTH_KEY
 from guestcast.hotels.capacity import YEAR, occupied
 from guestcast.hotels.curves import MEASURES
 from guestcast.hotels.nightly import Books, Nightly
@@ -13,7 +14,9 @@ from guestcast.hotels.totals import Paths, monthly_sums
 from guestcast.settings.hotel import Hotel
 
 PACE_MONTHS, NIGHTS, MOST_AT_RISK = 12, 90, 100
-PACE_KEY = ["series", "measure", "month"]
+VARIANCE_PER_ROOM = 1.5  # of those still to come; above 1, since some bookings take several
+# Roughly as in a normal distribution: its spread over its mean absolute error, and p90 in spreads.
+SPREAD_PER_ERROR, P90_SCORE = 1.3, 1.28
 
 
 def pace(books: Books, grouping: Grouping, parts: Paths, months: int) -> pd.DataFrame:
@@ -46,10 +49,10 @@ def with_pickup_and_budget(
 ) -> pd.DataFrame:
     """Add the net pickup since the last edition that had an earlier export, and the budget."""
     rows = rows.assign(pickup=np.nan, previous_as_of=pd.Series(pd.NaT, rows.index, "datetime64[us]"))
-    key = pd.MultiIndex.from_frame(rows[PACE_KEY])
+    key = pd.MultiIndex.from_frame(rows[MONTH_KEY])
     if previous is not None and len(previous):
         dates = dict.fromkeys(["month", "as_of", "previous_as_of"], "datetime64[us]")
-        before = previous.astype(dates).set_index(PACE_KEY).reindex(key).set_axis(rows.index)
+        before = previous.astype(dates).set_index(MONTH_KEY).reindex(key).set_axis(rows.index)
         # An edition made again from the same export, say with a new setting, keeps the same starting point.
         same = before["as_of"] == rows["as_of"]
         start = before["on_the_books"].mask(same, before["on_the_books"] - before["pickup"])
@@ -77,8 +80,8 @@ def daily_outlook(books: Books, nightly: Nightly, totals: Paths) -> pd.DataFrame
     then = held_on(hotel, morning, earlier, whole)["room_nights"][0] if can_rewind(hotel, morning) else np.nan
     held = books.held["room_nights"]
     # One night has its own luck, in what comes and in what cancels, beside its share of the month's error.
-    luck = 1.5 * (rooms - held).clip(min=0) + (on_the_books - held).clip(min=0)
-    reach = 1.28 * np.sqrt((1.3 * nightly.error["room_nights"]) ** 2 + luck)
+    luck = VARIANCE_PER_ROOM * (rooms - held).clip(min=0) + (on_the_books - held).clip(min=0)
+    reach = P90_SCORE * np.sqrt((SPREAD_PER_ERROR * nightly.error["room_nights"]) ** 2 + luck)
     columns = {
         "night": books.days,
         "available_rooms": available,
