@@ -1,6 +1,6 @@
 """Hotel forecasts beside the pickup rules, on real and on simulated reservations.
 
-python benchmarks/hotels.py real | simulated | components | risk | speed [--data ../shared]
+python benchmarks/hotels.py real | simulated | parts | components | risk | speed [--data ../shared]
 """
 
 import argparse
@@ -14,10 +14,11 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import Book
+from guestcast.contracts import MONTH_KEY, Book
 from guestcast.demo.hotel import simulate_hotel
 from guestcast.forecasting.weights import Weights
 from guestcast.hotels import network, risk
+from guestcast.hotels.actuals import actuals
 from guestcast.hotels.backtest import YARDSTICKS, replay_bookings
 from guestcast.hotels.exports import as_it_stood
 from guestcast.hotels.outlook import fit, predict
@@ -49,7 +50,6 @@ HOTELS = {
 }
 BARE = ["property", "arrival", "departure", "status", "rooms"]
 COLUMNS = {
-    "every column": None,
     "dates only": [*BARE, "booked_on", "cancelled_on"],
     "no cancellation dates": [*BARE, "booked_on"],
     "no booking dates either": BARE,
@@ -94,6 +94,17 @@ def replayed(book: Book, beside: tuple[str, ...] = (), horizon: int = 3) -> pd.D
     return rows[(rows["month"] > rows["month"].max() - pd.DateOffset(years=1)) & (rows["actual"] > 0)]
 
 
+def with_only(book: Book, name: str) -> pd.DataFrame:
+    """An export is cut from the full record, as the hotel's system would, and only then loses its columns."""
+
+    def export(full: Book, day: date) -> Book:
+        past = as_it_stood(full, day)
+        return Book(past.bookings[COLUMNS[name]], day, past.windows)
+
+    with patch("guestcast.hotels.backtest.as_it_stood", export):
+        return replayed(book).assign(model=name)
+
+
 def scores(rows: pd.DataFrame, by: str = "model") -> pd.DataFrame:
     """MAPE by measure, then how often the 80% interval held and its width over the actual."""
     rows = rows.assign(
@@ -106,8 +117,9 @@ def scores(rows: pd.DataFrame, by: str = "model") -> pd.DataFrame:
 
 
 def real(data: Path) -> None:
-    rows = replayed(portugal(data), YARDSTICKS, horizon=12)
-    print(scores(rows[rows["months_ahead"] <= 3]))
+    book = portugal(data)
+    rows = replayed(book, YARDSTICKS, horizon=12)
+    print(scores(pd.concat([rows[rows["months_ahead"] <= 3], with_only(book, "no booking dates either")])))
     for model in ("ensemble", "seasonal_naive"):
         print(
             model, scores(rows[rows["model"] == model].sort_values("months_ahead"), "months_ahead"), sep="\n"
@@ -119,16 +131,20 @@ def on_simulated_hotels(_data: Path) -> None:
     rows = replayed(book, ("additive_pickup", "seasonal_naive"))
     by_hotel = rows.assign(error=100 * (rows["p50"] / rows["actual"] - 1).abs())
     print(by_hotel.pivot_table("error", "series", "model").round(2))
-    frames = [rows]
-    for name, columns in list(COLUMNS.items())[1:]:
-        # An export is cut from the full record, as the hotel's system would, and only then loses its columns.
-        def export(full: Book, day: date, columns: list[str] | None = columns) -> Book:
-            past = as_it_stood(full, day)
-            return Book(past.bookings[columns], day, past.windows)
+    print(scores(pd.concat([rows, *(with_only(book, name) for name in COLUMNS)])))
 
-        with patch("guestcast.hotels.backtest.as_it_stood", export):
-            frames.append(replayed(book).assign(model=name))
-    print(scores(pd.concat(frames)))
+
+def parts(data: Path) -> None:
+    """How often the 80% interval held for the real hotels' segments and channels, 1 to 3 months ahead."""
+    book, frames = portugal(data), []
+    for morning in pd.date_range("2016-07-01", "2017-08-01", freq="MS"):
+        past = as_it_stood(book, morning.date())
+        frames.append(predict(fit(past, Source()), past, 3, Source()).forecast.rows)
+    rows = pd.concat(frames).merge(actuals(book, Source()), on=MONTH_KEY)
+    rows = rows[rows["series"].str.contains(" / ") & ~rows["series"].str.endswith("Undefined")]
+    # Rounded, so that an interval from a millionth holds a month with none.
+    held = rows["value"].between(rows["p10"].round(2), rows["p90"].round(2))
+    print(held.groupby(rows["measure"]).mean().round(2))
 
 
 def components(data: Path) -> None:
@@ -159,11 +175,13 @@ def calibration(data: Path) -> None:
         for hotel in hotels:
             due = hotel.open & (hotel.bookings["arrival"] < morning + pd.Timedelta(days=90))
             said = 1 - risk.chances(weights, hotel)["arrivals"][due].to_numpy()
-            frames.append(
-                pd.DataFrame({"said": said, "lost": ~stayed[hotel.bookings["booking_id"][due]].to_numpy()})
-            )
+            lost = ~stayed[hotel.bookings["booking_id"][due]].to_numpy()
+            party = [f"{hotel.name} {morning} {number}" for number in hotel.parties[due]]
+            frames.append(pd.DataFrame({"said": said, "lost": lost, "party": party}))
     rows = pd.concat(frames)
-    print(rows.groupby(pd.cut(rows["said"], np.linspace(0, 1, 6))).agg(["mean", "size"]).round(3))
+    bands = rows.groupby(pd.cut(rows["said"], np.linspace(0, 1, 6)))
+    table = bands[["said", "lost"]].mean().assign(bookings=bands.size(), parties=bands["party"].nunique())
+    print(table.round(3))
     print(
         f"Brier score {((rows['said'] - rows['lost']) ** 2).mean():.3f}, of one rate {rows['lost'].var():.3f}"
     )
@@ -192,6 +210,7 @@ def main() -> None:
     jobs = {
         "real": real,
         "simulated": on_simulated_hotels,
+        "parts": parts,
         "components": components,
         "risk": calibration,
         "speed": speed,

@@ -12,6 +12,8 @@ from guestcast.forecasting.models import DamagedModelError
 from guestcast.hotels.actuals import monthly_totals
 from guestcast.hotels.backtest import replay_bookings
 from guestcast.hotels.exports import as_it_stood
+from guestcast.hotels.model import open_model
+from guestcast.hotels.network import pretrained
 from guestcast.hotels.outlook import fit, predict
 from guestcast.settings.source import Source
 
@@ -297,3 +299,31 @@ def test_prices_missing_from_the_future_or_from_last_year_do_not_shrink_the_reve
         book = book_of(rows.assign(revenue=rows.revenue.where(priced)), TODAY)
         april = forecast(predict(model, book, 2, Source()), "revenue")["2025-04"]
         assert april == pytest.approx(forecast(outlook, "revenue")["2025-04"], rel=0.1)
+
+
+def test_an_export_with_no_booking_dates_does_not_teach_that_nothing_is_to_come(model):
+    undated = book_of(inn().bookings.drop(columns="booked_on"), TODAY)
+    learnt, prior = open_model(fit(undated, Source())).demand, pretrained()
+    assert all(np.array_equal(learnt[name], prior[name]) for name in prior)
+    assert not np.array_equal(open_model(model).demand["out"], prior["out"])
+
+
+def test_a_segment_with_fickle_prices_gets_a_wider_interval_for_its_rate(model, outlook):
+    def width(outlook):
+        rows = outlook.forecast.rows.query("series == 'Inn / segment: Corporate' and measure == 'adr'")
+        return ((rows.p90 - rows.p10) / rows.p50).iloc[2]
+
+    rows = inn().bookings
+    fickle = (rows.segment == "Corporate") & (rows.arrival.dt.month % 2 == 0)
+    book = book_of(rows.assign(revenue=rows.revenue.mask(fickle, 2 * rows.revenue)), TODAY)
+    assert width(predict(model, book, 3, Source())) > 2 * width(outlook)
+
+
+def test_a_backtest_gives_the_forecast_that_would_have_been_made():
+    book, morning = inn(rooms=15), date(2025, 2, 1)
+    past = as_it_stood(book, morning)
+    made = predict(fit(past, Source()), past, 1, Source()).forecast.rows
+    replayed = replay_bookings(book, 1, Source(), origins=1).query("model == 'ensemble'")
+    both = replayed.merge(made, on=MONTH_KEY)
+    assert len(both) == 3
+    assert both[["forecast_x", "p90_x"]].to_numpy() == pytest.approx(both[["forecast_y", "p90_y"]].to_numpy())

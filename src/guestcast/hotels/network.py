@@ -98,9 +98,8 @@ def loss(weights: dict[str, Any], *batch: Any) -> Any:
     monthly_miss, monthly_error = tf.abs(tf.matmul(_MONTHS, miss)), tf.matmul(_MONTHS, error)
     monthly = monthly_miss / tf.matmul(_MONTHS, final + 0.15)
     surprise = tf.stop_gradient(monthly_miss + 0.002) / monthly_error + tf.math.log(monthly_error / 0.001)
-    return (tf.reduce_sum((monthly + 0.02 * surprise) * whole) + 0.3 * tf.reduce_sum(weekly)) / (
-        tf.reduce_sum(whole) + 1
-    ) + CAUTION * boldness
+    errors = tf.reduce_sum((monthly + 0.02 * surprise) * whole) + 0.3 * tf.reduce_sum(weekly)
+    return errors / (tf.reduce_sum(whole) + 1) + CAUTION * boldness
 
 
 def _forward(weights: dict[str, Any], signals: Any, held: Any, nights: Any, rates: Any) -> tuple[Any, ...]:

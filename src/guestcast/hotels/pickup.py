@@ -21,9 +21,7 @@ class Evidence(NamedTuple):
     signals: np.ndarray  # (hotels, AHEAD, signals)
     held: np.ndarray  # (hotels, AHEAD, MEASURES)
     nights: np.ndarray  # (hotels, AHEAD, estimates) of the room nights still to come; NaN where there is none
-    rates: (
-        np.ndarray
-    )  # (hotels, AHEAD, 2, estimates) of log arrivals and log revenue for each of those nights
+    rates: np.ndarray  # (hotels, AHEAD, 2, estimates) of log arrivals and log revenue per night to come
 
 
 @dataclass(frozen=True)

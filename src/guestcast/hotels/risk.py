@@ -136,9 +136,7 @@ def _inputs(
     lead = (arrival - day_numbers(booked_on.fillna(rows["arrival"]))).clip(min=0)[drawn] * dated
     left = (arrival[drawn] - morning).clip(0, lead) * timed
     nights = (day_numbers(rows["departure"]) - arrival)[drawn]
-    guest = rows.reindex(columns=["repeat_guest", "previous_cancellations"]).to_numpy(float, na_value=0)[
-        drawn
-    ]
+    guest = rows.reindex(columns=["repeat_guest", "previous_cancellations"]).to_numpy(float, na_value=0)
     party = np.bincount(hotel.parties)[hotel.parties[drawn]] * dated
     numbers = [
         np.log1p(lead) / 1.5 - 2.5,
@@ -150,7 +148,7 @@ def _inputs(
         np.log1p(nights) * 2 - 2.5,
         np.log1p(party) - 1,
         np.log(rows["rooms"].to_numpy(float, na_value=1)[drawn].clip(min=1)) * timed,
-        *(guest > 0).T,
+        *(guest[drawn] > 0).T,
         dated,
         np.full(len(drawn), timed),
     ]

@@ -29,12 +29,12 @@ def can_rewind(hotel: Property, morning: pd.Timestamp) -> bool:
     rows = hotel.bookings
     cancelled = (rows["arrival"] >= morning) & (rows["status"] == "cancelled")
     return (
-        _has_booking_dates(hotel, morning)
+        has_booking_dates(hotel, morning)
         and not dates_in(rows, "cancelled_on")[cancelled].isna().mean() > 0.1
     )
 
 
-def _has_booking_dates(hotel: Property, morning: pd.Timestamp) -> bool:
+def has_booking_dates(hotel: Property, morning: pd.Timestamp) -> bool:
     booked_on = dates_in(hotel.bookings, "booked_on")
     return bool(
         (booked_on < morning).any() and booked_on[hotel.bookings["arrival"] >= morning].notna().mean() >= 0.5
@@ -64,8 +64,13 @@ def net_pickup_last_year(hotel: Property, days: pd.DatetimeIndex) -> dict[str, n
     morning, rows = hotel.today - A_YEAR, hotel.bookings
     late = hotel.outcomes["arrivals"].to_numpy() & ~known_by(rows, morning).to_numpy()
     daily = by_day(rows, {name: amount * late for name, amount in hotel.amounts.items()}, earlier)
-    undated = 0 if _has_booking_dates(hotel, morning) else np.nan
+    undated = 0 if has_booking_dates(hotel, morning) else np.nan
     return {name: by_month(values[0], earlier) + unknown[name] + undated for name, values in daily.items()}
+
+
+def has_last_year(hotel: Property, days: pd.DatetimeIndex) -> np.ndarray:
+    """For each month, whether the final figures of a year earlier are known."""
+    return ~np.isnan(_a_year_before(hotel, days)[1]["arrivals"])
 
 
 def _a_year_before(hotel: Property, days: pd.DatetimeIndex) -> tuple[pd.DatetimeIndex, dict[str, np.ndarray]]:

@@ -122,3 +122,7 @@ def by_day(
 def by_month(daily: np.ndarray, days: pd.DatetimeIndex) -> np.ndarray:
     """Sum the last axis over calendar months. `days` starts on the first of a month."""
     return np.add.reduceat(daily, np.flatnonzero(days.day == 1), axis=-1, dtype=float)
+
+
+def share_of_month(daily: np.ndarray, days: pd.DatetimeIndex) -> np.ndarray:
+    return by_month(daily, days) / by_month(np.ones(len(days)), days)

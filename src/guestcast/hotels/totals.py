@@ -12,8 +12,15 @@ from guestcast.hotels.capacity import available_rooms
 from guestcast.hotels.curves import AHEAD, MEASURES
 from guestcast.hotels.mix import Mix
 from guestcast.hotels.nightly import Books, Figures, Nightly
-from guestcast.hotels.rules import A_YEAR, by_rule, net_pickup_last_year
-from guestcast.hotels.stays import by_month
+from guestcast.hotels.rules import (
+    A_YEAR,
+    by_rule,
+    has_booking_dates,
+    has_last_year,
+    held_on,
+    net_pickup_last_year,
+)
+from guestcast.hotels.stays import by_month, share_of_month
 
 Paths = dict[str, np.ndarray]
 
@@ -24,8 +31,10 @@ MONTH_TO_MONTH, BETWEEN_MEASURES = 0.6, 0.8
 # The network is at its weakest on how long the guests to come will stay, so arrivals need the rule most.
 RULE_SHARES = {"arrivals": 0.3, "room_nights": 0.1, "revenue": 0.1}
 RULE_BOUND = 2.0  # in the network's expected errors
-# The network states its own error. With the rule beside it, real and simulated hotels needed only this much.
+# The network states its own error. Real and simulated hotels with a last year needed only this much of it.
 NARROWING = 0.63
+# Without booking dates, no group can be told from single guests. The losses expected are off by this share.
+UNDATED_LOSSES = 0.3
 
 
 def draw_ranks(random: np.random.Generator, months: int) -> Paths:
@@ -46,15 +55,15 @@ def draw_ranks(random: np.random.Generator, months: int) -> Paths:
 def from_curves(books: Books, nightly: Nightly, monthly: Paths, ranks: Paths) -> Paths:
     """The books and their pickup as far as they are trusted, and the monthly model for the rest."""
     days, happened = books.days, monthly_sums(books, books.happened(books.hotel.whole))
-    rest = _share_of_month(1 - books.trust, days) * _open_as_last_year(books)
+    rest = share_of_month(1 - books.trust, days) * _open_as_last_year(books)
     # The error of a few nights is a larger part of them than that of a month.
     short = (28 / by_month(books.ahead >= 0, days).clip(1, 28)) ** 0.3
-    shifts, ruled = _towards_last_years_pickup(books, nightly)
-    totals, scale = {}, short * np.where(ruled, NARROWING, 1)
+    shifts, cancelling = _towards_last_years_pickup(books, nightly), _error_of_cancelling(books)
+    totals, scale = {}, short * np.where(has_last_year(books.hotel, days), NARROWING, 1)
     for name, daily in nightly.total.items():
-        variance = by_month(books.trust**2 * books.doubt[name], days)
-        error = np.hypot(scale * by_month(books.trust * nightly.error[name], days), 0.8 * np.sqrt(variance))
-        middle = by_month(books.trust * daily, days) + shifts[name] * _share_of_month(books.trust, days)
+        of_pickup = scale * by_month(books.trust * nightly.error[name], days)
+        error = np.hypot(of_pickup, cancelling[name])
+        middle = by_month(books.trust * daily, days) + shifts[name] * share_of_month(books.trust, days)
         paths = _spread(middle, error, happened[name][0], ranks[name])
         if name in monthly:
             paths += rest[:, None] * reordered(monthly[name], ranks[name])
@@ -64,8 +73,19 @@ def from_curves(books: Books, nightly: Nightly, monthly: Paths, ranks: Paths) ->
     return totals
 
 
-def _towards_last_years_pickup(books: Books, nightly: Nightly) -> tuple[Figures, np.ndarray]:
-    """How far each month moves towards the additive pickup rule, and which months have that rule.
+def _error_of_cancelling(books: Books) -> Figures:
+    """Each month's mean absolute error from not knowing which of the bookings held will stay."""
+    hotel, days = books.hotel, books.days
+    blind = 0 if has_booking_dates(hotel, hotel.today) else UNDATED_LOSSES
+    errors = {}
+    for name, booked in held_on(hotel, hotel.today, days, hotel.whole).items():
+        lost = by_month(books.trust * (booked[0] - books.held[name]), days)
+        errors[name] = 0.8 * np.sqrt(by_month(books.trust**2 * books.doubt[name], days) + (blind * lost) ** 2)
+    return errors
+
+
+def _towards_last_years_pickup(books: Books, nightly: Nightly) -> Figures:
+    """How far each month moves towards the additive pickup rule.
 
     The rule errs in other ways than the network, but wildly after a freak year, so its pull is bounded.
     """
@@ -80,7 +100,7 @@ def _towards_last_years_pickup(books: Books, nightly: Nightly) -> tuple[Figures,
         shifts[name] = (
             RULE_SHARES[name] * np.nan_to_num(rule - by_month(daily, days)).clip(-bound, bound) * whole
         )
-    return shifts, ~np.isnan(net["arrivals"])
+    return shifts
 
 
 def from_rule(rule: str, books: Books, monthly: Paths, ranks: Paths) -> tuple[Paths, np.ndarray]:
@@ -119,11 +139,13 @@ def with_counts(books: Books, totals: Paths, mix: Mix, ranks: Paths) -> Paths:
     whole, arrivals = books.hotel.whole, totals["arrivals"]
     happened, held = (monthly_sums(books, daily(whole)) for daily in (books.happened, books.expected))
     to_come = (arrivals[:, 0] - held["arrivals"][0]).clip(min=0)
-    counts = {}
-    for name, own_error in {"cancellations": 0.15, "no_shows": 0.35}.items():
+    counts, scatter = {}, mix.scatter(whole)
+    unbooked = to_come / arrivals[:, 0].clip(min=1e-9)
+    for name, least_error in {"cancellations": 0.15, "no_shows": 0.35}.items():
         expected = held[name][0] + to_come * mix.per_arrival(name)
         undecided = expected - happened[name][0]
         parties = by_month(books.doubt["arrivals"], books.days) * (name == "cancellations")
+        own_error = np.maximum(least_error, scatter[name] * unbooked)
         error = np.sqrt((own_error * undecided) ** 2 + 0.64 * (undecided.clip(min=0) + parties))
         counts[name] = _spread(expected, error, happened[name][0], ranks[name])
     counts["bookings"] = arrivals + counts["cancellations"] + counts["no_shows"]
@@ -152,10 +174,6 @@ def _spread(total: np.ndarray, error: np.ndarray, floor: np.ndarray, ranks: np.n
 def _open_as_last_year(books: Books) -> np.ndarray:
     """The part of each month's demand that is left by closures which the monthly model has not seen."""
     earlier = pd.date_range(books.days[0] - A_YEAR, books.days[0], inclusive="left")
-    before = _share_of_month(available_rooms(books.hotel, earlier, books.settings) > 0, earlier)
-    now = _share_of_month(books.available > 0, books.days)
+    before = share_of_month(available_rooms(books.hotel, earlier, books.settings) > 0, earlier)
+    now = share_of_month(books.available > 0, books.days)
     return np.minimum(1, now / np.resize(before, len(now)).clip(min=1e-9))
-
-
-def _share_of_month(daily: np.ndarray, days: pd.DatetimeIndex) -> np.ndarray:
-    return by_month(daily, days) / by_month(np.ones(len(days)), days)
