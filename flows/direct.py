@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import date
-from importlib import import_module
 from uuid import UUID
 
 from guestcast.errors import GuestcastError, UsageError
@@ -25,15 +24,13 @@ def orchestrated(workspace: Workspace) -> Iterator[None]:
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     os.environ.setdefault("PREFECT_INTERNAL_LOGGING_LEVEL", "CRITICAL")
     logging.raiseExceptions = False  # or each line that cannot be sent to the server prints an error
-    # The lock comes first, so that two first runs do not both set up Prefect's database.
+    # The lock comes first, so that a run that waits its turn holds no server meanwhile.
     with workspace.locked(), ExitStack() as stack:
         if _has_server():
             # With Prefect's five, each of a run's last reports to a server that has gone would take a minute.
             os.environ.setdefault("PREFECT_CLIENT_MAX_RETRIES", "2")
         else:
-            server = stack.enter_context(temporary_server(workspace))
-            import_module("guestcast.flows.scheduled")
-            server.wait()
+            stack.enter_context(temporary_server(workspace))
             stack.callback(_flush)
         with _explaining_a_lost_server():
             yield

@@ -1,19 +1,20 @@
-"""A Prefect server for a workspace. Nothing here imports Prefect, which reads its settings on import."""
+"""A Prefect server for a workspace. Prefect reads its settings on import, so it is imported late."""
 
 import os
-import shutil
 import socket
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
-from importlib.metadata import version
+from importlib import import_module
 from pathlib import Path
+from urllib.request import getproxies
 
 import requests
 
 from guestcast.errors import GuestcastError
+from guestcast.flows import history
 from guestcast.flows.tether import tethered
 from guestcast.workspace import Workspace
 
@@ -44,21 +45,10 @@ class Server:
     api_url: str
     home: Path
 
-    def wait(self) -> None:
-        deadline = time.monotonic() + STARTUP_SECONDS
-        while not answers(self.api_url):
-            if self.process.poll() is not None or time.monotonic() > deadline:
-                raise GuestcastError(
-                    f"The Prefect server did not start; {self.home / 'server.log'} says why. "
-                    f"{self.home} holds only the dashboard's history, and may be deleted."
-                )
-            time.sleep(0.05)
-        _marker(self.home).write_text(version("prefect"))
-
 
 def use_defaults(workspace: Workspace) -> None:
     """Telemetry off, and the dashboard's history inside the workspace, unless the user says otherwise."""
-    for name, value in (DEFAULTS | {"PREFECT_HOME": str(_own_home(workspace))}).items():
+    for name, value in (DEFAULTS | {"PREFECT_HOME": str(workspace.prefect_home)}).items():
         os.environ.setdefault(name, value)
 
 
@@ -71,50 +61,43 @@ def answers(api_url: str, seconds: float = 10) -> bool:
         return False
 
 
-@contextmanager
-def temporary_server(workspace: Workspace) -> Iterator[Server]:
+def temporary_server(workspace: Workspace) -> AbstractContextManager[Server]:
     with socket.create_server((LOOPBACK, 0)) as probe:
         port = probe.getsockname()[1]
-    with starting_server(workspace, LOOPBACK, port, TEMPORARY) as server:
+    return running_server(workspace, LOOPBACK, port, TEMPORARY)
+
+
+@contextmanager
+def running_server(workspace: Workspace, host: str, port: int, settings: dict[str, str]) -> Iterator[Server]:
+    """Start a server, and point this process at it."""
+    home = Path(os.environ["PREFECT_HOME"]).expanduser()
+    home.mkdir(parents=True, exist_ok=True)
+    api_url = _point_at(host, port)
+    arguments = ["--factory", "guestcast.flows.app:create_app", "--host", host, "--port", str(port)]
+    with ExitStack() as stack:
+        with history.opening(workspace, home) as upkeep, (home / "server.log").open("wb") as output:
+            uvicorn = tethered(
+                "uvicorn", [*arguments, "--log-level", "warning"], os.environ | settings | upkeep, output
+            )
+            server = Server(stack.enter_context(uvicorn), api_url, home)
+            import_module("guestcast.flows.scheduled")  # takes as long as the start, so they share the time
+            _wait_for(server)
         yield server
 
 
-@contextmanager
-def starting_server(workspace: Workspace, host: str, port: int, settings: dict[str, str]) -> Iterator[Server]:
-    """Point this process at a new server. It starts beside the caller's imports, who then calls `wait`."""
-    home = Path(os.environ["PREFECT_HOME"]).expanduser()
-    if home == _own_home(workspace) and not _marker(home).exists():
-        shutil.rmtree(home, ignore_errors=True)  # a first start that was killed leaves half a database
-    home.mkdir(parents=True, exist_ok=True)
-    address = LOOPBACK if host in ("0.0.0.0", "localhost") else "[::1]" if host in ("::", "::1") else host
-    os.environ["PREFECT_API_URL"] = api_url = f"http://{address}:{port}/api"
+def _point_at(host: str, port: int) -> str:
+    address = {"0.0.0.0": LOOPBACK, "localhost": LOOPBACK, "::": "::1"}.get(host, host)
+    bypassed = ",".join(filter(None, [getproxies().get("no"), address]))
+    os.environ.update(NO_PROXY=bypassed, no_proxy=bypassed)
     if password := os.environ.get(PASSWORD):
         os.environ["PREFECT_API_AUTH_STRING"] = password
-    os.environ["NO_PROXY"] = ",".join(filter(None, [os.environ.get("NO_PROXY"), address]))
-    if home == _own_home(workspace):
-        settings = settings | _housekeeping(workspace)
-    arguments = ["--factory", "guestcast.flows.app:create_app", "--host", host, "--port", str(port)]
-    with (
-        (home / "server.log").open("wb") as output,
-        tethered("uvicorn", [*arguments, "--log-level", "warning"], os.environ | settings, output) as process,
-    ):
-        yield Server(process, api_url, home)
+    os.environ["PREFECT_API_URL"] = f"http://{f'[{address}]' if ':' in address else address}:{port}/api"
+    return os.environ["PREFECT_API_URL"]
 
 
-def _housekeeping(workspace: Workspace) -> dict[str, str]:
-    """Never for a PREFECT_HOME of the user's, which holds other flows' history too."""
-    marker = _marker(_own_home(workspace))
-    migrated = marker.exists() and marker.read_text() == version("prefect")
-    return {
-        "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": str(not migrated),
-        "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
-        "PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD": f"P{31 * workspace.configuration.keep.months}D",
-    }
-
-
-def _own_home(workspace: Workspace) -> Path:
-    return workspace.state / "prefect"
-
-
-def _marker(home: Path) -> Path:
-    return home / "started-with"
+def _wait_for(server: Server) -> None:
+    deadline = time.monotonic() + STARTUP_SECONDS
+    while not answers(server.api_url):
+        if server.process.poll() is not None or time.monotonic() > deadline:
+            raise GuestcastError(f"The Prefect server did not start; {server.home / 'server.log'} says why.")
+        time.sleep(0.05)

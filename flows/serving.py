@@ -6,11 +6,10 @@ import os
 import signal
 import socket
 import time
-from importlib import import_module
 from pathlib import Path
 
 from guestcast.errors import GuestcastError, UsageError
-from guestcast.flows.server import PASSWORD, starting_server, use_defaults
+from guestcast.flows.server import PASSWORD, running_server, use_defaults
 from guestcast.flows.tether import tethered
 from guestcast.pipeline.failures import notify_of_failure
 from guestcast.workspace import Workspace
@@ -26,10 +25,10 @@ def serve(workspace: Workspace, host: str, port: int) -> None:
     os.environ[Workspace.VARIABLE] = str(workspace.folder)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     log.info("Starting the Prefect server.")
-    with starting_server(workspace, host, port, _server_settings()) as server:
-        deployments = import_module("guestcast.flows.deployments")
-        server.wait()
-        deployments.deploy(workspace.configuration.schedule, WORK_POOL)
+    with running_server(workspace, host, port, _server_settings()) as server:
+        from guestcast.flows.deployments import deploy  # Prefect reads its settings on import
+
+        deploy(workspace.configuration.schedule, WORK_POOL)
         arguments = f"--no-prompt worker start --pool {WORK_POOL} --name guestcast --limit 1".split()
         with tethered("prefect", arguments, os.environ) as worker:
             schedule = workspace.configuration.schedule

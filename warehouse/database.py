@@ -32,6 +32,8 @@ STORAGE_FAULTS = (
     duckdb.SerializationException,
     duckdb.TransactionException,
 )
+RESTORE = "`guestcast restore` brings back a backup"
+REPUBLISH = "delete it, and the next `guestcast run` publishes it again"
 
 
 class StorageError(GuestcastError):
@@ -39,14 +41,15 @@ class StorageError(GuestcastError):
 
 
 @contextmanager
-def connect(path: Path, read_only: bool = False) -> Iterator[Database]:
-    with storage_faults(path.name), duckdb.connect(path, read_only=read_only, config=SETTINGS) as db:
+def connect(path: Path, read_only: bool = False, repair: str = RESTORE) -> Iterator[Database]:
+    with storage_faults(path.name, repair), duckdb.connect(path, read_only=read_only, config=SETTINGS) as db:
         db.execute("SET enable_progress_bar = false")
         yield db
 
 
 @contextmanager
-def storage_faults(what: str) -> Iterator[None]:
+def storage_faults(what: str, repair: str = RESTORE) -> Iterator[None]:
+    """`repair` is what to do if the file is damaged."""
     try:
         yield
     except duckdb.Error as error:
@@ -54,10 +57,10 @@ def storage_faults(what: str) -> Iterator[None]:
         if not isinstance(error, STORAGE_FAULTS) and type(error) is not duckdb.Error:
             raise
         cause = str(error).splitlines()[0]
-        raise StorageError(f"{what} could not be used. {_fix(cause)} DuckDB says: {cause}") from error
+        raise StorageError(f"{what} could not be used. {_fix(cause, repair)} DuckDB says: {cause}") from error
 
 
-def _fix(cause: str) -> str:
+def _fix(cause: str, repair: str) -> str:
     cause = cause.lower()
     if any(words in cause for words in ("no space left", "file too large", "quota")):
         return "The disk is full: free some space and run again."
@@ -67,7 +70,7 @@ def _fix(cause: str) -> str:
         return "There is too much data for one step: split the largest source in two."
     if "lock" in cause.split():
         return "Another program has it open: close it, and point BI tools at published/ instead."
-    return "It seems damaged, and was left as it is: `guestcast restore` brings back a backup."
+    return f"It seems damaged, and was left as it is: {repair}."
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from guestcast.errors import GuestcastError
-from guestcast.warehouse.database import Database, connect, records
+from guestcast.warehouse.database import REPUBLISH, Database, connect, records
 from guestcast.workspace import Workspace
 
 
@@ -13,7 +13,7 @@ from guestcast.workspace import Workspace
 def published_copy(workspace: Workspace) -> Iterator[Database]:
     if not workspace.published_database.exists():
         raise GuestcastError("Nothing has been published yet. Start with `guestcast run`.")
-    with connect(workspace.published_database, read_only=True) as db:
+    with connect(workspace.published_database, read_only=True, repair=REPUBLISH) as db:
         yield db
 
 

@@ -12,7 +12,15 @@ import duckdb
 
 from guestcast.warehouse.backups import log_of
 from guestcast.warehouse.catalogue import Mart, read_marts
-from guestcast.warehouse.database import Database, StorageError, insert, literal, scalar, storage_faults
+from guestcast.warehouse.database import (
+    REPUBLISH,
+    Database,
+    StorageError,
+    insert,
+    literal,
+    scalar,
+    storage_faults,
+)
 
 # BI drivers bundle old DuckDB versions, which cannot open the current format.
 OLDEST_READER = "v1.0.0"
@@ -31,7 +39,7 @@ def publish(db: Database, target: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     marts = read_marts()
     staged = staging / target.name
-    with storage_faults("The published copy"):
+    with storage_faults("The published copy", REPUBLISH):
         level = scalar(db, "SELECT signature FROM published_copy") == _signature(target, marts)
         outdated = [mart for mart in marts if mart.name in JOURNAL or not level]
         db.execute("DELETE FROM published_copy")

@@ -56,6 +56,10 @@ class Workspace:
         return self.state / "scratch"
 
     @property
+    def prefect_home(self) -> Path:
+        return self.state / "prefect"
+
+    @property
     def last_failure(self) -> Path:
         """Why a run last failed as a whole, which the published copy cannot say."""
         return self.state / "last-failure"

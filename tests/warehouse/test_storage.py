@@ -193,3 +193,14 @@ def test_old_weights_and_logs_are_pruned_but_not_pinned_models_or_history(folder
     assert query(folder, "SELECT has_weights FROM models") == [(False,)] * 3 + [(True,)] * 2
     assert query(folder, "SELECT DISTINCT load_id FROM checks ORDER BY 1") == [(2,), (3,), (4,), (5,)]
     assert value(folder, "SELECT count(*) FROM forecast_history") == 6 * 12
+
+
+def test_a_damaged_published_copy_is_no_reason_to_restore(folder, capsys):
+    published, before = folder / "published" / "guestcast.duckdb", forecasts(folder)
+    published.unlink()
+    published.write_bytes(bytes(100_000))
+
+    assert main(["status", "--workspace", str(folder)]) == 1
+    assert "the next `guestcast run` publishes it again" in capsys.readouterr().err
+    step_through(folder, "2019-05-21")
+    assert forecasts(folder) == before

@@ -17,6 +17,7 @@ from support.processes import (
     prefect_server,
 )
 from support.publisher import publisher
+from support.scripted_server import reply, serving, silence, trickle
 from support.workspaces import arrivals, drop, make_workspace, query, step_through, value
 
 pytestmark = pytest.mark.slow
@@ -148,17 +149,44 @@ def test_the_server_goes_away_during_a_run_and_stays_away(tmp_path):
     assert "does not answer" in done.stderr
 
 
-def test_one_failed_source_does_not_stop_another(tmp_path, server):
-    folder = with_a_month_waiting(tmp_path)
-    with (folder / "guestcast.toml").open("a") as configuration:
-        configuration.write('[sources.other]\nkind = "arrivals"\npath = "other.csv"\n')
-    (folder / "other.csv").write_text("series,month,value\nFaro,2019-01,5\nFaro,2019-01,6\n")
+def test_sources_that_hang_trickle_break_off_or_are_refused_stop_no_other(tmp_path, server):
+    march, april = reply(arrivals("2019-03")), reply(arrivals("2019-04"))
+    faults = {
+        "broken": reply(arrivals("2019-04")[:-25], Content_Length=len(arrivals("2019-04"))),
+        "hung": silence,
+        "refused": reply("series,month,value\nFaro,2019-01,5\nFaro,2019-01,6\n"),
+        "slow": trickle(b"HTTP/1.1 200 OK\r\n\r\n" + arrivals("2019-04").encode()),
+    }
+    folder = make_workspace(tmp_path)
+    with ExitStack() as stack, (folder / "guestcast.toml").open("a", buffering=1) as configuration:
+        for name, fault in faults.items():
+            office = stack.enter_context(serving(march, fault, april))
+            configuration.write(
+                f'[sources.{name}]\nkind = "arrivals"\nurl = "{office.url}"\nmodel = "seasonal_naive"\n'
+                "retries = 0\ntimeout_seconds = 2\ndeadline_seconds = 3\n"
+            )
+        step_through(folder, "2019-04-20")
+        drop(folder, "a.csv", arrivals("2019-04"))
 
-    assert_fails_plainly(
-        guestcast("run", "--workspace", folder, env=server), "other: FAILED. other.csv was refused"
-    )
+        assert_fails_plainly(guestcast("run", "--workspace", folder, env=server), "hung: FAILED.")
+        assert query(folder, "SELECT source, state, origin FROM sources") == sorted(
+            [("main", "stale", APRIL), *((name, "failed", MARCH) for name in faults)]
+        )
+        step_through(folder, "2019-05-20")
     assert value(folder, ORIGIN) == APRIL
-    assert query(folder, "SELECT source FROM sources WHERE state = 'failed'") == [("other",)]
+
+
+def test_a_damaged_dashboard_history_and_a_proxy_are_in_no_runs_way(tmp_path, demo_workspace):
+    folder = with_a_month_waiting(tmp_path)
+    database = shutil.copytree(demo_workspace / "state/prefect", folder / "state/prefect") / "prefect.db"
+    for file in database.parent.glob("prefect.db*"):
+        file.write_bytes(file.read_bytes()[:8192])
+
+    with serving(reply(status=502)) as proxy:
+        done = guestcast("run", "--workspace", folder, env={"http_proxy": proxy.url, "no_proxy": "intranet"})
+    assert (done.returncode, value(folder, ORIGIN)) == (0, APRIL), done.stdout + done.stderr
+    assert "history is damaged" in done.stderr
+    assert proxy.requests == []
 
 
 def test_a_report_that_cannot_be_written_fails_the_run_on_the_record(tmp_path, server):

@@ -24,7 +24,6 @@ def test_a_temporary_server_prunes_old_runs_and_answers_only_to_its_own_name(
 
     use_defaults(workspace)
     with temporary_server(workspace) as server:
-        server.wait()
         eventually(lambda: ask_prefect(server.api_url, "flow_runs/count") == 2, 60)
         replies = {
             name: requests.get(f"{server.api_url}/health", headers={"Host": name}, timeout=30).status_code
