@@ -87,6 +87,14 @@ def test_the_remote_chance_of_a_reopening_stays_out_of_the_figures():
     assert rows.p90.tolist() == pytest.approx([900, 300, 1200])
 
 
+def test_a_remainder_that_has_gone_is_not_forecast_to_return():
+    wide = markets({"A": 9000, "B": 5000, "C": 3000})
+    shown = wide.assign(Total=wide.sum(axis=1), C=wide.C["2024-07":])
+    outlook = predicted(panel_of(shown))
+    assert outlook.forecast.rows.query("series == 'Rest of Total'").upper_95.max() < 1e-6
+    assert_adds_up(outlook)
+
+
 def test_the_published_total_wins_over_parts_that_exceed_it():
     wide = markets({"A": 9000, "B": 5000, "C": 3000})
     wide["Total"] = (wide.sum(axis=1) * 0.96).round()

@@ -61,12 +61,16 @@ def reconcile(base: Forecast, hierarchy: Hierarchy, drivers: pd.DataFrame | None
     if hierarchy.parts.empty:
         return base
     summing = summing_of(hierarchy.series, hierarchy.parts, base.rows)
+    owners = rows_in(hierarchy.series, base.rows)
     is_leaf, totals = summing.matrix.sum(axis=0) > 0, np.flatnonzero(summing.is_total)
     # A total's own forecast knows nothing of a regressor that was given for just one of its parts.
     driven = hierarchy.series["series"].isin([] if drivers is None else drivers["series"]).to_numpy()
     informed = (summing.matrix @ driven == 0) | driven
     expected, variances = _moments(base, summing)
     variances[hierarchy.exceeded] = 0
+    # To a model, a remainder that has gone looks like a closed market, which may reopen.
+    expected[hierarchy.dormant] = variances[hierarchy.dormant] = 0
+    base.paths[hierarchy.dormant[owners]] = 0
     levelled = _levelled(expected, summing, is_leaf, informed, hierarchy.exceeded)
     actuals, counted = _known(hierarchy, summing.months)
     forecast, paths = base.rows["forecast"].to_numpy(float, copy=True), base.paths
@@ -85,7 +89,7 @@ def reconcile(base: Forecast, hierarchy: Hierarchy, drivers: pd.DataFrame | None
         forecast[own] = figures
         forecast[above[is_open]] = (matrix @ figures + reported)[is_open]
         paths[above[is_open]] = (matrix @ paths[own] + reported[:, None])[is_open]
-    inside = (is_leaf | summing.is_total)[rows_in(hierarchy.series, base.rows)]
+    inside = (is_leaf | summing.is_total)[owners]
     return Forecast(_with_quantiles(base.rows.assign(forecast=forecast), paths, inside), paths)
 
 

@@ -25,6 +25,7 @@ class Hierarchy:
     actuals: pd.DataFrame  # as in Outlook
     history: pd.DataFrame  # the actuals, and estimates of computed series where one of their parts has a hole
     exceeded: np.ndarray  # for each of `series`: whether its parts usually exceed it
+    dormant: np.ndarray  # likewise: whether it is a remainder that the parts no longer leave
     notes: tuple[str, ...]
 
 
@@ -34,7 +35,7 @@ def find_hierarchy(panel: Panel, source: Totals) -> Hierarchy:
     grid = _grid(panel)
     declared.check_names(source, grid.keys["series"], panel.dimensions)
     series, parts, actuals, history, notes = [], [], [observations], [observations], []
-    exceeded = []
+    all_nodes = []
     first_listed = _first_listed(observations, grid)
     measures = grid.keys.groupby("measure", sort=False).indices
     for measure, rows in measures.items():
@@ -42,7 +43,7 @@ def find_hierarchy(panel: Panel, source: Totals) -> Hierarchy:
         cells, members = _cells(own, panel.dimensions, source, names.is_additive(measure))
         nodes = build_tree(cells, own.keys["series"].tolist(), members, own.values, first_listed[rows])
         series.append(_series(nodes, cells, measure, grid.months))
-        exceeded += [node.exceeded for node in nodes]
+        all_nodes += nodes
         parts += [(total.name, measure, leaf.name) for total in nodes for leaf in total.leaves]
         if derived := [node for node in nodes if not node.published]:
             actuals.append(_observations(derived, [node.values for node in derived], measure, grid.months))
@@ -53,7 +54,8 @@ def find_hierarchy(panel: Panel, source: Totals) -> Hierarchy:
         parts=pd.DataFrame(parts, columns=["total", "measure", "leaf"], dtype="str"),
         actuals=_joined(actuals),
         history=_joined(history),
-        exceeded=np.array(exceeded),
+        exceeded=np.array([node.exceeded for node in all_nodes]),
+        dormant=np.array([node.dormant for node in all_nodes]),
         notes=tuple(notes),
     )
 

@@ -24,7 +24,8 @@ class Node:
     leaves: list["Node"] = field(default_factory=list)
     gap: np.ndarray | None = None  # a published total less its published parts
     remainder: "Node | None" = None
-    exceeded: bool = False
+    exceeded: bool = False  # a total whose parts usually come to more
+    dormant: bool = False  # a remainder that has held nothing but rounding for a year
 
     @property
     def is_apart(self) -> bool:
@@ -154,7 +155,9 @@ class _Tree:
             total.leaves, total.gap = [], None
             return None
         values[shared], history[shared] = 0, 0
-        total.remainder = Node(f"Rest of {total.name}", total.cell, False, values, history)
+        year = np.flatnonzero(np.isfinite(total.values - summed))[-ENDED_AFTER_MONTHS:]
+        dormant = not falls_short(total.values[year], summed[year], len(total.leaves))
+        total.remainder = Node(f"Rest of {total.name}", total.cell, False, values, history, dormant=dormant)
         return total.remainder
 
     def _claimed_elsewhere(self, cell: Cell) -> np.ndarray:
