@@ -32,6 +32,7 @@ def test_figures_read_as_people_write_them(value, measure, full, rounded, signed
         (110, 100, "arrivals", "+10.0%"),
         (99.99, 100, "arrivals", "0.0%"),
         (3533.5, 100, "arrivals", "+3,434%"),
+        (3_791_937, 1, "arrivals", "–"),
         (5, 0, "arrivals", "–"),
         (5, math.nan, "arrivals", "–"),
         (0.6, 0.8, "occupancy", "−20.0 pts"),

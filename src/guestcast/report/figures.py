@@ -1,6 +1,5 @@
 """Numbers, dates and measures as readers write them."""
 
-import math
 from datetime import date
 from typing import Any
 
@@ -11,6 +10,7 @@ from guestcast.report.contents import Contents
 
 MISSING, MINUS = "–", "−"
 SMALLEST = 0.0005  # anything less is shown as 0, and has no growth
+MOST_GROWTH = 1000  # times; beyond that, it grew from nothing
 MEASURE_NAMES = {"adr": "Average daily rate", "revpar": "RevPAR", "no_shows": "No-shows"}
 DECISIONS = {"keep": "kept", "update": "updated", "retrain": "trained in full"}
 SUBJECTS = {"arrivals": "visitor", "bookings": "hotel"}
@@ -38,6 +38,13 @@ def rounded(value: float, measure: str = "") -> str:
     return figure(float(f"{value:.3g}") if abs(value) >= 1000 else value, measure)
 
 
+def rounded_range(row: Any, measure: str) -> str:
+    """As in "8.70 to 8.97 million"."""
+    low, high = (rounded(end, measure) for end in (row.p10, row.p90))
+    unit = high.partition(" ")[2]
+    return f"{low.removesuffix(f' {unit}')} to {high}"
+
+
 def signed(value: float, measure: str = "") -> str:
     if pd.isna(value):
         return MISSING
@@ -54,7 +61,7 @@ def growth(now: float, before: float, measure: str = "") -> str:
     """In percent, but occupancy in points."""
     if measure == "occupancy":
         return signed(now - before, measure)
-    if not (before >= SMALLEST and math.isfinite(now)):
+    if not (before >= SMALLEST and now <= MOST_GROWTH * before):
         return MISSING
     return _with_plus(percent(now / before - 1, decimals=1 if now < 2 * before else 0))
 

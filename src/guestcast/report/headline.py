@@ -79,6 +79,4 @@ def _on_last_year(chapter: Chapter, measure: str, month: pd.Timestamp, value: fl
 
 
 def _range(row: Any) -> str:
-    low, high = (figures.rounded(end, row.measure) for end in (row.p10, row.p90))
-    unit = high.partition(" ")[2]
-    return f"80% range: {low.removesuffix(f' {unit}')} to {high}"
+    return f"80% range: {figures.rounded_range(row, row.measure)}"

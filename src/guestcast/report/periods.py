@@ -8,6 +8,7 @@ import pandas as pd
 from guestcast.contracts import SERIES_KEY
 from guestcast.report import figures
 from guestcast.report.contents import Chapter
+from guestcast.report.figures import SMALLEST
 from guestcast.sources.aliases import SEPARATOR
 
 PERIODS_LISTED = 3
@@ -95,4 +96,5 @@ class _Table:
             # Ranges do not add up, so what is left has none.
             rest = rest.assign(p10=np.nan, p90=np.nan, months_forecast=0)
             lines.append(Line(f"{others:,} more", self.measure, rest, depth + 1))
-        return lines
+        # A part that is nothing throughout is not worth a line.
+        return [total, *(line for line in lines[1:] if not line.periods["forecast"].lt(SMALLEST).all())]
