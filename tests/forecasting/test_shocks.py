@@ -86,3 +86,13 @@ def test_mistakes_in_a_declared_shock_are_named():
         Modelling(shocks=[{"first_month": "2012-13"}])
     with pytest.raises(UsageError, match="Atlantis"):
         fit(panel_of(demand()), Modelling(shocks=[{"first_month": "2012-05", "series": ["Atlantis"]}]))
+
+
+def test_a_late_series_follows_the_others_into_a_collapse_and_is_otherwise_left_alone():
+    def late(values):
+        rows = unadapted(panel_of({"late": values[0, :-3], **dict(zip("abcdefg", values[1:], strict=True))}))
+        return matrix(rows[rows.series == "late"])[0, :3]
+
+    values = demand(series=8)
+    assert late(values) == pytest.approx(values[0, -3:], rel=0.12)
+    assert (late(with_closure(values, 93, 3)) < 0.1 * values[0, -3:]).all()
