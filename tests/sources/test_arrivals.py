@@ -293,11 +293,12 @@ def test_a_series_that_only_resembles_a_rate_or_a_plan_is_kept(csv, labels, cell
     assert rows.series.unique().tolist() == labels
 
 
-def test_a_row_with_more_words_than_figures_is_not_lost_as_a_header(csv):
-    unfinished = ["Peru", 700, *["awaited"] * 2]
-    reading = csv([row[:4] for row in WIDE] + [unfinished])
+@pytest.mark.parametrize("turned", [False, True])
+def test_a_series_with_more_words_than_figures_is_not_lost_as_labels(csv, turned):
+    table = [WIDE[0][:5], ["Peru", 700, *["awaited"] * 3], *(row[:5] for row in WIDE[1:])]
+    reading = csv(list(zip(*table, strict=True)) if turned else table)
     assert figures(reading)["Peru", "2022-01"] == 700
-    assert reading.rejected.reason.tolist() == ['"awaited" is not a number'] * 2
+    assert reading.rejected.reason.tolist() == ['"awaited" is not a number'] * 3
 
 
 def test_what_is_skipped_is_reported(csv):

@@ -84,3 +84,8 @@ def test_drivers_are_long_or_wide(tmp_path):
     )
     with pytest.raises(RefusedFileError, match="lines 2 and 5 give two values for fx in 2024-01"):
         read_drivers(save(tmp_path / "d.csv", long + "fx,2024-01,1.2\n"))
+
+
+def test_a_column_of_remarks_is_no_driver(tmp_path):
+    drivers = read_drivers(save(tmp_path / "d.csv", "month,seats,Notes\n2024-01,1200,new route\n"))
+    assert drivers[["driver", "value"]].values.tolist() == [["seats", 1200]]

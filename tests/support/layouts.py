@@ -503,6 +503,36 @@ def long_with_ditto_marks_and_local_midnights_in_utc():
 
 
 @layout
+def months_down_and_years_over_markets_with_remarks():
+    header = [
+        ["Month", *(cell for year in YEARS for cell in (year, "", "", ""))],
+        ["", *MARKETS * 3, "Remarks"],
+    ]
+    rows = [
+        [NAMES[m - 1], *(n for year in YEARS for n in everyone(year, m)), "checked"] for m in range(1, 13)
+    ]
+    return [*header, *rows], panel()
+
+
+@layout
+def down_by_length_of_stay():
+    classes = dict(zip(MARKETS, ["Day visitors", "1-3 nights", "4-7 nights", "8+ nights"], strict=True))
+    rows = [[text, *everyone(*month)] for text, month in zip(iso(), MONTHS, strict=True)]
+    expected = {(classes[market], month): value for (market, month), value in panel().items()}
+    return [["Month", *classes.values()], *rows], expected
+
+
+@layout
+def long_with_whole_shares_under_an_unknown_word():
+    rows = [
+        [market, text, count(market, *month), round(100 * count(market, *month) / sum(everyone(*month)))]
+        for market in MARKETS
+        for text, month in zip(iso(), MONTHS, strict=True)
+    ]
+    return [["Market", "Month", "Arrivals", "Osuus"], *rows], panel()
+
+
+@layout
 def only_the_newest_month():
     return [["Market", "2024-12"], *([market, count(market, 2024, 12)] for market in MARKETS)], panel(
         months=MONTHS[-1:]

@@ -39,23 +39,26 @@ def validate_file(
     `files` says which `series` each earlier `file` held. Without it, they all came in one.
     """
     with naming_file(path):
-        reading = _screened(draft_file(path, source), source)
-        if stored is not None and stored.value.isna().all():
-            stored = None
-        if isinstance(reading.data, Book):
-            return reading if stored is None else _weighed_export(reading, reading.data, source, stored)
-        panel, notes = without_unfinished_months(reading.data, today)
-        reading = replace(reading, data=panel, notes=(*reading.notes, *notes))
-        if reading.released_on and reading.released_on > today and notes:
-            reading = replace(reading, released_on=today.replace(day=1))
-        if stored is None:
-            return _with_successions(reading, _joined(panel.observations, source), None)
-        panel = _sparing_stored_figures(
-            join_aliases(panel, _respelt(panel.observations.series, stored)), stored
-        )
+        reading = _finished(_screened(draft_file(path, source), source), today)
+        data = reading.data
+        if stored is None or stored.value.isna().all():
+            if isinstance(data, Book):
+                return reading
+            return _with_successions(reading, _joined(data.observations, source), None)
+        if isinstance(data, Book):
+            return _weighed_export(reading, data, source, stored)
         if files is None:
             files = pd.DataFrame({"file": path.name, "series": stored.series.unique()})
-        return _weighed_panel(replace(reading, data=panel), panel, source, stored, files, path.name)
+        return _weighed_panel(reading, data, source, stored, files, path.name)
+
+
+def _finished(reading: Reading, today: date) -> Reading:
+    if isinstance(reading.data, Book):
+        return reading
+    panel, notes = without_unfinished_months(reading.data, today)
+    if notes and reading.released_on and reading.released_on > today:  # it was dated by the months left out
+        reading = replace(reading, released_on=today.replace(day=1))
+    return replace(reading, data=panel, notes=(*reading.notes, *notes))
 
 
 def _screened(draft: Draft, source: Source) -> Reading:
@@ -80,6 +83,8 @@ def _weighed_export(reading: Reading, export: Book, source: Source, stored: pd.D
 def _weighed_panel(
     reading: Reading, panel: Panel, source: Source, stored: pd.DataFrame, files: pd.DataFrame, name: str
 ) -> Reading:
+    panel = _sparing_stored_figures(join_aliases(panel, _respelt(panel.observations.series, stored)), stored)
+    reading = replace(reading, data=panel)
     new, stored = _joined(panel.observations, source), _joined(stored, source)
     if source.aliases:
         names = {series: aliased(series, source.aliases) for series in files.series.unique()}

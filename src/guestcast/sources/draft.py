@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -40,3 +42,11 @@ def some_of(names: Iterable[object]) -> str:
 def spread(values: pd.Series, positions: np.ndarray) -> pd.Series:
     """What was worked out for each distinct text, for each cell."""
     return values.take(positions).reset_index(drop=True)
+
+
+def as_text(cells: dict[str, pd.Series]) -> list[str]:
+    """Each row as `name=cell, name=cell`, without its empty cells."""
+    texts = [
+        (f", {name}=" + cell.astype("str").str.removesuffix(".0")).fillna("") for name, cell in cells.items()
+    ]
+    return reduce(add, texts).str.removeprefix(", ").tolist()

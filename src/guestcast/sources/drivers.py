@@ -6,6 +6,7 @@ import pandas as pd
 
 from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import DecimalMark
+from guestcast.sources.arrivals.words import REMARK
 from guestcast.sources.cells.headers import Records
 from guestcast.sources.typed_tables import (
     column_among,
@@ -53,7 +54,11 @@ def _long_rows(records: Records) -> pd.DataFrame:
     if driver and value:
         refuse_rows(records, records.column(driver) == "", "has no driver")
         return keys.assign(driver=texts_in(records, driver), value=figures_in(records, value, decimal).value)
-    names = [name for name in dict.fromkeys(records.header) if name and name not in (month, series)]
+    names = [
+        name
+        for name in dict.fromkeys(records.header)
+        if name and name not in (month, series) and not REMARK(name)
+    ]
     if driver or not names:
         raise RefusedFileError(
             "it needs the columns driver, month and value, or month and one for each driver."

@@ -127,7 +127,7 @@ def _corner(table: Table, row: int) -> str:
     """
     cells = [column for column in table.stub if table.sheet.kinds[row, column] != EMPTY]
     text = table.sheet.cell(row, cells[0]) if len(cells) == 1 else ""
-    named = words.REMARK(text) or words.CODE(text) or words.UNIT(text)
+    named = (words.REMARK(text) or words.CODE(text) or words.UNIT(text)) and cells[0] < table.values[0]
     below = table.sheet.kinds[table.header[table.header > row]][:, cells].any()
     return text if (named and len(table.header) > 1) or below else ""
 

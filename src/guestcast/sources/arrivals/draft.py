@@ -21,7 +21,7 @@ from guestcast.sources.arrivals.unfinished import keeping
 from guestcast.sources.arrivals.workbook import read_tables
 from guestcast.sources.cells.grid import Grid
 from guestcast.sources.cells.headers import is_among, name_key
-from guestcast.sources.draft import Draft, some_of, spread
+from guestcast.sources.draft import Draft, as_text, some_of, spread
 from guestcast.sources.layouts import optional_filters
 from guestcast.sources.release_dates import arrivals_release_date, undated_name
 from guestcast.sources.rules import OBSERVATION_RULES, REJECTED_FLAG
@@ -186,10 +186,7 @@ def _show(rows: pd.DataFrame) -> list[str]:
         "month": rows.month.dt.strftime("%Y-%m"),
         "value": rows.value,
     }
-    text = pd.Series("", rows.index, dtype="str")
-    for name, cell in cells.items():
-        text += (f", {name}=" + cell.astype("str").str.removesuffix(".0")).fillna("")
-    return text.str.removeprefix(", ").tolist()
+    return as_text(cells)
 
 
 def _with_rejected_starts(rows: pd.DataFrame, rejected: pd.DataFrame) -> pd.DataFrame:

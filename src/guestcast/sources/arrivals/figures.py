@@ -47,7 +47,7 @@ def read_table(
     calendar = read_calendar(months, lines, context, skips, layout)
     lines = told_apart(calendar, skips)
     _skip_unnamed(skips, lines, months.axis)
-    skip_unlabelled_rates(skips, months, lines, layout)
+    skip_unlabelled_rates(skips, months, calendar, lines, layout)
     if not skips.codes().size:
         return Figures(table, [], pd.DataFrame(), skips, used, {})
     marks = decimal_marks(skips, layout)

@@ -145,7 +145,7 @@ def _scored_rows(sheet: Sheet) -> dict[int, float]:
     scores = {}
     for row in np.union1d(headers[: 5 * SAMPLE], np.arange(min(len(count), 15))):
         filled = np.flatnonzero(sheet.kinds[row] != EMPTY)
-        below = sheet.figures_or_marks[row + 1 : row + 12].any(axis=0)
+        below = sheet.figures_or_marks[row + 1 : row + 12].sum(axis=0) > 0
         if not below[filled].any() or not _could_hold_months(sheet, sheet.grid.codes[row, filled]):
             continue
         periods = periods_in(sheet, sheet.grid.codes[row, filled])

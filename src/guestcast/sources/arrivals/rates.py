@@ -1,22 +1,29 @@
 """Rates and shares under a label that is not known, told from counts by their figures."""
 
 import numpy as np
+import pandas as pd
 
 from guestcast.settings.layout import Layout
 from guestcast.sources.arrivals import words
-from guestcast.sources.arrivals.lines import Line
+from guestcast.sources.arrivals.calendar import Calendar
+from guestcast.sources.arrivals.lines import AXES, Line
 from guestcast.sources.arrivals.skipping import RATES, Skips, is_taken_as_it_is
 from guestcast.sources.cells.headers import name_key
 from guestcast.sources.draft import FEW_ROWS
 
 
-def skip_unlabelled_rates(skips: Skips, months: Line, lines: list[Line], layout: Layout) -> None:
+def skip_unlabelled_rates(
+    skips: Skips, months: Line, calendar: Calendar, lines: list[Line], layout: Layout
+) -> None:
     """Skip the labels of the one line that parts rates from counts, or else a table of nothing but rates."""
     varying = [line for line in lines if len(line.labels) > 1]
     for line in varying:
         if not is_taken_as_it_is(line, layout):
             is_subheading = len(varying) > 1 and len(line.labels) <= 4 and not words.SERIES(line.title)
-            if (rates := _rates_among_counts(skips, line, is_subheading)).any():
+            rates = _rates_among_counts(skips, line, is_subheading)
+            if is_subheading:
+                rates |= [_add_up_to_100(skips, line, label, calendar) for label in range(len(line.labels))]
+            if rates.any():
                 skips.skip(line, rates[line.at], RATES)
                 return
     if any(name_key(line.title) == "series" for line in lines):  # a plain file's negative values are mistakes
@@ -44,6 +51,19 @@ def _rates_among_counts(skips: Skips, line: Line, is_subheading: bool) -> np.nda
         if is_rate.any() and unlike_a_count[~is_rate].sum() < figures[~is_rate].sum() / 100:
             return is_rate & _are_large(skips, skips.codes(line.axis, ~is_rate[line.at]))
     return np.zeros(len(line.labels), bool)
+
+
+def _add_up_to_100(skips: Skips, line: Line, label: int, calendar: Calendar) -> bool:
+    """Shares rounded to whole numbers do so in each month, or make 200 with their total."""
+    codes, kept = skips.codes(line.axis, line.at == label), skips.kept_among(line.axis, line.at == label)
+    digits = skips.table.sheet.parts.digits
+    if not digits.take(codes.ravel()[:5000]).str.fullmatch(r"\d?\d?|100").all():
+        return False
+    months = np.add.outer(*(calendar.parts[axis][kept[axis]] for axis in AXES)).ravel()
+    shares = pd.to_numeric(digits.take(codes.ravel()), errors="coerce")
+    sums = shares.groupby(months).agg(["sum", "count"]).query("count > 1")
+    off = np.minimum((sums["sum"] - 100).abs(), (sums["sum"] - 200).abs())
+    return len(sums) > 5 and bool((off <= sums["count"] / 2).all())
 
 
 def _are_large(skips: Skips, codes: np.ndarray) -> bool:

@@ -13,15 +13,12 @@ LABEL, HEADER, DATA = range(3)  # a LABEL row has nothing where the figures go: 
 
 def _row_roles(sheet: Sheet, values: np.ndarray) -> np.ndarray:
     kinds = sheet.kinds[:, values]
-    text, figures = (kinds == TEXT).sum(axis=1), ((kinds == FIGURE) | (kinds == YEAR)).sum(axis=1)
+    text, figures = (kinds == TEXT).sum(axis=1), (kinds == FIGURE).sum(axis=1)
     # A few codes among many names, or years beside "Change", still make a header.
-    header = (text > 0) & (((kinds == FIGURE) | (kinds == MARK)).sum(axis=1) < text)
-    roles = np.select([header, (figures > 0) | (kinds == MARK).any(axis=1)], [HEADER, DATA], LABEL)
-    # Straight under a row of figures, three more and nine times "awaited" are no header.
-    for row in np.flatnonzero(header[1:] & (np.diff(sheet.grid.lines) == 1)) + 1:
-        if roles[row - 1] == DATA and (kinds[row] == FIGURE).any() and (kinds[row - 1] == FIGURE).any():
-            roles[row] = DATA
-    return roles
+    header = (text > 0) & (figures + (kinds == MARK).sum(axis=1) < text)
+    for row in np.flatnonzero(header & (figures > 0)):
+        header[row] = not sheet.has_one_word((row, values))
+    return np.select([header, sheet.figures_or_marks[:, values].any(axis=1)], [HEADER, DATA], LABEL)
 
 
 def _only_years(sheet: Sheet, values: np.ndarray) -> np.ndarray:

@@ -61,6 +61,10 @@ class Sheet:
     def has_digits(self) -> np.ndarray:
         return (self.parts.digits != "").to_numpy()
 
+    def has_one_word(self, cells: tuple[np.ndarray | np.integer, ...]) -> bool:
+        """Whether the only text among some cells is one that stands in for figures, such as `closed`."""
+        return len(np.unique(self.grid.codes[cells][self.kinds[cells] == TEXT])) == 1
+
     def take_columns(self, columns: slice) -> "Sheet":
         grid = replace(self.grid, codes=self.grid.codes[:, columns], places=self.grid.places[columns])
         return Sheet(grid, self.kinds[:, columns], self.parts)

@@ -58,9 +58,12 @@ class Skips:
             else sheet.column_name(self.table.values[position])
         )
 
+    def kept_among(self, axis: Axis, positions: np.ndarray | bool) -> dict[str, np.ndarray]:
+        return self.kept | {axis: self.kept[axis] & positions}
+
     def codes(self, axis: Axis = "rows", positions: np.ndarray | bool = True) -> np.ndarray:
         """The cells still kept, among some positions of one axis."""
-        kept = self.kept | {axis: self.kept[axis] & positions}
+        kept = self.kept_among(axis, positions)
         return self.table.sheet.grid.codes[
             np.ix_(self.table.data[kept["rows"]], self.table.values[kept["columns"]])
         ]
@@ -118,6 +121,8 @@ def _heading_agrees(skips: Skips, line: Line, matching: np.ndarray, reason: str)
 
 def skip_longer_periods(skips: Skips, lines: list[Line]) -> None:
     """As where `January–March` stands over this year and last."""
+    if skips.table.month_column is not None:
+        return  # beside a column of months, 1-3 is a length of stay or an age
     for line in (line for line in lines if line.axis == "columns" and len(line.labels) < 200):
         if any(words.RANGE(label) for label in line.labels):
             longer = np.array([period.longer for period in read_periods(line.labels)])[line.at]

@@ -105,6 +105,8 @@ def _value_columns(sheet: Sheet, rows: np.ndarray, month_column: int | None) -> 
     kinds = sheet.kinds[rows]
     figures, text = ((kinds == FIGURE) | (kinds == YEAR)).sum(axis=0), (kinds == TEXT).sum(axis=0)
     numeric = (figures > text / 2) | (text == 0)
+    for column in np.flatnonzero(~numeric & (kinds == FIGURE).any(axis=0)):
+        numeric[column] = sheet.has_one_word((rows, column))
     if month_column is not None:
         # Numbers left of the months are years, codes or row numbers, unless the months come last.
         if (numeric & (kinds == FIGURE).any(axis=0))[month_column + 1 :].any():

@@ -139,11 +139,11 @@ THOUSANDS = Words(
     signs=r"['’(]000|000s|千人|万人|萬人",
 )
 
-# Nights are tried first: "tourist nights" are no tourists.
+# Nights are tried first: "tourist nights" are no tourists. "4-7 nights" is a class of tourists.
 MEASURES = {
     "nights": Words(
         words=(
-            r"(?:(?:bed|guest|visitor|tourist) ?)?nights(?: spent)?|overnight stays|overnights"
+            r"(?<![\d+] )(?:(?:bed|guest|visitor|tourist) ?)?nights(?: spent)?|overnight stays|overnights"
             r"|\w*ubernachtungen|pernoctaciones|dormidas|nuitees|presenze|pernottamenti|overnachtingen"
             r"|nocenja"
         ),

@@ -48,8 +48,7 @@ def find_year_line(lines: list[Line], layout: Layout) -> Line | None:
         elif words.YEAR(line.title) and line.role == "code":
             raise RefusedFileError(
                 f'the years in column "{line.title}" are not in the Western calendar, or have two digits. '
-                "Add "
-                "what makes them so, as in year_offset = 2000, or 1911 for Taiwan and 2018 for Reiwa."
+                "Add what makes them so, as in year_offset = 2000, or 1911 for Taiwan and 2018 for Reiwa."
             )
     return lines[max(scores, key=scores.__getitem__)] if scores else None
 

@@ -16,7 +16,7 @@ from guestcast.sources.bookings.fields import read_fields
 from guestcast.sources.bookings.recognition import Export
 from guestcast.sources.bookings.statuses import read_statuses, settled_by_date
 from guestcast.sources.cells.headers import is_among, refuse_if_cut_off, without_furniture
-from guestcast.sources.draft import FEW_ROWS, Draft, some_of
+from guestcast.sources.draft import FEW_ROWS, Draft, as_text, some_of
 from guestcast.sources.layouts import optional_filters
 from guestcast.sources.rules import BOOKING_RULES
 
@@ -144,20 +144,16 @@ def _description(exports: list[Export]) -> dict[str, Any]:
 
 
 def _show(rows: pd.DataFrame) -> list[str]:
-    text = pd.Series("", rows.index, dtype="str")
+    """Only what cannot be a name, a telephone number or a card number."""
+    cells, readable = {}, rows.unreadable.isna()
     if "booking_id" in rows:
-        trusted = rows.unreadable.isna() & rows.booking_id.str.fullmatch(
-            r"[A-Za-z_-]{0,6}\d[\w/-]{0,11}", na=False
-        )
-        text += (", booking_id=" + rows.booking_id.where(trusted)).fillna("")
-    for name in (name for name in SHOWN if name in rows):
-        cells = rows[name].dt.strftime("%Y-%m-%d") if BOOKING_COLUMNS[name] == "date" else rows[name]
+        is_id = rows.booking_id.str.fullmatch(r"[A-Za-z_-]{0,6}\d[\w/-]{0,11}", na=False)
+        cells["booking_id"] = rows.booking_id.where(readable & is_id)
+    for name, column in rows.filter(SHOWN).items():
         if BOOKING_COLUMNS[name] == "number":
-            cells = cells.where(
-                rows.unreadable.isna() & (cells.abs() < 1e7)
-            )  # not a telephone or card number
-        text += (f", {name}=" + cells.astype("str").str.removesuffix(".0")).fillna("")
-    return text.str.removeprefix(", ").tolist()
+            column = column.where(readable & (column.abs() < 1e7))
+        cells[name] = column.dt.strftime("%Y-%m-%d") if BOOKING_COLUMNS[name] == "date" else column
+    return as_text(cells)
 
 
 def _assemble(

@@ -1,6 +1,5 @@
 """Any supported file as grids. The format is told by the contents, since downloads often have no suffix."""
 
-import codecs
 import gzip
 import re
 import zlib
@@ -55,6 +54,10 @@ def _by_format(path: Path, layout: Layout) -> list[Grid]:
     if mark == b"%PDF":
         raise RefusedFileError("it is a PDF. Download the table as CSV or Excel instead.")
     text = _decoded(path, layout.encoding, packed=mark.startswith(GZIP_MARK))
+    if "\0" in text:
+        raise RefusedFileError(
+            "it holds NUL bytes, as an unfinished download does. Download it again, or save it as CSV UTF-8."
+        )
     if re.match(r"\s*<(?:[!?]|(?:html|head|body|table|meta|script|div|\w+:\w+)\b)", text, re.IGNORECASE):
         raise RefusedFileError(
             "it is an HTML or XML page, such as a sign-in or error page, not a table. Download the data "
@@ -70,30 +73,23 @@ def _decoded(path: Path, encoding: str, packed: bool) -> str:
         if packed or path.stat().st_size > SMALL_FILE_BYTES:
             _enforce_text_limits(path, packed)
         with (gzip.open if packed else open)(path, "rt", encoding=encoding) as file:
-            text = file.read()
+            return file.read()
     except (EOFError, gzip.BadGzipFile, zlib.error):
         raise RefusedFileError("the gzip file is cut off or damaged. Download it again.") from None
     except UnicodeError:
-        raise _wrong_encoding(encoding) from None
-    if "\0" in text:
-        raise _wrong_encoding(encoding)
-    return text
-
-
-def _wrong_encoding(encoding: str) -> RefusedFileError:
-    return AmbiguityError(
-        f'it is not text in the encoding "{encoding}".',
-        'Save it as CSV UTF-8, or name its encoding with a line such as encoding = "cp1252" (Western '
-        'Europe), "cp932" (Japan) or "utf-16".',
-        "Save it as CSV UTF-8, or as a workbook.",
-    )
+        raise AmbiguityError(
+            f'it is not text in the encoding "{encoding}".',
+            'Save it as CSV UTF-8, or name its encoding with a line such as encoding = "cp1252" (Western '
+            'Europe), "cp932" (Japan) or "utf-16".',
+            "Save it as CSV UTF-8, or as a workbook.",
+        ) from None
 
 
 def _enforce_text_limits(path: Path, packed: bool) -> None:
     """Go through the file once without keeping anything: the size that a gzip file states may be false."""
     size = rows = line = 0
     with (gzip.open if packed else open)(path, "rb") as file:
-        is_json = file.read(64).lstrip(codecs.BOM_UTF8 + b" \r\n").startswith(b"{")
+        is_json = b"{" in file.read(8)
         while block := file.read(1 << 22):
             size, rows = size + len(block), rows + block.count(b"\n")
             line = 0 if b"\n" in block or b"\r" in block or is_json else line + len(block)

@@ -161,7 +161,9 @@ def _from_words(text: str, words: list[str], names: dict[str, int]) -> Period:
         months.add(int(embedded[1]))
     years = {_common_era(int(year)) for year in YEAR.findall(text)}
     ranged = re.search(
-        r"(?<!\d)\d\d? ?月? ?[-–~〜至] ?\d\d? ?[月월]|^[ivx]+ ?[-–] ?[ivx]+\b|^\d\d?[-–]\d\d?\b(?![-–])", text
+        r"(?<!\d)\d\d? ?月? ?[-–~〜至] ?\d\d? ?[月월]|^[ivx]+ ?[-–] ?[ivx]+\b"
+        r"|^(?:0?\d|1[01])[-–](?:0?\d|1[0-2])\b(?![-–])",
+        text,
     )
     if len(months) > 1 or QUARTER.search(text) or ranged or (months and len(years) > 1):
         return Period(longer=True)

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from guestcast.errors import SourceError
 from guestcast.sources import limits
-from guestcast.sources.sdmx import dimension_columns
+from guestcast.sources.web.sdmx import dimension_columns
 
 NOTICE_BYTES = 16_384
 PASSING_STATUSES = (202, 408, 429, 500, 502, 503, 504)

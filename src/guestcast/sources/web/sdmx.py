@@ -11,14 +11,9 @@ STRUCTURE_COLUMNS = (
 )
 
 
-def column_ids(header: list[str]) -> list[str]:
-    """With labels, a column is headed `GEO: Country`."""
-    return [title.partition(":")[0].strip().upper() for title in header]
-
-
 def dimension_columns(header: list[str]) -> list[int]:
     """The positions of the dimensions' codes, in the order of a data key; none if this is not SDMX-CSV."""
-    ids = column_ids(header)
+    ids = [title.partition(":")[0].strip().upper() for title in header]  # with labels, `GEO: Country`
     if not ids or ids[0] not in STRUCTURE_COLUMNS or not {"TIME_PERIOD", "OBS_VALUE"} <= set(ids):
         return []
     places = [place for place in range(ids.index("OBS_VALUE")) if ids[place] not in STRUCTURE_COLUMNS]
