@@ -18,7 +18,7 @@ import pandas as pd
 
 from guestcast import engine
 from guestcast.contracts import Panel
-from guestcast.forecasting import ensemble, models, preparation, shocks
+from guestcast.forecasting import demand, ensemble, models, preparation, shocks
 from guestcast.settings.modelling import MEMBERS
 from guestcast.settings.source import Source
 
@@ -26,8 +26,8 @@ from guestcast.settings.source import Source
 WITHOUT = {
     "holidays": [(preparation, "calendar_of", lambda months, real=preparation.calendar_of: 0 * real(months))],
     "shocks": [(shocks, "OWN_FALL", np.inf), (shocks, "PANEL_FALL", np.inf)],
-    "peers": [(ensemble, "BLOCK_SIZE", 1)],
-    "widths": [(ensemble, "widened", lambda quantiles, factors: quantiles)],
+    "peers": [(demand, "BLOCK_SIZE", 1)],
+    "widths": [(demand, "widened", lambda quantiles, factors: quantiles)],
 }
 
 

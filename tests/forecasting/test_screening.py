@@ -29,7 +29,7 @@ def test_a_wild_last_month_is_left_out_and_named(share):
     assert f"s00 has {values[0, -1]:,.10g} in 2017-12" in notes(values)[0]
 
 
-@pytest.mark.parametrize("shares", [(0.05,), (0.4, 0), (0, 0)])
+@pytest.mark.parametrize("shares", [(0.05,), (0.4, 0), (0, 0), (*[0.01] * 15, 0)])
 def test_a_collapse_is_believed_at_once_or_when_it_is_repeated(shares):
     values = ending_in(*shares)
     assert matrix(unadapted(panel_of(values)))[0, 0] < 0.15 * FUTURE[0, 0]
@@ -69,3 +69,15 @@ def test_a_step_down_that_has_held_is_expected_to_hold():
 
 def test_one_sale_after_years_of_none_does_not_promise_millions():
     assert unadapted(panel_of({"a": [0] * 83 + [7]})).upper_95.max() < 100
+
+
+def test_the_first_fall_of_a_lone_series_may_be_a_false_alarm_but_not_the_second():
+    once, twice = (unadapted(panel_of(ending_in(*shares))) for shares in ([0.1], [0.1, 0.1]))
+    assert matrix(once, "p90") == pytest.approx(FUTURE, rel=0.2)
+    assert matrix(twice, "p90")[0, 0] < 0.4 * FUTURE[0, 0]
+
+
+def test_a_month_of_zeros_for_every_market_is_left_out_of_sparse_series_too():
+    sparse = np.random.default_rng(0).poisson(3, (2, 96))
+    rows = unadapted(panel_of(ending_in(0, values=np.vstack([demand(series=3), sparse]))))
+    assert (matrix(rows)[:, 0] > [500, 500, 500, 1, 1]).all()

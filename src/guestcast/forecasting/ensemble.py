@@ -8,22 +8,16 @@ import pandas as pd
 
 from guestcast.contracts import Model
 from guestcast.forecasting.adaptation import adapt
-from guestcast.forecasting.calibration import widened, widths_from_record
+from guestcast.forecasting.calibration import widths_from_record
+from guestcast.forecasting.demand import steady_demand
 from guestcast.forecasting.history import History
-from guestcast.forecasting.network import mean_quantiles
 from guestcast.forecasting.preparation import MONTHS_USED, Prepared, prepare
-from guestcast.forecasting.quantiles import LEVELS, NORMAL_SCORES, P10, P50, P90
+from guestcast.forecasting.quantiles import NORMAL_SCORES, P10, P50, P90
 from guestcast.forecasting.weights import Weights, pack, unpack
-from guestcast.forecasting.windows import LONGEST_STEP, Windows
+from guestcast.forecasting.windows import LONGEST_STEP
 from guestcast.settings.modelling import MEMBERS, Modelling
 
 PRIOR = files("guestcast.forecasting.prior") / "weights.npz"
-# Series look for their peers within a block of neighbours, so that time grows no faster than the panel.
-BLOCK_SIZE = 400
-# So many series of a block are enough to tell a late one what has happened since.
-MOST_WITNESSES = 40
-# The news from n of them counts for n / (n + this).
-DOUBT_IN_WITNESSES = 2
 # Holiday effects and adaptation are fitted to the history, which then looks steadier than the future will be.
 IN_SAMPLE_ALLOWANCE = 1.06
 # The most that a quantile may be at each step, in record months. On a history unlike any that the networks
@@ -57,7 +51,7 @@ def quantiles(
     weights = unpack(model.weights, like=prior_weights(model.name))
     prepared = prepare(history, drivers, settings.shocks)
     own_record = None if track_record is None else track_record[track_record["model"] == model.name]
-    demand = _steady_demand(weights, prepared, _widths(history, prepared, own_record)[:, :steps])
+    demand = steady_demand(weights, prepared, _widths(history, prepared, own_record)[:, :steps])
     ahead = prepared.last[:, None] + 1 + np.arange(steps)
     effects, doubt = (np.take_along_axis(each, ahead, axis=1) for each in (prepared.effects, prepared.doubt))
     record = np.nanmax(history.values, axis=1)[:, None, None]
@@ -71,45 +65,6 @@ def _widths(history: History, prepared: Prepared, track_record: pd.DataFrame | N
     if track_record is not None and len(track_record):
         calm *= widths_from_record(track_record, history.latest(MONTHS_USED), shocked)
     return _prior()["widths"] * np.where(shocked[np.arange(len(shocked)), prepared.last, None], 1, calm)
-
-
-def _steady_demand(weights: Weights, prepared: Prepared, widths: np.ndarray) -> np.ndarray:
-    count = len(widths)
-    blocks = np.array_split(np.arange(count), -(-count // BLOCK_SIZE))
-    return np.concatenate([_demand_of_block(weights, prepared, block, widths[block]) for block in blocks])
-
-
-def _demand_of_block(
-    weights: Weights, prepared: Prepared, block: np.ndarray, widths: np.ndarray
-) -> np.ndarray:
-    """Each series from its own last month. A late one then follows the series that have reported since."""
-
-    def forecast(windows: Windows, rows: np.ndarray) -> np.ndarray:
-        return windows[rows].demand(widened(mean_quantiles(weights, windows[rows], steps), widths[rows]))
-
-    last, steps = prepared.last[block], widths.shape[1]
-    newest, *earlier = np.unique(last)[::-1]
-    current = np.flatnonzero(last == newest)
-    demand = np.empty((len(block), steps, len(LEVELS)))
-    demand[current] = forecast(prepared.windows(block[None], newest[None]), current)
-
-    witnesses = current[:: -(-len(current) // MOST_WITNESSES)]
-    as_now = np.hstack([prepared.values[block[witnesses], : newest + 1], demand[witnesses, :, P50]])
-    for origin in earlier:
-        late = np.flatnonzero(last == origin)
-        as_then = forecast(prepared.windows(block[None], origin[None]), np.r_[late, witnesses])
-        trading = prepared.values[block[witnesses], origin] > 0
-        news = _shared_news(as_then[len(late) :, :, P50][trading], as_now[trading, origin + 1 :][:, :steps])
-        demand[late] = as_then[: len(late)] * np.exp(news)[:, None]
-    return demand
-
-
-def _shared_news(then: np.ndarray, now: np.ndarray) -> np.ndarray:
-    """For each month, the logarithm of how far the typical series has turned out from what was expected."""
-    slack = 0.01 * then.mean(axis=1, keepdims=True) + 1e-30
-    # A month that was expected to be all but empty, as in a closed season, says nothing.
-    news = pd.DataFrame(np.log((now + slack) / (then + slack))).where(then > 10 * slack)
-    return (news.median().fillna(0) * news.count() / (news.count() + DOUBT_IN_WITNESSES)).to_numpy()
 
 
 def _with_doubt(demand: np.ndarray, variance: np.ndarray) -> np.ndarray:

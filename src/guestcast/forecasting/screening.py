@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from guestcast.forecasting.history import History, columns_of, mean_of_known
+from guestcast.forecasting.history import History, columns_of
 from guestcast.forecasting.shocks import SETTLED_SHARE, WIDESPREAD, Shocks, declared_months
 from guestcast.settings.modelling import DeclaredShock
 
@@ -66,25 +66,35 @@ def rebased(values: np.ndarray, shocks: Shocks, last: np.ndarray) -> np.ndarray:
 
 
 def _doubted(values: np.ndarray, last: np.ndarray) -> np.ndarray:
-    latest, before, year_before, before_that = columns_of(values, last[:, None] - [0, 1, 12, 13]).T
-    # After a closure, the years to compare with are those before it.
-    same_months = columns_of(values, last[:, None] - np.arange(12, values.shape[1] + 12, 12))
-    record = np.fmax.reduce(same_months, axis=1)
-    enormous = np.where(
-        np.isnan(record),
-        latest > WILD_IN_FIRST_YEAR * np.fmax.reduce(columns_of(values, last[:, None] - np.arange(1, 13)), 1),
-        latest > WILD * np.maximum(before, record),
-    )
-    empty = (latest < EMPTY * np.minimum(before, year_before)) & ~(before < FALLEN * before_that)
-    alike = ~(np.maximum(before, year_before) > WILD * np.minimum(before, year_before))
-    odd = (before > 0) & alike & _is_smooth(values)
-    enormous, empty = odd & enormous, odd & empty
-    others = (last == last.max()) & (year_before > 0) & ~enormous & ~empty
+    """A suspect is believed if the other series moved the same way. If most are suspects, so is the month."""
+    (enormous, empty), current = _suspects(values, last), last == last.max()
+    if (enormous | empty)[current].mean() > 0.5:
+        return enormous | empty | (current & np.isfinite(values[:, -2]))
+    latest, year_before = columns_of(values, last[:, None] - [0, 12]).T
+    others = current & (year_before > 0) & ~enormous & ~empty
     risen, fallen = (
-        mean_of_known(moved[others].astype(float)) > WIDESPREAD
+        moved[others].sum() > WIDESPREAD * others.sum()
         for moved in (FALLEN * latest > year_before, latest < FALLEN * year_before)
     )
     return (enormous & ~risen) | (empty & ~fallen)
+
+
+def _suspects(values: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The series that ran smoothly until a latest month that is enormous, and until one that is empty."""
+
+    def highest(months_back: np.ndarray) -> np.ndarray:
+        return np.fmax.reduce(columns_of(values, last[:, None] - months_back), axis=1)
+
+    latest, before, year_before, year_before_that = columns_of(values, last[:, None] - [0, 1, 12, 13]).T
+    # Of all years, since after a closure the ones to compare with are those before it.
+    record = highest(np.arange(12, values.shape[1] + 12, 12))
+    most = np.where(
+        np.isnan(record), WILD_IN_FIRST_YEAR * highest(np.arange(1, 13)), WILD * np.maximum(before, record)
+    )
+    low, high = np.minimum(before, year_before), np.maximum(before, year_before)
+    smooth = (before > 0) & ~(high > WILD * low) & _is_smooth(values)
+    already_down = (before < FALLEN * year_before_that) | (WILD * low < record)
+    return smooth & (latest > most), smooth & (latest < EMPTY * low) & ~already_down
 
 
 def _is_smooth(values: np.ndarray) -> np.ndarray:
