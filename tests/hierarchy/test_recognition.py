@@ -147,11 +147,14 @@ def test_overlapping_blocs_are_never_counted_twice():
     }
 
 
-def test_a_bloc_is_found_although_some_of_its_months_were_estimated():
+def test_a_bloc_is_found_although_some_months_were_estimated_and_so_is_its_twin():
     wide = markets({"AT": 9000, "BE": 7000, "CH": 8000, "DE": 30_000, "DK": 400, "MT": 150, "NO": 500})
-    wide["EU27_2020"] = wide[["AT", "BE", "DE", "DK", "MT"]].sum(axis=1)
-    wide.loc[["2022-03-01", "2023-08-01", "2025-07-01"], "EU27_2020"] += [4000, -3000, 5000]
-    assert set(found(wide[sorted(wide)]).parts.leaf) == {"AT", "BE", "DE", "DK", "MT", "Rest of EU27_2020"}
+    members = ["AT", "BE", "DE", "DK", "MT"]
+    wide["EA20"] = wide[members].sum(axis=1)
+    wide.loc[["2024-03-01", "2024-08-01", "2025-07-01"], "EA20"] -= [9000, 7000, 8000]
+    wide["EA"] = wide.EA20["2024-09":]
+    held = found(wide[sorted(wide)]).parts.groupby("total").leaf.agg(sorted)
+    assert held.to_dict() == {"EA": members, "EA20": members}
 
 
 def test_a_regression_that_does_not_converge_finds_no_parts(monkeypatch):
