@@ -25,7 +25,7 @@ NOT_COUNTS = {
     COMPARISONS: words.NOT_ACTUAL,
 }
 # Any other label this short may be a place: SA is South Australia, YE is Yemen and Var is in France.
-PLAIN_ABBREVIATIONS = ("yoy", "ytd", "chg", "avg", "pct", "mom", "cum")
+PLAIN_ABBREVIATIONS = ("yoy", "ytd", "chg", "avg", "pct", "mom", "cum", "adr")
 
 
 @dataclass

@@ -202,4 +202,7 @@ def _shortfalls(rows: pd.DataFrame, rejected: pd.DataFrame, layout: Layout) -> l
             f"{share[serious].max():.0f}% of the bookings of {name} in {month} are bad, so its totals "
             "would be too low."
         )
-    return [f"Totals lack {len(rejected):,} rejected bookings" + (f": {some_of(months)}." if months else ".")]
+    note = f"Totals lack {len(rejected):,} rejected bookings" + (f": {some_of(months)}." if months else ".")
+    if "booking_id" not in rows:
+        return [note]
+    return [note, "Any of them that an earlier export listed stands as it was then."]
