@@ -327,3 +327,19 @@ def test_a_backtest_gives_the_forecast_that_would_have_been_made():
     both = replayed.merge(made, on=MONTH_KEY)
     assert len(both) == 3
     assert both[["forecast_x", "p90_x"]].to_numpy() == pytest.approx(both[["forecast_y", "p90_y"]].to_numpy())
+
+
+def test_past_arrivals_that_are_years_old_still_give_the_season(model):
+    book = book_of(inn().bookings.query("arrival < '2025-03-01'"), date(2029, 1, 1))
+    nights = forecast(predict(model, book, 12, Source()), "room_nights")
+    assert nights["2029-07"] > 1.3 * nights["2029-01"] > 1000
+
+
+def test_a_segment_of_day_use_has_revenue_and_no_rate(model):
+    rows = inn().bookings
+    book = book_of(
+        rows.assign(departure=rows.departure.mask(rows.segment == "Corporate", rows.arrival)), TODAY
+    )
+    own = predict(model, book, 2, Source()).forecast.rows.query("series == 'Inn / segment: Corporate'")
+    assert own.query("measure == 'revenue'").forecast.min() > 1000
+    assert own.query("measure == 'adr'").upper_95.max() == 0

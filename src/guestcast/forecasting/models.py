@@ -8,7 +8,6 @@ from itertools import islice
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from guestcast.contracts import Forecast, Model, Panel
 from guestcast.errors import UsageError
@@ -17,19 +16,17 @@ from guestcast.forecasting.history import History, history_of
 from guestcast.forecasting.paths import draw_paths
 from guestcast.forecasting.quantiles import rows_from_quantiles
 from guestcast.forecasting.screening import without_doubted
+from guestcast.forecasting.threads import on_one_thread
 from guestcast.forecasting.weights import DamagedModelError, pack, unpack
 from guestcast.settings.modelling import BASELINES, MONTHLY_MODELS, NETWORKS, PAPER_MODELS, Modelling
 
-__all__ = ["DamagedModelError", "fit", "notes_on", "on_one_thread", "predict", "pretrained"]
+__all__ = ["DamagedModelError", "fit", "notes_on", "predict", "pretrained"]
 
 FEWEST_MONTHS = 3
 MOST_NAMED = 5
 
-# The matrices are small: on a busy machine, threads that wait for each other made them ten times slower.
-on_one_thread = threadpool_limits.wrap(limits=1, user_api="blas")
 
-
-@on_one_thread
+@on_one_thread()
 def fit(panel: Panel, settings: Modelling, parent: Model | None = None) -> Model:
     """Train the model that the settings name, starting from `parent` if that is the same model."""
     if settings.model not in MONTHLY_MODELS:
@@ -59,7 +56,7 @@ def pretrained(settings: Modelling) -> Model:
     return Model(name, pack(ensemble.prior_weights(name)), settings.seed)
 
 
-@on_one_thread
+@on_one_thread()
 def predict(
     model: Model, panel: Panel, horizon: int, settings: Modelling, track_record: pd.DataFrame | None = None
 ) -> Forecast:
@@ -69,7 +66,7 @@ def predict(
     if model.name in NETWORKS:
         history = without_doubted(history, settings.shocks)
     columns = history.last[:, None] + np.arange(1, end - history.last.min())
-    quantiles = _quantiles(model, history, columns.shape[1], panel.drivers, settings, track_record)
+    quantiles = _quantiles(model, history, columns.shape[1], panel, settings, track_record)
     plain = _has_no_pattern(history) | ~np.isfinite(quantiles).all(axis=(1, 2))
     plain &= model.name not in BASELINES
     if plain.any():
@@ -107,15 +104,15 @@ def _quantiles(
     model: Model,
     history: History,
     steps: int,
-    drivers: pd.DataFrame | None,
+    panel: Panel,
     settings: Modelling,
-    track_record: pd.DataFrame | None,
+    record: pd.DataFrame | None,
 ) -> np.ndarray:
     """(series, steps, levels), from the month after each series' last."""
     if model.name in NETWORKS:
         from guestcast.forecasting import ensemble
 
-        return ensemble.quantiles(model, history, steps, drivers, settings, track_record)
+        return ensemble.quantiles(model, history, steps, panel.drivers, settings, record)
     if model.name in PAPER_MODELS:
         return papers.quantiles(model, history, steps)
     if model.name in BASELINES:

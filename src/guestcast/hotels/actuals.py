@@ -14,6 +14,8 @@ from guestcast.settings.hotel import Hotel
 
 # A few stays with no price are complimentary. More than this, and the export lacks their revenue.
 MOST_UNPRICED = 0.25
+# Room nights. A forecast leaves a trace of them to a segment of day use, which would make its rate enormous.
+NEXT_TO_NONE = 0.05
 LOWER_BOUND = "lacks stays that began before the export's first arrival"
 
 
@@ -55,7 +57,7 @@ def contributions(hotel: Property, outcomes: pd.DataFrame) -> dict[str, np.ndarr
 def with_ratios(figures: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Add each ratio whose parts are there. It is NaN where there is nothing to divide by."""
     ratios = {
-        name: figures[above] / np.where(figures[below] > 0, figures[below], np.nan)
+        name: figures[above] / np.where(figures[below] > NEXT_TO_NONE, figures[below], np.nan)
         for name, (above, below) in RATIOS.items()
         if above in figures and below in figures
     }

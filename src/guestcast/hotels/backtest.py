@@ -7,7 +7,7 @@ import pandas as pd
 from guestcast.contracts import MONTH_KEY, Book
 from guestcast.errors import GuestcastError
 from guestcast.forecasting.history import months_between
-from guestcast.forecasting.models import on_one_thread
+from guestcast.forecasting.threads import on_one_thread
 from guestcast.hotels.actuals import totals_of
 from guestcast.hotels.curves import MEASURES
 from guestcast.hotels.exports import as_it_stood
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 YARDSTICKS = (*RULES, "seasonal_naive")
 
 
-@on_one_thread
+@on_one_thread()
 def replay_bookings(
     book: Book, horizon: int, source: Source, origins: int, beside: tuple[str, ...] = YARDSTICKS
 ) -> pd.DataFrame:

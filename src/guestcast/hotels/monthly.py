@@ -5,11 +5,13 @@ import pandas as pd
 
 from guestcast.contracts import SERIES_KEY, Model, Panel
 from guestcast.forecasting import models
+from guestcast.forecasting.history import months_between
 from guestcast.hotels.actuals import contributions
 from guestcast.hotels.nightly import Books, Figures
 from guestcast.hotels.stays import by_day, by_month
 from guestcast.hotels.totals import SCORES, Paths, reordered
 from guestcast.settings.modelling import Modelling
+from guestcast.settings.workspace import LONGEST_HORIZON
 
 # With no month to learn from, the usual error of carrying a few weeks forward, as a logarithm.
 UNSEEN_SEASON = 0.35
@@ -29,7 +31,7 @@ class MonthlyView:
         if model is None or totals.empty:
             return
         horizon = (last.to_period("M") - totals["month"].max().to_period("M")).n
-        self._forecast = models.predict(model, Panel(totals), horizon, settings)
+        self._forecast = models.predict(model, Panel(totals), min(horizon, LONGEST_HORIZON), settings)
         self._rows = self._forecast.rows.groupby(SERIES_KEY).indices
 
     def of(self, books: Books, measures: list[str], daily: Figures) -> tuple[Paths, str]:
@@ -40,7 +42,9 @@ class MonthlyView:
                 paths[measure] = _daily_average(books, measure, daily)
                 continue
             rows = self._forecast.rows.iloc[found]
-            place = pd.Index(rows["month"]).get_indexer(books.months, method="nearest")
+            place = months_between(rows["month"].iloc[0], books.months.to_series()).to_numpy().clip(min=0)
+            # If the last past arrivals are years old, the model's final year stands for those after it.
+            place = np.where(place < len(rows), place, len(rows) - 12 + (place - len(rows)) % 12)
             paths[measure] = np.c_[rows["p50"].to_numpy()[place], self._forecast.paths[found[place]]]
             if measure == "arrivals":
                 name = rows["model"].iloc[0]

@@ -4,12 +4,12 @@ import pandas as pd
 
 from guestcast.contracts import Book, Model, Outlook
 from guestcast.errors import GuestcastError
-from guestcast.forecasting.models import on_one_thread
+from guestcast.forecasting.threads import on_one_thread
 from guestcast.hotels.properties import Property, properties_of
 from guestcast.settings.source import Source
 
 
-@on_one_thread
+@on_one_thread()
 def fit(book: Book, source: Source, parent: Model | None = None) -> Model:
     """Learn who cancels and how demand picks up, starting from `parent` if there is one."""
     hotels = checked_properties(book, source)
@@ -18,7 +18,7 @@ def fit(book: Book, source: Source, parent: Model | None = None) -> Model:
     return learn(hotels, source, parent)
 
 
-@on_one_thread
+@on_one_thread()
 def predict(
     model: Model, book: Book, horizon: int, source: Source, previous_pace: pd.DataFrame | None = None
 ) -> Outlook:

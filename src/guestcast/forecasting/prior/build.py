@@ -5,12 +5,12 @@ import logging
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from guestcast.forecasting.adam import train
 from guestcast.forecasting.calibration import widths_needed
 from guestcast.forecasting.network import initial_weights, mean_quantiles
 from guestcast.forecasting.prior.corpus import corpus
+from guestcast.forecasting.threads import on_one_thread
 from guestcast.forecasting.training import batches_of, loss
 from guestcast.forecasting.weights import Weights, pack
 from guestcast.forecasting.windows import LONGEST_STEP
@@ -57,7 +57,7 @@ def main() -> None:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     mix = {kind: count for kind, count in MIX.items() if kind not in args.without}
     weights: Weights = {}
-    with threadpool_limits(1, "blas"):
+    with on_one_thread():
         for member in MEMBERS:
             weights |= train_member(member, mix, args.seed)
         args.out.write_bytes(pack(weights | {"widths": calibrate(weights, mix, args.seed)}))
