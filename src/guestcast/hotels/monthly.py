@@ -17,7 +17,7 @@ from guestcast.settings.workspace import LONGEST_HORIZON
 UNSEEN_SEASON = 0.35
 YEAR_TO_YEAR = 0.08  # likewise, of carrying a month forward a year
 FULL_MONTH = 0.97
-LEANING = ([24, 60], [0.7, 0])  # months of history, and the weight of last year against the monthly model
+LEANING = ([24, 60], [0.9, 0])  # months of history, and the weight of last year against the monthly model
 
 
 class MonthlyView:
