@@ -6,6 +6,7 @@ from support.tables import read, save
 
 from guestcast.errors import RefusedFileError, UsageError
 from guestcast.settings.source import Source
+from guestcast.sources.cells import grid
 from guestcast.sources.reading import read_file
 
 HEADER = "booking_id,booked_on,arrival,departure,status,cancelled_on,rooms,revenue\n"
@@ -370,3 +371,13 @@ def test_sheets_add_up_unless_they_may_repeat_each_other(tmp_path):
     assert len(read(save(tmp_path / "b.xlsx", sheets)).data.bookings) == 61
     with pytest.raises(RefusedFileError, match="might count twice"):
         read(save(tmp_path / "b.xlsx", sheets | {"VIP": [header, march[0]]}))
+
+
+def test_a_column_of_very_many_texts_is_read_like_any_other(tmp_path, monkeypatch):
+    header, *lines = (f"{line.partition(',')[0]},{line}" for line in GOOD.splitlines())  # the ids twice
+    no_id = ",," + lines[0].split(",", 2)[2]
+    path = save(tmp_path / "b.csv", "\n".join([header, *lines, header, lines[3], no_id, ""]))
+    usual = read(path).data.bookings
+    monkeypatch.setattr(grid, "MANY_TEXTS", 5)
+    assert read(path).data.bookings.equals(usual)
+    assert (len(usual), usual.booking_id.count()) == (21, 20)

@@ -11,7 +11,7 @@ import pandas as pd
 from guestcast.contracts import BOOKING_COLUMNS, Book, id_checksums
 from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import Layout
-from guestcast.sources.bookings.coverage import arrival_windows, days_after_the_rest, export_date
+from guestcast.sources.bookings.coverage import DAY, arrival_windows, days_after_the_rest, export_date
 from guestcast.sources.bookings.fields import read_fields
 from guestcast.sources.bookings.recognition import Export
 from guestcast.sources.bookings.statuses import read_statuses, settled_by_date
@@ -95,7 +95,7 @@ def _with_intervals(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(
         days_after_the_rest=days_after_the_rest(rows),
         **{
-            name: (rows[last] - rows[first]).dt.days
+            name: (rows[last].to_numpy() - rows[first].to_numpy()) / DAY
             for name, (first, last) in INTERVALS.items()
             if first in rows and last in rows
         },

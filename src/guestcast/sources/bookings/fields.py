@@ -59,9 +59,9 @@ def _booking_ids(texts: pd.Series, positions: np.ndarray) -> tuple[pd.Series, np
     return pd.Series(ids), recode[positions]
 
 
-def _mark_unreadable(rows: pd.DataFrame, bad: np.ndarray, reason: str) -> None:
+def _mark_unreadable(rows: pd.DataFrame, bad: np.ndarray, positions: np.ndarray, reason: str) -> None:
     if bad.any():
-        rows.loc[bad & rows.unreadable.isna(), "unreadable"] = reason
+        rows.loc[bad[positions] & rows.unreadable.isna(), "unreadable"] = reason
 
 
 def _read_dates(export: Export, rows: pd.DataFrame) -> DateOrder | None:
@@ -72,8 +72,7 @@ def _read_dates(export: Export, rows: pd.DataFrame) -> DateOrder | None:
         texts, positions = cells[name]
         absent = without_times(texts).str.fullmatch(f"{MISSING}|{NO_DATE}").to_numpy()
         rows[field] = np.where(absent, np.datetime64("NaT", "us"), days[name])[positions]
-        bad = np.isnat(days[name]) & ~absent
-        _mark_unreadable(rows, bad[positions], f"{name} is not a date")
+        _mark_unreadable(rows, np.isnat(days[name]) & ~absent, positions, f"{name} is not a date")
     return order
 
 
@@ -93,7 +92,7 @@ def _read_number(export: Export, field: str, rows: pd.DataFrame) -> DecimalMark 
         if field == "guests" and amounts.unreadable.to_numpy()[positions].mean() > 0.5:
             return None  # the column holds their names, or words such as `2 adults, 1 child`
         if field in ESSENTIAL_NUMBERS:
-            _mark_unreadable(rows, amounts.unreadable.to_numpy()[positions], f"{name} is not a number")
+            _mark_unreadable(rows, amounts.unreadable.to_numpy(), positions, f"{name} is not a number")
         if field in ("revenue", "nightly_rate") and amounts.currency.notna().any():
             written = spread(amounts.currency.replace(CURRENCY_SIGNS), positions)
             rows["currency"] = rows.currency.fillna(written) if "currency" in rows else written

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 
@@ -72,25 +72,34 @@ def _parse(text: str, delimiter: str, usual: int) -> tuple[pa.Table, dict[int, l
         odd_texts[row.number - 1] = row.text
         return "skip"
 
-    names = [str(place) for place in range(usual)]
-    block = min(max(usual, 16), 256) << 16  # a block must hold a row, but a small one stays in the cache
     if f'{delimiter} "' in text[:SAMPLE_CHARACTERS]:  # Arrow would take a quote after a space literally
         text = text.replace(f'{delimiter} "', f'{delimiter}"')
+    data = text.encode()
+    with suppress(pa.ArrowInvalid):  # there is an odd row, which only a single thread can number
+        return _arrow_table(data, delimiter, usual, None), {}
     try:
-        table = arrow_csv.read_csv(
-            pa.BufferReader(text.encode()),
-            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=block),
-            arrow_csv.ParseOptions(
-                delimiter=delimiter,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=set_aside,
-            ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
-        )
+        table = _arrow_table(data, delimiter, usual, set_aside)
         return table, {record: next(_rows(row, delimiter)) for record, row in odd_texts.items()}
     except (pa.ArrowInvalid, csv.Error):  # Arrow's message quotes the row, which may hold a guest's details
         raise _unclosed_quote("") from None
+
+
+def _arrow_table(
+    data: bytes, delimiter: str, usual: int, set_aside: Callable[[arrow_csv.InvalidRow], str] | None
+) -> pa.Table:
+    names = [str(place) for place in range(usual)]
+    block = min(max(usual, 16), 256) << 16  # a block must hold a row, but a small one stays in the cache
+    return arrow_csv.read_csv(
+        pa.BufferReader(data),
+        arrow_csv.ReadOptions(column_names=names, use_threads=set_aside is None, block_size=block),
+        arrow_csv.ParseOptions(
+            delimiter=delimiter,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
+    )
 
 
 def _with_odd_rows(

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 # A number that a workbook or Parquet file stored as a number ends in this exponent, which says that its
 # point is a decimal point whatever the text cells beside it use.
 STORED_NUMBER = "e0"
-SAMPLE_CELLS = 50_000
+MANY_TEXTS = 100_000
 
 
 @dataclass(frozen=True)
@@ -73,24 +73,46 @@ def encode(columns: Sequence[pa.ChunkedArray]) -> tuple[np.ndarray, pd.Series]:
     # Column by column first, since most columns have few enough texts to be looked up quickly.
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
         encoded = list(threads.map(_encoded, columns))
-    found = [pa.array([""], pa.large_string()), *(texts for texts, _ in encoded)]
-    tidy = pc.dictionary_encode(_tidied(pc.fill_null(pa.concat_arrays(found), "")))
-    recodes = np.split(tidy.indices.to_numpy(), np.cumsum([len(texts) for texts in found]))[1:]
+    texts, recodes = _in_one_list([found for found, _ in encoded])
     codes = np.empty((len(columns[0]) if columns else 0, len(columns)), np.int32, order="F")
     for place, (_, positions) in enumerate(encoded):
         codes[:, place] = recodes[place].take(positions)
-    return codes, pd.Series(tidy.dictionary, dtype="str")
+    return codes, pd.Series(texts, dtype="str")
 
 
 def _encoded(column: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
-    """A column's texts, and each cell's position among them. A column of ids or names is left as it is."""
-    if not len(column) or len(column[:SAMPLE_CELLS].unique()) > 0.95 * SAMPLE_CELLS:
-        return column.combine_chunks(), np.arange(len(column))
+    """A column's distinct texts, and each cell's position among them."""
     chunks = pc.dictionary_encode(column, null_encoding="encode").chunks  # which share one dictionary
+    if not chunks:
+        return column.combine_chunks(), np.arange(0)
     return chunks[0].dictionary, np.concatenate([chunk.indices.to_numpy() for chunk in chunks])
 
 
+def _in_one_list(found: list[pa.Array]) -> tuple[pa.Array, list[np.ndarray]]:
+    """The columns' texts tidied, and each one's code.
+
+    A column of very many tidy texts, such as ids, is not looked up twice, so two of them share no codes.
+    """
+    apart = [len(own) > MANY_TEXTS and _tidied(own).equals(own) for own in found]
+    shared = [
+        pa.array([""], pa.large_string()),
+        *(own for own, many in zip(found, apart, strict=True) if not many),
+    ]
+    tidy = pc.dictionary_encode(_tidied(pa.concat_arrays(shared)))
+    in_shared = iter(np.split(tidy.indices.to_numpy(), np.cumsum([len(own) for own in shared]))[1:])
+    texts, recodes = [tidy.dictionary], []
+    for own, many in zip(found, apart, strict=True):
+        if many:
+            fresh = np.arange(len(own), dtype=np.int32) + sum(map(len, texts))
+            recodes.append(pc.coalesce(pc.index_in(own, tidy.dictionary), fresh).to_numpy())
+            texts.append(own)
+        else:
+            recodes.append(next(in_shared))
+    return pa.concat_arrays(texts), recodes
+
+
 def _tidied(texts: pa.Array) -> pa.Array:
+    texts = pc.fill_null(texts, "")
     worded = pc.invert(pc.ascii_is_decimal(texts))
     untidy = pc.replace_with_mask(
         worded, worded, pc.match_substring_regex(texts.filter(worded), r"^[ '=]| $|  |[^ -~]")

@@ -30,7 +30,8 @@ class Records:
 
     def find(self, name: str) -> int | None:
         places = [place for place, title in enumerate(self.header) if name_key(title) == name_key(name)]
-        if any((self.body.codes[:, place] != self.body.codes[:, places[0]]).any() for place in places[1:]):
+        text, codes = self.body.text, self.body.codes
+        if any(text(codes[:, place]) != text(codes[:, places[0]]) for place in places[1:]):
             raise RefusedFileError(f'two different columns are called "{name}". Rename or remove one.')
         return places[0] if places else None
 
