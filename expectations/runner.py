@@ -68,7 +68,7 @@ def run_rules(kind: str, rules: list[Rule], rows: pd.DataFrame) -> list[tuple[Ch
     for number, rule in enumerate(rules, len(whole)):
         check, failing = outcomes[number]
         if len(failing):
-            positions = np.flatnonzero(rows[rule.column].isin(values[rule.column].take(failing)))
+            positions = np.flatnonzero(rows[rule.column].isin(values[rule.column].take(failing).unique()))
             outcomes[number] = replace(check, failing_rows=len(positions)), positions
     return outcomes
 

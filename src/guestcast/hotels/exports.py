@@ -28,7 +28,7 @@ def merge_export(book: Book | None, export: Book) -> Book:
     old_ids, new_ids = _ids(old), _ids(new)
     listed = old_ids.isin(new_ids.dropna()).to_numpy()
     # An export that shares no id with the book has been renumbered, or has no ids to go by.
-    by_id = old_ids.notna().to_numpy() & old["property"].isin(old["property"][listed]).to_numpy()
+    by_id = old_ids.notna().to_numpy() & old["property"].isin(old["property"][listed].unique()).to_numpy()
     earlier = _earlier_rows(old, new, old_ids.where(by_id), new_ids.where(new_ids.isin(old_ids[by_id])))
     # A booking whose new row was rejected has not vanished, and stands as it was.
     superseded = inside & ~_among_rejected(old, by_id & inside & ~listed, export)
@@ -96,8 +96,8 @@ def _earlier_rows(
     alike = [name for name in LIKENESS if name in old and name in new]
 
     def keys(rows: pd.DataFrame, ids: pd.Series) -> pd.Index:
-        key = ids.fillna(_fingerprints(rows[alike])).astype("uint64")
-        cancelled_first = key.iloc[np.argsort(rows["status"].to_numpy() != "cancelled", kind="stable")]
+        key = ids.fillna(_fingerprints(rows.loc[ids.isna(), alike]).astype("UInt64")).astype("uint64")
+        cancelled_first = key.iloc[np.argsort((rows["status"] != "cancelled").to_numpy(), kind="stable")]
         nth = cancelled_first.groupby(cancelled_first).cumcount().sort_index()
         return pd.Index(key.to_numpy() + nth.to_numpy().astype("uint64"))
 
@@ -107,7 +107,7 @@ def _earlier_rows(
 def _with_history(
     new: pd.DataFrame, earlier: pd.DataFrame, since: pd.Series, today: pd.Timestamp
 ) -> pd.DataFrame:
-    last_export = pd.to_datetime(new["property"].map(since.to_dict()).astype(object))
+    last_export = _last_export(new, since)
     unseen = earlier["status"].isna() & (new["arrival"] >= last_export)
     cancelled = new["status"] == "cancelled"
     booked_on = dates_in(new, "booked_on").fillna(dates_in(earlier, "booked_on"))
@@ -135,7 +135,7 @@ def _vanished(old: pd.DataFrame, listed: np.ndarray, since: pd.Series, today: pd
     still_listed = pd.Series(listed, index=old.index).where(stayed).astype(float)
     month_listed = still_listed.groupby([old["property"], old["arrival"].dt.to_period("M")]).transform("mean")
     rows = old[~listed & ~(stayed & (month_listed >= 0.5))]
-    last_export = pd.to_datetime(rows["property"].map(since.to_dict()).astype(object))
+    last_export = _last_export(rows, since)
     dropped = (rows["status"] == "confirmed") & (rows["arrival"] >= last_export)
     return rows.assign(
         status=rows["status"].astype("str").mask(dropped, "cancelled"),
@@ -143,6 +143,11 @@ def _vanished(old: pd.DataFrame, listed: np.ndarray, since: pd.Series, today: pd
             dropped, _between(last_export, rows["arrival"], today)
         ),
     )
+
+
+def _last_export(rows: pd.DataFrame, since: pd.Series) -> pd.Series:
+    positions, properties = pd.factorize(rows["property"])
+    return since.reindex(properties).take(positions).set_axis(rows.index)
 
 
 def _between(first: pd.Series, arrival: pd.Series, today: pd.Timestamp) -> pd.Series:

@@ -19,7 +19,7 @@ def with_companions(new: pd.DataFrame, stored: pd.DataFrame, files: pd.DataFrame
         if not _could_be_further_market(new, stored, files):
             return stored
         own = files.series.isin(_copied(new, stored))
-    companions = files.series[files.file.isin(files.file[own])]
+    companions = files.series[files.file.isin(files.file[own].unique())].unique()
     return stored[stored.series.isin(companions)]
 
 
