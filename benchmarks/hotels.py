@@ -118,12 +118,13 @@ def scores(rows: pd.DataFrame, by: str = "model") -> pd.DataFrame:
 
 def real(data: Path) -> None:
     book = portugal(data)
-    rows = replayed(book, YARDSTICKS, horizon=12)
-    print(scores(pd.concat([rows[rows["months_ahead"] <= 3], with_only(book, "no booking dates either")])))
-    for model in ("ensemble", "seasonal_naive"):
-        print(
-            model, scores(rows[rows["model"] == model].sort_values("months_ahead"), "months_ahead"), sep="\n"
-        )
+    print(scores(pd.concat([replayed(book, YARDSTICKS), with_only(book, "no booking dates either")])))
+    far_ahead(book)
+
+
+def far_ahead(book: Book) -> None:
+    rows = replayed(book, ("seasonal_naive",), horizon=12)
+    print("8 to 12 months ahead", scores(rows[rows["months_ahead"] >= 8]), sep="\n")
 
 
 def on_simulated_hotels(_data: Path) -> None:
@@ -132,6 +133,7 @@ def on_simulated_hotels(_data: Path) -> None:
     by_hotel = rows.assign(error=100 * (rows["p50"] / rows["actual"] - 1).abs())
     print(by_hotel.pivot_table("error", "series", "model").round(2))
     print(scores(pd.concat([rows, *(with_only(book, name) for name in COLUMNS)])))
+    far_ahead(book)
 
 
 def parts(data: Path) -> None:
