@@ -132,8 +132,8 @@ def _series_gone(new: pd.DataFrame, stored: pd.DataFrame, fills_gaps: bool) -> t
     gone = due.difference(names, sort=False)
     return len(gone) / len(due), (
         f"{len(gone):,} of the {len(due):,} stored series are gone from it ({some_of(gone)}), so it may be "
-        'cut off or the wrong file. If they were renamed, add lines such as aliases."Old" = "New". '
-        f"{PARTIAL}"
+        "cut off or the wrong file. Another publisher's files need a source of their own. "
+        f'If series were renamed, add lines such as aliases."Old" = "New". {PARTIAL}'
     )
 
 

@@ -70,3 +70,9 @@ def test_a_rename_of_the_whole_history_is_told_by_its_figures():
         observations(Türkiye=[100, 120, 130, 90], Peru=[7, 8, 9, 6], Chile=[500] * 4), stored
     )
     assert note.endswith('aliases."Turkey" = "Türkiye"')
+
+
+def test_a_stranger_of_the_same_size_is_no_rename():
+    stored = observations(Fiji=[100, 120, 140])
+    notes = succession_notes(observations(Belgium=[140, 120, 100, 90]), stored)
+    assert notes == ["No longer reported: Fiji (last in 2020-03)."]

@@ -59,22 +59,27 @@ def _heirs(history: pd.Series, new: pd.DataFrame, starts: pd.Series) -> list[str
     follows = starts.index[starts == history.index[-1] + pd.DateOffset(months=1)]
     shared = history.index.intersection(new.index)[-12:]
     if history.name not in new and len(shared):  # the file restates the past under the new names
-        return _matching(history[shared], new.loc[shared, starts.index], tolerance=1.03)
+        return _matching(history[shared].to_numpy(), new.loc[shared, starts.index], tolerance=1.03)
     if follows.empty:
         return []
     after = new.loc[history.index[-1] + pd.DateOffset(months=1) :, follows].iloc[:12]
     before = history.reindex(after.index - pd.DateOffset(years=1)).fillna(history.iloc[-12:].mean())
-    return _matching(before, after, SIMILAR_LEVEL)
+    return _matching(np.array([before.mean()]), after.mean().to_frame().T, SIMILAR_LEVEL)
 
 
-def _matching(before: pd.Series, candidates: pd.DataFrame, tolerance: float) -> list[str]:
-    """The one candidate at the old level, or else all of them if together they reach it."""
-    levels = candidates.mean().dropna() + 1
-    distance = np.abs(np.log(levels / (before.mean() + 1)))
-    together = abs(np.log(levels.sum() / (before.mean() + 1))) if 1 < len(levels) <= 6 else np.inf
+def _matching(before: np.ndarray, candidates: pd.DataFrame, tolerance: float) -> list[str]:
+    """The one candidate that is near the old figures row by row, or else all of them if their sum is."""
+
+    def distance_of(values: pd.DataFrame) -> pd.Series:
+        return values.add(1).div(before + 1, axis=0).pipe(np.log).abs().mean()
+
+    candidates = candidates.dropna(axis=1, how="all")
+    distance = distance_of(candidates)
+    summed = candidates.sum(axis=1, min_count=1).to_frame()
+    together = distance_of(summed).iloc[0] if 1 < len(distance) <= 6 else np.inf
     if distance.empty or min(distance.min(), together) > np.log(tolerance):
         return []
-    return [distance.idxmin()] if distance.min() <= together else list(levels.index)
+    return [distance.idxmin()] if distance.min() <= together else list(distance.index)
 
 
 def _advice(old: str, heirs: list[str]) -> str:
