@@ -1,14 +1,21 @@
 """A source whose markets come in files of their own, through the warehouse."""
 
+from datetime import date
+
 import pytest
 from support.tables import MONTHS, panel, save
-from support.workspaces import make_workspace, query, step_through
+from support.workspaces import make_workspace
 
 from guestcast.errors import RefusedFileError
+from guestcast.pipeline.load import load_source
+from guestcast.pipeline.run import started
+from guestcast.warehouse.loads import loads_as_of
+from guestcast.warehouse.observations import read_observations
+from guestcast.workspace import Workspace
 
 pytestmark = pytest.mark.slow
 
-ACTUALS = "SELECT series, strftime(month, '%Y-%m'), value FROM actuals WHERE series != 'Total'"
+TODAY = date(2025, 1, 20)
 
 
 def deliver(folder, name, values, header=("series", "month", "value")):
@@ -16,22 +23,25 @@ def deliver(folder, name, values, header=("series", "month", "value")):
     save(folder / "inbox" / name, [header, *rows])
 
 
-def actuals(folder):
-    return {(series, month): value for series, month, value in query(folder, ACTUALS)}
+def load(folder):
+    """The figures now known, and what was said of the files."""
+    with started(Workspace.at(folder), "run", TODAY) as run:
+        load_source(run, "main")
+        known = loads_as_of(run.db, "main")
+        rows = read_observations(run.db, known, TODAY)
+    figures = {(row.series, f"{row.month:%Y-%m}"): row.value for row in rows.itertuples()}
+    return figures, {each.message for each in known} - {None}
 
 
 def test_a_file_for_each_market_needs_no_setting_but_a_renamed_market_is_noticed(tmp_path):
-    folder, markets = make_workspace(tmp_path), ["Brazil", "Canada", "India"]
+    folder, markets = make_workspace(tmp_path), ["Brazil", "India"]
     for months in (MONTHS[:-1], MONTHS):
         for market in markets:
             deliver(folder, f"{market}.csv", panel([market], months))
-        step_through(folder, "2025-01-20")
-    assert actuals(folder) == panel(markets)
-    assert query(folder, "SELECT message FROM loads WHERE message LIKE '%No longer%'") == []
-
+        assert load(folder) == (panel(markets, months), set())
     deliver(folder, "India.csv", panel(["India"], name="Bharat"))
     with pytest.raises(RefusedFileError, match=r'aliases\."India" = "Bharat"'):
-        step_through(folder, "2025-01-20")
+        load(folder)
 
 
 @pytest.mark.parametrize("markets", [["Brazil"], ["Kenya"]], ids=["cut off", "the wrong file"])
@@ -40,7 +50,7 @@ def test_one_market_is_refused_where_the_markets_have_come_together(tmp_path, ma
     deliver(folder, "a.csv", panel(["Brazil", "Canada", "India"], MONTHS[:-1]))
     deliver(folder, "b.csv", panel(markets))
     with pytest.raises(RefusedFileError, match="of the 3 stored series are gone"):
-        step_through(folder, "2025-01-20")
+        load(folder)
 
 
 def test_a_market_named_only_by_its_file_does_not_overwrite_another(tmp_path):
@@ -48,9 +58,8 @@ def test_a_market_named_only_by_its_file_does_not_overwrite_another(tmp_path):
     for market in ("Brazil", "Canada"):
         deliver(folder, f"{market}_2024-12.csv", panel([market]), ("month", "value"))
     with pytest.raises(RefusedFileError, match=r'another market than Brazil_2024-12.csv.*\["file"\]'):
-        step_through(folder, "2025-01-20")
+        load(folder)
 
     with (folder / "guestcast.toml").open("a") as settings:
         settings.write('series_columns = ["file"]\n')
-    step_through(folder, "2025-01-20")
-    assert actuals(folder) == panel(["Brazil", "Canada"])
+    assert load(folder)[0] == panel(["Brazil", "Canada"])

@@ -1,5 +1,6 @@
 """Finding the column, or the rows, that hold a sheet's months."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -15,6 +16,10 @@ from guestcast.sources.cells.periods import Period, read_periods
 
 SAMPLE = 400
 STUB_COLUMNS = 40
+SHAPED_LIKE_A_MONTH = re.compile(
+    r"[^\d.,' e:-]|\d-\d|^\d{4}\.? | \d{4}$"
+    r"|^(?:\d\d?|[2-6]\d{4}|(?:19|20)\d\d\.?\d\d?(?:\d\d)?|\d\d?\.\d\d?\.[\d.]+|\d\d?\.\d{4})(?:e0)?$"
+)
 # A line scores its number of months, except for two kinds that are taken only for want of better.
 BARE_NUMBERS = 1.5  # 1 to 12 may be row numbers, so any two named months outrank them
 LONE_CELL = 0.4  # a month alone in its row may be a title
@@ -130,12 +135,8 @@ def _scored_columns(sheet: Sheet) -> dict[int, float]:
 
 def _could_hold_months(sheet: Sheet, codes: np.ndarray) -> bool:
     """Spares the reading of a line of ordinary figures."""
-    texts = sheet.grid.texts.take(codes[:60])
-    shaped = texts.str.contains(
-        r"[^\d.,' e:-]|\d-\d|^\d{4}\.? | \d{4}$|^(?:\d\d?|[2-6]\d{4}|(?:19|20)\d\d\.?\d\d?(?:\d\d)?"
-        r"|\d\d?\.[\d.]{4,})(?:e0)?$"
-    )
-    return bool(len(texts)) and shaped.mean() > 0.25
+    texts = sheet.grid.text(codes[:60])
+    return sum(bool(SHAPED_LIKE_A_MONTH.search(text)) for text in texts) > len(texts) / 4
 
 
 def _scored_rows(sheet: Sheet) -> dict[int, float]:

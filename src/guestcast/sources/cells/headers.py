@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from guestcast.sources.cells.month_names import folded
 HEADER_SEARCH_ROWS = 50
 
 
+@lru_cache(4096)
 def name_key(name: str) -> str:
     """`Check-in Date`, `check_in_date` and `CheckInDate` are one name."""
     return re.sub(r"[\W_]", "", folded(name)) or name

@@ -8,8 +8,6 @@ from datetime import date, timedelta
 from difflib import get_close_matches
 from typing import NamedTuple
 
-import pandas as pd
-
 from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import DateOrder
 from guestcast.sources.cells import dates
@@ -55,7 +53,8 @@ class Period(NamedTuple):
 
 
 def _unmarked(text: str) -> tuple[str, str]:
-    plain = folded(re.sub("[¹²³⁰-⁹⁽⁾]+", "", as_typed(text))).strip()
+    text = as_typed(re.sub(dates.TIME_OF_DAY, "", text))
+    plain = folded(re.sub("[¹²³⁰-⁹⁽⁾]+", "", text)).strip()
     plain = re.sub(rf"({'|'.join(ERAS)}) ?(\d+|元)", _from_era, plain)
     plain = re.sub(r"^(1[0-4]\d|[89]\d)(?= ?年)", lambda year: str(int(year[0]) + ERAS["民國"]), plain)
     mark = MARK.search(plain)
@@ -78,7 +77,7 @@ def read_periods(texts: Sequence[str], order: DateOrder | None = None) -> list[P
 
     With no `order`, a date such as 01/02/2024 is read whichever way fits.
     """
-    pairs = [_unmarked(text) for text in dates.without_times(pd.Series(texts, dtype="str"))]
+    pairs = [_unmarked(text) for text in texts]
     plain = _completed([text for text, _ in pairs])
     periods = [_numeric(text) for text in plain]
     open_ = [place for place, period in enumerate(periods) if period is None]
@@ -183,7 +182,7 @@ def read_months(
 ) -> tuple[list[Period], DateOrder | None]:
     """As `read_periods`, for cells known to be months: dates need one order, and one to a month."""
     texts = [_local_day(text) for text in texts]
-    plain = [_unmarked(text)[0] for text in dates.without_times(pd.Series(texts, dtype="str"))]
+    plain = [_unmarked(text)[0] for text in texts]
     orders: Sequence[DateOrder | None] = [order] if order else dates.possible_orders(plain, where) or [None]
     readings = {each: read_periods(texts, each) for each in orders}
     if order is None:
