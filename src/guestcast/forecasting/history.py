@@ -30,7 +30,7 @@ class History:
         """Exactly that many months, unknown before the first."""
         extra = months - self.values.shape[1]
         values = np.pad(self.values[:, -months:], ((0, 0), (max(extra, 0), 0)), constant_values=np.nan)
-        return History(self.keys, self.start - extra, values)
+        return History(self.keys, self.start - np.timedelta64(extra, "M"), values)
 
 
 def history_of(observations: pd.DataFrame) -> History:
