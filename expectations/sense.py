@@ -11,7 +11,7 @@ import pandas as pd
 from guestcast.contracts import MONTH_KEY, SERIES_KEY
 from guestcast.expectations.suites import Case
 from guestcast.settings.layout import Layout
-from guestcast.sources.draft import some_of
+from guestcast.wording import listing
 
 # Below this, a ratio says nothing: a market of 2 visitors may well be revised to 300.
 NOTICEABLE = 20
@@ -131,7 +131,7 @@ def _series_gone(new: pd.DataFrame, stored: pd.DataFrame, fills_gaps: bool) -> t
     )
     gone = due.difference(names, sort=False)
     return len(gone) / len(due), (
-        f"{len(gone):,} of the {len(due):,} stored series are gone from it ({some_of(gone)}), so it may be "
+        f"{len(gone):,} of the {len(due):,} stored series are gone from it ({listing(gone)}), so it may be "
         "cut off or the wrong file. Another publisher's files need a source of their own. "
         f'If series were renamed, add lines such as aliases."Old" = "New". {PARTIAL}'
     )

@@ -25,11 +25,13 @@ DRAWS = 200
 # A series silent for this long has ended, and gets no forecast.
 ENDED_AFTER_MONTHS = 12
 
+# The one measure that is not demand.
+SUPPLY = "available_room_nights"
 # Ratios come from their parts, as (numerator, denominator), and are never summed.
 RATIOS = {
-    "occupancy": ("room_nights", "available_room_nights"),
+    "occupancy": ("room_nights", SUPPLY),
     "adr": ("revenue", "room_nights"),
-    "revpar": ("revenue", "available_room_nights"),
+    "revpar": ("revenue", SUPPLY),
 }
 
 STATUSES = ("confirmed", "in_house", "checked_out", "cancelled", "no_show")

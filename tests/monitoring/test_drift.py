@@ -4,8 +4,8 @@ import pytest
 from support.monitoring import MARKETS, MONTHS, everywhere, found
 
 from guestcast.monitoring.triage import capped, with_quiet_remainders
-from guestcast.monitoring.wording import against
 from guestcast.settings.monitoring import Monitoring
+from guestcast.wording import against
 
 UNEVEN_FALL = {"Korea": [0.2], "Japan": [0.5], "China": [0.1], "France": [0.6], "Peru": [0.7]}
 

@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 from support.receiver import SECRET, receiver
 
-from guestcast.monitoring.digest import addresses, compose
+from guestcast.monitoring.notifications import addresses, compose
 from guestcast.pipeline.failures import notify_of_failure
 from guestcast.workspace import Workspace
 
@@ -88,6 +88,6 @@ def test_channels_are_named_by_their_variables():
 
 def test_a_long_digest_is_cut_short():
     alert = {"severity": "warning", "status": "open", "source": "board", "message": "Down.", "alert_id": "1"}
-    digest = compose([alert] * 40)
-    assert (digest.title, digest.body.count("Down.")) == ("guestcast: 40 warnings", 15)
-    assert digest.body.endswith("and 25 more.")
+    notification = compose([alert] * 40)
+    assert (notification.title, notification.body.count("Down.")) == ("guestcast: 40 warnings", 15)
+    assert notification.body.endswith("and 25 more.")

@@ -59,7 +59,7 @@ def test_ordinary_news_loads(validate, values):
     [
         (
             panel(MARKETS[:2]),
-            r"2 of the 4 stored series are gone from it \(India, Kenya\)",
+            r"2 of the 4 stored series are gone from it \(India and Kenya\)",
             {"partial_files": True},
         ),
         ({key: value * 1000 for key, value in panel().items()}, "1,000 times larger", {"scale": 0.001}),

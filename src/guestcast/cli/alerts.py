@@ -5,7 +5,7 @@ from typing import Any
 
 from guestcast.cli.arguments import add_workspace_argument, day
 from guestcast.errors import UsageError
-from guestcast.monitoring.digest import line
+from guestcast.monitoring.notifications import line
 from guestcast.warehouse import alerts
 from guestcast.warehouse.database import Database, transaction
 from guestcast.warehouse.published import published_copy

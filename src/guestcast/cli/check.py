@@ -16,7 +16,7 @@ from guestcast.pipeline.validate import FailedValidationError, validate_file
 from guestcast.settings.layout import Layout
 from guestcast.settings.source import Source
 from guestcast.sources.aliases import join_aliases
-from guestcast.sources.draft import some_of
+from guestcast.wording import listing
 
 SERIES_SHOWN = 12
 REJECTED_SHOWN = 20
@@ -56,14 +56,14 @@ def _panel_summary(panel: Panel, source: Source) -> Iterator[str]:
         first=("month", "min"), last=("month", "max"), months=("month", "size"), latest=("value", "last")
     )
     yield (
-        f"{len(series):,} series of {some_of(figures.measure.unique())}, {figures.month.min():%Y-%m} to "
+        f"{len(series):,} series of {listing(figures.measure.unique())}, {figures.month.min():%Y-%m} to "
         f"{figures.month.max():%Y-%m}: {len(figures):,} figures, {len(rows) - len(figures):,} suppressed.\n"
     )
     shown = series.head(SERIES_SHOWN).reset_index()
     yield _table(shown.assign(**{end: shown[end].dt.strftime("%Y-%m") for end in ("first", "last")}))
     yield f"... and {len(series) - SERIES_SHOWN:,} more.\n" if len(series) > SERIES_SHOWN else ""
     if flags := [f"{flag} ({count:,})" for flag, count in rows.flag.value_counts().items()]:
-        yield f"Flags: {some_of(flags)}."
+        yield f"Flags: {listing(flags)}."
     yield from find_hierarchy(panel, source).notes
 
 

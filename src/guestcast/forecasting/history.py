@@ -1,6 +1,8 @@
 """A panel as a matrix of series by month, which is what every model works on."""
 
 from dataclasses import dataclass
+from datetime import date
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +22,7 @@ class History:
     @property
     def last(self) -> np.ndarray:
         """The column of each series' latest value."""
-        return self.values.shape[1] - 1 - np.isfinite(self.values)[:, ::-1].argmax(axis=1)
+        return last_columns(self.values)
 
     def months(self, ahead: int = 0) -> np.ndarray:
         """The month of each column, and of `ahead` more."""
@@ -43,13 +45,25 @@ def history_of(observations: pd.DataFrame) -> History:
     values = np.full((groups.ngroups, columns.max() + 1), np.nan)
     # A month of refunds can leave revenue below zero, but demand cannot be.
     values[groups.ngroup().to_numpy(), columns] = known["value"].to_numpy(float).clip(min=0)
-    current = np.isfinite(values[:, -ENDED_AFTER_MONTHS:]).any(axis=1)
+    current = ~has_ended(values)
     keys = groups.size().index.to_frame(index=False)
     return History(keys[current].reset_index(drop=True), months.min(), values[current])
 
 
-def months_between(first: pd.Timestamp, later: pd.Series) -> pd.Series:
-    return 12 * (later.dt.year - first.year) + later.dt.month - first.month
+def last_columns(values: np.ndarray) -> np.ndarray:
+    """The column of each row's latest value, or -1."""
+    known = np.isfinite(values)
+    return np.where(known.any(axis=1), values.shape[1] - 1 - known[:, ::-1].argmax(axis=1), -1)
+
+
+def has_ended(values: np.ndarray) -> np.ndarray:
+    return ~np.isfinite(values[:, -ENDED_AFTER_MONTHS:]).any(axis=1)
+
+
+def months_between(first: date, later: Any) -> Any:
+    """Calendar months up to one date, or to each of a column."""
+    later = getattr(later, "dt", later)
+    return 12 * (later.year - first.year) + later.month - first.month
 
 
 def columns_of(values: np.ndarray, columns: np.ndarray) -> np.ndarray:

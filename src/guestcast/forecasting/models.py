@@ -4,7 +4,6 @@ The modules that need TensorFlow are imported on use, since many runs have nothi
 """
 
 import zlib
-from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -19,11 +18,11 @@ from guestcast.forecasting.screening import without_doubted
 from guestcast.forecasting.threads import on_one_thread
 from guestcast.forecasting.weights import DamagedModelError, pack, unpack
 from guestcast.settings.modelling import BASELINES, MONTHLY_MODELS, NETWORKS, PAPER_MODELS, Modelling
+from guestcast.wording import listing
 
 __all__ = ["DamagedModelError", "fit", "notes_on", "predict", "pretrained"]
 
 FEWEST_MONTHS = 3
-MOST_NAMED = 5
 
 
 @on_one_thread()
@@ -92,11 +91,10 @@ def notes_on(panel: Panel, settings: Modelling) -> tuple[str, ...]:
     doubted = zip(
         history.keys["series"].iloc[rows], history.values[rows, last], history.start + last, strict=True
     )
-    named = [f"{series} has {value:,.10g} in {month}" for series, value, month in islice(doubted, MOST_NAMED)]
-    more = f", and {len(rows) - MOST_NAMED:,} more are like them" if len(rows) > MOST_NAMED else ""
+    named = listing(f"{series} has {value:,.10g} in {month}" for series, value, month in doubted)
     return (
-        f"Left out of the forecast as a likely mistake, until the next month bears it out: {'; '.join(named)}"
-        f"{more}. If a closure has begun, declare it in `shocks`.",
+        f"Left out of the forecast as a likely mistake, until the next month bears it out: {named}. "
+        "If a closure has begun, declare it in `shocks`.",
     )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from guestcast.contracts import Panel
-from guestcast.forecasting.history import History, mean_of_known
+from guestcast.forecasting.history import History, mean_of_known, months_between
 from guestcast.forecasting.windows import LONGEST_STEP
 
 LAGS = (0, 1, 2, 3, 6, 12)
@@ -50,7 +50,7 @@ def drivers_as_known(panel: Panel, origin: pd.Timestamp, latest: pd.Timestamp | 
         return panel
     drivers, observations = panel.drivers, panel.observations
     latest = latest or observations["month"][observations["value"].notna()].max()
-    months_back = (latest.year - origin.year) * 12 + latest.month - origin.month
+    months_back = months_between(origin, latest)
     ends = drivers.groupby("driver")["month"].transform("max").clip(lower=latest)
     return replace(panel, drivers=drivers[drivers["month"] <= ends - pd.DateOffset(months=months_back)])
 

@@ -26,19 +26,23 @@ def score(replayed: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
     return scores.assign(against_seasonal_naive=scores["quantile_loss"] / beside)
 
 
+def pinball(actual: pd.Series, deciles: np.ndarray) -> pd.Series:
+    """Each row's mean loss over the nine deciles."""
+    levels = np.array([QUANTILES[name] for name in DECILES])
+    under = actual.to_numpy()[:, None] - deciles
+    return pd.Series(np.maximum(levels * under, (levels - 1) * under).mean(axis=1), actual.index)
+
+
 def _errors(rows: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
     rows = rows.merge(_scales(rows, history), on=[*SERIES_KEY, "origin"], how="left")
     error = rows["forecast"] - rows["actual"]
-    levels = np.array([QUANTILES[name] for name in DECILES])
-    under = rows[["actual"]].to_numpy() - rows[DECILES].to_numpy()
-    pinball = 2 * np.maximum(levels * under, (levels - 1) * under).mean(axis=1)
     return rows.assign(
         mae=error.abs(),
         rmse=error**2,
         mape=100 * error.abs() / rows["actual"].where(rows["actual"] > 0),
         mase=error.abs() / rows["scale"],
         bias=error,
-        quantile_loss=pinball / rows["scale"],
+        quantile_loss=2 * pinball(rows["actual"], rows[DECILES].to_numpy()) / rows["scale"],
         coverage_80=rows["actual"].between(rows["p10"], rows["p90"]),
         coverage_95=rows["actual"].between(rows["lower_95"], rows["upper_95"]),
     )

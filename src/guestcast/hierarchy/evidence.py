@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from guestcast.forecasting.history import has_ended
 from guestcast.hierarchy.comparison import MONTHS_COMPARED, Comparison, compare
-from guestcast.hierarchy.grid import as_parts, has_ended, without_holes
+from guestcast.hierarchy.matrix import as_parts, without_holes
 
 SLICES_COMPARED = 4
 

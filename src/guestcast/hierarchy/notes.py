@@ -3,9 +3,9 @@
 import numpy as np
 
 from guestcast.hierarchy.tree import Node
+from guestcast.wording import listing
 
 TOTALS_DESCRIBED = 15
-NAMES_SHOWN = 8
 
 
 def describe(nodes: list[Node]) -> list[str]:
@@ -16,11 +16,11 @@ def describe(nodes: list[Node]) -> list[str]:
         notes.append(f"{len(others):,} more series are totals, and {short:,} of those have a remainder.")
     if computed := [node for node in nodes if node.leaves and not node.published]:
         computed.sort(key=lambda node: -len(node.leaves))
-        notes.append(f"Totals computed from their parts ({len(computed):,}): {_listed(computed)}.")
+        notes.append(f"Totals computed from their parts ({len(computed):,}): {_named(computed)}.")
     if apart := [node for node in nodes if node.is_apart]:
         notes.append(
             f"Left out of every sum, as aggregates that overlap other series or do not match them: "
-            f"{_listed(apart)}. If you know the parts of one, list them in the setting `totals`."
+            f"{_named(apart)}. If you know the parts of one, list them in the setting `totals`."
         )
     return notes
 
@@ -43,6 +43,5 @@ def _comparison(total: Node) -> str:
     return f"{opening}, which differ from it by {largest} at most. The published figure stands."
 
 
-def _listed(nodes: list[Node]) -> str:
-    more = f" and {len(nodes) - NAMES_SHOWN:,} more" if len(nodes) > NAMES_SHOWN else ""
-    return ", ".join(node.name for node in nodes[:NAMES_SHOWN]) + more
+def _named(nodes: list[Node]) -> str:
+    return listing((node.name for node in nodes), limit=8)

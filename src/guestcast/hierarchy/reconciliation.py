@@ -14,7 +14,7 @@ from scipy.sparse.linalg import splu
 
 from guestcast.contracts import MONTH_KEY, QUANTILES, Forecast
 from guestcast.forecasting.quantiles import rows_from_paths
-from guestcast.hierarchy.grid import grid_of, rows_in, without_holes
+from guestcast.hierarchy.matrix import matrix_of, rows_in, without_holes
 from guestcast.hierarchy.structure import Hierarchy
 from guestcast.hierarchy.summing import Summing, summing_of
 
@@ -139,9 +139,9 @@ def _known(hierarchy: Hierarchy, months: pd.DatetimeIndex) -> tuple[np.ndarray, 
     """In the months that late series are forecast through: the actuals, and what each leaf adds to a sum."""
     span = pd.date_range(months[0] - pd.DateOffset(years=1), months[-1], freq="MS")
     recent = hierarchy.history[hierarchy.history["month"] >= span[0]]
-    counted = np.nan_to_num(without_holes(grid_of(recent, hierarchy.series, span).values))
+    counted = np.nan_to_num(without_holes(matrix_of(recent, hierarchy.series, span).values))
     actuals = hierarchy.actuals[hierarchy.actuals["month"] >= months[0]]
-    return grid_of(actuals, hierarchy.series, months).values, counted[:, -len(months) :]
+    return matrix_of(actuals, hierarchy.series, months).values, counted[:, -len(months) :]
 
 
 def _draws(

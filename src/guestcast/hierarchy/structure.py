@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from guestcast.contracts import OBSERVATION_COLUMNS, SERIES_KEY, Panel
+from guestcast.forecasting.history import has_ended, last_columns
 from guestcast.hierarchy import declared, names
 from guestcast.hierarchy.axis import Axis
 from guestcast.hierarchy.cells import Cells
 from guestcast.hierarchy.dimensions import axes_of
 from guestcast.hierarchy.evidence import evidence_for
-from guestcast.hierarchy.grid import Grid, grid_of, has_ended, last_columns
+from guestcast.hierarchy.matrix import Matrix, matrix_of
 from guestcast.hierarchy.notes import describe
 from guestcast.hierarchy.recognition import recognise_totals
 from guestcast.hierarchy.tree import Node, build_tree
@@ -32,22 +33,22 @@ class Hierarchy:
 def find_hierarchy(panel: Panel, source: Totals) -> Hierarchy:
     """From the file's columns, its own subtotals and the configuration, for each measure by itself."""
     observations = panel.observations
-    grid = _grid(panel)
-    declared.check_names(source, grid.keys["series"], panel.dimensions)
+    matrix = _matrix(panel)
+    declared.check_names(source, matrix.keys["series"], panel.dimensions)
     series, parts, actuals, history, notes = [], [], [observations], [observations], []
     all_nodes = []
-    first_listed = _first_listed(observations, grid)
-    measures = grid.keys.groupby("measure", sort=False).indices
+    first_listed = _first_listed(observations, matrix)
+    measures = matrix.keys.groupby("measure", sort=False).indices
     for measure, rows in measures.items():
-        own = Grid(grid.keys.iloc[rows], grid.months, grid.values[rows])
+        own = Matrix(matrix.keys.iloc[rows], matrix.months, matrix.values[rows])
         cells, members = _cells(own, panel.dimensions, source, names.is_additive(measure))
         nodes = build_tree(cells, own.keys["series"].tolist(), members, own.values, first_listed[rows])
-        series.append(_series(nodes, cells, measure, grid.months))
+        series.append(_series(nodes, cells, measure, matrix.months))
         all_nodes += nodes
         parts += [(total.name, measure, leaf.name) for total in nodes for leaf in total.leaves]
         if derived := [node for node in nodes if not node.published]:
-            actuals.append(_observations(derived, [node.values for node in derived], measure, grid.months))
-            history.append(_observations(derived, [node.history for node in derived], measure, grid.months))
+            actuals.append(_observations(derived, [node.values for node in derived], measure, matrix.months))
+            history.append(_observations(derived, [node.history for node in derived], measure, matrix.months))
         notes += [f"{measure}: {note}" if len(measures) > 1 else note for note in describe(nodes)]
     return Hierarchy(
         series=pd.concat(series, ignore_index=True),
@@ -60,7 +61,7 @@ def find_hierarchy(panel: Panel, source: Totals) -> Hierarchy:
     )
 
 
-def _grid(panel: Panel) -> Grid:
+def _matrix(panel: Panel) -> Matrix:
     observations = panel.observations
     keys = observations[SERIES_KEY].drop_duplicates().astype("str")
     if panel.dimensions is not None:
@@ -69,18 +70,18 @@ def _grid(panel: Panel) -> Grid:
     known = observations["month"][observations["value"].notna()]
     span = known if len(known) else observations["month"]
     months = pd.date_range(span.min(), span.max(), freq="MS", unit=span.dt.unit)
-    return grid_of(observations, keys.reset_index(drop=True), months)
+    return matrix_of(observations, keys.reset_index(drop=True), months)
 
 
-def _first_listed(observations: pd.DataFrame, grid: Grid) -> np.ndarray:
+def _first_listed(observations: pd.DataFrame, matrix: Matrix) -> np.ndarray:
     first_months = observations.groupby(SERIES_KEY, sort=False)["month"].min()
-    return grid.months.searchsorted(first_months.reindex(pd.MultiIndex.from_frame(grid.keys)))
+    return matrix.months.searchsorted(first_months.reindex(pd.MultiIndex.from_frame(matrix.keys)))
 
 
 def _cells(
-    grid: Grid, dimensions: pd.DataFrame | None, source: Totals, additive: bool
+    matrix: Matrix, dimensions: pd.DataFrame | None, source: Totals, additive: bool
 ) -> tuple[Cells, np.ndarray]:
-    series = grid.keys["series"]
+    series = matrix.keys["series"]
     if not additive:
         return Cells([Axis("series", series.tolist())]), np.arange(len(series))[:, None]
     axes, members, from_columns = axes_of(series, dimensions, source.never_sum)
@@ -94,7 +95,7 @@ def _cells(
     for place, axis in enumerate(axes):
         if source.find_totals and axis.summable:
             others = np.delete(members, place, axis=1)
-            evidence = evidence_for(grid.values, members[:, place], others, len(axis.labels))
+            evidence = evidence_for(matrix.values, members[:, place], others, len(axis.labels))
             recognise_totals(
                 axis, evidence, {by_name[place][name] for name in pending if name in by_name[place]}
             )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from guestcast.hierarchy.grid import rows_in
+from guestcast.hierarchy.matrix import rows_in
 
 
 @dataclass(frozen=True)

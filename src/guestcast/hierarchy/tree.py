@@ -6,9 +6,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from guestcast.contracts import ENDED_AFTER_MONTHS
+from guestcast.forecasting.history import has_ended
 from guestcast.hierarchy.cells import Cell, Cells
 from guestcast.hierarchy.comparison import compare, falls_short
-from guestcast.hierarchy.grid import as_parts, has_ended, without_holes
+from guestcast.hierarchy.matrix import as_parts, without_holes
 
 
 @dataclass(eq=False)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import MONTH_KEY, OBSERVATION_COLUMNS, RATIOS, Book
+from guestcast.contracts import MONTH_KEY, OBSERVATION_COLUMNS, RATIOS, SUPPLY, Book
 from guestcast.hotels.capacity import available_rooms
 from guestcast.hotels.coverage import DAY, whole_months
 from guestcast.hotels.properties import Grouping, Property, properties_of
@@ -75,7 +75,7 @@ def _totals(hotel: Property, groupings: list[Grouping], settings: Hotel | None =
     for grouping in groupings:
         daily = by_day(hotel.bookings, values, days, grouping.codes, len(grouping.names))
         if settings is not None and grouping.level == "property":
-            daily["available_room_nights"] = available_rooms(hotel, days, settings)[None]
+            daily[SUPPLY] = available_rooms(hotel, days, settings)[None]
         figures = {name: by_month(value, days).round(4) for name, value in daily.items()}
         if "revenue" in figures:
             figures["revenue"][:, ~priced] = np.nan

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from guestcast.contracts import SUPPLY
 from guestcast.forecasting.quantiles import rows_from_paths
 from guestcast.hotels import tables
 from guestcast.hotels.actuals import with_ratios
@@ -111,7 +112,7 @@ def _with_rooms(books: Books, totals: Paths) -> Paths:
     available = np.maximum(by_month(books.available, books.days), nights[:, 0])[:, None]
     return totals | {
         "room_nights": np.minimum(nights, available),
-        "available_room_nights": available + 0 * nights,
+        SUPPLY: available + 0 * nights,
     }
 
 

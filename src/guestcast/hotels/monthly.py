@@ -42,7 +42,7 @@ class MonthlyView:
                 paths[measure] = _daily_average(books, measure, daily)
                 continue
             rows = self._forecast.rows.iloc[found]
-            place = months_between(rows["month"].iloc[0], books.months.to_series()).to_numpy().clip(min=0)
+            place = months_between(rows["month"].iloc[0], books.months).to_numpy().clip(min=0)
             # If the last past arrivals are years old, the model's final year stands for those after it.
             place = np.where(place < len(rows), place, len(rows) - 12 + (place - len(rows)) % 12)
             paths[measure] = np.c_[rows["p50"].to_numpy()[place], self._forecast.paths[found[place]]]

@@ -7,8 +7,7 @@ import pandas as pd
 from guestcast.hotels.capacity import YEAR, rooms_of, stated_rooms
 from guestcast.hotels.nightly import BLEND_FROM, Books
 from guestcast.hotels.stays import dates_in
-
-MOST_NAMED = 5
+from guestcast.wording import listing
 
 
 def notes_on(all_books: list[Books]) -> tuple[str, ...]:
@@ -18,13 +17,8 @@ def notes_on(all_books: list[Books]) -> tuple[str, ...]:
         for note in (*_on_reach(books), *_on_history(books), *_on_dates(books), *_on_rooms(books)):
             concerned[note].append(books.hotel.name)
     own = [note for books in all_books for note in books.hotel.notes]
-    shared = [f"{_listed(names)}: {note}" for note, names in concerned.items()]
+    shared = [f"{listing(names)}: {note}" for note, names in concerned.items()]
     return (*shared, *own, *_on_estimates(all_books))
-
-
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(names[:MOST_NAMED]) + more
 
 
 def _on_reach(books: Books) -> list[str]:
@@ -90,4 +84,4 @@ def _on_estimates(all_books: list[Books]) -> list[str]:
     ]
     if not estimates:
         return []
-    return [f"Rooms, estimated from the fullest night: {_listed(estimates)}. Set `capacity` to state them."]
+    return [f"Rooms, estimated from the fullest night: {listing(estimates)}. Set `capacity` to state them."]

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from guestcast.contracts import RATIOS, SERIES_KEY
+from guestcast.contracts import RATIOS, SERIES_KEY, SUPPLY
 from guestcast.hotels.properties import Property
 
 UNITS = {
     **dict.fromkeys(["bookings", "arrivals", "cancellations", "no_shows"], "bookings"),
-    **dict.fromkeys(["room_nights", "available_room_nights"], "room nights"),
+    **dict.fromkeys(["room_nights", SUPPLY], "room nights"),
     "guests": "guests",
     "occupancy": "share of available room nights",
 }
@@ -31,7 +31,7 @@ def describe_series(
     rows = current.union(last_month.index).to_frame(index=False).join(last_month, on=SERIES_KEY).merge(places)
     adds_up, top = ~rows["measure"].isin(RATIOS), rows["kind"] == "property"
     in_tree = adds_up & ~top & (rows["kind"] == rows["main"])
-    undivided = top & ((rows["main"] == "property") | (rows["measure"] == "available_room_nights"))
+    undivided = top & ((rows["main"] == "property") | (rows["measure"] == SUPPLY))
     state = pd.Series("current", rows.index).mask(rows["exported_on"] < today.replace(day=1), "late")
     series = rows.assign(
         parent=rows["property"].where(in_tree),

@@ -13,7 +13,7 @@ from guestcast.hotels.stays import dates_in, on_the_books
 from guestcast.monitoring.findings import Condition, Finding
 from guestcast.monitoring.shifts import HOLD
 from guestcast.monitoring.track import Track
-from guestcast.monitoring.wording import about, against, counted, figure
+from guestcast.wording import about, against, counted, figure
 
 YEAR = pd.Timedelta(weeks=52)  # so that weekdays line up
 QUARTER_WEEKS, MONTH_WEEKS = 13, 4

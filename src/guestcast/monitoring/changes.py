@@ -7,7 +7,7 @@ import pandas as pd
 from guestcast.contracts import ENDED_AFTER_MONTHS
 from guestcast.monitoring.findings import Finding
 from guestcast.monitoring.track import Track
-from guestcast.monitoring.wording import about, capitalised, counted, figure, listing, month_name
+from guestcast.wording import about, capitalised, counted, figure, listing, month_name
 
 LARGE_REVISION = 0.1
 # Beyond this many series, one alert lists them all.

@@ -5,8 +5,8 @@ from datetime import date
 import pandas as pd
 
 from guestcast.monitoring.findings import Finding
-from guestcast.monitoring.wording import month_name
 from guestcast.settings.monitoring import Monitoring
+from guestcast.wording import month_name
 
 # Until a rhythm shows: statistics offices take up to three months, and a hotel exports at least monthly.
 USUAL_AGE_OF_STATISTICS = 120

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from guestcast.contracts import DECILES, MONTH_KEY, QUANTILES, RATIOS, SERIES_KEY
+from guestcast.forecasting.scores import pinball
 from guestcast.monitoring.findings import Finding
-from guestcast.monitoring.wording import counted, figure, plain
+from guestcast.wording import counted, figure, plain
 
 HELD_OUT_MONTHS = 3
 # Three months are a noisy test, so a fresh model is turned down only when it is clearly worse.
@@ -101,8 +102,6 @@ def judge(candidate: pd.DataFrame, published: pd.DataFrame) -> Verdict:
 
 def _loss(pairs: pd.DataFrame, deciles: np.ndarray) -> float:
     """Quantile loss as a share of each measure's volume, so that large markets count for more."""
-    levels = np.array([QUANTILES[decile] for decile in DECILES])
-    error = pairs.actual.to_numpy()[:, None] - deciles
-    pinball = pd.Series(np.maximum(levels * error, (levels - 1) * error).mean(axis=1), pairs.index)
+    losses = pinball(pairs.actual, deciles)
     volume = pairs.actual.abs().groupby(pairs.measure).sum().clip(lower=1)
-    return float((pinball.groupby(pairs.measure).sum(skipna=False) / volume).mean(skipna=False))
+    return float((losses.groupby(pairs.measure).sum(skipna=False) / volume).mean(skipna=False))

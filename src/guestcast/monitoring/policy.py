@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from guestcast.monitoring.findings import Finding
-from guestcast.monitoring.wording import counted, listing, plain
 from guestcast.settings.monitoring import Monitoring
+from guestcast.wording import counted, listing, plain
 
 # A retrain needs this many new months since the last attempt before it can learn anything different.
 MONTHS_BETWEEN_RETRAINS = 3

@@ -8,7 +8,7 @@ import pandas as pd
 
 from guestcast.monitoring.findings import Condition, Finding
 from guestcast.monitoring.track import Track
-from guestcast.monitoring.wording import about, against, during, figure
+from guestcast.wording import about, against, during, figure
 
 # By the months in a stretch: its mean error must pass FLOOR + SLOPE standard errors. The floor spares a
 # steady series from alerts on a gap that is certain but small.

@@ -7,7 +7,7 @@ import pandas as pd
 
 from guestcast.monitoring.findings import Finding
 from guestcast.monitoring.track import Track
-from guestcast.monitoring.wording import about, counted, listing
+from guestcast.wording import about, counted, listing
 
 FEWEST_MONTHS = 6
 # Twelve independent draws from an 80% interval hold five times or fewer once in 250 years.

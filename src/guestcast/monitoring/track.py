@@ -9,8 +9,8 @@ import pandas as pd
 
 from guestcast.forecasting.history import months_between
 from guestcast.monitoring.findings import Finding
-from guestcast.monitoring.wording import capitalised, plain
 from guestcast.settings.monitoring import Monitoring
+from guestcast.wording import capitalised, plain
 
 # The width from p10 to p90 of a normal distribution, in standard deviations.
 DECILE_RANGE = 2.563

@@ -6,7 +6,7 @@ import pandas as pd
 from guestcast.monitoring.findings import Finding
 from guestcast.monitoring.shifts import HOLD, unit_factor, unit_hint
 from guestcast.monitoring.track import FEWEST_FOR_A_PANEL, Track
-from guestcast.monitoring.wording import about, against, during, listing, month_name
+from guestcast.wording import about, against, during, listing, month_name
 
 # A collapse takes the total under this share of its forecast, with most markets hit.
 COLLAPSED = 0.65

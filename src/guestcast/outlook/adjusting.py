@@ -5,7 +5,7 @@ import pandas as pd
 
 from guestcast.contracts import MONTH_KEY, QUANTILES, Forecast, Outlook
 from guestcast.forecasting.quantiles import rows_from_paths
-from guestcast.hierarchy.grid import rows_in
+from guestcast.hierarchy.matrix import rows_in
 from guestcast.hierarchy.reconciliation import around_forecast
 from guestcast.hierarchy.summing import summing_of
 from guestcast.outlook.calendar import divided, ratio_parts

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from guestcast.contracts import SERIES_KEY, Edition, Outlook
-from guestcast.hierarchy.grid import grid_of
+from guestcast.hierarchy.matrix import matrix_of
 from guestcast.outlook.calendar import PeriodFigures, months_of, years_between
 
 CAUSES = ("revisions", "new_actuals", "model_change", "overrides")
@@ -41,7 +41,7 @@ def _stages(
     """The earlier edition's months, then the same after each of the CAUSES in turn."""
 
     def by_month(rows: pd.DataFrame, column: str) -> np.ndarray:
-        return grid_of(rows.assign(value=rows[column]), keys, months).values
+        return matrix_of(rows.assign(value=rows[column]), keys, months).values
 
     old, new = (by_month(rows, "forecast") for rows in (previous.forecasts, outlook.forecast.rows))
     old_model, new_model = (

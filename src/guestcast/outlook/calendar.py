@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from guestcast.contracts import RATIOS
-from guestcast.hierarchy.grid import rows_in
+from guestcast.hierarchy.matrix import rows_in
 from guestcast.hierarchy.names import is_additive
 
 QUARTERS = (1, 2, 3, 4)

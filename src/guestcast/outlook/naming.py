@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from guestcast.contracts import SUPPLY
 from guestcast.errors import GuestcastError
 from guestcast.hierarchy.declared import unknown_name
 from guestcast.hierarchy.names import is_additive
 
 # What a hotel has to sell does not move with demand.
-SUPPLY = "available_room_nights"
 
 Refusal = Callable[[str], GuestcastError]  # completes a sentence that says where the name was given
 

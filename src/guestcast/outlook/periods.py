@@ -8,7 +8,7 @@ import pandas as pd
 from guestcast.contracts import SERIES_KEY, Outlook
 from guestcast.errors import UsageError
 from guestcast.forecasting.quantiles import rows_from_paths
-from guestcast.hierarchy.grid import grid_of
+from guestcast.hierarchy.matrix import matrix_of
 from guestcast.hierarchy.reconciliation import around_forecast
 from guestcast.outlook.calendar import QUARTERS, Period, PeriodFigures, divided, months_of, years_between
 from guestcast.outlook.naming import one_series_named
@@ -36,9 +36,9 @@ class _Timeline:
         self.keys, self.months = outlook.series[SERIES_KEY].reset_index(drop=True), months
         self.figures_from = PeriodFigures(self.keys)
         rows, self.paths = outlook.forecast.rows, outlook.forecast.paths
-        places = grid_of(rows.assign(value=np.arange(len(rows))), self.keys, months).values
+        places = matrix_of(rows.assign(value=np.arange(len(rows))), self.keys, months).values
         self.rows = np.nan_to_num(places, nan=-1).astype(int)
-        self.actuals = np.where(self.rows < 0, grid_of(outlook.actuals, self.keys, months).values, 0)
+        self.actuals = np.where(self.rows < 0, matrix_of(outlook.actuals, self.keys, months).values, 0)
         self.forecasts = np.where(self.rows < 0, 0, rows["forecast"].to_numpy(float)[self.rows])
 
     def columns(self, period: Period) -> np.ndarray:

@@ -52,7 +52,7 @@ def _with_events(outlook: Outlook, scenario: Scenario, refuse: Refusal) -> Forec
     months = adjustment.summing.months
     for series, event in sorted(named, key=lambda pair: adjustment.breadth(pair[0])):
         figures = np.array([adjustment.figure(series, month) for month in months])
-        elapsed = months_between(pd.Timestamp(event.start), months.to_series()).to_numpy()
+        elapsed = months_between(pd.Timestamp(event.start), months).to_numpy()
         if isinstance(event, Shock):
             targets = figures * (1 - _loss(event, elapsed))
         else:

@@ -16,7 +16,6 @@ from guestcast.pipeline.job import Job, Request, Result
 from guestcast.pipeline.run import Run
 from guestcast.pipeline.train import train_and_predict
 from guestcast.pipeline.vintages import data_digest, read_data
-from guestcast.report.figures import DECISIONS
 from guestcast.warehouse import editions
 from guestcast.warehouse.database import transaction
 from guestcast.warehouse.editions import EditionRecord
@@ -25,6 +24,7 @@ from guestcast.warehouse.models import StoredModel, save_model
 from guestcast.warehouse.pins import pinned_model_id
 from guestcast.warehouse.retention import prune
 from guestcast.warehouse.track_record import last_replay
+from guestcast.wording import DECISIONS
 
 log = logging.getLogger(__name__)
 

@@ -15,10 +15,12 @@ log = logging.getLogger(__name__)
 
 def notify_of_failure(workspace: Workspace, cause: str) -> None:
     # These bring in pandas, which a command that is starting its server has no time for.
-    from guestcast.monitoring.digest import Digest, addresses, deliver
+    from guestcast.monitoring.notifications import Notification, addresses, deliver
     from guestcast.pipeline.digests import digest
 
-    message = Digest("guestcast: the run failed", f"[critical] {workspace.folder.name}: {cause}", "critical")
+    notification = Notification(
+        "guestcast: the run failed", f"[critical] {workspace.folder.name}: {cause}", "critical"
+    )
     record, told, published_at = workspace.state / TOLD_OF_FAILURE, [], None
     # With the disk full or unreadable, hearing of the same failure again is the lesser harm.
     with suppress(OSError):
@@ -29,7 +31,7 @@ def notify_of_failure(workspace: Workspace, cause: str) -> None:
     for channel, address in addresses(os.environ).items():
         # After a run that published, the same cause is a new failure.
         mark = digest(channel, cause, published_at)
-        if mark not in told and (problem := deliver(message, address)):
+        if mark not in told and (problem := deliver(notification, address)):
             log.warning("The failure could not be reported to %s: %s.", channel, problem)
         else:
             marks.append(mark)

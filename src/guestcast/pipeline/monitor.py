@@ -9,6 +9,7 @@ import pandas as pd
 
 from guestcast import engine
 from guestcast.contracts import Book
+from guestcast.forecasting.history import months_between
 from guestcast.hierarchy.structure import find_hierarchy
 from guestcast.hotels.properties import properties_of
 from guestcast.monitoring import changes, freshness
@@ -136,7 +137,7 @@ def _model_situation(run: Run, request: Request, parent: StoredModel, origin: da
 
 
 def _months(earlier: date, later: date) -> int:
-    return max((later.year - earlier.year) * 12 + later.month - earlier.month, 0)
+    return max(months_between(earlier, later), 0)
 
 
 def record_alerts(run: Run, job: Job, result: Result) -> None:

@@ -1,9 +1,9 @@
-"""Tell people of new alerts: one digest per run and channel, and never the same alert twice."""
+"""Tell people of new alerts: one notification per run and channel, and never the same alert twice."""
 
 import os
 
-from guestcast.monitoring.digest import addresses, compose, deliver
 from guestcast.monitoring.findings import SEVERITIES
+from guestcast.monitoring.notifications import addresses, compose, deliver
 from guestcast.pipeline.monitor import watch_run
 from guestcast.pipeline.run import Run
 from guestcast.warehouse import alerts

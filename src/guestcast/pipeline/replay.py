@@ -10,7 +10,6 @@ import pandas as pd
 
 from guestcast import engine
 from guestcast.contracts import Book, Panel
-from guestcast.monitoring.wording import counted
 from guestcast.pipeline import edition, monitor
 from guestcast.pipeline.digests import digest
 from guestcast.pipeline.inputs import drivers_of, prepared
@@ -22,6 +21,7 @@ from guestcast.warehouse import alerts, track_record
 from guestcast.warehouse.database import transaction
 from guestcast.warehouse.editions import current_edition
 from guestcast.warehouse.loads import loads_as_of
+from guestcast.wording import counted
 
 Training = Callable[[Iterable[Job]], Iterable[tuple[Job, Result]]]
 

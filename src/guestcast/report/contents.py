@@ -6,14 +6,13 @@ from typing import Any, Self
 
 import pandas as pd
 
-from guestcast.contracts import SERIES_KEY
+from guestcast.contracts import SERIES_KEY, SUPPLY
 
 # Measures in the order that readers look for them. Any other follows, by name.
 MEASURES = {
     "arrivals": ("arrivals",),
     "bookings": ("room_nights", "occupancy", "revenue", "adr", "revpar", "arrivals"),
 }
-CAPACITY = "available_room_nights"
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ class Chapter(Contents):
     def measures(self) -> list[str]:
         present = set(self.forecasts["measure"].unique())
         first = [measure for measure in MEASURES[self.source.kind] if measure in present]
-        return first + sorted(present - {*first, CAPACITY}) or sorted(present)
+        return first + sorted(present - {*first, SUPPLY}) or sorted(present)
 
     @cached_property
     def ranked(self) -> pd.DataFrame:

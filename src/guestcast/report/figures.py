@@ -7,12 +7,12 @@ import pandas as pd
 
 from guestcast.contracts import RATIOS
 from guestcast.report.contents import Contents
+from guestcast.wording import DECISIONS
 
 MISSING, MINUS = "–", "−"
 SMALLEST = 0.0005  # anything less is shown as 0, and has no growth
 MOST_GROWTH = 1000  # times; beyond that, it grew from nothing
 MEASURE_NAMES = {"adr": "Average daily rate", "revpar": "RevPAR", "no_shows": "No-shows"}
-DECISIONS = {"keep": "kept", "update": "updated", "retrain": "trained in full"}
 SUBJECTS = {"arrivals": "visitor", "bookings": "hotel"}
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from guestcast.report import figures
 from guestcast.report.contents import Chapter
 from guestcast.report.headline import key_figures
+from guestcast.wording import DECISIONS, SEVERITY_NOUNS
 
 Rows = Sequence[Mapping[str, Any]]
 
@@ -63,8 +64,9 @@ def key_figure(chapter: Chapter) -> str:
 
 def alert_count(rows: pd.DataFrame) -> str:
     counts = Counter(rows["severity"])
-    nouns = {"critical": "critical alert", "warning": "warning", "info": "notice"}
-    return _counts({noun: counts[severity] for severity, noun in nouns.items()}) or "No alert is open"
+    return (
+        _counts({noun: counts[severity] for severity, noun in SEVERITY_NOUNS.items()}) or "No alert is open"
+    )
 
 
 def check_count(files: pd.DataFrame) -> str:
@@ -75,7 +77,7 @@ def check_count(files: pd.DataFrame) -> str:
 
 
 def decision_count(chapters: Sequence[Chapter]) -> str:
-    counts = Counter(figures.DECISIONS[chapter.source.decision] for chapter in chapters)
+    counts = Counter(DECISIONS[chapter.source.decision] for chapter in chapters)
     return ", ".join(f"{_counts({'model': count})} {done}" for done, count in counts.items())
 
 

@@ -1,6 +1,20 @@
 """What every group of settings has in common."""
 
-from pydantic import BaseModel, ConfigDict
+from datetime import date
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+
+def _month(written: object) -> str:
+    """TOML reads an unquoted 2026-05-01 as a date, which means its month."""
+    try:
+        return f"{date.fromisoformat(f'{str(written)[:7]}-01'):%Y-%m}"
+    except ValueError:
+        raise ValueError(f'"{written}" is not a month such as "2026-05"') from None
+
+
+Month = Annotated[str, BeforeValidator(_month)]
 
 
 class Settings(BaseModel):

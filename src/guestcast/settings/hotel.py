@@ -38,4 +38,4 @@ class Hotel(Settings):
     closures: tuple[Closure, ...] = ()
     budgets: tuple[Budget, ...] = ()
     # What one unit of each currency is worth in the reporting currency, whose own rate is 1.
-    exchange_rates: dict[str, PositiveFloat] = {}  # noqa: RUF012
+    exchange_rates: dict[str, PositiveFloat] = {}

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from guestcast.settings.base import Settings
+from guestcast.settings.base import Month, Settings
 
 MEMBERS = ("lstm", "bilstm", "gru")
 NETWORKS = ("ensemble", *MEMBERS)
@@ -24,16 +24,6 @@ def _known_model(text: str) -> str:
             f"for bookings also {', '.join(PICKUP_MODELS)}"
         )
     return name
-
-
-def _month(text: str) -> str:
-    year, _, month = text.partition("-")
-    if not (len(year) == 4 and len(month) == 2 and (year + month).isdecimal() and 1 <= int(month) <= 12):
-        raise ValueError(f'"{text}" is not a month such as "2024-03"')
-    return text
-
-
-Month = Annotated[str, AfterValidator(_month)]
 
 
 class DeclaredShock(Settings):

@@ -1,32 +1,20 @@
 """How a source's forecast becomes a publishable outlook."""
 
-from datetime import date
 from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from guestcast.settings.base import Settings
+from guestcast.settings.base import Month, Settings
 
-
-def _first_day(month: object) -> object:
-    if isinstance(month, date):
-        return date(month.year, month.month, 1)
-    try:
-        return date.fromisoformat(f"{str(month)[:7]}-01")
-    except ValueError:
-        raise ValueError('write a month as "2026-05"') from None
-
-
-Month = Annotated[date, BeforeValidator(_first_day)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class Totals(Settings):
     """Which series add up to which, beyond what the file shows."""
 
-    totals: dict[str, list[str]] = {}  # noqa: RUF012
+    totals: dict[str, list[str]] = {}
     find_totals: bool = True
-    never_sum: list[str] = []  # noqa: RUF012
+    never_sum: list[str] = []
 
 
 class Target(Settings):
@@ -78,9 +66,9 @@ class DriverPath(Settings):
 
 
 class Scenario(Settings):
-    shocks: list[Shock] = []  # noqa: RUF012
-    reopenings: list[Reopening] = []  # noqa: RUF012
-    drivers: list[DriverPath] = []  # noqa: RUF012
+    shocks: list[Shock] = []
+    reopenings: list[Reopening] = []
+    drivers: list[DriverPath] = []
 
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
@@ -94,6 +82,6 @@ class Publishing(Totals):
 
     fiscal_year_start: int = Field(1, ge=1, le=12)
     base_year: int | None = Field(None, ge=1900, le=2200)
-    targets: list[Target] = []  # noqa: RUF012
+    targets: list[Target] = []
     overrides: str | None = None
-    scenarios: dict[str, Scenario] = {}  # noqa: RUF012
+    scenarios: dict[str, Scenario] = {}

@@ -1,6 +1,6 @@
 """A file's rows before the rules are applied."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from functools import reduce
@@ -15,7 +15,6 @@ from guestcast.sources.rules import Rule
 
 # However small the file, this many bad rows are slips, not a sign that it was misunderstood.
 FEW_ROWS = 5
-NOTE_EXAMPLES = 6
 
 
 @dataclass(frozen=True)
@@ -30,13 +29,6 @@ class Draft:
     show: Callable[[pd.DataFrame], list[str]]
     # From the accepted and the rejected rows: the data, its release date and further notes.
     assemble: Callable[[pd.DataFrame, pd.DataFrame], tuple[Panel | Book, date | None, list[str]]]
-
-
-def some_of(names: Iterable[object]) -> str:
-    """A list short enough for one line."""
-    distinct = list(dict.fromkeys(map(str, names)))
-    more = f" and {len(distinct) - NOTE_EXAMPLES:,} more" if len(distinct) > NOTE_EXAMPLES else ""
-    return ", ".join(distinct[:NOTE_EXAMPLES]) + more
 
 
 def spread(values: pd.Series, positions: np.ndarray) -> pd.Series:

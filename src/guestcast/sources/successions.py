@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from guestcast.contracts import ENDED_AFTER_MONTHS
-from guestcast.sources.draft import some_of
+from guestcast.wording import listing
 
 NOTES_AT_MOST = 10
 SIMILAR_LEVEL = 1.6
@@ -36,7 +36,7 @@ def succession_notes(observations: pd.DataFrame, stored: pd.DataFrame | None = N
             notes.append(_advice(name, heirs))
         elif _is_dropped(history, new, compared=stored is not None):
             dropped.append(f"{name} (last in {history.index[-1]:%Y-%m})")
-    return notes + ([f"No longer reported: {some_of(dropped)}."] if dropped else [])
+    return notes + ([f"No longer reported: {listing(dropped)}."] if dropped else [])
 
 
 def _by_month(observations: pd.DataFrame, measure: str) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from guestcast.sources.cells.grid import as_typed
 from guestcast.sources.cells.headers import name_key
 from guestcast.sources.cells.numbers import FLAG
 from guestcast.sources.cells.periods import read_periods
-from guestcast.sources.draft import some_of
+from guestcast.wording import listing
 
 
 def headings(table: Table) -> list[str]:
@@ -47,7 +47,7 @@ def sort_columns(table: Table, layout: Layout, notes: list[str]) -> tuple[Table,
     skipped = []
     for what, test in (("row numbers", _numbers_rows), ("totals", _sums_the_months)):
         if found := [one for one in stub if one != table.month_column and test(table, one, titles[one])]:
-            notes.append(f"Skipped the {what} in {some_of(map(sheet.column_name, found))}.")
+            notes.append(f"Skipped the {what} in {listing(map(sheet.column_name, found))}.")
             skipped += found
     flags_of = {values[0]: flags} if len(values) == 1 else {column - 1: [column] for column in flags}
     return replace(table, values=np.array(values, int), stub=np.setdiff1d(stub, skipped)), flags_of

@@ -21,10 +21,11 @@ from guestcast.sources.arrivals.unfinished import keeping
 from guestcast.sources.arrivals.workbook import read_tables
 from guestcast.sources.cells.grid import Grid
 from guestcast.sources.cells.headers import is_among, name_key
-from guestcast.sources.draft import Draft, as_text, some_of, spread
+from guestcast.sources.draft import Draft, as_text, spread
 from guestcast.sources.layouts import optional_filters
 from guestcast.sources.release_dates import arrivals_release_date, undated_name
 from guestcast.sources.rules import OBSERVATION_RULES, REJECTED_FLAG
+from guestcast.wording import listing
 
 
 def draft_arrivals(grids: list[Grid], layout: Layout, name: str) -> Draft:
@@ -45,7 +46,7 @@ def draft_arrivals(grids: list[Grid], layout: Layout, name: str) -> Draft:
     _refuse_mixed_units(rows)
     rows["value"] *= layout.scale
     if names.unused_titles:
-        notes.append(f"Not needed to tell the series apart: {some_of(names.unused_titles)}.")
+        notes.append(f"Not needed to tell the series apart: {listing(names.unused_titles)}.")
     if layout.scale == 1 and rows.in_thousands.any():
         notes.append(
             "A title speaks of thousands or millions. Figures are as published; add scale = 1000 to "
@@ -90,7 +91,7 @@ def _filtered(rows: pd.DataFrame, tables: list[Figures], layout: Layout) -> pd.D
                 positions, labels = pd.factorize(rows[name].fillna(""))
                 rows = rows[is_among(labels, filters[name])[positions] == wanted]
             elif name not in optional_filters(layout):
-                titles = some_of(line.title for figures in tables for line in figures.lines)
+                titles = listing(line.title for figures in tables for line in figures.lines)
                 raise RefusedFileError(
                     f'it has no column "{name}" to filter on. Choose from: series, measure, {titles}.'
                 )
@@ -221,7 +222,7 @@ def _assemble(
             f"Left out the months from {rows.month[template].min():%Y-%m}, whose only figures are empty sums."
         )
     if len(rejected):
-        cells = some_of(
+        cells = listing(
             " ".join(filter(None, pair)) or "a row"
             for pair in zip(
                 rejected.series.fillna(""), rejected.month.dt.strftime("%Y-%m").fillna(""), strict=True

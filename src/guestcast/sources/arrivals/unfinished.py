@@ -7,7 +7,7 @@ import pandas as pd
 
 from guestcast.contracts import Panel
 from guestcast.errors import RefusedFileError
-from guestcast.sources.draft import some_of
+from guestcast.wording import listing
 
 
 def without_unfinished_months(panel: Panel, today: date) -> tuple[Panel, list[str]]:
@@ -20,7 +20,7 @@ def without_unfinished_months(panel: Panel, today: date) -> tuple[Panel, list[st
         early = rows.month > rows.month[rows.value > 0].max()
     if rows.value[~early].isna().all():
         raise RefusedFileError(f"none of its months was over by {today}. Load it when the first one is.")
-    months = some_of(f"{month:%Y-%m}" for month in sorted(rows.month[early].unique()))
+    months = listing(f"{month:%Y-%m}" for month in sorted(rows.month[early].unique()))
     return keeping(panel, ~early), [f"Left out months that are not over or not yet filled in: {months}."]
 
 

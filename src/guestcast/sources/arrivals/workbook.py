@@ -18,8 +18,8 @@ from guestcast.sources.arrivals.tables import Table, cut_tables
 from guestcast.sources.cells.grid import Grid
 from guestcast.sources.cells.headers import refuse_if_cut_off
 from guestcast.sources.cells.periods import read_periods
-from guestcast.sources.draft import some_of
 from guestcast.sources.release_dates import days_in_name, months_in_name
+from guestcast.wording import listing
 
 
 def read_tables(grids: list[Grid], layout: Layout, name: str, notes: list[str]) -> list[Figures]:
@@ -44,11 +44,11 @@ def read_tables(grids: list[Grid], layout: Layout, name: str, notes: list[str]) 
             passed_over.setdefault(reason, []).append(_table_name(figures.table, read))
         elif len(figures.records):
             kept.append(figures)
-    report = [f"Skipped {some_of(places)}: {reason}." for reason, places in passed_over.items()]
-    report += [f"Skipped as {reason}: {some_of(labels)}." for reason, labels in skipped.items()]
+    report = [f"Skipped {listing(places)}: {reason}." for reason, places in passed_over.items()]
+    report += [f"Skipped as {reason}: {listing(labels)}." for reason, labels in skipped.items()]
     if not kept:
         raise _nothing_monthly(grids, report)
-    notes += report + ([f"Skipped {some_of(unread)}: no table of months."] if unread else [])
+    notes += report + ([f"Skipped {listing(unread)}: no table of months."] if unread else [])
     return kept
 
 

@@ -16,9 +16,10 @@ from guestcast.sources.bookings.fields import read_fields
 from guestcast.sources.bookings.recognition import Export
 from guestcast.sources.bookings.statuses import read_statuses, settled_by_date
 from guestcast.sources.cells.headers import is_among, refuse_if_cut_off, without_furniture
-from guestcast.sources.draft import FEW_ROWS, Draft, as_text, some_of
+from guestcast.sources.draft import FEW_ROWS, Draft, as_text
 from guestcast.sources.layouts import optional_filters
 from guestcast.sources.rules import BOOKING_RULES
+from guestcast.wording import listing
 
 # Fields that cannot hold a guest's details even where a row's cells have slipped.
 SHOWN = ("booked_on", "arrival", "departure", "status", "cancelled_on", "rooms", "revenue")
@@ -60,7 +61,7 @@ def _sheet_rows(export: Export, notes: list[str]) -> tuple[pd.DataFrame, dict[st
     rows["status"] = read_statuses(rows, export.layout)
     ignored = rows.status == "ignore"
     if furniture.any():
-        notes.append(f"Skipped lines that hold no booking: {some_of(rows.line[furniture])}.")
+        notes.append(f"Skipped lines that hold no booking: {listing(rows.line[furniture])}.")
     if ignored.any():
         notes.append(f"Skipped {ignored.sum():,} rows whose status is set to `ignore`.")
     _read_cancellation_dates(rows)
@@ -78,7 +79,7 @@ def _wanted(export: Export, notes: list[str]) -> np.ndarray:
                 texts, positions = records.distinct(name)
                 wanted &= is_among(texts, values)[positions] == matching
     if not wanted.all():
-        notes.append(f"Skipped {(~wanted).sum():,} rows by {some_of([*layout.keep, *layout.drop])}.")
+        notes.append(f"Skipped {(~wanted).sum():,} rows by {listing([*layout.keep, *layout.drop])}.")
     return wanted
 
 
@@ -110,7 +111,7 @@ def _refuse_overlapping_sheets(exports: list[Export], sheets: list[pd.DataFrame]
     if days.duplicated().any():
         names = [export.records.body.sheet for export in exports]
         raise RefusedFileError(
-            f"the sheets {some_of(names)} cover the same days and have no booking ids, so a booking might "
+            f"the sheets {listing(names)} cover the same days and have no booking ids, so a booking might "
             f'count twice. Choose one with a line such as sheet = "{names[0]}".'
         )
 
@@ -167,7 +168,7 @@ def _assemble(
         notes.append(f"It has no column for {' or '.join(lacking)}, unless columns.{lacking[0]} names one.")
     if "revenue" in rows and rows.revenue.notna().any():
         unpriced = rows.line[rows.revenue.isna() & ~rows.status.isin(["cancelled", "no_show"])]
-        notes += [f"Stays with no revenue are on lines {some_of(unpriced)}."] if len(unpriced) else []
+        notes += [f"Stays with no revenue are on lines {listing(unpriced)}."] if len(unpriced) else []
     windows = arrival_windows(rows, exported_on)
     return Book(bookings, exported_on, windows, _rejected_ids(rejected, windows)), exported_on, notes
 
@@ -202,7 +203,7 @@ def _shortfalls(rows: pd.DataFrame, rejected: pd.DataFrame, layout: Layout) -> l
             f"{share[serious].max():.0f}% of the bookings of {name} in {month} are bad, so its totals "
             "would be too low."
         )
-    note = f"Totals lack {len(rejected):,} rejected bookings" + (f": {some_of(months)}." if months else ".")
+    note = f"Totals lack {len(rejected):,} rejected bookings" + (f": {listing(months)}." if months else ".")
     if "booking_id" not in rows:
         return [note]
     return [note, "Any of them that an earlier export listed stands as it was then."]

@@ -9,7 +9,8 @@ from guestcast.contracts import STATUSES
 from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import Layout
 from guestcast.sources.cells.headers import name_key
-from guestcast.sources.draft import some_of, spread
+from guestcast.sources.draft import spread
+from guestcast.wording import listing
 
 USUAL_WORDS = {status: status for status in STATUSES} | {
     "canceled": "cancelled",
@@ -46,7 +47,7 @@ def _unknown_status(rows: pd.DataFrame) -> RefusedFileError:
             'the right one with columns.status = "its heading in the file".'
         )
     return RefusedFileError(
-        f"unknown status {some_of(words)}, first on line {rows.line.iloc[0]}. Say what each means with a "
+        f"unknown status {listing(words)}, first on line {rows.line.iloc[0]}. Say what each means with a "
         f'line such as statuses."{words[0]}" = "confirmed" (or in_house, checked_out, cancelled, no_show, '
         "by_date, ignore)."
     )

@@ -5,40 +5,31 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import ENDED_AFTER_MONTHS, SERIES_KEY
+from guestcast.contracts import SERIES_KEY
+from guestcast.forecasting.history import has_ended, last_columns
 
 
 @dataclass(frozen=True)
-class Grid:
+class Matrix:
     keys: pd.DataFrame  # series, measure
     months: pd.DatetimeIndex
     values: np.ndarray  # NaN where a month is missing or suppressed
 
 
-def grid_of(observations: pd.DataFrame, keys: pd.DataFrame, months: pd.DatetimeIndex) -> Grid:
+def matrix_of(observations: pd.DataFrame, keys: pd.DataFrame, months: pd.DatetimeIndex) -> Matrix:
     columns = months.get_indexer(observations["month"])
     # Looking names up is the slow part, and a long history has few of its rows in these months.
     wanted, columns = observations.loc[columns >= 0, [*SERIES_KEY, "value"]], columns[columns >= 0]
     rows = rows_in(keys, wanted)
     values = np.full((len(keys), len(months)), np.nan)
     values[rows[rows >= 0], columns[rows >= 0]] = wanted["value"].to_numpy(float)[rows >= 0]
-    return Grid(keys, months, values)
+    return Matrix(keys, months, values)
 
 
 def rows_in(keys: pd.DataFrame, frame: pd.DataFrame, name: str = "series") -> np.ndarray:
     """The position in `keys` of the series on each row of `frame`, or -1."""
     known = pd.MultiIndex.from_arrays([keys["series"], keys["measure"]])
     return known.get_indexer(pd.MultiIndex.from_arrays([frame[name], frame["measure"]]))
-
-
-def last_columns(values: np.ndarray) -> np.ndarray:
-    """The column of each row's latest value, or -1."""
-    known = np.isfinite(values)
-    return np.where(known.any(axis=1), values.shape[1] - 1 - known[:, ::-1].argmax(axis=1), -1)
-
-
-def has_ended(values: np.ndarray) -> np.ndarray:
-    return ~np.isfinite(values[:, -ENDED_AFTER_MONTHS:]).any(axis=1)
 
 
 def as_parts(values: np.ndarray) -> np.ndarray:

@@ -8,17 +8,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from guestcast.monitoring.findings import SEVERITIES
-from guestcast.monitoring.wording import counted, listing
+from guestcast.wording import SEVERITY_NOUNS, counted, listing
 
 ADDRESS_VARIABLE = "GUESTCAST_NOTIFY"
 ALERTS_SPELT_OUT = 15
 DELIVERY_SECONDS = 30
 APPRISE_TYPES = {"info": "info", "warning": "warning", "critical": "failure"}
-NOUNS = {"critical": "critical alert", "warning": "warning", "info": "notice"}
 
 
 @dataclass(frozen=True)
-class Digest:
+class Notification:
     title: str
     body: str
     severity: str
@@ -34,15 +33,17 @@ def addresses(environment: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def compose(alerts: Sequence[Mapping[str, Any]]) -> Digest:
+def compose(alerts: Sequence[Mapping[str, Any]]) -> Notification:
     """`alerts` are rows of the table of that name, in reading order."""
     counts = Counter(alert["severity"] for alert in alerts)
     present = [severity for severity in reversed(SEVERITIES) if severity in counts]
     lines = [line(alert) for alert in alerts[:ALERTS_SPELT_OUT]]
     if len(alerts) > ALERTS_SPELT_OUT:
         lines.append(f"`guestcast alerts` lists these and {len(alerts) - ALERTS_SPELT_OUT:,} more.")
-    title = "guestcast: " + listing([counted(counts[severity], NOUNS[severity]) for severity in present])
-    return Digest(title, "\n\n".join(lines), present[0])
+    title = "guestcast: " + listing(
+        [counted(counts[severity], SEVERITY_NOUNS[severity]) for severity in present]
+    )
+    return Notification(title, "\n\n".join(lines), present[0])
 
 
 def line(alert: Mapping[str, Any]) -> str:
@@ -50,7 +51,7 @@ def line(alert: Mapping[str, Any]) -> str:
     return f"[{state}] {alert['source'] or 'the run'}: {alert['message']} (alert {alert['alert_id']})"
 
 
-def deliver(digest: Digest, address: str) -> str | None:
+def deliver(notification: Notification, address: str) -> str | None:
     """None if it arrived, or else why not, in words that never hold the address."""
     import apprise  # Slow to import, and most runs have nothing to send.
 
@@ -60,9 +61,9 @@ def deliver(digest: Digest, address: str) -> str | None:
             return "it is not an address that Apprise knows"
         # Declared as text, the body is escaped for services that read HTML or Markdown.
         result = courier.notify(
-            digest.body,
-            digest.title,
-            APPRISE_TYPES[digest.severity],
+            notification.body,
+            notification.title,
+            APPRISE_TYPES[notification.severity],
             body_format="text",
             timeout=DELIVERY_SECONDS,
         )

@@ -1,9 +1,11 @@
-"""The phrases that alerts are made of."""
+"""The phrases that notes, alerts and errors are made of."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from datetime import date
 
 NUMBER_WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+SEVERITY_NOUNS = {"critical": "critical alert", "warning": "warning", "info": "notice"}
+DECISIONS = {"keep": "kept", "update": "updated", "retrain": "trained in full"}
 
 
 def counted(number: int, noun: str) -> str:
@@ -42,9 +44,11 @@ def during(last_month: date, months: int) -> str:
     return f"in {month_name(last_month)}" if months == 1 else f"for {counted(months, 'month')}"
 
 
-def listing(names: Sequence[str], limit: int = 5) -> str:
-    """As in "Korea, Japan and 4 more"."""
-    shown = [*names[:limit], f"{len(names) - limit:,} more"] if len(names) > limit else list(names)
+def listing(names: Iterable[object], limit: int = 5) -> str:
+    """As in "Korea, Japan and 4 more". A name that repeats is given once."""
+    shown = list(dict.fromkeys(map(str, names)))
+    if len(shown) > limit:
+        shown[limit:] = [f"{len(shown) - limit:,} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
