@@ -4,6 +4,7 @@ python benchmarks/speed.py [usual] [large] [national]
 """
 
 import argparse
+import shutil
 import socket
 import sys
 import tempfile
@@ -50,6 +51,7 @@ def commands(folder: Path, size: str) -> Iterator[tuple[str, list[object]]]:
     files = dict(zip(("arrivals", "bookings"), delivered(folder, size, FIRST_DAY), strict=True))
     yield "run, the first", ["run", *here, "--as-of", FIRST_DAY]
     delivered(folder, size, SECOND_DAY)
+    shutil.rmtree(folder / "backups")  # a month later, a backup would be due again
     yield "run, a new month", ["run", *here, "--as-of", SECOND_DAY]
     yield "run, nothing new", ["run", *here, "--as-of", SECOND_DAY]
     yield "--help", ["--help"]

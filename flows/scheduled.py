@@ -81,8 +81,9 @@ def _run_steps(run: Run) -> None:
     _publish(run)
     failures = len(run.journal.failures)
     _attempt(run, None, steps.report)
+    _attempt(run, None, steps.back_up)
     if len(run.journal.failures) > failures:
-        _publish(run)  # the report is made from the published copy, which has yet to hear that it failed
+        _publish(run)  # both come after publishing, so the published copy has yet to hear of it
     # The forecasts are out, so a dashboard that cannot be reached fails its own task and no more.
     steps.show(run, return_state=True)
 

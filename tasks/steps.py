@@ -13,7 +13,7 @@ from guestcast.errors import GuestcastError, explain
 from guestcast.pipeline import edition, monitor
 from guestcast.pipeline.load import load_source
 from guestcast.pipeline.notify import notify
-from guestcast.pipeline.run import Run, conclude, report_on
+from guestcast.pipeline.run import Run, conclude, report_on, safeguard
 from guestcast.tasks.dashboard import show_run
 from guestcast.warehouse.database import storage_faults
 
@@ -55,4 +55,5 @@ watch = step(monitor.watch_source, "Check that {name} delivers")
 send = step(notify, "Send notifications")
 publish = step(conclude, "Publish")
 report = step(report_on, "Write the report")
+back_up = step(safeguard, "Back up")
 show = step(show_run, LAST_TITLE)

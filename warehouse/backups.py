@@ -1,5 +1,6 @@
 """Whole copies of the working database, models included."""
 
+from datetime import datetime
 from pathlib import Path
 
 import duckdb
@@ -17,6 +18,13 @@ from guestcast.warehouse.database import (
 )
 from guestcast.workspace import Workspace
 
+# Names sort by time. Those that runs write have an ending of their own, so that no other is ever pruned.
+DATED = "guestcast-%Y%m%d-%H%M%S-%f.duckdb"
+AUTOMATIC = "guestcast-%Y%m%d-%H%M%S-%f-automatic.duckdb"
+LAST_STORED = """
+SELECT greatest(max(created_at), (SELECT max(loaded_at) FROM loads WHERE status = 'accepted')) FROM editions
+"""
+
 
 def stored_version(path: Path) -> int:
     with connect(path, read_only=True) as db:
@@ -29,7 +37,7 @@ def stored_version(path: Path) -> int:
 
 
 def back_up(db: Database, workspace: Workspace, out: Path | None = None) -> Path:
-    out = out or workspace.backups / f"guestcast-{now():%Y%m%d-%H%M%S-%f}.duckdb"
+    out = out or workspace.backups / now().strftime(DATED)
     if out.exists():
         raise UsageError(f"{out} exists already. Choose another name for the backup.")
     out.parent.mkdir(parents=True, exist_ok=True)
@@ -40,6 +48,18 @@ def back_up(db: Database, workspace: Workspace, out: Path | None = None) -> Path
     finally:
         _remove(staged)
     return out
+
+
+def back_up_if_due(db: Database, workspace: Workspace, keep: int) -> Path | None:
+    """Once a day at most, and only with data or an edition that the last automatic backup lacks."""
+    earlier = sorted(workspace.backups.glob("guestcast-*[0-9]-automatic.duckdb"))
+    last = datetime.strptime(earlier[-1].name, AUTOMATIC) if earlier else datetime.min
+    if not keep or last.date() == now().date() or (scalar(db, LAST_STORED) or last) <= last:
+        return None
+    backup = back_up(db, workspace, workspace.backups / now().strftime(AUTOMATIC))
+    for old in [*earlier, backup][:-keep]:
+        old.unlink()
+    return backup
 
 
 def restore(workspace: Workspace, backup: Path) -> Path | None:

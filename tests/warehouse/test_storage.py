@@ -11,7 +11,9 @@ from support.workspaces import arrivals, drop, forecasts, make_workspace, query,
 
 from guestcast.cli.main import main
 from guestcast.warehouse import schema
+from guestcast.warehouse.backups import back_up_if_due
 from guestcast.warehouse.database import StorageError
+from guestcast.workspace import Workspace
 
 pytestmark = pytest.mark.slow
 
@@ -122,6 +124,35 @@ def test_a_damaged_database_is_reported_and_restored(folder, damage):
     assert len(tables["models"]) == 2
     assert [file.read_bytes() for file in (folder / "state").glob("replaced-*")] == [damaged]
     assert "Nothing new" in step_through(folder, "2019-05-21")
+
+
+def test_runs_back_up_what_is_new_once_a_day_and_prune_only_their_own(folder):
+    def backed_up():
+        with schema.opened(workspace := Workspace.at(folder)) as db:
+            return back_up_if_due(db, workspace, keep=2)
+
+    def stored(at):
+        with duckdb.connect(working(folder)) as db:
+            db.execute("UPDATE editions SET created_at = $1", [at])
+            db.execute("UPDATE loads SET loaded_at = $1", [at])
+
+    kinds = ("", "-automatic", "-automatic")
+    names = [f"guestcast-2020010{day}-060000-000000{kind}.duckdb" for day, kind in enumerate(kinds, 1)]
+    (folder / "backups").mkdir()
+    for name in names:
+        (folder / "backups" / name).touch()
+
+    stored("2020-01-03 05:59")
+    assert backed_up() is None
+    stored("2020-01-03 06:01")
+    newest, tables = backed_up(), every_table(folder)
+    assert sorted(file.name for file in newest.parent.iterdir()) == [names[0], names[2], newest.name]
+    stored("2999-01-01")
+    assert backed_up() is None
+
+    working(folder).write_bytes(b"")
+    assert main(["restore", "--workspace", str(folder)]) == 0
+    assert every_table(folder) == tables
 
 
 def test_a_missing_database_is_never_replaced_by_an_empty_one(folder):

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -14,7 +15,8 @@ POINTS = 20
 
 
 def files(folder):
-    return sorted(str(file.relative_to(folder)) for file in folder.rglob("*") if "reports" not in file.parts)
+    names = (str(file.relative_to(folder)) for file in folder.rglob("*") if "reports" not in file.parts)
+    return sorted(re.sub(r"\d{8}-\d{6}-\d{6}", "a time", name) for name in names)
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ from guestcast.errors import GuestcastError, UsageError, explain
 from guestcast.pipeline.report import write_due_report
 from guestcast.settings.source import Source
 from guestcast.warehouse import runs
+from guestcast.warehouse.backups import back_up_if_due
 from guestcast.warehouse.database import Database, transaction
 from guestcast.warehouse.publishing import publish
 from guestcast.warehouse.schema import opened
@@ -99,6 +100,12 @@ def conclude(run: Run) -> None:
 def report_on(run: Run) -> None:
     if page := write_due_report(run.workspace):
         run.tell(None, f"The report is {page}")
+
+
+def safeguard(run: Run) -> None:
+    """After `conclude`, so that readers do not wait for it, and the backup holds a finished run."""
+    if backup := back_up_if_due(run.db, run.workspace, run.workspace.configuration.keep.backups):
+        run.tell(None, f"Backed up to {backup}")
 
 
 @contextmanager

@@ -50,6 +50,7 @@ class Compute(Settings):
 class Retention(Settings):
     models: int = Field(default=12, ge=2)
     months: int = Field(default=24, ge=1)
+    backups: int = Field(default=3, ge=0)
 
 
 class Configuration(Settings):
