@@ -76,6 +76,8 @@ class Panel:
     dimensions: pd.DataFrame | None = None
     # Regressors: driver, series (empty for every series), month, value. They may run into the future.
     drivers: pd.DataFrame | None = None
+    # MONTH_KEY of values that were worked out from a likely mistake, and that the networks leave out with it.
+    tainted: pd.DataFrame | None = None
 
 
 @dataclass(frozen=True)

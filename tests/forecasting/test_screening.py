@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from support.panels import demand, matrix, panel_of, relative_error, unadapted
 
-from guestcast.forecasting.models import notes_on
+from guestcast.forecasting.models import doubted, notes_on
 from guestcast.forecasting.screening import without_wild_months
 from guestcast.settings.modelling import Modelling
 
@@ -16,7 +16,7 @@ def ending_in(*shares, values=TRUTH):
 
 
 def notes(values, **settings):
-    return notes_on(panel_of(values), Modelling(**settings))
+    return notes_on(doubted(panel_of(values), Modelling(**settings)))
 
 
 @pytest.mark.parametrize("share", [0, 0.001, 10, 1000])

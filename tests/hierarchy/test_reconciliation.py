@@ -10,6 +10,7 @@ from guestcast.forecasting import models
 from guestcast.forecasting.quantiles import rows_from_paths
 from guestcast.hierarchy.reconciliation import reconcile
 from guestcast.hierarchy.structure import find_hierarchy
+from guestcast.outlook import arrivals
 from guestcast.settings.source import Source
 
 
@@ -102,3 +103,22 @@ def test_the_published_total_wins_over_parts_that_exceed_it():
     outlook = predicted(panel_of(wide))
     assert by_month(outlook.forecast.rows, "forecast").Total.sum() == pytest.approx(alone, rel=0.005)
     assert_adds_up(outlook)
+
+
+@pytest.mark.parametrize(
+    ("series", "factor", "summed"),
+    [("B", 0, False), ("B", 0, True), ("B", 10, False), ("B", 10, True), ("Total", 10, False)],
+)
+def test_a_mistake_in_the_last_month_moves_neither_its_total_nor_the_other_markets(series, factor, summed):
+    def next_quarter(wide):
+        source = Source(totals={"Total": list("ABCD")})
+        rows = arrivals.predict(models.pretrained(source), panel_of(wide), 3, source).forecast.rows
+        return rows.groupby("series").forecast.sum()[[*"ABCD", "Total"]].tolist()
+
+    clean = markets({"A": 30_000, "B": 20_000, "C": 10_000, "D": 5_000})
+    clean["Total"] = clean.sum(axis=1)
+    mistaken = clean.copy()
+    mistaken.loc["2025-12", series] *= factor
+    if summed:
+        mistaken["Total"] = mistaken[list("ABCD")].sum(axis=1)
+    assert next_quarter(mistaken) == pytest.approx(next_quarter(clean), rel=0.03)

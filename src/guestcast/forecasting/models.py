@@ -4,11 +4,12 @@ The modules that need TensorFlow are imported on use, since many runs have nothi
 """
 
 import zlib
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import Forecast, Model, Panel
+from guestcast.contracts import SERIES_KEY, Forecast, Model, Panel
 from guestcast.errors import UsageError
 from guestcast.forecasting import baselines, papers
 from guestcast.forecasting.history import History, history_of
@@ -20,7 +21,7 @@ from guestcast.forecasting.weights import DamagedModelError, pack, unpack
 from guestcast.settings.modelling import BASELINES, MONTHLY_MODELS, NETWORKS, PAPER_MODELS, Modelling
 from guestcast.wording import listing
 
-__all__ = ["DamagedModelError", "fit", "notes_on", "predict", "pretrained"]
+__all__ = ["DamagedModelError", "doubted", "fit", "notes_on", "predict", "pretrained"]
 
 FEWEST_MONTHS = 3
 
@@ -44,7 +45,7 @@ def fit(panel: Panel, settings: Modelling, parent: Model | None = None) -> Model
         return papers.fit(history, settings.model, parent, seed)
     from guestcast.forecasting import ensemble
 
-    return ensemble.fit(without_doubted(history, settings.shocks), panel.drivers, settings, parent, seed)
+    return ensemble.fit(_believed(history, panel, settings), panel.drivers, settings, parent, seed)
 
 
 def pretrained(settings: Modelling) -> Model:
@@ -63,7 +64,7 @@ def predict(
     history = history_of(panel.observations)
     first, end = history.last + 1, history.values.shape[1] + horizon
     if model.name in NETWORKS:
-        history = without_doubted(history, settings.shocks)
+        history = _believed(history, panel, settings)
     columns = history.last[:, None] + np.arange(1, end - history.last.min())
     quantiles = _quantiles(model, history, columns.shape[1], panel, settings, track_record)
     plain = _has_no_pattern(history) | ~np.isfinite(quantiles).all(axis=(1, 2))
@@ -79,19 +80,40 @@ def predict(
     )
 
 
-def notes_on(panel: Panel, settings: Modelling) -> tuple[str, ...]:
-    """Names the latest values that the forecast leaves out, since only the user can know the truth."""
-    if settings.model not in NETWORKS:
-        return ()
-    history = history_of(panel.observations)
-    rows = np.flatnonzero(without_doubted(history, settings.shocks).last < history.last)
-    if not len(rows):
-        return ()
-    last = history.last[rows]
-    doubted = zip(
-        history.keys["series"].iloc[rows], history.values[rows, last], history.start + last, strict=True
+def _believed(history: History, panel: Panel, settings: Modelling) -> History:
+    believed = without_doubted(history, settings.shocks)
+    if panel.tainted is None:
+        return believed
+    cells = history.keys.reset_index(names="row").merge(panel.tainted, on=SERIES_KEY)
+    columns = (cells["month"].to_numpy("datetime64[M]") - history.start).astype(int)
+    values = believed.values.copy()
+    values[cells["row"], columns] = np.nan
+    # A series with nothing else keeps what it has.
+    return replace(
+        history, values=np.where(np.isfinite(values).any(axis=1)[:, None], values, believed.values)
     )
-    named = listing(f"{series} has {value:,.10g} in {month}" for series, value, month in doubted)
+
+
+def doubted(panel: Panel, settings: Modelling) -> pd.DataFrame:
+    """The latest values that the forecast leaves out: MONTH_KEY, value, and the value of the month before."""
+    history = history_of(panel.observations)
+    screened = without_doubted(history, settings.shocks) if settings.model in NETWORKS else history
+    rows = np.flatnonzero(screened.last < history.last)
+    last = history.last[rows]
+    return history.keys.iloc[rows].assign(
+        month=history.months()[last].astype("datetime64[us]"),
+        value=history.values[rows, last],
+        before=history.values[rows, last - 1],
+    )
+
+
+def notes_on(mistakes: pd.DataFrame) -> tuple[str, ...]:
+    """Names what is `doubted`, since only the user can know the truth."""
+    if mistakes.empty:
+        return ()
+    named = listing(
+        f"{row.series} has {row.value:,.10g} in {row.month:%Y-%m}" for row in mistakes.itertuples()
+    )
     return (
         f"Left out of the forecast as a likely mistake, until the next month bears it out: {named}. "
         "If a closure has begun, declare it in `shocks`.",

@@ -7,7 +7,8 @@ import pandas as pd
 from guestcast.contracts import Model, Outlook, Panel
 from guestcast.forecasting import models
 from guestcast.hierarchy.reconciliation import reconcile
-from guestcast.hierarchy.structure import find_hierarchy
+from guestcast.hierarchy.structure import Hierarchy, find_hierarchy
+from guestcast.hierarchy.tainting import tainted_by
 from guestcast.settings.source import Source
 
 
@@ -17,14 +18,15 @@ def actuals(panel: Panel, source: Source) -> pd.DataFrame:
 
 
 def fit(panel: Panel, source: Source, parent: Model | None = None) -> Model:
-    return models.fit(replace(panel, observations=find_hierarchy(panel, source).history), source, parent)
+    modelled, _ = _modelled(panel, find_hierarchy(panel, source), source)
+    return models.fit(modelled, source, parent)
 
 
 def predict(
     model: Model, panel: Panel, horizon: int, source: Source, track_record: pd.DataFrame | None = None
 ) -> Outlook:
     hierarchy = find_hierarchy(panel, source)
-    modelled = replace(panel, observations=hierarchy.history)
+    modelled, mistakes = _modelled(panel, hierarchy, source)
     base = models.predict(model, modelled, horizon, source, track_record)
     return Outlook(
         origin=hierarchy.series["last_month"].max().date(),
@@ -32,5 +34,12 @@ def predict(
         actuals=hierarchy.actuals,
         series=hierarchy.series,
         parts=hierarchy.parts,
-        notes=(*hierarchy.notes, *models.notes_on(modelled, source)),
+        notes=(*hierarchy.notes, *models.notes_on(mistakes)),
     )
+
+
+def _modelled(panel: Panel, hierarchy: Hierarchy, source: Source) -> tuple[Panel, pd.DataFrame]:
+    """What the model is shown, and the likely mistakes in it."""
+    modelled = replace(panel, observations=hierarchy.history)
+    mistakes = models.doubted(modelled, source)
+    return replace(modelled, tainted=tainted_by(mistakes, hierarchy, panel.observations)), mistakes
