@@ -10,8 +10,9 @@ export UV_COMPILE_BYTECODE = 1
 demo: install  ## run a simulated destination and hotel, in demo/
 	$(BIN)/guestcast demo demo
 
+# Three processes suit even two cores, since the tests of servers and schedules mostly wait.
 test: install .venv/old-duckdb  ## every test
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 quick: install  ## the tests that need no server, browser, training or long series of runs
 	$(BIN)/pytest -n auto --maxprocesses 4 -m "not slow"

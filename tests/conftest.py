@@ -13,6 +13,11 @@ for name in [name for name in os.environ if name.startswith(("PREFECT_", "GUESTC
 os.environ["DO_NOT_TRACK"] = "1"
 
 
+def pytest_collection_modifyitems(items):
+    """The files that take minutes go first, so that no process is left with one at the end."""
+    items.sort(key=lambda item: item.path.parent.name != "workflow")
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Third parties' real files, which are read in place and never committed."""
