@@ -18,7 +18,7 @@ def hook(monkeypatch):
         yield server
 
 
-def test_one_digest_a_run_largest_first_and_no_repeats(office, hook):
+def test_one_notification_a_run_largest_first_and_no_repeats(office, hook):
     office.values.loc["2024-01":, ["Peru", "China"]] *= 0.5
     office.month("2023-12")
     office.values.loc["2023-11", "Fiji"] += 5
