@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import SERIES_KEY
 from guestcast.forecasting.history import History
 from guestcast.forecasting.quantiles import P10, P50, P90
 from guestcast.forecasting.windows import LONGEST_STEP
@@ -44,8 +43,7 @@ def widths_from_record(record: pd.DataFrame, history: History, shocked: np.ndarr
     The record holds intervals as published, earlier corrections included. So the misses are added up, as
     in adaptive conformal inference: the sum stops growing when the widths are right.
     """
-    series = pd.MultiIndex.from_frame(history.keys).get_indexer(pd.MultiIndex.from_frame(record[SERIES_KEY]))
-    column = (record["month"].to_numpy("datetime64[M]") - history.start).astype(int)
+    series, column = history.cells_of(record)
     ahead, months = record["months_ahead"].to_numpy(int).clip(1, LONGEST_STEP), shocked.shape[1]
     # Forecasts made in a shock, or overtaken by one, say nothing about the widths that calm months need.
     shocks_so_far = shocked.cumsum(axis=1)

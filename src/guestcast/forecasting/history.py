@@ -28,6 +28,11 @@ class History:
         """The month of each column, and of `ahead` more."""
         return self.start + np.arange(self.values.shape[1] + ahead)
 
+    def cells_of(self, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """The row, or -1, and the column of each MONTH_KEY in `rows`."""
+        series = pd.MultiIndex.from_frame(self.keys).get_indexer(pd.MultiIndex.from_frame(rows[SERIES_KEY]))
+        return series, (rows["month"].to_numpy("datetime64[M]") - self.start).astype(int)
+
     def latest(self, months: int) -> "History":
         """Exactly that many months, unknown before the first."""
         extra = months - self.values.shape[1]

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import SERIES_KEY, Forecast, Model, Panel
+from guestcast.contracts import Forecast, Model, Panel
 from guestcast.errors import UsageError
 from guestcast.forecasting import baselines, papers
 from guestcast.forecasting.history import History, history_of
@@ -84,10 +84,9 @@ def _believed(history: History, panel: Panel, settings: Modelling) -> History:
     believed = without_doubted(history, settings.shocks)
     if panel.tainted is None:
         return believed
-    cells = history.keys.reset_index(names="row").merge(panel.tainted, on=SERIES_KEY)
-    columns = (cells["month"].to_numpy("datetime64[M]") - history.start).astype(int)
+    rows, columns = history.cells_of(panel.tainted)
     values = believed.values.copy()
-    values[cells["row"], columns] = np.nan
+    values[rows[rows >= 0], columns[rows >= 0]] = np.nan
     # A series with nothing else keeps what it has.
     return replace(
         history, values=np.where(np.isfinite(values).any(axis=1)[:, None], values, believed.values)

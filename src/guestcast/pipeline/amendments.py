@@ -20,7 +20,7 @@ def withdraw(run: Run, references: Sequence[str], undo: bool = False) -> None:
     names = dict.fromkeys(load.source for load in chosen)
     with transaction(run.db):
         for load in chosen:
-            run.source(load.source)
+            run.source(load.source)  # refuses a source that is no longer configured, before the commit
             if undo:
                 loads.reinstate_load(run.db, load.load_id)
             else:
