@@ -16,12 +16,17 @@ WORKSPACES = sorted(Path(__file__).with_name("formats").glob("*.tar.xz"))
 
 
 @pytest.fixture(params=WORKSPACES, ids=lambda archive: archive.name)
-def folder(request, tmp_path):
-    shutil.unpack_archive(request.param, tmp_path, filter="data")
+def archive(request):
+    return request.param
+
+
+@pytest.fixture
+def folder(archive, tmp_path):
+    shutil.unpack_archive(archive, tmp_path, filter="data")
     return tmp_path
 
 
-def test_an_upgrade_publishes_every_table_as_it_was_and_keeps_a_backup(folder):
+def test_an_upgrade_publishes_every_table_as_it_was_and_keeps_a_backup(folder, archive):
     tables = [name for (name,) in query(folder, "SHOW TABLES") if name != "publication"]
     columns = {
         table: ", ".join(f'"{row[0]}"' for row in query(folder, f"DESCRIBE {table}")) for table in tables
@@ -38,11 +43,11 @@ def test_an_upgrade_publishes_every_table_as_it_was_and_keeps_a_backup(folder):
     assert main(["restore", str(folder / "old.duckdb"), "--workspace", str(folder)]) == 0
 
     assert published() == before
-    assert len(before["revisions"]) == 8
+    assert len(before["revisions"]) == {"1.tar.xz": 8, "2.tar.xz": 3}[archive.name]
     assert len(list((folder / "backups").iterdir())) == 1
 
 
-def test_the_next_month_builds_on_the_stored_files_and_the_pinned_model(folder):
+def test_the_next_month_builds_on_the_stored_files_and_the_pinned_model(folder, archive):
     revised = {("Porto", "2024-03"): 300}
     drop(folder, "arrivals.csv", arrivals("2024-06", first="2024-01", revised=revised))
     export = simulate_hotel(5, date(2024, 7, 20), rooms=4).query("arrival >= '2024-04-01'")
@@ -58,7 +63,8 @@ def test_the_next_month_builds_on_the_stored_files_and_the_pinned_model(folder):
     assert value(folder, "SELECT value FROM actuals WHERE series = 'Lisbon' AND month = '2023-12-01'") == 700
     stays = "FROM actuals WHERE series = 'Harbour Hotel' AND measure = 'arrivals'"
     assert value(folder, f"SELECT value {stays} AND month = '2023-04-01'") == 24
+    pinned, this_run = {"1.tar.xz": (4, 6), "2.tar.xz": (5, 7)}[archive.name]
     assert query(folder, "SELECT origin, model_id FROM editions WHERE is_current") == [
-        (date(2024, 7, 20), "inn/run-000006"),
-        (date(2024, 6, 1), "main/run-000004"),
+        (date(2024, 7, 20), f"inn/run-{this_run:06}"),
+        (date(2024, 6, 1), f"main/run-{pinned:06}"),
     ]
