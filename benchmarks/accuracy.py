@@ -16,11 +16,12 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
-from guestcast import engine
 from guestcast.contracts import Panel
+from guestcast.engine import kind_of
 from guestcast.forecasting import demand, ensemble, models, preparation, shocks
 from guestcast.settings.modelling import MEMBERS
 from guestcast.settings.source import Source
+from guestcast.source_kind import Context
 
 # Each is switched off in the prior as shipped, which is not trained again without it.
 WITHOUT = {
@@ -37,7 +38,8 @@ def panel_of(history):
 
 def default_model(history, horizon, seed):
     panel, source = panel_of(history), Source(seed=seed)
-    return engine.predict(engine.fit(panel, source), panel, horizon, source).forecast.rows
+    known = kind_of(panel, source)
+    return known.predict(known.fit(), horizon, Context()).forecast.rows
 
 
 def prior_alone(history, horizon, member="ensemble", without=()):
@@ -45,7 +47,11 @@ def prior_alone(history, horizon, member="ensemble", without=()):
     with ExitStack() as stack:
         for change in without:
             stack.enter_context(patch.object(*change))
-        return engine.predict(models.pretrained(source), panel_of(history), horizon, source).forecast.rows
+        return (
+            kind_of(panel_of(history), source)
+            .predict(models.pretrained(source), horizon, Context())
+            .forecast.rows
+        )
 
 
 def forecasters(seed, components):

@@ -16,8 +16,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from guestcast import engine
+from guestcast.engine import kind_of
 from guestcast.settings.source import Source
+from guestcast.source_kind import Context
 from guestcast.sources.reading import read_file
 
 ORIGINS = pd.to_datetime(["2013-12-01", "2014-12-01", "2015-12-01"])
@@ -31,11 +32,9 @@ def forecast_origins(nights: Path, folder: Path) -> None:
     months, periods = [], []
     for origin in ORIGINS:
         today = (origin + pd.offsets.MonthBegin()).date()
-        known = engine.cut(panel, today)
-        model = engine.fit(known, source)
-        outlook = engine.finish(
-            engine.predict(model, known, HORIZON, source), model, known, HORIZON, source, today
-        )
+        known = kind_of(panel, source).cut(today)
+        model = known.fit()
+        outlook = known.finish(known.predict(model, HORIZON, Context()), model, HORIZON, Context(as_of=today))
         months.append(outlook.forecast.rows.assign(origin=origin))
         periods.append(outlook.tables["periods"].query("months_forecast > 0"))
     pd.concat(months).to_parquet(folder / "months.parquet")
@@ -51,7 +50,7 @@ def levels_of(series: pd.Series, dimensions: pd.DataFrame) -> pd.Series:
 
 def scores(nights: Path, folder: Path) -> pd.DataFrame:
     panel = read_file(nights, Source()).data
-    actuals = engine.actuals(panel, Source()).pivot(index="month", columns="series", values="value")
+    actuals = kind_of(panel, Source()).actuals.pivot(index="month", columns="series", values="value")
     months, periods = (pd.read_parquet(folder / f"{name}.parquet") for name in ("months", "periods"))
     months = months.join(actuals.stack().rename("actual"), on=["month", "series"])
     scales = pd.DataFrame({origin: (actuals[:origin].diff(12) ** 2).mean() for origin in ORIGINS}).stack()

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from guestcast import engine
 from guestcast.contracts import MONTH_KEY, SERIES_KEY, Panel
+from guestcast.engine import kind_of
 from guestcast.forecasting import models
 from guestcast.hierarchy.reconciliation import reconcile
 from guestcast.hierarchy.structure import find_hierarchy
@@ -31,7 +31,7 @@ SOURCE = Source()
 
 def error_ratios(panel: Panel, origin: pd.Period) -> pd.Series:
     """For the published markets and totals: absolute error after reconciling, over that before."""
-    known = engine.cut(panel, (origin + 1).start_time.date())
+    known = kind_of(panel, Source()).cut((origin + 1).start_time.date()).data
     hierarchy = find_hierarchy(known, SOURCE)
     history = replace(known, observations=hierarchy.history)
     own = models.predict(models.fit(history, SOURCE), history, HORIZON, SOURCE)

@@ -1,5 +1,6 @@
 """Editions: each source's forecast of one run, with all that is published beside it."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields
 from datetime import date
 from typing import Literal
@@ -85,9 +86,13 @@ def release_edition(db: Database, source: str, run_id: str) -> date | None:
     )
 
 
-def read_edition(db: Database, record: EditionRecord) -> Edition:
+def read_edition(db: Database, record: EditionRecord, tables: Iterable[str] = ()) -> Edition:
     forecasts, actuals = (read_table(db, table, record) for table in ("forecast_history", "edition_actuals"))
-    return Edition(record.run_id, record.origin, forecasts, actuals)
+    return Edition(record.run_id, record.origin, forecasts, actuals, read_tables(db, tables, record))
+
+
+def read_tables(db: Database, tables: Iterable[str], record: EditionRecord) -> dict[str, pd.DataFrame]:
+    return {table: read_table(db, table, record) for table in tables}
 
 
 def read_table(db: Database, table: str, record: EditionRecord) -> pd.DataFrame:

@@ -35,6 +35,7 @@ def save_model(db: Database, stored: StoredModel) -> None:
             "seed": model.seed,
             "training_loss": model.training_loss,
             "validation_loss": model.validation_loss,
+            "version": model.version,
             "weights": model.weights,
             "weights_sha256": hashlib.sha256(model.weights).hexdigest(),
             "trained_at": now(),
@@ -53,5 +54,5 @@ def read_model(db: Database, model_id: str) -> StoredModel | None:
     if not rows:
         return None
     row = rows[0]
-    model = Model(*map(row.pop, ("model", "weights", "seed", "training_loss", "validation_loss")))
+    model = Model(*map(row.pop, ("model", "weights", "seed", "training_loss", "validation_loss", "version")))
     return StoredModel(model=model, **row)

@@ -3,6 +3,7 @@
 Every date in a frame is a datetime64 at midnight, and a month is its first day.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, Literal
@@ -10,6 +11,8 @@ from zlib import crc32
 
 import numpy as np
 import pandas as pd
+
+from guestcast.measures import Measure
 
 SERIES_KEY = ["series", "measure"]
 MONTH_KEY = [*SERIES_KEY, "month"]
@@ -78,6 +81,8 @@ class Panel:
     drivers: pd.DataFrame | None = None
     # MONTH_KEY of values that were worked out from a likely mistake, and that the networks leave out with it.
     tainted: pd.DataFrame | None = None
+    # What the files or the settings state of each measure. Read it through `measures.measure_named`.
+    measures: Mapping[str, Measure] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -91,6 +96,8 @@ class Book:
     windows: pd.DataFrame
     # Of a single export: the `id_checksums` of the rows that it lists, but that were rejected.
     rejected_ids: frozenset[int] = frozenset()
+    # Whether the rows come from reports by night, which give rooms and revenue but no stays or arrivals.
+    by_night: bool = False
 
 
 def id_checksums(bookings: pd.DataFrame) -> list[int]:
@@ -107,6 +114,7 @@ class Model:
     seed: int
     training_loss: float | None = None
     validation_loss: float | None = None
+    version: str = ""  # of the features and architecture that the weights belong to
 
 
 @dataclass(frozen=True)
@@ -115,6 +123,11 @@ class Forecast:
 
     rows: pd.DataFrame  # FORECAST_COLUMNS, with a RangeIndex and each series' months together, in order
     paths: np.ndarray  # float32, (len(rows), DRAWS); a column is one future for every series and month
+    # A column for each component and a row for each of `rows`. A row adds up to its `forecast`.
+    components: pd.DataFrame | None = None
+    # What the model found in the history, such as shocks and drivers' effects, by warehouse table.
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -124,7 +137,7 @@ class Outlook:
     origin: date  # the last observed month, or a hotel's export date
     forecast: Forecast
     actuals: pd.DataFrame  # OBSERVATION_COLUMNS, with computed totals, remainders and ratios
-    series: pd.DataFrame  # series, measure, parent, level, is_leaf, unit, last_month, state
+    series: pd.DataFrame  # series, measure, parent, level, is_leaf, kind, unit, last_month, state
     parts: pd.DataFrame  # total, measure, leaf: every leaf under every total
     tables: dict[str, pd.DataFrame] = field(
         default_factory=dict
@@ -140,6 +153,7 @@ class Edition:
     origin: date
     forecasts: pd.DataFrame  # FORECAST_COLUMNS, and model_forecast: the figure before overrides
     actuals: pd.DataFrame  # OBSERVATION_COLUMNS as they were then, from 24 months before the origin
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # see `SourceKind.baseline_tables`
 
 
 @dataclass(frozen=True)
@@ -163,6 +177,8 @@ class Reading:
     description: dict[str, Any]  # the settings that pin this reading
     notes: tuple[str, ...] = ()
     checks: tuple[Check, ...] = ()
+    # What detection found, as JSON values. It is stored with the load, and the next file is read with it.
+    layout: dict[str, Any] = field(default_factory=dict)
 
 
 Severity = Literal["info", "warning", "critical"]

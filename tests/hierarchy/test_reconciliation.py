@@ -5,13 +5,14 @@ import pandas as pd
 import pytest
 from support.outlooks import assert_adds_up, by_month, markets, panel_of, predicted
 
+from guestcast.arrivals.kind import Arrivals
 from guestcast.contracts import DRAWS, SERIES_KEY, Forecast
 from guestcast.forecasting import models
 from guestcast.forecasting.quantiles import rows_from_paths
 from guestcast.hierarchy.reconciliation import reconcile
 from guestcast.hierarchy.structure import find_hierarchy
-from guestcast.outlook import arrivals
 from guestcast.settings.source import Source
+from guestcast.source_kind import Context
 
 
 def test_a_panel_with_no_total_keeps_the_models_own_figures():
@@ -112,7 +113,7 @@ def test_the_published_total_wins_over_parts_that_exceed_it():
 def test_a_mistake_in_the_last_month_moves_neither_its_total_nor_the_other_markets(series, factor, summed):
     def next_quarter(wide):
         source = Source(totals={"Total": list("ABCD")})
-        rows = arrivals.predict(models.pretrained(source), panel_of(wide), 3, source).forecast.rows
+        rows = Arrivals(panel_of(wide), source).predict(models.pretrained(source), 3, Context()).forecast.rows
         return rows.groupby("series").forecast.sum()[[*"ABCD", "Total"]].tolist()
 
     clean = markets({"A": 30_000, "B": 20_000, "C": 10_000, "D": 5_000})

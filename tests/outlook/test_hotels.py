@@ -6,12 +6,13 @@ import pandas as pd
 import pytest
 from support.outlooks import overrides_of
 
-from guestcast import engine
 from guestcast.contracts import Book
 from guestcast.demo.hotel import simulate_hotel
 from guestcast.errors import RefusedFileError
+from guestcast.hotels.kind import Hotels
 from guestcast.outlook.publishing import finish
 from guestcast.settings.source import Source
+from guestcast.source_kind import Context
 from guestcast.sources.reading import read_file
 
 pytestmark = pytest.mark.slow
@@ -25,7 +26,8 @@ def outlook(tmp_path_factory):
     path = tmp_path_factory.mktemp("hotel") / "bookings.csv"
     simulate_hotel(1, TODAY, name="Inn", rooms=60).to_csv(path, index=False)
     book = read_file(path, SOURCE, exported_on=TODAY).data
-    return engine.predict(engine.fit(book, SOURCE), book, 12, SOURCE)
+    hotels = Hotels(book, SOURCE)
+    return hotels.predict(hotels.fit(), 12, Context())
 
 
 def june(outlook, *lines):
@@ -60,7 +62,9 @@ def test_a_percentage_with_no_measure_moves_all_demand_but_not_the_rate(outlook)
 
 def finished(outlook, *lines):
     book = Book(pd.DataFrame(), TODAY, pd.DataFrame())
-    return engine.finish(outlook, None, book, 12, SOURCE, TODAY, overrides_of(*lines))
+    return Hotels(book, SOURCE).finish(
+        outlook, None, 12, Context(as_of=TODAY, overrides=overrides_of(*lines))
+    )
 
 
 @pytest.mark.parametrize("percent", [6, -15, -100])

@@ -6,13 +6,13 @@ import pytest
 from support.layouts import LAYOUTS
 from support.tables import MARKETS, MONTHS, figures, panel, read, save
 
+from guestcast.arrivals.kind import Arrivals
 from guestcast.cli.main import main
 from guestcast.demo.hotel import simulate_hotel
 from guestcast.errors import GuestcastError
 from guestcast.expectations.runner import run_suite
 from guestcast.expectations.suites import rule_case
 from guestcast.hotels.actuals import monthly_totals
-from guestcast.outlook.arrivals import actuals
 from guestcast.pipeline.validate import FailedValidationError, validate_file
 from guestcast.settings.source import Source
 from guestcast.sources.rules import Rule
@@ -95,7 +95,7 @@ def test_a_rejected_figure_shrinks_no_total(tmp_path):
         ["region", "market", "month", "value"],
         *([key[0] < "D", *key, value] for key, value in spoilt.items()),
     ]
-    totals = actuals(read(save(tmp_path / "t.csv", rows)).data, Source()).dropna(subset="value")
+    totals = Arrivals(read(save(tmp_path / "t.csv", rows)).data, Source()).actuals.dropna(subset="value")
     months = set(totals.month[totals.series == "Total"].dt.strftime("%Y-%m"))
     assert {month for _, month in panel()} - months == {"2022-01", "2023-05"}
 

@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from guestcast.arrivals.kind import Arrivals
 from guestcast.contracts import DRAWS, QUANTILES, Forecast, Outlook, Panel
 from guestcast.forecasting.quantiles import rows_from_paths
 from guestcast.hierarchy.structure import find_hierarchy
-from guestcast.outlook import arrivals
 from guestcast.settings.source import Source
+from guestcast.source_kind import Context
 
 
 def markets(sizes, months=60, seed=0):
@@ -43,7 +44,8 @@ def by_month(rows, column):
 
 def predicted(panel, horizon=12, **settings):
     source = Source(model="seasonal_naive", **settings)
-    return arrivals.predict(arrivals.fit(panel, source), panel, horizon, source)
+    arrivals = Arrivals(panel, source)
+    return arrivals.predict(arrivals.fit(), horizon, Context())
 
 
 def steady_outlook(actual=None, ahead=None, origin="2025-09", horizon=15):

@@ -1,25 +1,19 @@
 """`guestcast backtest`: how well each model would have forecast one file's own past."""
 
 import argparse
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
-from guestcast import engine
 from guestcast.cli import arguments
 from guestcast.cli.output import check_destination, write_csv
 from guestcast.cli.single_file import data_of
-from guestcast.contracts import Book, Panel
+from guestcast.engine import kind_of
 from guestcast.errors import GuestcastError, UsageError
-from guestcast.forecasting.backtest import choose_origins, replay_panel
-from guestcast.forecasting.scores import ALL_MONTHS, YARDSTICK, score
-from guestcast.hotels.backtest import YARDSTICKS, replay_bookings
+from guestcast.forecasting.scores import ALL_MONTHS, score
 from guestcast.settings.modelling import Modelling
-from guestcast.settings.source import Source
 from guestcast.settings.workspace import validated
 
-HORIZONS = {Panel: 12, Book: 3}
 CHART_FORMATS = (".png", ".svg", ".pdf")
 SHOWN = {
     "forecasts": ("forecasts", "{:,}"),
@@ -57,11 +51,11 @@ def run(args: argparse.Namespace) -> int:
     if chart and chart.suffix.lower() not in CHART_FORMATS:
         raise UsageError(f"--chart {chart} must end in one of {', '.join(CHART_FORMATS)}.")
 
-    data = data_of(args, source)
-    replayed = _replay(data, source, models, args)
+    data = kind_of(data_of(args, source), source)
+    replayed = data.backtest(models, args.horizon or data.backtest_horizon, args.origins, args.step)
     if replayed.empty:
         raise GuestcastError("No forecast month has an actual to compare with. Try a longer --horizon.")
-    scores = score(replayed, engine.actuals(data, source))
+    scores = score(replayed, data.actuals)
     print(_table(scores), _summary(replayed), sep="\n\n")
     for rows, destination in ((scores, args.out), (replayed, args.forecasts)):
         if destination:
@@ -73,22 +67,6 @@ def run(args: argparse.Namespace) -> int:
     written = [str(path) for path in (args.out, args.forecasts, chart) if path]
     print(f"Wrote {', '.join(written)}." if written else "--out FILE.csv saves the scores and draws a chart.")
     return 0
-
-
-def _replay(data: Panel | Book, source: Source, models: list[str], args: argparse.Namespace) -> pd.DataFrame:
-    horizon = args.horizon or HORIZONS[type(data)]
-    if isinstance(data, Book):
-        first = source.model_copy(update={"model": models[0]})
-        return replay_bookings(data, horizon, first, args.origins, beside=(*models[1:], *YARDSTICKS))
-    forecasters = {
-        name: partial(_forecast, horizon=horizon, source=source.model_copy(update={"model": name}))
-        for name in [*models, YARDSTICK]
-    }
-    return replay_panel(data, choose_origins(data, horizon, args.origins, args.step), forecasters)
-
-
-def _forecast(past: Panel, horizon: int, source: Source) -> pd.DataFrame:
-    return engine.predict(engine.fit(past, source), past, horizon, source).forecast.rows
 
 
 def _table(scores: pd.DataFrame) -> str:

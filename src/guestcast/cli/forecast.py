@@ -5,13 +5,14 @@ import logging
 from datetime import date
 from pathlib import Path
 
-from guestcast import engine
 from guestcast.cli import arguments
 from guestcast.cli.output import check_destination, write_csv
 from guestcast.cli.single_file import data_of
 from guestcast.contracts import FORECAST_COLUMNS, Outlook
+from guestcast.engine import kind_of
 from guestcast.pipeline.inputs import overrides_of
 from guestcast.settings.workspace import DEFAULT_HORIZON
+from guestcast.source_kind import Context
 
 ROWS_SHOWN = 24
 
@@ -38,12 +39,11 @@ def run(args: argparse.Namespace) -> int:
     overrides = overrides_of(source, folder)
     data = data_of(args, source, args.as_of)
     log.info("Read %s. Training the %s model.", args.file.name, source.model)
-    model = engine.fit(data, source)
-    outlook = engine.predict(model, data, args.horizon, source)
+    known, context = kind_of(data, source), Context(as_of=args.as_of or date.today(), overrides=overrides)
+    model = known.fit()
+    outlook = known.predict(model, args.horizon, context)
     if overrides is not None:
-        outlook = engine.finish(
-            outlook, model, data, args.horizon, source, args.as_of or date.today(), overrides
-        )
+        outlook = known.finish(outlook, model, args.horizon, context)
     for note in outlook.notes:
         log.info("%s", note)
     _deliver(outlook, args.out)

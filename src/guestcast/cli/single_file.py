@@ -6,9 +6,9 @@ from datetime import date
 
 import pandas as pd
 
-from guestcast import engine
 from guestcast.cli.arguments import settings_folder
 from guestcast.contracts import Book, Panel
+from guestcast.engine import kind_of
 from guestcast.pipeline.inputs import drivers_of, prepared
 from guestcast.settings.source import Source
 from guestcast.sources.arrivals.unfinished import without_unfinished_months
@@ -27,7 +27,7 @@ def data_of(args: argparse.Namespace, source: Source, as_of: date | None = None)
     for note in notes:
         log.info("%s", note)
     data = prepared(data, source, drivers_of(source, settings_folder(args)))
-    return engine.cut(data, as_of) if as_of else data
+    return kind_of(data, source).cut(as_of).data if as_of else data
 
 
 def _warn_of(rejected: pd.DataFrame) -> None:

@@ -7,7 +7,7 @@ from guestcast.monitoring.findings import Finding
 from guestcast.settings.monitoring import Monitoring
 from guestcast.wording import counted, listing, plain
 
-# A retrain needs this many new months since the last attempt before it can learn anything different.
+# A retrain needs this many new months since the last one before it can learn anything different.
 MONTHS_BETWEEN_RETRAINS = 3
 # A global model is not retrained for a series that moved less than this share of the source's month.
 DRIFT_SHARE = 0.01
@@ -31,7 +31,6 @@ class Situation:
     revised_values: int = 0
     revised_share: float = 0.0  # of the history's volume
     age_months: int = 0  # since the model's line began with a full training
-    months_since_attempt: int = 0  # since the last retrain, accepted or not
     findings: tuple[Finding, ...] = ()
 
 
@@ -39,8 +38,6 @@ class Situation:
 class Decision:
     action: Literal["keep", "update", "retrain"]
     reason: str
-    # Whether the retrain must first do as well as the forecasts that were published.
-    judged: bool = False
 
 
 PINNED = Decision("keep", "it is pinned")
@@ -60,28 +57,25 @@ def decide(situation: Situation, settings: Monitoring) -> Decision:
     if situation.retrain_requested:
         return Decision("retrain", "a retrain was asked for")
     if situation.revised_share >= REWRITTEN_SHARE:
-        # What was published rests on the old figures, so it is no yardstick.
         return Decision("retrain", f"revisions changed {situation.revised_share:.0%} of the history")
     if not (situation.new_months or situation.added_values or situation.revised_values):
         return Decision("keep", "no month has been added or revised")
     if reason := _reason_to_retrain(situation, settings):
-        return Decision("retrain", reason, judged=True)
+        return Decision("retrain", reason)
     return Decision("update", _news(situation))
 
 
-def action_sentence(planned: Decision, done: Decision) -> str | None:
+def action_sentence(done: Decision) -> str | None:
     """What an alert says was done. An edition that leaves the model alone adds nothing to that."""
     if done == PINNED:
         return "The model is pinned, so it was kept."
     if done == NO_MODEL:
         return "A new model was trained."
-    if planned.judged and done.action == "update":
-        return "A retrain did worse on recent months, so the model was only updated."
     return {"retrain": "The model was retrained.", "update": "The model was updated."}.get(done.action)
 
 
 def _reason_to_retrain(situation: Situation, settings: Monitoring) -> str | None:
-    if situation.months_since_attempt < min(MONTHS_BETWEEN_RETRAINS, settings.retrain_after_months):
+    if situation.age_months < min(MONTHS_BETWEEN_RETRAINS, settings.retrain_after_months):
         return None
     if situation.age_months >= settings.retrain_after_months:
         return f"it was last trained in full {counted(situation.age_months, 'month')} ago"

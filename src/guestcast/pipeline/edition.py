@@ -3,11 +3,12 @@
 import logging
 from dataclasses import replace
 from datetime import date
+from typing import Any
 
 import pandas as pd
 
-from guestcast import engine
-from guestcast.contracts import Book, Forecast, Panel
+from guestcast.contracts import Book
+from guestcast.engine import kind_of
 from guestcast.forecasting.regressors import drivers_as_known
 from guestcast.pipeline import monitor
 from guestcast.pipeline.digests import digest
@@ -16,6 +17,7 @@ from guestcast.pipeline.job import Job, Request, Result
 from guestcast.pipeline.run import Run
 from guestcast.pipeline.train import train_and_predict
 from guestcast.pipeline.vintages import data_digest, read_data
+from guestcast.source_kind import Context, SourceKind
 from guestcast.warehouse import editions
 from guestcast.warehouse.database import transaction
 from guestcast.warehouse.editions import EditionRecord
@@ -57,21 +59,23 @@ def plan(run: Run, name: str) -> Job | None:
         run.tell(name, "Nothing new.")
         return None
     baseline = editions.official_edition(run.db, name) or current
+    known = _known_data(run, name, drivers)
+    context = Context(
+        as_of=run.as_of,
+        overrides=overrides,
+        baseline=editions.read_edition(run.db, baseline, known.baseline_tables) if baseline else None,
+        last_tables=editions.read_tables(run.db, known.last_tables, current) if current else {},
+    )
     request = Request(
         name=name,
-        source=source,
         run_id=run.run_id,
         kind="published",
         as_of=run.as_of,
         horizon=horizon,
-        data=_known_data(run, name, drivers),
+        data=known,
         data_digest=data,
         inputs_digest=inputs,
-        overrides=overrides,
-        previous=editions.read_edition(run.db, baseline) if baseline else None,
-        previous_pace=editions.read_table(run.db, "pace", current)
-        if current and source.kind == "bookings"
-        else None,
+        context=context,
     )
     return Job(request, monitor.review(run, request))
 
@@ -82,19 +86,9 @@ def compute(job: Job) -> Result:
     result = train_and_predict(job)
     outlook = result.outlook
     if request.kind == "published":
-        outlook = engine.finish(
-            outlook,
-            result.model,
-            request.data,
-            request.horizon,
-            request.source,
-            request.as_of,
-            overrides=request.overrides,
-            previous=request.previous,
-            track_record=job.review.track_record,
-        )
+        outlook = request.data.finish(outlook, result.model, request.horizon, job.context)
     # The paths have done their work, and are by far the largest thing to send back or hold.
-    without_paths = Forecast(outlook.forecast.rows, outlook.forecast.paths[:, :0].copy())
+    without_paths = replace(outlook.forecast, paths=outlook.forecast.paths[:, :0].copy())
     return replace(result, outlook=replace(outlook, forecast=without_paths))
 
 
@@ -129,14 +123,15 @@ def commit(run: Run, job: Job, result: Result) -> None:
         )
 
 
-def _known_data(run: Run, name: str, drivers: pd.DataFrame | None) -> Panel | Book:
+def _known_data(run: Run, name: str, drivers: pd.DataFrame | None) -> SourceKind[Any, Any]:
     source = run.source(name)
     data = prepared(read_data(run.db, name, source.kind, run.as_of), source, drivers)
     if isinstance(data, Book):
-        return data
+        return kind_of(data, source)
     # The drivers' file has no vintages, so a run as of an earlier day takes it as far back as the data.
     latest = max(load.window_end or date.min for load in loads_as_of(run.db, name))
-    return drivers_as_known(data, pd.Timestamp(engine.origin(data)), pd.Timestamp(latest))
+    origin = pd.Timestamp(kind_of(data, source).origin)
+    return kind_of(drivers_as_known(data, origin, pd.Timestamp(latest)), source)
 
 
 def _stored_model_id(run: Run, job: Job, result: Result) -> str:

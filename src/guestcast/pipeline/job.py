@@ -1,14 +1,16 @@
 """What passes between the steps that use the warehouse and the one that trains, which may run elsewhere."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import date
+from typing import Any
 
 import pandas as pd
 
-from guestcast.contracts import Book, Edition, Model, Outlook, Panel
+from guestcast.contracts import Model, Outlook
 from guestcast.monitoring.findings import Finding
 from guestcast.monitoring.policy import Decision
 from guestcast.settings.source import Source
+from guestcast.source_kind import Context, SourceKind
 from guestcast.warehouse.editions import Kind
 from guestcast.warehouse.models import StoredModel
 
@@ -18,17 +20,18 @@ class Request:
     """An edition that is due."""
 
     name: str
-    source: Source
     run_id: str
     kind: Kind
     as_of: date
     horizon: int
-    data: Panel | Book
+    data: SourceKind[Any, Any]
     data_digest: str
     inputs_digest: str
-    overrides: pd.DataFrame | None = None
-    previous: Edition | None = None  # where the bridge starts
-    previous_pace: pd.DataFrame | None = None
+    context: Context = field(default_factory=Context)
+
+    @property
+    def source(self) -> Source:
+        return self.data.source
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +42,6 @@ class Review:
     parent: StoredModel | None
     findings: tuple[Finding, ...]
     track_record: pd.DataFrame
-    held_out: pd.DataFrame  # the earlier forecasts that a retrain is judged against
     is_release: bool  # whether the data has changed since the last edition, and not only a setting
 
 
@@ -47,6 +49,10 @@ class Review:
 class Job:
     request: Request
     review: Review
+
+    @property
+    def context(self) -> Context:
+        return replace(self.request.context, track_record=self.review.track_record)
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from guestcast import engine
-from guestcast.contracts import Book
 from guestcast.forecasting.history import months_between
-from guestcast.hierarchy.structure import find_hierarchy
-from guestcast.hotels.properties import properties_of
+from guestcast.hotels.kind import Hotels
 from guestcast.monitoring import changes, freshness
 from guestcast.monitoring.bookings import booking_changes
 from guestcast.monitoring.drift import HOTEL_MEASURES, drift, tracks_of
 from guestcast.monitoring.findings import Finding
-from guestcast.monitoring.judging import damaged_model, held_out
+from guestcast.monitoring.judging import damaged_model
 from guestcast.monitoring.lifecycle import Alert, advance
 from guestcast.monitoring.policy import Situation, action_sentence, decide
 from guestcast.monitoring.track import Track
@@ -44,7 +41,7 @@ class Evidence:
 
 def review(run: Run, request: Request) -> Review:
     """Before training. `actuals` in the warehouse is still the last edition's."""
-    origin, is_real = engine.origin(request.data), request.kind == "published"
+    origin, is_real = request.data.origin, request.kind == "published"
     last, evidence = _last_edition(run, request, origin), _evidence(run, request, origin)
     # A replay has one vintage of the data, so nothing in it is ever revised.
     compared = evidence.reported if last and is_real else evidence.reported[:0]
@@ -72,7 +69,6 @@ def review(run: Run, request: Request) -> Review:
         parent=parent,
         findings=tuple(findings),
         track_record=evidence.record,
-        held_out=held_out(evidence.record),
         is_release=last is None or last.origin != origin or len(changed) > 0,
     )
 
@@ -86,13 +82,15 @@ def _last_edition(run: Run, request: Request, origin: date) -> EditionRecord | N
 def _evidence(run: Run, request: Request, origin: date) -> Evidence:
     data, source = request.data, request.source
     shape: dict[str, Any]
-    if isinstance(data, Book):
-        actuals = engine.actuals(data, source)
-        actuals = actuals[actuals.series.isin(data.windows.property) & actuals.measure.isin(HOTEL_MEASURES)]
+    if isinstance(data, Hotels):
+        actuals = data.actuals
+        actuals = actuals[
+            actuals.series.isin(data.data.windows.property) & actuals.measure.isin(HOTEL_MEASURES)
+        ]
         reported, shape = actuals, {"is_hotel": True}
     else:
-        hierarchy = find_hierarchy(data, source)
-        actuals, reported = hierarchy.actuals, data.observations
+        hierarchy = data.prepared.hierarchy
+        actuals, reported = hierarchy.actuals, data.data.observations
         shape = {"totals": set(hierarchy.series.series[~hierarchy.series.is_leaf]), "parts": hierarchy.parts}
     record = track_record.read_track_record(run.db, request.name, request.kind, origin, actuals)
     # Replayed forecasts fill in behind published ones, but raise no alert of a real run by themselves.
@@ -106,33 +104,31 @@ def _demand_findings(run: Run, request: Request, evidence: Evidence) -> list[Fin
     tracks = evidence.tracks
     remainders = {leaf for track in tracks for leaf in track.leaves} - set(evidence.reported.series.unique())
     findings = with_quiet_remainders(drift(tracks, standing), remainders)
-    if not isinstance(request.data, Book) or not tracks or any(f.topic == "upheaval" for f in findings):
+    if not isinstance(request.data, Hotels) or not tracks or any(f.topic == "upheaval" for f in findings):
         return findings
     conditions = {finding.condition for finding in standing}
-    for hotel in properties_of(request.data, request.source):
+    for hotel in request.data.prepared:
         in_money = [track for track in tracks if track.measure == "revenue" and hotel.name in track.leaves]
         findings += booking_changes(hotel, (in_money or tracks)[0], conditions)
     return findings
 
 
 def _data_findings(run: Run, request: Request, evidence: Evidence, changed: pd.DataFrame) -> list[Finding]:
-    starts = track_record.read_starts(run.db, request.name, request.kind, engine.origin(request.data))
+    starts = track_record.read_starts(run.db, request.name, request.kind, request.data.origin)
     starts = starts[starts.series.isin(evidence.reported.series.unique())]
     # A hotel's measures are revised, and go silent, all together.
-    tracks = evidence.tracks[:1] if isinstance(request.data, Book) else evidence.tracks
+    tracks = evidence.tracks[:1] if isinstance(request.data, Hotels) else evidence.tracks
     silences = [found for track in tracks for found in demoted(changes.silent(track, starts), track.smallest)]
     return changes.revised(changed, tracks) + silences
 
 
 def _model_situation(run: Run, request: Request, parent: StoredModel, origin: date) -> Situation:
-    failed = track_record.last_failed_retrain(run.db, request.name, request.kind, origin)
     return Situation(
         retrain_requested=run.retrain,
         model_settings_changed=parent.settings != request.source.of_model(),
         saw_other_data=parent.origin > origin or track_record.is_spoilt(run.db, request.name, parent.run_id),
         new_months=_months(parent.origin, origin),
         age_months=_months(parent.retrained_origin, origin),
-        months_since_attempt=_months(max(parent.retrained_origin, failed or date.min), origin),
     )
 
 
@@ -143,11 +139,9 @@ def _months(earlier: date, later: date) -> int:
 def record_alerts(run: Run, job: Job, result: Result) -> None:
     """Inside the edition's transaction, after the edition is saved."""
     request, decision = job.request, result.decision
-    if job.review.decision.judged and decision.action != "retrain":
-        track_record.note_failed_retrain(run.db, request.name, request.run_id)
     if request.kind == "published" and decision.action != "keep":
         pins.set_pin(run.db, request.name, None)  # A new model under a pin means the pinned one was unusable.
-    action = action_sentence(job.review.decision, decision)
+    action = action_sentence(decision)
     findings = [replace(finding, action=action) for finding in (*job.review.findings, *result.findings)]
     unchecked = DELIVERY_RULES if job.review.is_release else DELIVERY_RULES + RELEASE_RULES
     _reconcile(run, request.name, findings, lambda rule: rule not in unchecked, request.kind, request.run_id)

@@ -8,8 +8,8 @@ from itertools import dropwhile
 
 import pandas as pd
 
-from guestcast import engine
 from guestcast.contracts import Book, Panel
+from guestcast.engine import kind_of
 from guestcast.pipeline import edition, monitor
 from guestcast.pipeline.digests import digest
 from guestcast.pipeline.inputs import drivers_of, prepared
@@ -83,7 +83,7 @@ def _begin(run: Run, name: str, first_month: date, last_month: date) -> Replay |
         return None
     drivers = drivers_of(source, run.workspace.folder)
     data = prepared(read_data(run.db, name, source.kind, run.as_of), source, drivers)
-    actuals = engine.actuals(engine.cut(data, run.as_of), source)
+    actuals = kind_of(data, source).cut(run.as_of).actuals
     known = pd.DatetimeIndex(actuals.month[actuals.value.notna()].unique()).sort_values()
     months = [month.date() for month in known if first_month <= month.date() <= last_month]
     if not months:
@@ -117,12 +117,11 @@ def _job(run: Run, replay: Replay, month: date) -> Job:
     log.info("%s: replaying %s (%d of %d)", replay.name, f"{month:%Y-%m}", number, len(replay.months))
     request = Request(
         name=replay.name,
-        source=run.source(replay.name),
         run_id=f"{run.run_id}-{month:%Y-%m}",
         kind="replayed",
         as_of=_morning_after(month),
         horizon=run.workspace.configuration.horizon,
-        data=engine.cut(replay.data, _morning_after(month)),
+        data=kind_of(replay.data, run.source(replay.name)).cut(_morning_after(month)),
         data_digest=digest(replay.data_digest, month),
         inputs_digest=replay.inputs_digest,
     )

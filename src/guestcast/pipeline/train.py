@@ -2,20 +2,17 @@
 
 from dataclasses import replace
 
-import pandas as pd
-
-from guestcast import engine
-from guestcast.contracts import Book, Model
+from guestcast.contracts import Model
 from guestcast.errors import GuestcastError
 from guestcast.forecasting.models import DamagedModelError
-from guestcast.monitoring.judging import Verdict, absurdity, damaged_model, is_finite, judge, model_fault
+from guestcast.monitoring.judging import absurdity, damaged_model, is_finite, model_fault
 from guestcast.monitoring.policy import Decision
 from guestcast.pipeline.job import Job, Result
 
 
 def train_and_predict(job: Job) -> Result:
     """An update that fails its checks gives way to a retrain, and a failed retrain to the old model."""
-    decision = _after_trial(job) if job.review.decision.judged else job.review.decision
+    decision = job.review.decision
     if decision.action == "retrain":
         return _retrained(job, decision)
     try:
@@ -70,33 +67,6 @@ def _fault(result: Result) -> str | None:
 def _carried_out(job: Job, decision: Decision) -> Result:
     request, review = job.request, job.review
     parent: Model | None = review.parent.model if review.parent and decision.action != "retrain" else None
-    model = (
-        parent if parent and decision.action == "keep" else engine.fit(request.data, request.source, parent)
-    )
-    outlook = engine.predict(
-        model, request.data, request.horizon, request.source, review.track_record, request.previous_pace
-    )
+    model = parent if parent and decision.action == "keep" else request.data.fit(parent)
+    outlook = request.data.predict(model, request.horizon, job.context)
     return Result(model, decision, outlook)
-
-
-def _after_trial(job: Job) -> Decision:
-    reason, verdict = job.review.decision.reason, _trial(job)
-    if verdict.accepted:
-        return Decision("retrain", f"{reason}, and {verdict.evidence}")
-    return Decision("update", f"a retrain was tried because {reason}, but {verdict.evidence}")
-
-
-def _trial(job: Job) -> Verdict:
-    """Train afresh on what an earlier edition knew, and forecast the months that have come in since."""
-    request, earlier, record = job.request, job.review.held_out, job.review.track_record
-    if earlier.empty:
-        return Verdict(True, "no earlier forecast could be held against it")
-    origin = earlier.origin.iloc[0]
-    morning = origin if isinstance(request.data, Book) else origin + pd.DateOffset(months=1)
-    known = engine.cut(request.data, morning.date())
-    model = engine.fit(known, request.source)
-    months = int(earlier.months_ahead.max())
-    outlook = engine.predict(
-        model, known, months, request.source, record[record.month < morning.replace(day=1)]
-    )
-    return judge(outlook.forecast.rows, earlier)

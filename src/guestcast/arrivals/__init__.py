@@ -1,0 +1,1 @@
+"""Monthly statistics as a kind of source."""
