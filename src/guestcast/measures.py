@@ -16,7 +16,7 @@ class Measure:
     kind: MeasureKind
     unit: str | None  # such as "persons", "USD" or "days per visitor"; None where nothing states it
     parts: tuple[str, str] | None = (
-        None  # a ratio's numerator and denominator, by the names of their measures
+        None  # a ratio's numerator and denominator, as names of measures
     )
 
 
