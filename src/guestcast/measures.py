@@ -1,37 +1,131 @@
 """What a figure measures: its kind, which says how figures combine, and its unit."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
+
+from guestcast.vocabulary import RATE, Words
 
 # A flow adds up over time and over disjoint series. A stock adds up over series and averages over time.
 # A ratio is never summed.
 MeasureKind = Literal["flow", "stock", "ratio"]
+MULTIPLIER_NAMES = {1e3: "thousand", 1e6: "million", 1e9: "billion"}
 
 
 @dataclass(frozen=True)
 class Measure:
-    """The meaning of one name in the `measure` column. Values are in `unit`, with no multiplier."""
+    """The meaning of one name in the `measure` column.
+
+    Values stay as published: 157.96 with the unit "USD" and the multiplier 1e6 is 157.96 million dollars.
+    """
 
     kind: MeasureKind
-    unit: str | None  # such as "persons", "USD" or "days per visitor"; None where nothing states it
-    parts: tuple[str, str] | None = (
-        None  # a ratio's numerator and denominator, as names of measures
-    )
+    unit: str | None  # such as "persons", "USD" or "percent"; None where nothing states it
+    parts: tuple[str, str] | None = None  # a ratio's numerator and denominator, as names of measures
+    multiplier: float = 1
+    factor: float = 1  # a ratio is factor * numerator / denominator, each as published: 100 for a percentage
+
+    @property
+    def full_unit(self) -> str | None:
+        """The unit of the values, such as "million USD". It is published as `series.unit`."""
+        size = "" if self.multiplier == 1 else MULTIPLIER_NAMES.get(self.multiplier, f"{self.multiplier:,g}")
+        return f"{size} {self.unit or ''}".strip() or None
 
 
 STANDARD_MEASURES = {
     "arrivals": Measure("flow", "persons"),
+    "departures": Measure("flow", "persons"),
     "nights": Measure("flow", "nights"),
     "days": Measure("flow", "days"),
-    "spending": Measure("flow", None),
+    "seats": Measure("flow", "seats"),
+    "beds": Measure("stock", "beds"),
+    "rooms": Measure("stock", "rooms"),
+    "establishments": Measure("stock", "establishments"),
+    "daily_census": Measure("stock", "persons"),
+    "population": Measure("stock", "persons"),
+    # A hotel's. Its money is in each property's currency, and its arrivals count bookings.
+    "room_nights": Measure("flow", "room nights"),
+    "available_room_nights": Measure("flow", "room nights"),
+    "guests": Measure("flow", "guests"),
+    **dict.fromkeys(["bookings", "cancellations", "no_shows"], Measure("flow", "bookings")),
     "revenue": Measure("flow", None),
     "occupancy": Measure("ratio", None, ("room_nights", "available_room_nights")),
     "adr": Measure("ratio", None, ("revenue", "room_nights")),
     "revpar": Measure("ratio", None, ("revenue", "available_room_nights")),
 }
 
+PEOPLE = (
+    "visitors|tourists|guests|travell?ers|passengers|viajeros|turistas|visitantes|hospedes|gaste|touristes"
+)
+# What publishers call each measure. The first that fits is meant: "tourist nights" are no tourists.
+NAMED_BY = {
+    "rooms_sold": Words(whole="rooms? (?:nights )?sold|occupied rooms|rooms occupied"),
+    "capacity": Words(whole="capacity|rooms available|available rooms"),
+    "nights": Words(
+        words=(
+            # "4-7 nights" is a class of tourists.
+            r"(?<![\d+] )(?:(?:bed|guest|visitor|tourist) ?)?nights(?: spent)?|overnight stays|overnights"
+            r"|\w*ubernachtungen|logiernachte|pernoctaciones|dormidas|nuitees|presenze|pernottamenti"
+            r"|overnachtingen|overnatt?n?inger|\w*natter|yopymiset|gistinætur|nocenja|prenocitve"
+        ),
+        signs="延べ宿泊|泊数",
+    ),
+    "days": Words(whole="days", words="(?:visitor|tourist|guest|person)[ -]days"),
+    "spending": Words(
+        words=(
+            "(?:(?:visitor|touris[mt]) )?(?:spend(?:ing)?|expenditures?|receipts)|gastos?|depenses|ausgaben"
+        ),
+        signs="消費",
+    ),
+    "revenue": Words(words="revenues?|proveitos|ingresos|umsatz"),
+    "departures": Words(words="departures?|salidas|departs", signs="出国|出境"),
+    "arrivals": Words(
+        words=(
+            r"(?:(?:visitor|tourist|guest) )?arrivals?|\w*ankunfte|llegadas|chegadas|arrivees|arrivi"
+            r"|aankomsten|ankomster|saapuneet|dolasci|prihodi"
+        ),
+        signs="入国|入境",
+    ),
+    "seats": Words(words="(?:air ?)seats?|seats"),
+    "daily_census": Words(words="daily (?:visitor )?census"),
+    "beds": Words(whole="plazas(?: estimadas)?|letti|lits", words=r"beds|bed[ -]?places|\w*betten|camas"),
+    "rooms": Words(whole="(?:number of )?(?:bed)?rooms|zimmer|habitaciones|chambres"),
+    "establishments": Words(whole="(?:number of )?hotels", words="establishments|betriebe|establecimientos"),
+    "population": Words(whole="population"),
+}
+_PEOPLE = Words(words=PEOPLE)
+_STOCKS = Words(words="employees|employed|employment|jobs|staff|stock|inventory")
+
+
+def standard_name(label: str) -> str | None:
+    """Return the standard measure that a label such as "Visitor nights" speaks of, or None."""
+    named = next((name for name, words in NAMED_BY.items() if words(label)), None)
+    return named or ("arrivals" if _PEOPLE(label) else None)
+
 
 def measure_named(name: str, stated: Mapping[str, Measure]) -> Measure:
     """Return what a source has `stated` about a measure, or else what its name says."""
-    return stated.get(name) or STANDARD_MEASURES.get(name) or Measure("flow", None)
+    if known := stated.get(name) or STANDARD_MEASURES.get(name):
+        return known
+    if RATE(name):
+        return Measure("ratio", None)
+    unknown = Measure("stock" if _STOCKS(name) else "flow", None)
+    return STANDARD_MEASURES.get(standard_name(name) or "", unknown)
+
+
+def find_measure(standard: str, names: Iterable[str], stated: Mapping[str, Measure]) -> str | None:
+    """Return the one flow among `names` that is the `standard` measure, such as "nights" or "spending".
+
+    A plain file keeps its own names, so its nights may be "visitor_nights". None unless there is just one.
+    """
+    flows = {name for name in names if measure_named(name, stated).kind == "flow"}
+    found = {standard} & flows or {name for name in flows if standard_name(name) == standard}
+    return found.pop() if len(found) == 1 else None
+
+
+def measures_in(layout: Mapping[str, Any]) -> dict[str, Measure]:
+    """Return the measures that a stored `Reading.layout` records."""
+    return {
+        name: Measure(**fields | {"parts": tuple(fields["parts"]) if fields["parts"] else None})
+        for name, fields in layout.get("measures", {}).items()
+    }

@@ -1,11 +1,14 @@
 """How a source's files are read."""
 
 import codecs
+from collections.abc import Mapping
+from dataclasses import replace
 from datetime import date
 from typing import Literal
 
 from pydantic import Field, field_validator
 
+from guestcast.measures import Measure, MeasureKind, measure_named
 from guestcast.settings.base import Settings
 
 # Beside the five statuses: `by_date` for a word that covers past and future stays, `ignore` for a
@@ -13,6 +16,13 @@ from guestcast.settings.base import Settings
 StatusMeaning = Literal["confirmed", "in_house", "checked_out", "cancelled", "no_show", "by_date", "ignore"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DecimalMark = Literal[".", ","]
+
+
+class MeasureSettings(Settings):
+    """What a user states about one measure, where the file does not or is misunderstood."""
+
+    kind: MeasureKind | None = None
+    unit: str | None = Field(default=None, min_length=1)
 
 
 class Layout(Settings):
@@ -36,6 +46,7 @@ class Layout(Settings):
     series_columns: list[str] | None = None
     value_columns: list[str] | None = Field(default=None, min_length=1)
     measure: str | None = None
+    measures: dict[str, MeasureSettings] = Field(default_factory=dict)
     year: int | None = Field(default=None, ge=1900, le=2100)
     year_offset: int | None = None
     fiscal_year_named_by: Literal["start", "end"] | None = None
@@ -57,6 +68,16 @@ class Layout(Settings):
         except LookupError:
             raise ValueError(f'"{name}" is not an encoding; try "cp1252", "cp932" or "utf-16"') from None
         return name
+
+    def with_stated(self, found: Mapping[str, Measure]) -> dict[str, Measure]:
+        """Return the measures `found` in the files, with the setting `measures` laid over them."""
+        measures = dict(found)
+        for name, stated in self.measures.items():
+            measure = measure_named(name, found)
+            if stated.kind not in (None, measure.kind):
+                measure = Measure(stated.kind or measure.kind, measure.unit, multiplier=measure.multiplier)
+            measures[name] = replace(measure, unit=stated.unit or measure.unit)
+        return measures
 
 
 def listed(setting: str | list[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """A file's rows before the rules are applied."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import reduce
 from operator import add
@@ -29,6 +29,7 @@ class Draft:
     show: Callable[[pd.DataFrame], list[str]]
     # From the accepted and the rejected rows: the data, its release date and further notes.
     assemble: Callable[[pd.DataFrame, pd.DataFrame], tuple[Panel | Book, date | None, list[str]]]
+    layout: dict[str, Any] = field(default_factory=dict)  # see `Reading.layout`
 
 
 def spread(values: pd.Series, positions: np.ndarray) -> pd.Series:

@@ -13,8 +13,11 @@ from guestcast.sources.arrivals.draft import draft_arrivals
 from guestcast.sources.bookings.draft import draft_bookings
 from guestcast.sources.bookings.recognition import find_exports
 from guestcast.sources.cells.files import naming_file, read_grids
+from guestcast.sources.cells.grid import Grid
+from guestcast.sources.cells.workbooks import frame_grid
 from guestcast.sources.draft import FEW_ROWS, Draft
 from guestcast.sources.layouts import preset_named, under
+from guestcast.sources.remembered import Remembered
 from guestcast.sources.rules import READABLE, REPEATED_ID, Rule, applicable, failing_rows
 
 
@@ -26,25 +29,53 @@ class RejectedRowsError(RefusedFileError):
         self.rejected = rejected
 
 
-def read_file(path: Path, source: Source, exported_on: date | None = None) -> Reading:
-    """Arrivals or bookings, as the columns say. `exported_on` states a booking export's date."""
+def read_file(
+    path: Path, source: Source, exported_on: date | None = None, remembered: Remembered | None = None
+) -> Reading:
+    """Read arrivals or bookings, as the file's columns say, and set aside the rows that break a rule.
+
+    `exported_on` states the file's date. `remembered` is the layout of the source's last accepted load.
+    """
     with naming_file(path):
-        draft = draft_file(path, source, exported_on)
-        rules = applicable(draft.rules, draft.rows)
-        return screen(draft, {rule: failing_rows(rule, draft.rows) for rule in rules}, source)
+        return _screened(draft_file(path, source, exported_on, remembered), source)
 
 
-def draft_file(path: Path, source: Source, exported_on: date | None = None) -> Draft:
-    layout = under(source, preset_named(source.preset)) if source.preset else source
-    grids = read_grids(path, layout)
-    exports = find_exports(grids, layout, expected=source.kind == "bookings")
+def read_frame(frame: pd.DataFrame, source: Source, exported_on: date | None = None) -> Reading:
+    """Read a frame as `read_file` reads a file. A rejected row's `line` is its position in the frame plus 2.
+
+    It has the plain file's columns, Nixtla's `unique_id, ds, y`, a column per series, or reservations.
+    """
+    return _screened(_draft([frame_grid(frame)], _with_preset(source), "", exported_on, {}), source)
+
+
+def draft_file(
+    path: Path, source: Source, exported_on: date | None = None, remembered: Remembered | None = None
+) -> Draft:
+    """Return a file's rows before the rules are applied. The arguments are those of `read_file`."""
+    source = _with_preset(source)
+    return _draft(read_grids(path, source), source, path.name, exported_on, remembered or {})
+
+
+def _with_preset(source: Source) -> Source:
+    return under(source, preset_named(source.preset)) if source.preset else source
+
+
+def _draft(
+    grids: list[Grid], source: Source, name: str, exported_on: date | None, remembered: Remembered
+) -> Draft:
+    exports = find_exports(grids, source, expected=source.kind == "bookings")
     if not exports:
-        return draft_arrivals(grids, layout, path.name)
+        return draft_arrivals(grids, source, name)
     if source.kind == "arrivals":
         raise RefusedFileError(
             'it holds reservations, but its source has kind = "arrivals". Move it to a source of bookings.'
         )
-    return draft_bookings(exports, path.name, exported_on or layout.exported_on)
+    return draft_bookings(exports, name, exported_on or source.exported_on)
+
+
+def _screened(draft: Draft, source: Source) -> Reading:
+    rules = applicable(draft.rules, draft.rows)
+    return screen(draft, {rule: failing_rows(rule, draft.rows) for rule in rules}, source)
 
 
 def screen(draft: Draft, failures: dict[Rule, np.ndarray], source: Source) -> Reading:
@@ -69,8 +100,10 @@ def screen(draft: Draft, failures: dict[Rule, np.ndarray], source: Source) -> Re
         if rejected.empty:
             raise
         raise RejectedRowsError(f"{error} {_commonest(rejected)}", rejected) from None
+    kind = {"kind": draft.kind}
+    notes = [*draft.notes, *notes]
     return Reading(
-        data, rejected, released_on, {"kind": draft.kind, **draft.description}, (*draft.notes, *notes)
+        data, rejected, released_on, kind | draft.description, tuple(notes), (), kind | draft.layout
     )
 
 

@@ -5,7 +5,7 @@ import re
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.lines import Line
 from guestcast.sources.cells.headers import name_key
-from guestcast.sources.cells.month_names import folded
+from guestcast.vocabulary import folded
 
 DEFAULT_MEASURE = "arrivals"
 UNNAMED = "Total"

@@ -2,19 +2,10 @@
 
 import re
 
-from guestcast.sources.cells.month_names import folded
-
-
-class Words:
-    """`whole` is the entire label, `words` stand anywhere in it, and `signs` even inside a word."""
-
-    def __init__(self, whole: str = "", words: str = "", signs: str = "") -> None:
-        forms = ((whole, r"^\W*(?:{})\W*$"), (words, r"(?<![^\W\d_])(?:{})(?![^\W\d_])"), (signs, "{}"))
-        self.pattern = re.compile("|".join(form.format(text) for text, form in forms if text))
-
-    def __call__(self, label: str) -> bool:
-        return bool(self.pattern.search(folded(label).replace("_", " ")))
-
+from guestcast.vocabulary import RATE as RATE
+from guestcast.vocabulary import REST as REST
+from guestcast.vocabulary import TOTAL as ANY_TOTAL
+from guestcast.vocabulary import Words, folded
 
 MONTH = Words(
     words=(
@@ -89,28 +80,7 @@ RELEASE_STAGE = Words(
 )
 RANGE = Words(words=r"q[1-4]|quarter|to", signs=r"\w ?[-–~] ?\w")
 
-TOTAL = Words(
-    words=(
-        "(?:sub|grand )?total(?:e|es|en|t|i)?|sum|summe|suma|gesamt|insgesamt|zusammen|totaal|ensemble"
-        "|annual|anual|year|jahr|ano|all|toplam|jumlah|ukupno|celkem|razem|ogolem|yhteensa|i alt|tong"
-        "|всего|итого|συνολο"
-    ),
-    signs="計|计|総数|總數|全年|합계|^계$|รวม",
-)
-REST = Words(
-    words="others?|rest|unknown|not (?:stated|specified)|otros|outros|autres|altri|sonstige|ubrige|andere",
-    signs="その他|其他|기타",
-)
-RATE = Words(
-    words=(
-        r"(?:growth|change)s?(?! markets?)|chg|yoy|y[-/]o?-?y|mom|m/m|pch|pct|pc|per ?cent(?:age)?s?"
-        r"|shares?|ratio|rates?|diff(?:erence)?|var|varia(?:nce|tion|cion|cao|zione)|veranderung\w*"
-        r"|evolution|increase|decrease|indexe?s?|indices|average|avg|mean|media|moyenne|durchschnitt\w*"
-        r"|anteil|cuota|tasa|taxa|taux|degisim|pertumbuhan|occupancy|adr|vs|rank"
-        r"|per (?:day|night|room|stay|trip|capita|person|visitor|guest)|revpar|alos"
-    ),
-    signs=r"%|\+/-|[δ∆]|伸率|伸び|前年|増減|增長|增长|成長|同比|环比|構成比|比率|증감|성장률",
-)
+TOTAL = ANY_TOTAL | Words(words="sum|annual|anual|year|jahr|ano|tahunan|all", signs="全年")
 CUMULATIVE = Words(
     words=r"ytd|year[ -]to[ -]date|cum|cumul\w*|accumul\w*|acumul\w*|kumul\w*|running total",
     signs="累計|累计|누계",

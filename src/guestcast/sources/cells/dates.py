@@ -10,7 +10,8 @@ import pandas as pd
 from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import DateOrder
 from guestcast.sources.cells.ambiguity import AmbiguityError
-from guestcast.sources.cells.month_names import folded, month_numbers
+from guestcast.sources.cells.month_names import month_numbers
+from guestcast.vocabulary import folded
 
 TIME_OF_DAY = r"(?i)(?:T|,? (?:at )?)\d{1,2}(?::\d\d| ?[ap]m\b).*$"
 WEEKDAY_BESIDE_DIGITS = r"^[^\d\s]+ (\d+[-/.]\d+[-/.]\d+)$|^(.*\d) ?\([^\d\s]+\)$"

@@ -11,7 +11,7 @@ import pandas as pd
 from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import Layout, listed
 from guestcast.sources.cells.grid import Grid, as_typed
-from guestcast.sources.cells.month_names import folded
+from guestcast.vocabulary import folded
 
 HEADER_SEARCH_ROWS = 50
 

@@ -1,9 +1,10 @@
 """Month names in the languages that statistics are published in, from the Unicode CLDR."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from functools import cache
+
+from guestcast.vocabulary import folded
 
 LANGUAGES = (
     "es pt fr de de_AT it nl sv da nb fi is et lv lt pl cs sk sl hr sr_Latn bg ru uk ro hu el tr sq ca es_PE "
@@ -13,14 +14,6 @@ ENGLISH_NAMES = "january february march april may june july august september oct
 ENGLISH = {
     form: number for number, name in enumerate(ENGLISH_NAMES.split(), 1) for form in (name, name[:3])
 } | {"sept": 9}
-
-
-def folded(text: str) -> str:
-    """Text without case, accents or full-width forms."""
-    if text.isascii():
-        return text.lower()
-    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-    return unicodedata.normalize("NFC", plain).casefold().replace("ı", "i")
 
 
 @cache

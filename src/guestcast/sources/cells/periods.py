@@ -13,7 +13,8 @@ from guestcast.settings.layout import DateOrder
 from guestcast.sources.cells import dates
 from guestcast.sources.cells.ambiguity import AmbiguityError
 from guestcast.sources.cells.grid import as_typed
-from guestcast.sources.cells.month_names import ENGLISH_NAMES, folded, month_numbers
+from guestcast.sources.cells.month_names import ENGLISH_NAMES, month_numbers
+from guestcast.vocabulary import folded
 
 MARK = re.compile(
     r"(?:(?<=[\d月年월])|[ ._-]+)(?P<word>[pre]|prov\w*|prel\w*|rev(?:ised)?|est(?:imated?)?)[.)]?$"

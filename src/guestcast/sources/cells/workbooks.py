@@ -8,6 +8,7 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -96,6 +97,21 @@ def read_parquet(path: Path) -> Grid:
     except (pa.ArrowException, OSError):
         raise RefusedFileError("the Parquet file is cut off or damaged. Export it again.") from None
     return table_grid(table)
+
+
+def frame_grid(frame: pd.DataFrame) -> Grid:
+    """A frame as the file that it would be saved as. Its index is a column, unless it numbers the rows."""
+    if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
+        frame = frame.reset_index(names=[name or "" for name in frame.index.names], allow_duplicates=True)
+    if frame.empty:
+        raise RefusedFileError("the frame is empty.")
+    limits.ROWS.enforce(len(frame))
+    columns = [
+        column.map(_cell_text, na_action="ignore").astype("str") if column.dtype == object else column
+        for _, column in frame.items()
+    ]
+    names = [_cell_text(name) for name in frame.columns]
+    return table_grid(pa.table([pa.array(column) for column in columns], names)).without_blanks()
 
 
 def table_grid(table: pa.Table) -> Grid:
