@@ -14,7 +14,7 @@ WITH months AS (
     ANTI JOIN (FROM actuals WHERE value IS NOT NULL) AS known USING (source, series, measure, month)
 )
 
-SELECT months.*, parent, level, is_leaf, unit, CASE WHEN is_leaf THEN value END AS leaf_value
+SELECT months.*, parent, level, is_leaf, unit, CASE WHEN is_leaf THEN value END AS leaf_value, kind
 FROM months
 JOIN series USING (source, series, measure)
 ORDER BY source, series, measure, month

@@ -1,0 +1,1 @@
+FROM assumptions SEMI JOIN current_editions USING (source, run_id)

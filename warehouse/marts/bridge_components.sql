@@ -1,0 +1,1 @@
+FROM bridge_components SEMI JOIN current_editions USING (source, run_id)

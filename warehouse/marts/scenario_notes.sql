@@ -1,0 +1,1 @@
+FROM scenario_notes SEMI JOIN current_editions USING (source, run_id)

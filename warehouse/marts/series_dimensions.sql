@@ -1,0 +1,1 @@
+FROM series_dimensions SEMI JOIN current_editions USING (source, run_id)
