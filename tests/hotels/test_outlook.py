@@ -120,7 +120,7 @@ def test_the_current_month_is_what_has_happened_plus_what_is_to_come(model):
 
 def test_the_daily_outlook_adds_up_to_the_months(outlook):
     daily = outlook.tables["daily_outlook"]
-    assert daily.night.tolist() == list(pd.date_range(TODAY, periods=90))
+    assert daily.night.tolist() == list(pd.date_range(TODAY, periods=365))
     april = daily[daily.night.dt.month == 4]
     assert april.forecast.sum() == pytest.approx(forecast(outlook, "room_nights")["2025-04"])
     assert april.revenue.sum() == pytest.approx(forecast(outlook, "revenue")["2025-04"])

@@ -73,9 +73,11 @@ def assemble(whole: Whole, last_month: pd.Timestamp) -> PropertyOutlook:
         rows.append(own_rows)
         paths.append(draws)
         paces.append(tables.pace(books, grouping, parts, int((books.months <= last_month).sum())))
+    nights = tables.daily_outlook(books, whole.nightly, whole.totals)
     extras = {
         "pace": pd.concat(paces),
-        "daily_outlook": tables.daily_outlook(books, whole.nightly, whole.totals),
+        "daily_outlook": nights,
+        "daily_outlook_by_segment": tables.daily_outlook_by_segment(books, nights),
         "bookings_at_risk": tables.bookings_at_risk(books),
     }
     return PropertyOutlook(pd.concat(rows), np.concatenate(paths), extras)

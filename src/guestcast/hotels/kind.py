@@ -30,6 +30,10 @@ class Hotels(SourceKind[Book, list[Property]]):
     def origin(self) -> date:
         return self.data.exported_on
 
+    @property
+    def model_version(self) -> str:
+        return ""
+
     @cached_property
     def actuals(self) -> pd.DataFrame:
         return join_actuals([actuals_of(hotel, self.source) for hotel in self.prepared])

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
 from guestcast.contracts import MONTH_KEY
-from guestcast.hotels.capacity import YEAR, occupied
+from guestcast.hotels.capacity import YEAR
 from guestcast.hotels.curves import MEASURES
 from guestcast.hotels.nightly import Books, Nightly
 from guestcast.hotels.properties import Grouping
@@ -13,7 +14,7 @@ from guestcast.hotels.stays import by_month, dates_in
 from guestcast.hotels.totals import Paths, monthly_sums
 from guestcast.settings.hotel import Hotel
 
-PACE_MONTHS, NIGHTS, MOST_AT_RISK = 12, 90, 100
+PACE_MONTHS, NIGHTS, MOST_AT_RISK = 12, 365, 100
 VARIANCE_PER_ROOM = 1.5  # of those still to come; above 1, since some bookings take several
 # Roughly as in a normal distribution: its spread over its mean absolute error, and p90 in spreads.
 SPREAD_PER_ERROR, P90_SCORE = 1.3, 1.28
@@ -75,9 +76,6 @@ def daily_outlook(books: Books, nightly: Nightly, totals: Paths) -> pd.DataFrame
     rooms = np.minimum(forecast["room_nights"], books.limit)
     available = np.maximum(books.available, rooms)
     on_the_books = held_on(hotel, hotel.today, books.days, whole)["room_nights"][0]
-    earlier, morning = (when - pd.Timedelta(days=YEAR) for when in (books.days, hotel.today))
-    unknown = np.where(earlier.isin(hotel.settled), 0, np.nan)
-    then = held_on(hotel, morning, earlier, whole)["room_nights"][0] if can_rewind(hotel, morning) else np.nan
     held = books.held["room_nights"]
     # One night has its own luck, in what comes and in what cancels, beside its share of the month's error.
     luck = VARIANCE_PER_ROOM * (rooms - held).clip(min=0) + (on_the_books - held).clip(min=0)
@@ -85,10 +83,7 @@ def daily_outlook(books: Books, nightly: Nightly, totals: Paths) -> pd.DataFrame
     columns = {
         "night": books.days,
         "available_rooms": available,
-        "on_the_books": on_the_books,
-        "same_time_last_year": then + unknown,
-        "last_year_final": occupied(hotel, earlier, hotel.outcomes["arrivals"].to_numpy()) + unknown,
-        "expected_cancellations": on_the_books - held,
+        **{name: values[0] for name, values in _books_by_night(books, whole).items()},
         "still_to_come": rooms - held,
         "forecast": rooms,
         "p10": (rooms - reach).clip(min=0),
@@ -96,9 +91,52 @@ def daily_outlook(books: Books, nightly: Nightly, totals: Paths) -> pd.DataFrame
         "occupancy": rooms / np.where(available > 0, available, np.nan),
         "arrivals": forecast["arrivals"],
         "revenue": forecast.get("revenue", np.nan),
+        "adr": forecast.get("revenue", np.nan) / np.where(rooms > 0, rooms, np.nan),
+        "last_year_night": books.days - pd.Timedelta(days=YEAR),
+        "chance_of_selling_out": ndtr(P90_SCORE * (rooms - 0.98 * available) / (reach + 1e-9))
+        + np.where(available > 0, 0, np.nan),
     }
-    wanted = books.shown & (books.ahead >= 0) & (books.ahead < NIGHTS)
-    return pd.DataFrame(columns)[wanted].assign(property=hotel.name)
+    wanted = (books.ahead >= 0) & (books.ahead < NIGHTS)
+    return pd.DataFrame(columns)[wanted].assign(property=hotel.name, as_of=hotel.today)
+
+
+def daily_outlook_by_segment(books: Books, nights: pd.DataFrame) -> pd.DataFrame:
+    """Each night of `daily_outlook` divided among the property's segments."""
+    grouping, wanted = books.hotel.groupings[:2][-1], (books.ahead >= 0) & (books.ahead < NIGHTS)
+    columns = {name: values[:, wanted] for name, values in _books_by_night(books, grouping).items()}
+    held = books.expected(grouping)["room_nights"][:, wanted]
+    share = (held + 0.1) / (held + 0.1).sum(axis=0)
+    columns |= {name: share * nights[name].to_numpy() for name in ("forecast", "revenue")}
+    columns |= {"still_to_come": columns["forecast"] - held, "adr": nights["adr"].to_numpy() + 0 * share}
+    keys = pd.MultiIndex.from_product([grouping.names, nights["night"]], names=["series", "night"])
+    rows = keys.to_frame(index=False).assign(**{name: values.ravel() for name, values in columns.items()})
+    rows = rows.assign(property=books.hotel.name, segment=rows["series"].str.split(": ").str[-1])
+    return rows[rows["series"] != books.hotel.name]
+
+
+def _books_by_night(books: Books, grouping: Grouping) -> dict[str, np.ndarray]:
+    hotel, days, year = books.hotel, books.days, pd.Timedelta(days=YEAR)
+    now, final = (held_on(hotel, hotel.today, nights, grouping) for nights in (days, days - year))
+    rooms, unknown = now["room_nights"], np.where((days - year).isin(hotel.settled), 0, np.nan)
+
+    def held(ago: int, nights: pd.DatetimeIndex) -> np.ndarray:
+        morning = hotel.today - pd.Timedelta(days=ago)
+        undated = 0 if can_rewind(hotel, morning) else np.nan
+        return held_on(hotel, morning, nights, grouping)["room_nights"] + undated
+
+    revenue = now.get("revenue", rooms * np.nan)
+    return {
+        "on_the_books": rooms,
+        "revenue_on_the_books": revenue,
+        "adr_on_the_books": revenue / np.where(rooms > 0, rooms, np.nan),
+        "pickup_1_day": rooms - held(1, days),
+        "pickup_7_days": rooms - held(7, days),
+        "pickup_28_days": rooms - held(28, days),
+        "same_time_last_year": held(YEAR, days - year) + unknown,
+        "last_year_final": final["room_nights"] + unknown,
+        "last_year_revenue": final.get("revenue", rooms * np.nan) + unknown,
+        "expected_cancellations": rooms - books.expected(grouping)["room_nights"],
+    }
 
 
 def _in_line(books: Books, daily: np.ndarray, monthly: np.ndarray, nightly: Nightly) -> np.ndarray:
