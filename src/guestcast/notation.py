@@ -8,7 +8,7 @@ from typing import Self
 import pandas as pd
 from babel import Locale, dates, numbers
 
-from guestcast.measures import measure_named
+from guestcast.measures import MULTIPLIER_NAMES, measure_named
 
 MISSING, MINUS = "–", "−"
 SMALLEST_SHOWN = 0.0005  # anything less is shown as 0, and has no growth
@@ -17,30 +17,38 @@ LARGEST_GROWTH_FACTOR = 1000  # beyond this, a figure grew from nothing
 LONG_MONEY, LONG_COUNT = 1e6, 1e9
 # By unit, what a value is multiplied by to give a percentage.
 PERCENT_FACTORS = {"share": 100, "percent": 1}
+MULTIPLIERS = {name: size for size, name in MULTIPLIER_NAMES.items()}
+# Currencies that a file gives by a sign alone, which does not settle their ISO code.
+CURRENCY_SIGNS = {"dollars": "$", "pounds": "£", "yen": "¥"}
 
 
 @dataclass(frozen=True)
 class Unit:
-    """What is needed to write a series' values: its `unit`, such as "USD per day", and if it is a ratio."""
+    """What is needed to write a series' values. A value of 440 in "million USD" is written $440 million."""
 
-    name: str = ""
+    name: str = ""  # without the multiplier, as in "USD" or "days per visitor"
     is_ratio: bool = False
+    multiplier: float = 1
 
     @classmethod
     def of(cls, measure: str, unit: str | None, kind: str | None = None) -> Self:
         """From the columns of `series`. Where the kind is missing, the measure's name gives it."""
         kind = kind if isinstance(kind, str) else measure_named(measure, {}).kind
-        return cls(unit if isinstance(unit, str) else "", kind == "ratio")
+        name = unit if isinstance(unit, str) else ""
+        size, _, rest = name.partition(" ")
+        return cls(rest if size in MULTIPLIERS else name, kind == "ratio", MULTIPLIERS.get(size, 1))
+
+    @property
+    def word(self) -> str:
+        return self.name.partition(" ")[0]
 
     @cached_property
-    def currency(self) -> str | None:
-        """The ISO code that the unit starts with, if any."""
-        code = self.name.partition(" ")[0]
-        return code if code.isupper() and numbers.is_currency(code) else None
+    def is_money(self) -> bool:
+        return self.word in CURRENCY_SIGNS or (self.word.isupper() and numbers.is_currency(self.word))
 
     @property
     def percent_factor(self) -> int | None:
-        return PERCENT_FACTORS.get(self.name)
+        return PERCENT_FACTORS.get(self.word)
 
 
 PLAIN = Unit()
@@ -60,21 +68,22 @@ class Notation:
         """For a table: in full, unless it is too long to take in."""
         if pd.isna(value):
             return MISSING
-        if abs(value) >= (LONG_MONEY if unit.currency else LONG_COUNT):
+        size = abs(value) * unit.multiplier
+        if size >= (LONG_MONEY if unit.is_money else LONG_COUNT):
             return self.rounded(value, unit)
         if unit.percent_factor:
             return self.percent(value * unit.percent_factor / 100, decimals=1)
-        if unit.is_ratio and abs(value) < 1000:
+        if unit.is_ratio and size < 1000:
             pattern = "0.00"
         else:
-            pattern = None if abs(value) >= 100 else "0.#" if abs(value) >= 1 else "0.###"
-        return self._with_sign_and_symbol(self._digits(abs(value), pattern), value, unit)
+            pattern = None if size >= 100 else "0.#" if size >= 1 else "0.###"
+        return self._with_sign_and_symbol(self._digits(size, pattern), value, unit)
 
     def rounded(self, value: float, unit: Unit = PLAIN, digits: int = 3) -> str:
         """To so many significant `digits`, for a sentence, where a forecast's last ones claim too much."""
-        if not abs(value) >= 1000:
+        if not abs(value) * unit.multiplier >= 1000:
             return self.figure(value, unit)
-        size = float(f"{abs(value):.{digits}g}")
+        size = float(f"{abs(value) * unit.multiplier:.{digits}g}")
         if size < 1e6:
             return self._with_sign_and_symbol(self._digits(size), value, unit)
         words = numbers.format_compact_decimal(
@@ -133,9 +142,9 @@ class Notation:
 
     def currency_affixes(self, unit: Unit) -> tuple[str, str]:
         """What stands before and after an amount in this unit, such as ("$", "")."""
-        if not unit.currency:
+        if not unit.is_money:
             return "", ""
-        symbol = numbers.get_currency_symbol(unit.currency, self._locale)
+        symbol = CURRENCY_SIGNS.get(unit.word) or numbers.get_currency_symbol(unit.word, self._locale)
         pattern = self._locale.currency_formats["standard"]
         before, after = (affix[0].replace("¤", symbol) for affix in (pattern.prefix, pattern.suffix))
         return before + "\N{NO-BREAK SPACE}" * before[-1:].isalpha(), after

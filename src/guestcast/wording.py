@@ -15,6 +15,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def figure(number: float) -> str:
+    """A bare number. `notation` writes those that have a unit."""
     return f"{number:,.0f}" if abs(number) >= 10 else f"{number:.2g}"
 
 
@@ -31,8 +32,8 @@ def against(observed: float, expected: float, baseline: str = "forecast") -> str
     ratio = observed / expected
     if ratio >= 3:
         return f"{figure(ratio)} times {noun}"
-    if 0 < ratio < 0.005:
-        return f"over 99% below {baseline}"
+    if 0 < ratio < 0.005:  # which would round to 100%
+        return f"{min(1 - ratio, 0.999):.1%} below {baseline}"
     return f"{abs(ratio - 1):.0%} {'above' if ratio > 1 else 'below'} {baseline}"
 
 
@@ -41,6 +42,7 @@ def month_name(month: date) -> str:
 
 
 def during(last_month: date, months: int) -> str:
+    """As in "in March 2020" or "for three months"."""
     return f"in {month_name(last_month)}" if months == 1 else f"for {counted(months, 'month')}"
 
 
@@ -53,6 +55,7 @@ def listing(names: Iterable[object], limit: int = 5) -> str:
 
 
 def plain(measure: str) -> str:
+    """A column's or measure's name as words."""
     return measure.replace("_", " ")
 
 

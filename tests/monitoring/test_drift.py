@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from support.monitoring import MARKETS, MONTHS, everywhere, found
 
+from guestcast.measures import Measure
 from guestcast.monitoring.triage import capped, with_quiet_remainders
 from guestcast.settings.monitoring import Monitoring
 from guestcast.wording import against
@@ -139,6 +140,38 @@ def test_a_collapse_is_one_critical_alert_that_lists_its_markets():
         "Arrivals collapsed in December 2024: 72% below forecast, about 210,000 visitors. It shows in 5 of 6 "
         "markets: China (-90%), Korea (-80%), Japan (-50%), France (-40%) and Peru (-30%)."
     )
+
+
+def test_a_collapse_gives_every_month_that_came_with_it():
+    (finding,) = found({name: [0.38, 0.003] for name in MARKETS}, origins=[MONTHS[-3]])
+    assert finding.message.startswith(
+        "Arrivals collapsed in November 2024: 62% below forecast, about 180,000 visitors. "
+        "In December 2024 they were 99.7% below forecast, about 280,000 visitors. In November 2024 it showed"
+    )
+    assert (finding.month, finding.last_month) == (MONTHS[-2], MONTHS[-1])
+
+
+def test_money_is_told_with_its_currency_and_multiplier():
+    millions = Measure("flow", "USD", multiplier=1e6)
+    (finding,) = found(
+        {"Japan": [0.5]}, markets={"Japan": 880, "Fiji": 2000}, measure="spending", meaning=millions
+    )
+    assert "50% below forecast in December 2024, about $440 million." in finding.message
+    assert (finding.size, finding.unit) == (440, "million USD")
+
+
+def test_a_stock_is_averaged_over_months():
+    (finding,) = found({"Korea": [0.77] * 3}, measure="beds")
+    assert "23% below forecast for three months, about 14,000 beds." in finding.message
+    (finding,) = found(everywhere(0.8, 0.8), measure="beds")
+    assert (finding.rule, finding.expected) == ("broad_shift", 284_000)
+
+
+def test_a_ratio_is_summed_neither_over_months_nor_over_markets():
+    stays = {"markets": dict.fromkeys(MARKETS, 9), "meaning": Measure("ratio", "days per visitor")}
+    findings = found(everywhere(0.5, 0.5, 0.5), measure="stay", **stays)
+    assert {(finding.rule, finding.expected, finding.size) for finding in findings} == {("bias", 9, 4.5)}
+    assert findings[0].message.endswith("for three months, about 4.50 days per visitor.")
 
 
 def test_the_fall_of_one_dominant_market_is_no_collapse():

@@ -17,6 +17,8 @@ write = Notation()
         (440_123_456, DOLLARS, "$440 million", "$440 million", "+$440 million"),
         (-17_716_050_000, DOLLARS, "−$17.7 billion", "−$17.7 billion", "−$17.7 billion"),
         (12_345_678_901, PLAIN, "12.3 billion", "12.3 billion", "+12.3 billion"),
+        (440.1, Unit.of("spending", "million dollars"), "$440 million", "$440 million", "+$440 million"),
+        (12.3456, Unit.of("arrivals", "thousand persons"), "12,346", "12,300", "+12,346"),
         (12_312, Unit("CHF"), "CHF\xa012,312", "CHF\xa012,300", "+CHF\xa012,312"),
         (-12_312, PLAIN, "−12,312", "−12,300", "−12,312"),
         (0.25, Unit("all nights"), "0.25", "0.25", "+0.25"),
@@ -29,7 +31,11 @@ write = Notation()
     ],
 )
 def test_figures_read_as_people_write_them(value, unit, full, rounded, signed):
-    assert [how(value, unit) for how in (write.figure, write.rounded, write.signed)] == [full, rounded, signed]
+    assert [how(value, unit) for how in (write.figure, write.rounded, write.signed)] == [
+        full,
+        rounded,
+        signed,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -63,7 +69,7 @@ def test_an_interval_names_its_scale_once():
         (None, ["1,234,567", "€440 million", "+2.5%", "1 September 2027", "Sep 2027"]),
         ("de", ["1.234.567", "440 Millionen\xa0€", "+2,5\xa0%", "1. September 2027", "Sept. 2027"]),
         ("ja", ["1,234,567", "€4.4億", "+2.5%", "2027年9月1日", "2027年9月"]),
-        ("en_IN", ["12,34,567", "€440 million", "+2.5%", "1 September 2027", "Sept 2027"]),
+        ("en_IN", ["12,34,567", "€44\u202fcrore", "+2.5%", "1 September 2027", "Sept 2027"]),
     ],
 )
 def test_a_locale_sets_numbers_and_dates(locale, written):

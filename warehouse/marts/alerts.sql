@@ -10,7 +10,9 @@ WITH told AS (
 SELECT
     alert_id,
     row_number() OVER (
-        ORDER BY status = 'resolved', severity <> 'critical', size DESC NULLS FIRST, opened_at DESC, alert_id
+        ORDER BY status = 'resolved', severity <> 'critical', size IS NOT NULL,
+            -- Visitors and money cannot be compared, but their shares of their sources can.
+            severity = 'info', share DESC NULLS LAST, size DESC, opened_at DESC, alert_id
     ) AS rank,
     rule,
     severity,

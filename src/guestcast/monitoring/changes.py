@@ -7,9 +7,9 @@ import pandas as pd
 from guestcast.contracts import ENDED_AFTER_MONTHS
 from guestcast.monitoring.findings import Finding
 from guestcast.monitoring.track import Track
-from guestcast.wording import about, capitalised, counted, figure, listing, month_name
+from guestcast.wording import capitalised, counted, listing, month_name
 
-LARGE_REVISION = 0.1
+LARGE_REVISION = 0.1  # as a share of the old value
 # Beyond this many series, one alert lists them all.
 NAMED_ONE_BY_ONE = 3
 
@@ -46,12 +46,12 @@ def _large_revision(rows: pd.DataFrame, track: Track) -> Finding:
     worst = rows.loc[rows["size"].idxmax()]
     message = (
         f"{track.subject(worst.series)} in {month_name(worst.month)} were revised from "
-        f"{figure(worst.old_value)} to {figure(worst.new_value)}."
+        f"{track.figure(worst.old_value, worst.series)} to {track.figure(worst.new_value, worst.series)}."
     )
     if len(rows) > 1:
         message += (
             f" In all, {counted(len(rows), 'value')} of {listing(names)} changed by a tenth or more, "
-            f"{about(rows['size'].sum(), track.unit)}."
+            f"{_extent(rows, track)}."
         )
     series = names[0] if len(names) == 1 else None
     return _revision("large_revision", rows, track, message, series=series, severity="warning")
@@ -61,9 +61,14 @@ def _routine_revisions(rows: pd.DataFrame, track: Track) -> Finding:
     rows = _without_totals(rows, track)
     message = capitalised(
         f"routine revisions changed {counted(len(rows), 'value')} in "
-        f"{counted(rows.series.nunique(), 'series')}, by {about(rows['size'].sum(), track.unit)} in all."
+        f"{counted(rows.series.nunique(), 'series')}, by {_extent(rows, track, ' in all')}."
     )
     return _revision("revisions", rows, track, message, series=None, severity="info")
+
+
+def _extent(rows: pd.DataFrame, track: Track, after_a_sum: str = "") -> str:
+    size = track.about(track.total(rows["size"], rows.month))
+    return size + (after_a_sum if track.meaning.kind == "flow" else " on average")
 
 
 def _without_totals(rows: pd.DataFrame, track: Track) -> pd.DataFrame:
@@ -80,9 +85,9 @@ def _revision(rule: str, rows: pd.DataFrame, track: Track, message: str, **field
         month=rows.month[rows["size"].idxmax()],
         first_month=rows.month.min(),
         last_month=rows.month.max(),
-        expected=rows.old_value.sum(),
-        observed=rows.new_value.sum(),
-        size=rows["size"].sum(),
+        expected=track.total(rows.old_value, rows.month),
+        observed=track.total(rows.new_value, rows.month),
+        size=track.total(rows["size"], rows.month),
         **fields,
     )
 
@@ -138,7 +143,7 @@ def _silence(rule: str, group: pd.DataFrame, track: Track, consequence: str, sev
         topic=rule,
         severity=severity,
         series=names[0] if len(names) == 1 else None,
-        message=f"{track.subject(listing(names))}, {about(usual, track.unit)} a month, have not been "
+        message=f"{track.subject(listing(names))}, {track.about(usual, names[0])} a month, have not been "
         f"reported since {month_name(since)}. {consequence}",
         month=since + pd.DateOffset(months=1),
         last_month=track.last_month,

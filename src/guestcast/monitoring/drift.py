@@ -1,15 +1,15 @@
-"""Every rule on actuals against their published forecasts, in the order that keeps one event one alert."""
+"""Runs the drift rules on actuals and their published forecasts, so that one event is one alert."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import pandas as pd
 
-from guestcast.contracts import RATIOS
+from guestcast.measures import Measure, measure_named
 from guestcast.monitoring import skill, whole_source
 from guestcast.monitoring.findings import Finding
 from guestcast.monitoring.shifts import shifted_series
 from guestcast.monitoring.track import Track
-from guestcast.monitoring.triage import demoted, without_echoes
+from guestcast.monitoring.triage import at_their_own_level, demoted
 from guestcast.settings.monitoring import Monitoring
 
 # A hotel's other measures and its segments move with these, and would repeat their alerts.
@@ -25,30 +25,53 @@ def tracks_of(
     totals: Collection[str] = (),
     parts: pd.DataFrame = NO_PARTS,
     is_hotel: bool = False,
+    measures: Mapping[str, Measure] | None = None,
+    currencies: Mapping[str, str] | None = None,
 ) -> list[Track]:
-    """A track for each measure that is watched, the main one first. `totals` names what is not a leaf."""
+    """Return a track for each measure that is watched, the main one first.
+
+    `record` holds earlier forecasts beside their actuals, and `totals` names the series that are not leaves.
+    `measures` is what the source states of its measures, and `currencies` has each hotel's.
+    A ratio that comes from its parts is not watched, since its parts are.
+    """
     known = actuals.dropna(subset="value")
-    present = sorted(set(known.measure.unique()) - set(RATIOS), key=lambda name: (name != "arrivals", name))
-    measures = [name for name in HOTEL_MEASURES if name in present] if is_hotel else present
+    meanings = {name: measure_named(name, measures or {}) for name in known.measure.unique()}
+    order = HOTEL_MEASURES if is_hotel else sorted(meanings, key=lambda name: (name != "arrivals", name))
     tracks = []
-    for measure in measures:
+    for measure in (name for name in order if name in meanings and not meanings[name].parts):
         history = known[known.measure == measure].pivot(index="month", columns="series", values="value")
         scored = record[(record.measure == measure) & record.series.isin(history.columns)]
         leaves = history.columns.difference(list(totals), sort=False)
+        if meanings[measure].kind == "ratio":
+            leaves = leaves[:0]
         links = parts[parts.measure == measure]
-        tracks.append(Track(measure, history.asfreq("MS"), scored, leaves, links, is_hotel, settings))
+        tracks.append(
+            Track(
+                measure,
+                history.asfreq("MS"),
+                scored,
+                leaves,
+                links,
+                is_hotel,
+                settings,
+                meanings[measure],
+                currencies or {},
+            )
+        )
     return tracks
 
 
 def drift(tracks: Sequence[Track], standing: Sequence[Finding]) -> list[Finding]:
-    """`standing` holds the findings behind the source's unresolved alerts."""
+    """Return what the rules find. `standing` holds the findings behind the source's unresolved alerts."""
     scored = [track for track in tracks if len(track.record)]
     if upheaval := _upheaval(scored, standing):
-        # Markets that fall are part of it. One that comes back first is news, but no cause for alarm.
+        # A market that falls belongs to the collapse's alert. One that recovers early gets a notice.
         shifts = [shift for track in scored for shift in _shifts(track, standing) if shift.series]
         rising = [f for f in shifts if (f.observed or 0) > (f.expected or 0) and f.rule != "unit_change"]
         return [upheaval, *demoted(rising if upheaval.rule == "collapse" else [])]
-    return [finding for track in scored for finding in demoted(_in_calm(track, standing), track.smallest)]
+    return [
+        finding for track in scored for finding in demoted(_without_upheaval(track, standing), track.smallest)
+    ]
 
 
 def _upheaval(tracks: Sequence[Track], standing: Sequence[Finding]) -> Finding | None:
@@ -63,12 +86,12 @@ def _upheaval(tracks: Sequence[Track], standing: Sequence[Finding]) -> Finding |
 
 def _shifts(track: Track, standing: Sequence[Finding]) -> list[Finding]:
     conditions = {finding.condition for finding in standing}
-    shifts = without_echoes(shifted_series(track, conditions), track.parts)
+    shifts = at_their_own_level(shifted_series(track, conditions), track)
     directions = {topic for topic, series, measure in conditions if not series and measure == track.measure}
     broad = whole_source.broad_shift(track, directions)
     return [broad, *shifts] if broad else shifts
 
 
-def _in_calm(track: Track, standing: Sequence[Finding]) -> list[Finding]:
-    seasons = without_echoes(skill.changed_seasons(track), track.parts)
+def _without_upheaval(track: Track, standing: Sequence[Finding]) -> list[Finding]:
+    seasons = at_their_own_level(skill.changed_seasons(track), track)
     return [*_shifts(track, standing), *seasons, *skill.poor_coverage(track), *skill.behind_naive(track)]

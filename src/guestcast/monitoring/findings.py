@@ -16,13 +16,13 @@ class Finding:
     """One condition as a rule sees it today."""
 
     rule: str
-    # Rules can hand a condition on: a surprise that lasts becomes a bias, and both have the topic "below".
+    # Findings with one topic are one alert: a surprise that lasts becomes a bias, under the topic "below".
     topic: str
     severity: Severity
     message: str
     series: str | None = None
     measure: str | None = None
-    month: pd.Timestamp | None = None  # the first to show it
+    month: pd.Timestamp | None = None  # the first month that showed the condition
     first_month: pd.Timestamp | None = None
     last_month: pd.Timestamp | None = None
     expected: float | None = None

@@ -34,7 +34,7 @@ def addresses(environment: Mapping[str, str]) -> dict[str, str]:
 
 
 def compose(alerts: Sequence[Mapping[str, Any]]) -> Notification:
-    """`alerts` are rows of the table of that name, in reading order."""
+    """Return one notification for these rows of the table `alerts`, which come in reading order."""
     counts = Counter(alert["severity"] for alert in alerts)
     present = [severity for severity in reversed(SEVERITIES) if severity in counts]
     lines = [line(alert) for alert in alerts[:ALERTS_SPELT_OUT]]
@@ -47,20 +47,21 @@ def compose(alerts: Sequence[Mapping[str, Any]]) -> Notification:
 
 
 def line(alert: Mapping[str, Any]) -> str:
+    """Return a row of `alerts` as one line of text."""
     state = alert["severity"] if alert["status"] == "open" else f"{alert['severity']}, {alert['status']}"
     return f"[{state}] {alert['source'] or 'the run'}: {alert['message']} (alert {alert['alert_id']})"
 
 
 def deliver(notification: Notification, address: str) -> str | None:
-    """None if it arrived, or else why not, in words that never hold the address."""
+    """Send it. Return None if it arrived, or else why not, in words that never hold the address."""
     import apprise  # Slow to import, and most runs have nothing to send.
 
     with _no_logging():
-        courier = apprise.Apprise()
-        if not courier.add(address):
+        sender = apprise.Apprise()
+        if not sender.add(address):
             return "it is not an address that Apprise knows"
         # Declared as text, the body is escaped for services that read HTML or Markdown.
-        result = courier.notify(
+        result = sender.notify(
             notification.body,
             notification.title,
             APPRISE_TYPES[notification.severity],

@@ -1,4 +1,4 @@
-"""Rules on the model itself, over the last year: its intervals, its edge and its seasonal shapes."""
+"""Rules on the model's last year: its coverage, its error beside seasonal naive's, and its seasonality."""
 
 from typing import Any
 
@@ -7,107 +7,113 @@ import pandas as pd
 
 from guestcast.monitoring.findings import Finding
 from guestcast.monitoring.track import Track
-from guestcast.wording import about, counted, listing
+from guestcast.wording import counted, listing
 
-FEWEST_MONTHS = 6
+MIN_MONTHS = 6
 # Twelve independent draws from an 80% interval hold five times or fewer once in 250 years.
-FEWEST_FORECASTS = 12
+MIN_FORECASTS = 12
 POOR_COVERAGE = 0.55
-BEHIND_NAIVE = 1.15
+MAX_RELATIVE_ERROR = 1.15  # over seasonal naive's
 # A fault of the model shows in most months; one bad month is a surprise, and has its own rule.
 MOST_MONTHS = 2 / 3
 
-# Two months must have gained, and two lost, this many spreads and this much as a log ratio.
-SHAPE_SPREADS = 2
+# Two months must have gained, and two lost, this many sigmas and this much as a log ratio.
+SHAPE_SIGMAS = 2
 SHAPE_FLOOR = 0.12
 
 
 def _last_year(track: Track) -> pd.DataFrame:
-    rows = track.nearest[track.nearest.month > track.last_month - pd.DateOffset(months=12)]
+    rows = track.latest_errors[track.latest_errors.month > track.last_month - pd.DateOffset(months=12)]
     return rows[rows.series.isin(track.leaves) & (rows.forecast + rows.actual > 0)]
 
 
 def _enough(rows: pd.DataFrame) -> bool:
-    return rows.month.nunique() >= FEWEST_MONTHS and len(rows) >= FEWEST_FORECASTS
+    return rows.month.nunique() >= MIN_MONTHS and len(rows) >= MIN_FORECASTS
 
 
 def poor_coverage(track: Track) -> list[Finding]:
+    """Return one finding if the 80% intervals have covered too few of the leaves' actuals."""
     rows = _last_year(track)
-    held = rows.actual.between(rows.p10, rows.p90)
-    if not _enough(rows) or held.groupby(rows.month).mean().median() >= POOR_COVERAGE:
+    inside = rows.actual.between(rows.p10, rows.p90)
+    if not _enough(rows) or inside.groupby(rows.month).mean().median() >= POOR_COVERAGE:
         return []
-    # Few forecasts must miss by more than chance would.
-    if held.mean() > min(POOR_COVERAGE, 0.8 - 3 * np.sqrt(0.8 * 0.2 / len(rows))):
+    # With few forecasts, coverage must also be three standard errors under 80%.
+    if inside.mean() > min(POOR_COVERAGE, 0.8 - 3 * np.sqrt(0.8 * 0.2 / len(rows))):
         return []
-    outside = (rows.actual - rows.actual.clip(rows.p10, rows.p90)).abs().groupby(rows.series).sum()
+    outside = (rows.actual - rows.actual.clip(rows.p10, rows.p90)).abs()
+    size = track.total(outside, rows.month)
     message = (
         f"Over {counted(rows.month.nunique(), 'month')}, the 80% intervals for {track.subject().lower()} "
-        f"held {held.mean():.0%} of the actuals, so they are too narrow. They missed by "
-        f"{about(outside.sum(), track.unit)}, most for {_worst(outside)}."
+        f"held {inside.mean():.0%} of the actuals, so they are too narrow. They missed by "
+        f"{track.about(size)}, most for {_worst(outside.groupby(rows.series).sum())}."
     )
-    return [
-        _finding("coverage", message, rows, track, expected=0.8, observed=held.mean(), size=outside.sum())
-    ]
+    return [_finding("coverage", message, rows, track, expected=0.8, observed=inside.mean(), size=size)]
 
 
 def behind_naive(track: Track) -> list[Finding]:
+    """Return one finding if repeating last year would have been clearly more accurate."""
     rows = _last_year(track)
     a_year_on = track.history.tail(24).shift(12, freq="MS").stack().rename("seasonal_naive")
     rows = rows.join(a_year_on, on=["month", "series"]).dropna(subset="seasonal_naive")
     ours, naive = (rows.forecast - rows.actual).abs(), (rows.seasonal_naive - rows.actual).abs()
     excess = ours - naive
-    if not _enough(rows) or ours.sum() <= BEHIND_NAIVE * naive.sum():
+    if not _enough(rows) or ours.sum() <= MAX_RELATIVE_ERROR * naive.sum():
         return []
     if (excess.groupby(rows.month).sum() > 0).mean() < MOST_MONTHS:
         return []
-    volume = max(rows.actual.sum(), 1)
+    volume, size = max(rows.actual.sum(), 1), track.total(excess, rows.month)
     message = (
         f"Over {counted(rows.month.nunique(), 'month')}, forecasts of {track.subject().lower()} missed by "
         f"{ours.sum() / volume:.1%}, where repeating last year would have missed by "
-        f"{naive.sum() / volume:.1%}. The difference is {about(excess.sum(), track.unit)}, most for "
+        f"{naive.sum() / volume:.1%}. The difference is {track.about(size)}, most for "
         f"{_worst(excess.groupby(rows.series).sum())}."
     )
-    numbers = {"expected": naive.sum(), "observed": ours.sum(), "size": excess.sum()}
+    numbers = {
+        "expected": track.total(naive, rows.month),
+        "observed": track.total(ours, rows.month),
+        "size": size,
+    }
     return [_finding("behind_naive", message, rows, track, **numbers)]
 
 
 def changed_seasons(track: Track) -> list[Finding]:
     """Series whose last year was spread over its months otherwise than was forecast a year ago."""
-    rows = track.stretch(12)
-    if rows.empty:
+    rows = track.window(12)
+    if rows.empty or track.meaning.kind == "ratio":
         return []
-    errors = rows.own.to_numpy().reshape(-1, 12)
-    spreads = track.nearest.groupby("series").spread.median()[rows.series.iloc[::12]]
-    needed = np.maximum(SHAPE_SPREADS * spreads, SHAPE_FLOOR) / track.settings.alert_sensitivity
-    changed = np.minimum(_both_ways(errors), _both_ways(_without_level(errors))) >= needed
+    errors = rows.own_error.to_numpy().reshape(-1, 12)
+    sigmas = track.latest_errors.groupby("series").sigma.median()[rows.series.iloc[::12]]
+    needed = np.maximum(SHAPE_SIGMAS * sigmas, SHAPE_FLOOR) / track.settings.alert_sensitivity
+    changed = np.minimum(_two_sided_error(errors), _two_sided_error(_without_level(errors))) >= needed
     years = rows[rows.series.isin(changed.index[changed])].groupby("series")
     return [_season(year, track) for _, year in years if min(year.actual.sum(), year.forecast.sum()) > 0]
 
 
-def _both_ways(errors: np.ndarray) -> np.ndarray:
+def _two_sided_error(errors: np.ndarray) -> np.ndarray:
     """The lesser of the second-largest gain and loss, since one moved holiday is not a season."""
     ordered = np.sort(errors, axis=1)
     return np.minimum(ordered[:, -2], -ordered[:, 1])
 
 
 def _without_level(errors: np.ndarray) -> np.ndarray:
-    """What is left by the best fitting trend or step."""
+    """Each row's residuals from the trend or step that fits it best."""
     months = np.arange(12)
-    remainders = []
+    residuals = []
     for level in [months, *(months >= start for start in months[1:])]:
         design = np.column_stack([np.ones(12), level])
-        remainders.append(errors - errors @ (design @ np.linalg.pinv(design)))
-    best = np.square(remainders).sum(axis=2).argmin(axis=0)
-    return np.array(remainders)[best, np.arange(len(errors))]
+        residuals.append(errors - errors @ (design @ np.linalg.pinv(design)))
+    best = np.square(residuals).sum(axis=2).argmin(axis=0)
+    return np.array(residuals)[best, np.arange(len(errors))]
 
 
 def _season(year: pd.DataFrame, track: Track) -> Finding:
     usual = year.forecast * year.actual.sum() / year.forecast.sum()
     moved = (year.actual - usual).set_axis(year.month)
-    size, series = moved.abs().sum() / 2, year.series.iloc[0]
+    size, series = track.total(moved.abs(), year.month) / 2, year.series.iloc[0]
+    share = size / track.total(year.actual, year.month)
     message = (
-        f"{track.subject(series)} have changed their season: over the last year {about(size, track.unit)} "
-        f"({size / year.actual.sum():.0%}) came in other months than forecast. {moved.idxmax():%B} gained "
+        f"{track.subject(series)} have changed their season: over the last year {track.about(size, series)} "
+        f"({share:.0%}) came in other months than forecast. {moved.idxmax():%B} gained "
         f"most and {moved.idxmin():%B} lost most."
     )
     peak = moved.abs().to_numpy().argmax()

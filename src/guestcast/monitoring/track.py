@@ -1,5 +1,6 @@
-"""One measure's actuals beside its published forecasts, as every rule needs them."""
+"""A track: one measure's actuals beside its published forecasts, which is what every drift rule reads."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,15 +9,21 @@ import numpy as np
 import pandas as pd
 
 from guestcast.forecasting.history import months_between
+from guestcast.measures import Measure, standard_name
 from guestcast.monitoring.findings import Finding
+from guestcast.notation import Notation, Unit
 from guestcast.settings.monitoring import Monitoring
 from guestcast.wording import capitalised, plain
 
 # The width from p10 to p90 of a normal distribution, in standard deviations.
 DECILE_RANGE = 2.563
-LEAST_SPREAD = 0.02
+MIN_SIGMA = 0.02
 # With fewer series, what they share cannot be told from what happens to one of them.
-FEWEST_FOR_A_PANEL = 5
+MIN_PANEL_SERIES = 5
+# Added to both sides of a log ratio, as a share of the series' mean, so that a closed season's are finite.
+LOG_OFFSET = 0.01
+# A warning may be as small as this share of the source's average month, whatever `smallest_warning` says.
+MIN_WARNING_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -24,10 +31,12 @@ class Track:
     measure: str
     history: pd.DataFrame  # actuals: a row for every month up to the latest, a column for each series
     record: pd.DataFrame  # the track record: forecasts with their months_ahead and actual
-    leaves: pd.Index  # the series that add up to the source, each counted once
+    leaves: pd.Index  # the series that add up to the source, each counted once; none for a ratio
     parts: pd.DataFrame  # total, leaf
     is_hotel: bool
     settings: Monitoring
+    meaning: Measure
+    currencies: Mapping[str, str]  # by property, since a chain's hotels may differ
 
     @property
     def last_month(self) -> pd.Timestamp:
@@ -39,19 +48,53 @@ class Track:
         return self.history[self.leaves].tail(12).mean().fillna(0)
 
     @cached_property
-    def volume(self) -> float:
+    def monthly_total(self) -> float:
+        """The whole source's average month in the last year."""
         return float(self.levels.sum())
 
     @property
     def smallest(self) -> float:
         """The least size worth a warning. It is less for a small inn, or for figures in thousands."""
-        return min(self.settings.smallest_warning, 0.01 * self.volume)
+        return min(self.settings.smallest_warning, MIN_WARNING_SHARE * self.monthly_total)
 
     @property
     def unit(self) -> str:
+        """What a finding's size counts, for the column `alerts.unit`."""
+        return self._stated_unit() or self._noun
+
+    def _stated_unit(self, series: str | None = None) -> str | None:
+        """The unit of money, of a ratio, or with a multiplier. A count is better named by its measure."""
+        if self.is_hotel and self.measure == "revenue":
+            codes = {self.currencies[series]} if series in self.currencies else set(self.currencies.values())
+            return codes.pop() if len(codes) == 1 else None
+        unit = Unit.of(self.measure, self.meaning.full_unit, self.meaning.kind)
+        return self.meaning.full_unit if unit.is_money or unit.is_ratio or unit.multiplier != 1 else None
+
+    @property
+    def _noun(self) -> str:
         if self.measure == "arrivals" and not self.is_hotel:
             return "visitors"
-        return "in revenue" if self.measure == "revenue" else plain(self.measure)
+        is_count = self.measure.endswith("s") and standard_name(self.measure) not in ("spending", "revenue")
+        return plain(self.measure) if is_count else f"in {plain(self.measure)}"
+
+    def figure(self, value: float, series: str | None = None) -> str:
+        """A value of this measure, as in "128,700" or "$440 million"."""
+        return Notation().figure(value, Unit.of(self.measure, self._stated_unit(series), self.meaning.kind))
+
+    def about(self, size: float, series: str | None = None) -> str:
+        """As in "about 31,000 visitors" or "about $440 million". A gap is known to two digits at best."""
+        unit = Unit.of(self.measure, self._stated_unit(series), self.meaning.kind)
+        amount = Notation().rounded(float(f"{abs(size):.2g}"), unit)
+        if unit.percent_factor:
+            return f"about {amount.removesuffix('%')} points"
+        noun = "" if unit.is_money else unit.name if unit.is_ratio else self._noun
+        return f"about {amount} {noun}".strip()
+
+    def total(self, values: pd.Series, months: pd.Series) -> float:
+        """One figure for values of several series and `months`: a flow's sum, or else an average month."""
+        if self.meaning.kind == "ratio":
+            return values.mean()
+        return values.sum() / (1 if self.meaning.kind == "flow" else months.nunique())
 
     @property
     def members(self) -> str:
@@ -67,27 +110,31 @@ class Track:
         return f"{name} {'at' if self.is_hotel else 'for' if is_total else 'from'} {series}"
 
     def finding(self, *, size: float, **fields: Any) -> Finding:
-        share = size / self.volume if self.volume else None
-        return Finding(measure=self.measure, size=size, unit=self.unit, share=share, **fields)
+        """A finding on this measure, with its unit and its share of the source filled in."""
+        unit = self._stated_unit(fields.get("series")) or self._noun
+        share = size / self.monthly_total if self.monthly_total else None
+        return Finding(measure=self.measure, size=size, unit=unit, share=share, **fields)
 
     @cached_property
     def errors(self) -> pd.DataFrame:
-        """The record with each `error` as a log ratio, its `spread`, and the part that is the series' `own`.
+        """The record with each `error` as a log ratio, the forecast's `sigma`, and `own_error`.
 
-        A moved holiday or a typhoon lifts or lowers every market at once, and is no news about any one.
+        That is the error less the median of all leaves. A moved holiday or a typhoon lifts or lowers
+        every market at once, and is no news about any one.
         """
         rows = self.record[["series", "month", "months_ahead", "forecast", "p10", "p90", "actual"]]
         rows = rows.sort_values(["series", "month", "months_ahead"], ignore_index=True)
-        # The offset keeps a closed season's zeros from making infinite ratios.
-        offset = 0.01 * np.minimum(rows.forecast, rows.actual).groupby(rows.series).transform("mean") + 1e-9
+        offset = (
+            LOG_OFFSET * np.minimum(rows.forecast, rows.actual).groupby(rows.series).transform("mean") + 1e-9
+        )
         error = np.log((rows.actual.clip(lower=0) + offset) / (rows.forecast + offset))
-        spread = np.log((rows.p90 + offset) / (rows.p10 + offset)) / DECILE_RANGE
+        sigma = np.log((rows.p90 + offset) / (rows.p10 + offset)) / DECILE_RANGE
         peers = error.where(rows.series.isin(self.leaves)).groupby([rows.month, rows.months_ahead])
-        common = peers.transform("median").where(peers.transform("count") >= FEWEST_FOR_A_PANEL, 0)
-        return rows.assign(error=error, own=error - common, spread=spread.clip(lower=LEAST_SPREAD))
+        common = peers.transform("median").where(peers.transform("count") >= MIN_PANEL_SERIES, 0)
+        return rows.assign(error=error, own_error=error - common, sigma=sigma.clip(lower=MIN_SIGMA))
 
     @cached_property
-    def nearest(self) -> pd.DataFrame:
+    def latest_errors(self) -> pd.DataFrame:
         """Each month's error from the last forecast made for it."""
         return self.errors.drop_duplicates(["series", "month"])
 
@@ -98,7 +145,7 @@ class Track:
         rows = self.errors.assign(months_back=months.groupby(self.errors.series).transform("max") - months)
         return rows[rows.months_back < 12]
 
-    def stretch(self, months: int) -> pd.DataFrame:
+    def window(self, months: int) -> pd.DataFrame:
         """Each series' last `months` months, twelve at most, against the last forecast made before them.
 
         Later forecasts have already followed a shift, and would hide it.

@@ -1,4 +1,4 @@
-"""From all that the rules found to the few things worth reading."""
+"""Reduces the rules' findings to those worth reading: no duplicates, and small ones as notices."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -6,16 +6,19 @@ from dataclasses import replace
 import pandas as pd
 
 from guestcast.monitoring.findings import Finding
+from guestcast.monitoring.track import Track
 
-# A part that is this much of its total's gap is the story. So is one that moved this much further.
-DOMINANT = 0.75
-STEEPER = 1.5
-EXPLAINED = 0.5
+# A part keeps its own finding if it makes up this share of its total's gap,
+DOMINANT_SHARE = 0.75
+# or if its relative gap is this many times its total's.
+STEEPER_FACTOR = 1.5
+# A total loses its finding once the parts that keep theirs explain more than this share of its gap.
+EXPLAINED_SHARE = 0.5
 
 
-def without_echoes(findings: Sequence[Finding], parts: pd.DataFrame) -> list[Finding]:
+def at_their_own_level(findings: Sequence[Finding], track: Track) -> list[Finding]:
     """One shift shows at every level of a hierarchy. Keep the level at which it happened."""
-    named = parts[parts.total.isin([finding.series for finding in findings])]
+    named = track.parts[track.parts.total.isin([finding.series for finding in findings])]
     under = {total: frozenset(leaves) for total, leaves in named.groupby("total").leaf}
     leaves = {finding: under.get(finding.series, frozenset([finding.series])) for finding in findings}
 
@@ -34,30 +37,34 @@ def without_echoes(findings: Sequence[Finding], parts: pd.DataFrame) -> list[Fin
         ]
 
     inside = {total: within(total) for total in findings}
-    carried = {part for total in findings for part in inside[total] if _moves_with(part, total)}
+    gap = {finding: _monthly_size(finding, track) for finding in findings}
+    carried = {
+        part
+        for total in findings
+        for part in inside[total]
+        if gap[part] < DOMINANT_SHARE * gap[total]
+        and _relative_gap(part) < STEEPER_FACTOR * _relative_gap(total)
+    }
     return [
         finding
         for finding in findings
         if finding not in carried
-        and sum(_monthly_size(part) for part in inside[finding] if part not in carried)
-        <= EXPLAINED * _monthly_size(finding)
+        and sum(gap[part] for part in inside[finding] if part not in carried)
+        <= EXPLAINED_SHARE * gap[finding]
     ]
-
-
-def _moves_with(part: Finding, total: Finding) -> bool:
-    return _monthly_size(part) < DOMINANT * _monthly_size(total) and _depth(part) < STEEPER * _depth(total)
 
 
 def _size(finding: Finding) -> float:
     return finding.size or 0
 
 
-def _monthly_size(finding: Finding) -> float:
-    """Stretches differ in length, so it is their gaps per month that compare."""
-    return _size(finding) / len(pd.period_range(finding.first_month, finding.last_month, freq="M"))
+def _monthly_size(finding: Finding, track: Track) -> float:
+    """Windows differ in length, so it is their gaps per month that compare."""
+    months = len(pd.period_range(finding.first_month, finding.last_month, freq="M"))
+    return _size(finding) / (months if track.meaning.kind == "flow" else 1)
 
 
-def _depth(finding: Finding) -> float:
+def _relative_gap(finding: Finding) -> float:
     return _size(finding) / max(finding.expected or 0, finding.observed or 0, 1e-9)
 
 
@@ -72,9 +79,9 @@ def demoted(findings: Sequence[Finding], smallest: float = float("inf")) -> list
 
 
 def with_quiet_remainders(findings: Sequence[Finding], remainders: Collection[str]) -> list[Finding]:
-    """A remainder moves with rounding, and whenever a publisher lists one more market.
+    """Turn warnings on computed remainders into notices, and drop notices on them.
 
-    So what would be a warning is a notice, and what would be a notice is not worth one.
+    A remainder moves with rounding, and whenever a publisher lists one more market.
     """
     return [
         replace(finding, severity="info") if finding.series in remainders else finding

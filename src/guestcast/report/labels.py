@@ -7,7 +7,7 @@ from guestcast.wording import DECISIONS, capitalised, plain
 
 MEASURE_NAMES = {"adr": "average daily rate", "revpar": "RevPAR", "no_shows": "no-shows"}
 # Units that a measure's name or the percent sign implies.
-IMPLIED_UNITS = {"", "persons", "bookings", "share", "percent"}
+IMPLIED_UNITS = {"", "persons", "bookings", "money", "share", "percent"}
 
 
 def measure_name(measure: str, capital: bool = True) -> str:
@@ -18,7 +18,7 @@ def measure_name(measure: str, capital: bool = True) -> str:
 def measure_with_unit(measure: str, unit: Unit, capital: bool = True) -> str:
     """As in "Spending (USD)". A unit that the name implies is left out."""
     name = measure_name(measure, capital)
-    is_implied = unit.name in IMPLIED_UNITS or plain(unit.name).casefold() in name.casefold()
+    is_implied = unit.word in IMPLIED_UNITS or plain(unit.name).casefold() in name.casefold()
     return name if is_implied else f"{name} ({unit.name})"
 
 

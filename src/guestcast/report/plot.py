@@ -43,7 +43,7 @@ def plot_series(
 
 
 def as_data_uri(figure: Figure) -> str:
-    """Return the figure as an SVG in a data URI. Text stays text, so a browser finds a font for any script."""
+    """Return the figure as an SVG in a data URI. Text stays text, so a browser picks the font."""
     image = io.BytesIO()
     with mpl.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # from the font that only measures the text
