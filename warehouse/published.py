@@ -1,12 +1,19 @@
 """Reading the published copy, which works while a run holds the warehouse."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from __future__ import annotations
 
-from guestcast.errors import GuestcastError
-from guestcast.warehouse.database import REPUBLISH, Database, connect, records
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from guestcast.errors import GuestcastError, UsageError
+from guestcast.warehouse.database import REPUBLISH, Database, connect, frame, records
 from guestcast.workspace import Workspace
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @contextmanager
@@ -15,6 +22,26 @@ def published_copy(workspace: Workspace) -> Iterator[Database]:
         raise GuestcastError("Nothing has been published yet. Start with `guestcast run`.")
     with connect(workspace.published_database, read_only=True, repair=REPUBLISH) as db:
         yield db
+
+
+def read_table(db: Database, name: str) -> pd.DataFrame:
+    """Return the whole of the published table of this name."""
+    refuse_unknown_table(name, [table for (table,) in db.execute("SHOW TABLES").fetchall()])
+    return frame(db, f'FROM "{name}"')
+
+
+def refuse_unknown_table(name: str, tables: Collection[str]) -> None:
+    """Raise UsageError unless `name` is among the tables."""
+    if name not in tables:
+        raise UsageError(f"There is no table {name!r}. The tables are: {', '.join(tables)}.")
+
+
+def answer(db: Database, sql: str, parameters: Sequence[Any]) -> pd.DataFrame:
+    """Return the result of a user's query. A mistake in it is a UsageError."""
+    try:
+        return frame(db, sql, parameters)
+    except (duckdb.ProgrammingError, duckdb.DataError) as error:
+        raise UsageError(f"The query failed: {error}") from error
 
 
 def last_run(db: Database) -> dict[str, Any] | None:

@@ -41,6 +41,12 @@ def supported_version(path: Path) -> int:
     return version
 
 
+def create_tables(db: Database) -> None:
+    """Give an empty database the tables of the current format."""
+    db.execute("CREATE TABLE migrations (version INTEGER NOT NULL, applied_at TIMESTAMP NOT NULL)")
+    _migrate(db, 0)
+
+
 def _migrations() -> list[Path]:
     return sorted(MIGRATIONS.glob("[0-9]*"))
 
@@ -54,8 +60,7 @@ def _create(workspace: Workspace) -> None:
     # Built apart, so that a file in the database's place is never half made.
     staged = workspace.scratch / workspace.database.name
     with connect(staged) as db:
-        db.execute("CREATE TABLE migrations (version INTEGER NOT NULL, applied_at TIMESTAMP NOT NULL)")
-        _migrate(db, 0)
+        create_tables(db)
     staged.replace(workspace.database)
 
 

@@ -5,7 +5,7 @@ from datetime import date
 import pandas as pd
 
 from guestcast.contracts import FORECAST_COLUMNS, MONTH_KEY, OBSERVATION_COLUMNS
-from guestcast.warehouse.database import Database, append, frame, insert, records, registered, scalar
+from guestcast.warehouse.database import Database, append, frame, records, registered, scalar
 from guestcast.warehouse.editions import RECORD_COLUMNS, EditionRecord, Kind
 
 REMEMBERED_MONTHS = 60
@@ -85,14 +85,3 @@ def last_replay(db: Database, source: str) -> str | None:
 def is_spoilt(db: Database, source: str, run_id: str) -> bool:
     """Whether that run's edition and model rested on a load that has since been withdrawn."""
     return bool(scalar(db, "SELECT 1 FROM spoilt_editions WHERE source = ? AND run_id = ?", [source, run_id]))
-
-
-def note_failed_retrain(db: Database, source: str, run_id: str) -> None:
-    insert(db, "failed_retrains", {"source": source, "run_id": run_id})
-
-
-def last_failed_retrain(db: Database, source: str, kind: Kind, origin: date) -> date | None:
-    query = (
-        f"SELECT max(origin) FROM editions SEMI JOIN failed_retrains USING (source, run_id) WHERE {RECENT}"
-    )
-    return scalar(db, f"{query} AND kind = $kind", {"source": source, "kind": kind, "origin": origin})

@@ -4,7 +4,7 @@ Every date in a frame is a datetime64 at midnight, and a month is its first day.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, Literal
 from zlib import crc32
@@ -64,6 +64,10 @@ BOOKING_COLUMNS = {
     "booking_changes": "number",
     "parking_spaces": "number",
     "special_requests": "number",
+    "available_rooms": "number",  # on the night, where a report by night states it
+    # Set by the merge: which file's bookings this one is among, and the date of the last export to list it.
+    "part": "text",
+    "listed_on": "date",
 }
 # Hotels fill these in or change them after booking, so they give the outcome away and feed no forecast.
 KNOWN_AFTERWARDS = ("country", "assigned_room_type", "booking_changes", "parking_spaces", "special_requests")
@@ -84,6 +88,11 @@ class Panel:
     # What the files or the settings state of each measure. Read it through `measures.measure_named`.
     measures: Mapping[str, Measure] = field(default_factory=dict)
 
+    @property
+    def rows(self) -> pd.DataFrame:
+        """The observations."""
+        return self.observations
+
 
 @dataclass(frozen=True)
 class Book:
@@ -98,6 +107,16 @@ class Book:
     rejected_ids: frozenset[int] = frozenset()
     # Whether the rows come from reports by night, which give rooms and revenue but no stays or arrivals.
     by_night: bool = False
+    # Of a single export: its file, and whether it is the whole of the books, a part, or only what changed.
+    file: str = ""
+    scope: Literal["whole", "part", "changes"] = "whole"
+    # Of a merge: the stays and live bookings that the last export should have listed, and did not.
+    vanished: pd.DataFrame | None = None
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        """The bookings."""
+        return self.bookings
 
 
 def id_checksums(bookings: pd.DataFrame) -> list[int]:
@@ -128,6 +147,10 @@ class Forecast:
     # What the model found in the history, such as shocks and drivers' effects, by warehouse table.
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+
+    def without_paths(self) -> "Forecast":
+        """Return the forecast without its paths, which are by far the largest thing to send or hold."""
+        return replace(self, paths=self.paths[:, :0].copy())
 
 
 @dataclass(frozen=True)

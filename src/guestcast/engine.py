@@ -8,9 +8,10 @@ from guestcast.hotels.kind import Hotels
 from guestcast.settings.source import Source
 from guestcast.source_kind import SourceKind
 
-KINDS: dict[type, type[SourceKind[Any, Any]]] = {Panel: Arrivals, Book: Hotels}
+# By the setting `kind`.
+KINDS: dict[str | None, type[SourceKind[Any, Any]]] = {"arrivals": Arrivals, "bookings": Hotels}
 
 
 def kind_of(data: Panel | Book, source: Source) -> SourceKind[Any, Any]:
     """Return the data, under its source's settings, as an object that can be cut, fitted and forecast."""
-    return KINDS[type(data)](data, source)
+    return Hotels(data, source) if isinstance(data, Book) else Arrivals(data, source)

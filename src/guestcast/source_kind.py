@@ -1,15 +1,16 @@
 """What the workflow asks of a source's data, whether it is monthly statistics or reservations."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
-from typing import ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import pandas as pd
 
 from guestcast.contracts import Edition, Model, Outlook
+from guestcast.errors import UsageError
 from guestcast.settings.source import Source
 
 Data = TypeVar("Data")
@@ -26,6 +27,9 @@ class Context:
     track_record: pd.DataFrame | None = None  # earlier forecasts with their actuals
     baseline: Edition | None = None  # where the bridge starts: the official edition, or else the last
     last_tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # see `SourceKind.last_tables`
+    # Like `map`, for a picklable function on independent blocks of series or properties. On a cluster, each
+    # block is a task.
+    map_blocks: Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]] = map
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,27 @@ class SourceKind(ABC, Generic[Data, Prepared]):
     def prepared(self) -> Prepared:
         """The result of `prepare`."""
         return self.prepare()
+
+    def with_inputs(self, drivers: pd.DataFrame | None) -> Self:
+        """Return the data with its aliases joined and `drivers` beside it, if this kind has them."""
+        return self
+
+    def origin_after(self, month: date) -> date:
+        """Return the origin of the edition that follows the end of `month`."""
+        return month
+
+    @classmethod
+    def can_use(cls, model: Model) -> bool:
+        """Return whether a stored model has the features and architecture that its name stands for today."""
+        try:
+            return model.version == cls.model_version(model.name)
+        except UsageError:  # the package that provided the model has been removed
+            return False
+
+    @staticmethod
+    def model_version(model: str) -> str:
+        """Return the version that `fit` stores with a model of this name."""
+        return ""
 
     def with_model(self, name: str) -> Self:
         """Return the same data under another choice of model."""

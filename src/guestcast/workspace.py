@@ -23,6 +23,14 @@ LOCK_PATIENCE_HOURS = 2
 log = logging.getLogger(__name__)
 
 
+def refuse_future_day(as_of: date | None, today: date) -> None:
+    """Raise UsageError for a day that has not come, as of which an unfinished month would pass for whole."""
+    if as_of and as_of > today:
+        raise UsageError(
+            f"{as_of} is in the future, since today is {today}. Give a day up to today, or none."
+        )
+
+
 @dataclass(frozen=True)
 class Workspace:
     VARIABLE = "GUESTCAST_WORKSPACE"

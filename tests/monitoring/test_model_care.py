@@ -3,7 +3,7 @@ from datetime import date
 import numpy as np
 import pytest
 
-from guestcast import engine
+from guestcast.arrivals.kind import Arrivals
 from guestcast.contracts import QUANTILES
 from guestcast.warehouse.schema import opened
 from guestcast.workspace import Workspace
@@ -15,22 +15,22 @@ CURRENT = "SELECT model_id, decision, reason FROM editions WHERE is_current"
 
 def spoil(monkeypatch, factor, updates_only):
     """Real training whose forecasts are then scaled, as a model that has diverged would give them."""
-    fit, predict, spoilt = engine.fit, engine.predict, []
+    fit, predict, spoilt = Arrivals.fit, Arrivals.predict, []
 
-    def diverging(data, source, parent=None):
-        model = fit(data, source, parent)
+    def diverging(data, parent=None):
+        model = fit(data, parent)
         if parent or not updates_only:
             spoilt.append(model)
         return model
 
-    def scaled(model, *arguments):
-        outlook = predict(model, *arguments)
+    def scaled(data, model, *arguments):
+        outlook = predict(data, model, *arguments)
         if any(model is each for each in spoilt):
             outlook.forecast.rows[["forecast", *QUANTILES]] *= factor
         return outlook
 
-    monkeypatch.setattr(engine, "fit", diverging)
-    monkeypatch.setattr(engine, "predict", scaled)
+    monkeypatch.setattr(Arrivals, "fit", diverging)
+    monkeypatch.setattr(Arrivals, "predict", scaled)
 
 
 def test_pin_roll_back_and_unpin(office, capsys):
@@ -74,30 +74,27 @@ def test_forecasts_that_are_not_numbers_are_never_published(office, monkeypatch)
     assert office.rows("FROM forecasts") == []
 
 
-def test_a_retrain_that_does_worse_is_turned_down_and_not_tried_again_at_once(office, monkeypatch):
-    office.configure("retrain_after_months = 3")
-    office.month("2023-10")
-    with monkeypatch.context() as patch:
-        spoil(patch, 1.2, updates_only=False)
-        office.month("2024-01")
-    ((_, decision, reason),) = office.values_of(CURRENT)
-    assert decision == "update"
-    assert reason.startswith(
-        "a retrain was tried because it was last trained in full three months ago, but on three"
-    )
-    office.month("2024-02")
-    assert office.values_of(CURRENT)[0][1:] == ("update", "one new month came in")
+def test_a_model_of_another_version_keeps_its_rows_and_is_trained_again(office):
+    office.month("2023-12")
+    with opened(Workspace.at(office.folder)) as db:
+        db.execute("UPDATE models SET version = 'earlier'")
+    assert office.command("model", "pin") == 2
+    assert "trained in full: the stored one is of another version" in office.month("2024-01")
+    assert office.values_of("SELECT version = 'earlier', has_weights FROM models") == [
+        (True, True),
+        (False, True),
+    ]
+    assert office.rows("FROM alerts") == []
 
 
-def test_the_trial_sees_none_of_the_months_that_judge_it_and_the_refit_sees_them_all(office, monkeypatch):
-    office.configure("retrain_after_months = 3")
-    office.month("2023-10")
-    fit, seen = engine.fit, []
-    monkeypatch.setattr(
-        engine, "fit", lambda data, *rest: seen.append(engine.origin(data)) or fit(data, *rest)
-    )
+def test_a_pin_on_a_model_of_another_version_lapses_with_an_alert(office):
+    office.month("2023-12")
+    office.command("model", "pin")
+    with opened(Workspace.at(office.folder)) as db:
+        db.execute("UPDATE models SET version = 'earlier'")
     office.month("2024-01")
-    assert seen == [date(2023, 10, 1), date(2024, 1, 1)]
+    assert office.values_of("SELECT rule, status FROM alerts") == [("lapsed_pin", "open")]
+    assert office.rows("FROM models WHERE pinned") == []
 
 
 @pytest.mark.parametrize(

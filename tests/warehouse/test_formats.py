@@ -23,6 +23,7 @@ def archive(request):
 @pytest.fixture
 def folder(archive, tmp_path):
     shutil.unpack_archive(archive, tmp_path, filter="data")
+    (tmp_path / "inbox").mkdir(exist_ok=True)
     return tmp_path
 
 

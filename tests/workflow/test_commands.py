@@ -107,7 +107,7 @@ def test_forecast_writes_the_documented_columns_and_keeps_names_as_text(tmp_path
     assert main([*words, "--out", str(source)]) == 2
 
 
-@pytest.mark.parametrize("words", [["--horizon", "37"], ["--horizon", "0"], ["--as-of", "31/12/2019"]])
+@pytest.mark.parametrize("words", [["--horizon", "61"], ["--horizon", "0"], ["--as-of", "31/12/2019"]])
 def test_wrong_usage_exits_2(tmp_path, words):
     (tmp_path / "a.csv").write_text(arrivals("2019-12"))
     with pytest.raises(SystemExit, match="2"):

@@ -2,11 +2,12 @@
 
 import argparse
 import os
-import tomllib
 from datetime import date, datetime
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
+from guestcast.cli.assignments import assignment, merged
 from guestcast.errors import UsageError
 from guestcast.settings.source import Source
 from guestcast.settings.workspace import LONGEST_HORIZON, read_toml, validated
@@ -57,26 +58,26 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--source", metavar="NAME", help="which source of --settings, if it has several")
     parser.add_argument(
         "--set",
-        type=_setting,
+        type=assignment,
         action="append",
         default=[],
         metavar="KEY=VALUE",
-        help="one setting, as in guestcast.toml; may be repeated",
+        help="one setting, as in guestcast.toml; quotes may be left out, and it may be repeated",
     )
 
 
-def source_of(args: argparse.Namespace) -> Source:
+def settings_of(args: argparse.Namespace) -> dict[str, Any]:
+    """Return the source's settings from `--settings`, `--set` and the options, the later over the earlier."""
     values = _source_table(args.settings, args.source) if args.settings else {}
-    for setting in args.set:
-        values |= setting
-    values |= {key: getattr(args, key) for key in ("preset", "encoding") if getattr(args, key)}
-    source = validated(Source, values, str(args.settings or "the command line"))
-    return source if args.preset else source.located(settings_folder(args))
+    if args.settings:
+        values |= validated(Source, values, str(args.settings)).paths_from(args.settings.parent)
+    options = {key: getattr(args, key) for key in ("preset", "encoding") if getattr(args, key)}
+    return reduce(merged, [*args.set, options], values)
 
 
-def settings_folder(args: argparse.Namespace) -> Path:
-    """Where the paths in a source's settings start from."""
-    return args.settings.parent if args.settings else Path()
+def source_of(args: argparse.Namespace) -> Source:
+    """Return the validated result of `settings_of`."""
+    return validated(Source, settings_of(args), "the command line")
 
 
 def _source_table(path: Path, name: str | None) -> dict[str, Any]:
@@ -95,14 +96,3 @@ def _existing_file(text: str) -> Path:
     if not Path(text).is_file():
         raise argparse.ArgumentTypeError(f"there is no file {text}")
     return Path(text)
-
-
-def _setting(text: str) -> dict[str, Any]:
-    key, equals, value = text.partition("=")
-    if not equals:
-        raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError:
-        # The shell has taken the quotes off a piece of text.
-        return {key.strip(): value.strip()}

@@ -5,14 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from guestcast.api.backtesting import DEFAULT_ORIGINS, DEFAULT_STEP, scored_forecasts
 from guestcast.cli import arguments
 from guestcast.cli.output import check_destination, write_csv
-from guestcast.cli.single_file import data_of
-from guestcast.engine import kind_of
-from guestcast.errors import GuestcastError, UsageError
-from guestcast.forecasting.scores import ALL_MONTHS, score
-from guestcast.settings.modelling import Modelling
-from guestcast.settings.workspace import validated
+from guestcast.errors import UsageError
+from guestcast.forecasting.scores import ALL_MONTHS
 
 CHART_FORMATS = (".png", ".svg", ".pdf")
 SHOWN = {
@@ -33,9 +30,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--horizon", type=arguments.horizon, metavar="N", help="months ahead (default: 12; bookings: 3)")
     add("--model", nargs="+", action="extend", metavar="NAME", help="models to set beside seasonal naive")
-    add("--origins", type=_count, default=6, metavar="N", help="how many past forecasts (default: 6)")
     add(
-        "--step", type=_count, default=3, metavar="N", help="months between origins (default: 3; bookings: 1)"
+        "--origins",
+        type=_count,
+        default=DEFAULT_ORIGINS,
+        metavar="N",
+        help="how many past forecasts (default: 6)",
+    )
+    add(
+        "--step",
+        type=_count,
+        default=DEFAULT_STEP,
+        metavar="N",
+        help="months between origins (default: 3; bookings: 1)",
     )
     add("--out", type=Path, metavar="FILE.csv", help="write the scores here")
     add("--forecasts", type=Path, metavar="FILE.csv", help="write every forecast here, with its actual")
@@ -43,19 +50,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    source = arguments.source_of(args)
-    models = [validated(Modelling, {"model": name}, "--model").model for name in args.model or [source.model]]
     chart = args.chart or (args.out.with_name(f"{args.out.stem}.png") if args.out else None)
     for destination in (args.out, args.forecasts, chart):
         check_destination(destination, args.file)
     if chart and chart.suffix.lower() not in CHART_FORMATS:
         raise UsageError(f"--chart {chart} must end in one of {', '.join(CHART_FORMATS)}.")
 
-    data = kind_of(data_of(args, source), source)
-    replayed = data.backtest(models, args.horizon or data.backtest_horizon, args.origins, args.step)
-    if replayed.empty:
-        raise GuestcastError("No forecast month has an actual to compare with. Try a longer --horizon.")
-    scores = score(replayed, data.actuals)
+    settings = arguments.settings_of(args)
+    scores, replayed = scored_forecasts(
+        args.file, args.horizon, args.model, args.origins, args.step, settings
+    )
     print(_table(scores), _summary(replayed), sep="\n\n")
     for rows, destination in ((scores, args.out), (replayed, args.forecasts)):
         if destination:

@@ -1,57 +1,48 @@
 """`guestcast forecast`: one file in, one forecast out, with no workspace and no Prefect."""
 
 import argparse
-import logging
-from datetime import date
 from pathlib import Path
 
+from guestcast.api.forecasting import ForecastResult, forecast
+from guestcast.api.reading import dataset_of
 from guestcast.cli import arguments
 from guestcast.cli.output import check_destination, write_csv
-from guestcast.cli.single_file import data_of
-from guestcast.contracts import FORECAST_COLUMNS, Outlook
-from guestcast.engine import kind_of
-from guestcast.pipeline.inputs import overrides_of
+from guestcast.contracts import FORECAST_COLUMNS
+from guestcast.errors import UsageError
 from guestcast.settings.workspace import DEFAULT_HORIZON
-from guestcast.source_kind import Context
 
 ROWS_SHOWN = 24
-
-log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_file_arguments(parser)
-    parser.add_argument(
-        "--horizon", type=arguments.horizon, default=DEFAULT_HORIZON, metavar="N", help="months ahead"
-    )
-    parser.add_argument(
-        "--as-of", type=arguments.day, metavar="DATE", help="use only what was known that morning"
-    )
-    parser.add_argument("--model", metavar="NAME", help="a model other than the default")
-    parser.add_argument("--out", type=Path, metavar="FILE.csv", help="write every row here")
+    add = parser.add_argument
+    add("--horizon", type=arguments.horizon, default=DEFAULT_HORIZON, metavar="N", help="months ahead")
+    add("--as-of", type=arguments.day, metavar="DATE", help="use only what was known that morning")
+    add("--model", metavar="NAME", help="a model other than the default")
+    add("--out", type=Path, metavar="FILE.csv", help="write every month's forecast here")
+    add("--nights", type=Path, metavar="FILE.csv", help="write a hotel's coming nights here")
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.model:
-        args.set.append({"model": args.model})
-    source, folder = arguments.source_of(args), arguments.settings_folder(args)
-    check_destination(args.out, args.file)
-    overrides = overrides_of(source, folder)
-    data = data_of(args, source, args.as_of)
-    log.info("Read %s. Training the %s model.", args.file.name, source.model)
-    known, context = kind_of(data, source), Context(as_of=args.as_of or date.today(), overrides=overrides)
-    model = known.fit()
-    outlook = known.predict(model, args.horizon, context)
-    if overrides is not None:
-        outlook = known.finish(outlook, model, args.horizon, context)
-    for note in outlook.notes:
-        log.info("%s", note)
-    _deliver(outlook, args.out)
+    settings = arguments.settings_of(args) | ({"model": args.model} if args.model else {})
+    for destination in (args.out, args.nights):
+        check_destination(destination, args.file)
+    if args.nights and args.out and args.nights.resolve() == args.out.resolve():
+        raise UsageError("--out and --nights name the same file. Give each its own.")
+    data = dataset_of(args.file, settings, args.as_of)
+    if args.nights and data.kind != "bookings":
+        raise UsageError(f"--nights needs a hotel's reservations, and {args.file.name} has monthly figures.")
+    result = forecast(data, args.horizon, args.as_of)
+    _deliver(result, args.out)
+    if args.nights:
+        write_csv(result.nights, args.nights)
+        print(f"Wrote {len(result.nights):,} nights to {args.nights}.")
     return 0
 
 
-def _deliver(outlook: Outlook, out: Path | None) -> None:
-    rows = outlook.forecast.rows[FORECAST_COLUMNS]
+def _deliver(result: ForecastResult, out: Path | None) -> None:
+    rows = result.outlook.forecast.rows[FORECAST_COLUMNS]
     if out:
         write_csv(rows, out)
     else:
@@ -59,6 +50,6 @@ def _deliver(outlook: Outlook, out: Path | None) -> None:
         print(shown.to_string(index=False, float_format="{:,.2f}".format))
     where = f"written to {out}" if out else "in all; --out writes them to a file"
     print(
-        f"Forecast {rows.series.nunique():,} series from {outlook.origin} to {rows.month.max():%Y-%m}: "
+        f"Forecast {rows.series.nunique():,} series from {result.origin} to {rows.month.max():%Y-%m}: "
         f"{len(rows):,} rows {where}."
     )

@@ -2,10 +2,8 @@
 
 import argparse
 
+from guestcast.api.workspace import Workspace
 from guestcast.cli import arguments
-from guestcast.pipeline.amendments import release
-from guestcast.pipeline.run import writing
-from guestcast.workspace import Workspace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +13,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with writing(Workspace.at(args.workspace), "release") as run:
-        release(run, args.sources, args.edition)
-    print(run.journal.summary())
+    print(Workspace(args.workspace).release(*args.sources, edition=args.edition))
     return 0

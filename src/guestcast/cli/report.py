@@ -2,9 +2,8 @@
 
 import argparse
 
+from guestcast.api.workspace import Workspace
 from guestcast.cli import arguments
-from guestcast.pipeline.report import write_report
-from guestcast.workspace import Workspace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,6 +11,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    for file in write_report(Workspace.at(args.workspace)):
+    for file in Workspace(args.workspace).report():
         print(file)
     return 0

@@ -22,6 +22,7 @@ class Situation:
     """All that the policy may know. Ages are in months of data, so a replay decides as a real run would."""
 
     has_model: bool = True
+    other_version: bool = False  # the stored model has other features or another architecture
     pinned: bool = False
     retrain_requested: bool = False
     model_settings_changed: bool = False
@@ -48,6 +49,8 @@ def decide(situation: Situation, settings: Monitoring) -> Decision:
     """The first reason that applies wins."""
     if not situation.has_model:
         return NO_MODEL
+    if situation.other_version:
+        return Decision("retrain", "the stored one is of another version")
     if situation.pinned:
         return PINNED
     if situation.model_settings_changed:

@@ -7,13 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-from guestcast.contracts import Book
-from guestcast.engine import kind_of
+from guestcast import __version__
+from guestcast.contracts import Panel
 from guestcast.forecasting.regressors import drivers_as_known
 from guestcast.pipeline import monitor
 from guestcast.pipeline.digests import digest
-from guestcast.pipeline.inputs import drivers_of, overrides_of, prepared
+from guestcast.pipeline.inputs import Inputs, read_inputs
 from guestcast.pipeline.job import Job, Request, Result
+from guestcast.pipeline.review import review
 from guestcast.pipeline.run import Run
 from guestcast.pipeline.train import train_and_predict
 from guestcast.pipeline.vintages import data_digest, read_data
@@ -38,58 +39,73 @@ def refresh(run: Run, name: str) -> None:
 
 
 def plan(run: Run, name: str) -> Job | None:
-    """None where no edition is due."""
-    source, folder = run.source(name), run.workspace.folder
-    horizon = run.workspace.configuration.horizon
-    current = editions.current_edition(run.db, name)
+    """Return the work that the source's next edition needs, or None where no edition is due."""
+    source, current = run.source(name), editions.current_edition(run.db, name)
     data = data_digest(run.db, name, source.kind, run.as_of)
     if data is None:
         _wait_for_data(run, name, current)
         return None
-    drivers, overrides = drivers_of(source, folder), overrides_of(source, folder)
-    adjustments = (
-        drivers,
-        overrides,
-        _expired(overrides, run),
-        pinned_model_id(run.db, name),
-        last_replay(run.db, name),
-    )
-    inputs = digest(data, source.stated(), horizon, *adjustments)
-    if current and current.inputs_digest == inputs and not run.retrain:
+    inputs = read_inputs(source, run.workspace.folder)
+    fingerprint = _inputs_digest(run, name, data, inputs)
+    if current and current.inputs_digest == fingerprint and not run.retrain:
         run.tell(name, "Nothing new.")
         return None
-    baseline = editions.official_edition(run.db, name) or current
-    known = _known_data(run, name, drivers)
-    context = Context(
-        as_of=run.as_of,
-        overrides=overrides,
-        baseline=editions.read_edition(run.db, baseline, known.baseline_tables) if baseline else None,
-        last_tables=editions.read_tables(run.db, known.last_tables, current) if current else {},
-    )
+    known, looks_back = _known_data(run, name, inputs), run.looks_back(name)
     request = Request(
         name=name,
         run_id=run.run_id,
-        kind="published",
+        kind="replayed" if looks_back else "published",
         as_of=run.as_of,
-        horizon=horizon,
+        horizon=run.workspace.configuration.horizon,
         data=known,
         data_digest=data,
-        inputs_digest=inputs,
-        context=context,
+        inputs_digest=fingerprint,
+        context=Context() if looks_back else _context(run, name, known, inputs),
     )
-    return Job(request, monitor.review(run, request))
+    if current and looks_back:
+        run.tell(
+            name,
+            f"The edition as of {current.as_of} stays the current one. The forecast as of {run.as_of} "
+            "goes into forecast_history, with kind = 'replayed'.",
+        )
+    return Job(request, review(run, request))
+
+
+def _inputs_digest(run: Run, name: str, data: str, inputs: Inputs) -> str:
+    """A fingerprint of all that an edition rests on, the version of guestcast included."""
+    return digest(
+        __version__,
+        data,
+        inputs.source.stated(),
+        run.workspace.configuration.horizon,
+        inputs.drivers,
+        inputs.overrides,
+        inputs.budgets,
+        _expired(inputs.overrides, run),
+        pinned_model_id(run.db, name),
+        last_replay(run.db, name),
+    )
+
+
+def _context(run: Run, name: str, known: SourceKind[Any, Any], inputs: Inputs) -> Context:
+    current = editions.current_edition(run.db, name)
+    baseline = editions.official_edition(run.db, name) or current
+    return inputs.context(
+        run.as_of,
+        baseline=editions.read_edition(run.db, baseline, known.baseline_tables) if baseline else None,
+        last_tables=editions.read_tables(run.db, known.last_tables, current) if current else {},
+    )
 
 
 def compute(job: Job) -> Result:
+    """Train and forecast. This needs no warehouse, so it can run on a cluster."""
     request, decision = job.request, job.review.decision
     log.info("%s: forecasting (%s the model: %s)", request.name, decision.action, decision.reason)
     result = train_and_predict(job)
     outlook = result.outlook
     if request.kind == "published":
         outlook = request.data.finish(outlook, result.model, request.horizon, job.context)
-    # The paths have done their work, and are by far the largest thing to send back or hold.
-    without_paths = replace(outlook.forecast, paths=outlook.forecast.paths[:, :0].copy())
-    return replace(result, outlook=replace(outlook, forecast=without_paths))
+    return replace(result, outlook=replace(outlook, forecast=outlook.forecast.without_paths()))
 
 
 def commit(run: Run, job: Job, result: Result) -> None:
@@ -123,15 +139,13 @@ def commit(run: Run, job: Job, result: Result) -> None:
         )
 
 
-def _known_data(run: Run, name: str, drivers: pd.DataFrame | None) -> SourceKind[Any, Any]:
-    source = run.source(name)
-    data = prepared(read_data(run.db, name, source.kind, run.as_of), source, drivers)
-    if isinstance(data, Book):
-        return kind_of(data, source)
+def _known_data(run: Run, name: str, inputs: Inputs) -> SourceKind[Any, Any]:
+    known = inputs.joined_to(read_data(run.db, name, inputs.source.kind, run.as_of))
+    if not isinstance(known.data, Panel):
+        return known
     # The drivers' file has no vintages, so a run as of an earlier day takes it as far back as the data.
     latest = max(load.window_end or date.min for load in loads_as_of(run.db, name))
-    origin = pd.Timestamp(kind_of(data, source).origin)
-    return kind_of(drivers_as_known(data, origin, pd.Timestamp(latest)), source)
+    return replace(known, data=drivers_as_known(known.data, pd.Timestamp(known.origin), pd.Timestamp(latest)))
 
 
 def _stored_model_id(run: Run, job: Job, result: Result) -> str:
@@ -163,7 +177,7 @@ def _expired(overrides: pd.DataFrame | None, run: Run) -> list[bool]:
 
 
 def _wait_for_data(run: Run, name: str, current: EditionRecord | None) -> None:
-    if current and not loads_as_of(run.db, name, run.as_of):
+    if current and not run.looks_back(name) and not loads_as_of(run.db, name, run.as_of):
         with transaction(run.db):
             editions.retire_edition(run.db, name)
     if not run.journal.failure_of(name):

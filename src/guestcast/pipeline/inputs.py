@@ -1,31 +1,51 @@
-"""What a source's settings add to its data: aliases, regressors and overrides."""
+"""The files that a source's settings name beside its data: drivers, overrides and budgets."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from guestcast.contracts import Book, Panel
+from guestcast.engine import kind_of
 from guestcast.errors import UsageError
 from guestcast.settings.source import Source
+from guestcast.source_kind import Context, SourceKind
 from guestcast.sources.aliases import join_aliases
 from guestcast.sources.drivers import read_drivers
 from guestcast.sources.overrides import read_overrides
 
 
-def prepared(data: Panel | Book, source: Source, drivers: pd.DataFrame | None) -> Panel | Book:
-    return data if isinstance(data, Book) else replace(join_aliases(data, source.aliases), drivers=drivers)
+@dataclass(frozen=True)
+class Inputs:
+    """A source's settings, with the rows of each file that they name."""
+
+    source: Source
+    drivers: pd.DataFrame | None
+    overrides: pd.DataFrame | None
+    budgets: pd.DataFrame | None = None
+
+    def joined_to(self, data: Panel | Book) -> SourceKind[Any, Any]:
+        """Return the data under these settings, with its aliases joined and its drivers beside it."""
+        if isinstance(data, Panel):
+            data = replace(join_aliases(data, self.source.aliases), drivers=self.drivers)
+        return kind_of(data, self.source).with_inputs(self.drivers)
+
+    def context(self, as_of: date, **earlier_editions: Any) -> Context:
+        """Return the context of an edition that is made on the day `as_of`."""
+        return Context(as_of=as_of, overrides=self.overrides, budgets=self.budgets, **earlier_editions)
 
 
-def drivers_of(source: Source, folder: Path) -> pd.DataFrame | None:
-    return read_drivers(_named_file(folder, source.drivers, "drivers")) if source.drivers else None
+def read_inputs(source: Source, folder: Path) -> Inputs:
+    """Read the files that the settings name, by their paths from `folder`."""
 
+    def rows_of(setting: str, reader: Callable[[Path], pd.DataFrame]) -> pd.DataFrame | None:
+        if not isinstance(name := getattr(source, setting), str):
+            return None
+        if not (path := folder / Path(name).expanduser()).is_file():
+            raise UsageError(f"The {setting} file {path} does not exist. Correct or remove the setting.")
+        return reader(path)
 
-def overrides_of(source: Source, folder: Path) -> pd.DataFrame | None:
-    return read_overrides(_named_file(folder, source.overrides, "overrides")) if source.overrides else None
-
-
-def _named_file(folder: Path, name: str, setting: str) -> Path:
-    if not (folder / name).is_file():
-        raise UsageError(f"The {setting} file {folder / name} does not exist. Correct or remove the setting.")
-    return folder / name
+    return Inputs(source, rows_of("drivers", read_drivers), rows_of("overrides", read_overrides))

@@ -1,5 +1,6 @@
 """Holding a source to one model, going back to an earlier one, and letting go."""
 
+from guestcast.engine import KINDS
 from guestcast.errors import UsageError
 from guestcast.pipeline.edition import refresh
 from guestcast.pipeline.run import Run
@@ -17,6 +18,10 @@ def pin(run: Run, name: str, model_id: str | None) -> None:
     if stored is None or stored.kind != "published":
         raise UsageError(
             f"{model_id} is not a model that can be pinned. `guestcast model` lists those that can."
+        )
+    if not KINDS[run.source(name).kind].can_use(stored.model):
+        raise UsageError(
+            f"{model_id} is of another version, and cannot forecast. `guestcast run` trains a new one."
         )
     with transaction(run.db):
         pins.set_pin(run.db, name, model_id)

@@ -5,18 +5,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import dropwhile
+from typing import Any
 
 import pandas as pd
 
-from guestcast.contracts import Book, Panel
-from guestcast.engine import kind_of
-from guestcast.pipeline import edition, monitor
+from guestcast.contracts import Book
+from guestcast.pipeline import edition
 from guestcast.pipeline.digests import digest
-from guestcast.pipeline.inputs import drivers_of, prepared
+from guestcast.pipeline.inputs import read_inputs
 from guestcast.pipeline.job import Job, Request, Result
 from guestcast.pipeline.load import load_source
+from guestcast.pipeline.review import review
 from guestcast.pipeline.run import Run
 from guestcast.pipeline.vintages import data_digest, read_data
+from guestcast.source_kind import SourceKind
 from guestcast.warehouse import alerts, track_record
 from guestcast.warehouse.database import transaction
 from guestcast.warehouse.editions import current_edition
@@ -33,7 +35,7 @@ class Replay:
     """One source's data, and the months of it that are still to be replayed."""
 
     name: str
-    data: Panel | Book
+    data: SourceKind[Any, Any]
     data_digest: str
     inputs_digest: str
     months: list[date]
@@ -81,16 +83,16 @@ def _begin(run: Run, name: str, first_month: date, last_month: date) -> Replay |
     if fingerprint is None:
         run.tell(name, "No data yet.")
         return None
-    drivers = drivers_of(source, run.workspace.folder)
-    data = prepared(read_data(run.db, name, source.kind, run.as_of), source, drivers)
-    actuals = kind_of(data, source).cut(run.as_of).actuals
+    files = read_inputs(source, run.workspace.folder)
+    data = files.joined_to(read_data(run.db, name, source.kind, run.as_of))
+    actuals = data.cut(run.as_of).actuals
     known = pd.DatetimeIndex(actuals.month[actuals.value.notna()].unique()).sort_values()
     months = [month.date() for month in known if first_month <= month.date() <= last_month]
     if not months:
         span = f" Its data runs from {known[0]:%Y-%m} to {known[-1]:%Y-%m}." if len(known) else ""
         run.tell(name, f"No data for these months.{span}")
         return None
-    inputs = digest(fingerprint, source.stated(), run.workspace.configuration.horizon, drivers)
+    inputs = digest(fingerprint, source.stated(), run.workspace.configuration.horizon, files.drivers)
     # An interrupted replay goes on where it stopped.
     due = list(dropwhile(lambda month: _is_replayed(run, name, data, month, inputs), months))
     if due:
@@ -121,11 +123,11 @@ def _job(run: Run, replay: Replay, month: date) -> Job:
         kind="replayed",
         as_of=_morning_after(month),
         horizon=run.workspace.configuration.horizon,
-        data=kind_of(replay.data, run.source(replay.name)).cut(_morning_after(month)),
+        data=replay.data.cut(_morning_after(month)),
         data_digest=digest(replay.data_digest, month),
         inputs_digest=replay.inputs_digest,
     )
-    return Job(request, monitor.review(run, request))
+    return Job(request, review(run, request))
 
 
 def _summary(months: Sequence[date]) -> str:
@@ -137,8 +139,8 @@ def _summary(months: Sequence[date]) -> str:
     )
 
 
-def _is_replayed(run: Run, name: str, data: Panel | Book, month: date, inputs: str) -> bool:
-    origin = _morning_after(month) if isinstance(data, Book) else month
+def _is_replayed(run: Run, name: str, data: SourceKind[Any, Any], month: date, inputs: str) -> bool:
+    origin = _morning_after(month) if isinstance(data.data, Book) else month
     last = track_record.replayed_edition(run.db, name, origin)
     return last is not None and (last.origin, last.inputs_digest) == (origin, inputs)
 

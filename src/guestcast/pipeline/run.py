@@ -11,9 +11,10 @@ from guestcast.settings.source import Source
 from guestcast.warehouse import runs
 from guestcast.warehouse.backups import back_up_if_due
 from guestcast.warehouse.database import Database, transaction
+from guestcast.warehouse.editions import current_edition
 from guestcast.warehouse.publishing import publish
 from guestcast.warehouse.schema import opened
-from guestcast.workspace import Workspace
+from guestcast.workspace import Workspace, refuse_future_day
 
 
 @dataclass
@@ -51,6 +52,17 @@ class Run:
     def tell(self, name: str | None, sentence: str) -> None:
         self.journal.news.append((name, sentence))
 
+    def looks_back(self, name: str) -> bool:
+        """Return whether the source has an edition of a later day, which this run must leave in place.
+
+        An edition made under a clock that ran ahead has a later day too. A run of today replaces that one,
+        unless its data is from after today, which shows that this run's clock is the wrong one.
+        """
+        current = current_edition(self.db, name)
+        if current is None or current.as_of <= self.as_of:
+            return False
+        return self.as_of < self.workspace.today() or self.as_of < current.origin
+
     @contextmanager
     def noting_failure(self, name: str) -> Iterator[None]:
         """One source's failure does not stop the others. Wrong usage stops them all."""
@@ -72,6 +84,7 @@ def started(
 ) -> Iterator[Run]:
     """Hold the lock and the warehouse for a run, which `conclude` ends."""
     kinds = {name: str(source.kind) for name, source in workspace.configuration.sources.items()}
+    refuse_future_day(as_of, workspace.today())
     with opened(workspace) as db:
         as_of = as_of or workspace.today()
         with transaction(db, outdates_publication=kinds != runs.configured_sources(db)):

@@ -9,9 +9,13 @@ from guestcast.settings.layout import Layout
 from guestcast.settings.modelling import Modelling
 from guestcast.settings.monitoring import Monitoring
 from guestcast.settings.outlook import Publishing
+from guestcast.settings.reservations import Budgeting
+
+# The settings that name a file of rows.
+FILE_SETTINGS = ("drivers", "overrides", "budget_file")
 
 
-class Source(Fetching, Layout, Modelling, Hotel, Publishing, Monitoring):
+class Source(Fetching, Layout, Modelling, Hotel, Budgeting, Publishing, Monitoring):
     """The groups share one flat table, so that a fix is always one more line under the source."""
 
     kind: Literal["arrivals", "bookings"] | None = None
@@ -24,6 +28,14 @@ class Source(Fetching, Layout, Modelling, Hotel, Publishing, Monitoring):
         """For the readers, which know no workspace."""
         preset = self.own_preset(folder)
         return self.model_copy(update={"preset": str(preset)}) if preset else self
+
+    def paths_from(self, folder: Path) -> dict[str, str]:
+        """Return each setting that names a file, with the file's path made to start from `folder`."""
+        names = {
+            name: getattr(self, name)
+            for name in (*FILE_SETTINGS, *["preset"] * bool(self.own_preset(folder)))
+        }
+        return {name: str(folder / path) for name, path in names.items() if isinstance(path, str)}
 
     def stated(self) -> str:
         """What differs from the defaults, as JSON. An address may hold a secret, and shapes no forecast."""

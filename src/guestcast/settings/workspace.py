@@ -15,13 +15,13 @@ from guestcast.settings.monitoring import Notifications
 from guestcast.settings.source import Source
 
 DEFAULT_HORIZON = 24
-LONGEST_HORIZON = 36
+LONGEST_HORIZON = 60
 
 Group = TypeVar("Group", bound=Settings)
 
 
 class Schedule(Settings):
-    cron: str = "0 6 1 * *"
+    cron: str = "0 6 * * *"
     timezone: str = "UTC"
 
     @field_validator("cron")

@@ -1,0 +1,1 @@
+"""The Python interface. `guestcast` exports its names, and the commands call it."""
