@@ -99,8 +99,8 @@ def _evidence(parts: Decomposition, calendar: np.ndarray) -> tuple[np.ndarray, n
 
 
 @cache
-def _dates_of(feast: str) -> np.ndarray:
-    """The first day of the feast, each time that it comes."""
+def feast_dates(feast: str) -> np.ndarray:
+    """The first day of "Easter", or of one of LUNAR_FEASTS, each time that it comes in YEARS."""
     if feast == "Easter":
         return np.array([easter(year) for year in YEARS], "datetime64[D]")
     country, name = LUNAR_FEASTS[feast]
@@ -116,7 +116,7 @@ def _calendar() -> np.ndarray:
     months = (days.astype("datetime64[M]") - days[0].astype("datetime64[M]")).astype(int)
     columns = []
     for feast, first, last in HOLIDAYS.values():
-        travel = np.isin(days, _dates_of(feast)[:, None] + np.arange(first, last + 1))
+        travel = np.isin(days, feast_dates(feast)[:, None] + np.arange(first, last + 1))
         share = np.bincount(months, travel).reshape(-1, 12) / (last - first + 1)
         # Some countries' holidays are listed for only part of the century.
         listed = share.any(axis=1, keepdims=True)

@@ -21,7 +21,7 @@ from guestcast.forecasting.weights import DamagedModelError, pack, unpack
 from guestcast.settings.modelling import BASELINES, MONTHLY_MODELS, NETWORKS, PAPER_MODELS, Modelling
 from guestcast.wording import listing
 
-__all__ = ["DamagedModelError", "suspected_outliers", "version", "fit", "outlier_notes", "predict", "pretrained"]
+__all__ = ["DamagedModelError", "fit", "outlier_notes", "predict", "pretrained", "suspected_outliers", "version"]
 
 FEWEST_MONTHS = 3
 

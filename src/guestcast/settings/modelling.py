@@ -40,10 +40,31 @@ class DeclaredShock(Settings):
         return self
 
 
+class Elasticity(Settings):
+    """A driver's effect as the user states it, in place of the model's estimate."""
+
+    driver: str
+    value: float = Field(ge=-10, le=10)  # percent of demand for each percent of the driver
+    lag: int = Field(default=0, ge=0, le=24)  # months by which demand follows the driver
+    series: tuple[str, ...] = ()  # every series that has the driver, if none is named
+
+
+class DriverSource(Settings):
+    """A driver whose values are the actuals of another source in the workspace."""
+
+    driver: str
+    source: str
+    measure: str | None = None  # needed if that source has several
+    # One series of that source for all of ours, or one for each of ours by name. By default, equal names.
+    series: str | dict[str, str] | None = None
+
+
 class Modelling(Settings):
     """The monthly model."""
 
     model: Annotated[str, AfterValidator(_known_model)] = "ensemble"
     drivers: str | None = None
+    driver_sources: tuple[DriverSource, ...] = ()
+    elasticities: tuple[Elasticity, ...] = ()
     shocks: tuple[DeclaredShock, ...] = ()
     seed: int = Field(default=0, ge=0)

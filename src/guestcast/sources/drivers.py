@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from guestcast.errors import RefusedFileError
+from guestcast.errors import RefusedFileError, UsageError
 from guestcast.settings.layout import DecimalMark
+from guestcast.settings.modelling import DriverSource
 from guestcast.sources.arrivals.words import REMARK
 from guestcast.sources.cells.headers import Records
 from guestcast.sources.typed_tables import (
@@ -16,6 +17,7 @@ from guestcast.sources.typed_tables import (
     texts_in,
     typed_table,
 )
+from guestcast.wording import listing
 
 MONTH = ("month", "date", "period")
 KEY = ["driver", "series", "month"]
@@ -23,7 +25,28 @@ KEY = ["driver", "series", "month"]
 DECIMAL_BY_DELIMITER: dict[str | None, DecimalMark] = {",": ".", ";": ","}
 
 
+def drivers_from_actuals(actuals: pd.DataFrame, link: DriverSource) -> pd.DataFrame:
+    """Turn another source's actuals (OBSERVATION_COLUMNS) into the rows that `read_drivers` gives.
+
+    Raises UsageError if the source lacks a measure or a series that `link` names.
+    """
+    where = f'The driver {link.driver} comes from the source "{link.source}", which'
+    measures = sorted(actuals["measure"].unique())
+    if link.measure not in measures and (link.measure or len(measures) > 1):
+        raise UsageError(f"{where} has {listing(measures)}. Name one of them as its `measure`.")
+    rows = actuals[actuals["measure"] == link.measure] if link.measure else actuals
+    rows = rows[["series", "month", "value"]].dropna()
+    if link.series:
+        names = {"": link.series} if isinstance(link.series, str) else link.series
+        if unknown := set(names.values()) - set(rows["series"]):
+            raise UsageError(f"{where} has no series {listing(sorted(unknown))}.")
+        pairs = pd.DataFrame({"series": list(names), "theirs": list(names.values())})
+        rows = pairs.merge(rows.rename(columns={"series": "theirs"}), on="theirs")
+    return rows.assign(driver=link.driver)[[*KEY, "value"]].reset_index(drop=True)
+
+
 def read_drivers(path: Path) -> pd.DataFrame:
+    """Read a drivers file into the columns driver, series, month and value."""
     with typed_table(path, [MONTH]) as records:
         rows = _long_rows(records).dropna(subset="value").drop_duplicates([*KEY, "value"])
         if rows.empty:

@@ -1,0 +1,1 @@
+FROM driver_effects SEMI JOIN current_editions USING (source, run_id)
