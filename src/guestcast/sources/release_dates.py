@@ -12,6 +12,7 @@ import pandas as pd
 from guestcast.sources.cells.dates import calendar_day
 from guestcast.sources.cells.month_names import ENGLISH
 
+MOST_YEARS_AFTER_CONTENTS = 15
 YEAR = r"(?<!\d)((?:19|20)\d\d)"
 NAME = rf"(?<![a-z])({'|'.join(ENGLISH)})(?![a-z])"
 
@@ -46,15 +47,15 @@ def months_in_name(name: str) -> list[date]:
 
 
 def arrivals_release_date(name: str, last_month: pd.Timestamp) -> date | None:
-    """The date in the name, but never before the file's last month was over. None for an undated name.
+    """Return the date in the name, but never one before the file's last month was over. None if it has none.
 
-    A year alone marks the file as one of a set: 2019.csv takes its place by the months that it holds.
+    A year alone is no release date: 2019.csv and vision2030.csv take their places by the months in them.
     """
     earliest = (last_month + pd.offsets.MonthBegin()).date()
     named = days_in_name(name) or months_in_name(name)
-    named = named or [date(int(year), 1, 1) for year in re.findall(YEAR + r"(?!\d)", name)]
+    named = named or [earliest for _ in re.findall(YEAR + r"(?!\d)", name)]
     # A number far beyond the contents, as in table_209901, is no date.
-    plausible = [day for day in named if day.year <= earliest.year + 15]
+    plausible = [day for day in named if day.year <= earliest.year + MOST_YEARS_AFTER_CONTENTS]
     return max(earliest, *plausible) if plausible else None
 
 

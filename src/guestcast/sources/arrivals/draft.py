@@ -17,13 +17,13 @@ from guestcast.sources.arrivals.figures import Figures
 from guestcast.sources.arrivals.joining import join_tables
 from guestcast.sources.arrivals.lines import Line
 from guestcast.sources.arrivals.naming import Names, name_series
-from guestcast.sources.arrivals.unfinished import keeping
+from guestcast.sources.arrivals.unfinished import is_in_progress, keeping, without_unfinished_months
 from guestcast.sources.arrivals.workbook import read_tables
 from guestcast.sources.cells.grid import Grid
 from guestcast.sources.cells.headers import is_among, name_key
 from guestcast.sources.draft import Draft, as_text, spread
 from guestcast.sources.layouts import optional_filters
-from guestcast.sources.release_dates import arrivals_release_date, undated_name
+from guestcast.sources.release_dates import arrivals_release_date, days_in_name, undated_name
 from guestcast.sources.rules import OBSERVATION_RULES, REJECTED_FLAG
 from guestcast.wording import listing
 
@@ -221,6 +221,9 @@ def _assemble(
         notes.append(
             f"Left out the months from {rows.month[template].min():%Y-%m}, whose only figures are empty sums."
         )
+    if (day := stated or max(days_in_name(name), default=None)) and is_in_progress(panel.observations, day):
+        panel, on_unfinished = without_unfinished_months(panel, day)
+        notes += on_unfinished
     if len(rejected):
         cells = listing(
             " ".join(filter(None, pair)) or "a row"

@@ -5,12 +5,44 @@ from datetime import date
 
 import pandas as pd
 
-from guestcast.contracts import Panel
+from guestcast.contracts import Panel, Reading
 from guestcast.errors import RefusedFileError
 from guestcast.wording import listing
 
+# On its first day, a month in progress has less than this share of the month before.
+FIRST_DAY_SHARE = 0.2
+
+
+def as_of_today(reading: Reading, today: date) -> Reading:
+    """Return the reading without the months that are not over `today`, and with no release date after it."""
+    if not isinstance(reading.data, Panel):
+        return reading
+    panel, notes = without_unfinished_months(reading.data, today)
+    released_on = reading.released_on
+    if released_on and released_on > today and notes:  # it was dated by the months left out
+        released_on = today.replace(day=1)
+    elif released_on and released_on > today:
+        notes.append(f"Its date, {released_on}, lies in the future, so it counts from the day of loading.")
+        released_on = None
+    return replace(reading, data=panel, released_on=released_on, notes=(*reading.notes, *notes))
+
+
+def is_in_progress(observations: pd.DataFrame, day: date) -> bool:
+    """Return whether a file of that `day` ends in a month that was still running.
+
+    A month's last day names the finished month. So does its first, unless the figures are those of one day.
+    """
+    month = pd.Timestamp(day.replace(day=1))
+    if observations.month[observations.value > 0].max() != month or pd.Timestamp(day).is_month_end:
+        return False
+    last, before = (
+        observations.value[observations.month == month - pd.DateOffset(months=back)].sum() for back in (0, 1)
+    )
+    return day.day > 1 or bool(last < FIRST_DAY_SHARE * before)
+
 
 def without_unfinished_months(panel: Panel, today: date) -> tuple[Panel, list[str]]:
+    """Return the panel without the months that were not over on that day, and a note if there were any."""
     rows, first_unfinished = panel.observations, pd.Timestamp(today.replace(day=1))
     early = rows.month >= first_unfinished
     if not early.any():
@@ -19,13 +51,15 @@ def without_unfinished_months(panel: Panel, today: date) -> tuple[Panel, list[st
     if not (rows.value[early] > 0).any() and (rows.value > 0).any():
         early = rows.month > rows.month[rows.value > 0].max()
     if rows.value[~early].isna().all():
-        raise RefusedFileError(f"none of its months was over by {today}. Load it when the first one is.")
+        raise RefusedFileError(f"none of its months was over by {today}. Export it again when one is.")
     months = listing(f"{month:%Y-%m}" for month in sorted(rows.month[early].unique()))
     return keeping(panel, ~early), [f"Left out months that are not over or not yet filled in: {months}."]
 
 
 def keeping(panel: Panel, rows: pd.Series) -> Panel:
-    observations, dimensions = panel.observations[rows].reset_index(drop=True), panel.dimensions
+    """Return the panel with only the observations marked in `rows`."""
+    observations = (panel.observations if rows.all() else panel.observations[rows]).reset_index(drop=True)
+    dimensions = panel.dimensions
     if dimensions is not None:
         dimensions = dimensions[dimensions.series.isin(observations.series.unique())].reset_index(drop=True)
     return replace(panel, observations=observations, dimensions=dimensions)
