@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -36,7 +36,10 @@ class Trainer:
 
     def _on_cluster(self, waiting: deque[Job]) -> Iterator[tuple[Job, State]]:
         try:
-            for future in [self.runner.submit(steps.compute, {"job": job}) for job in waiting]:
+            for future in [
+                self.runner.submit(steps.compute, {"job": job.mapping_with(_map_on_cluster)})
+                for job in waiting
+            ]:
                 state = self._final_state(future)
                 yield waiting.popleft(), state
         except Exception as error:  # Dask has no common class for a lost scheduler, worker or task
@@ -60,6 +63,14 @@ def trainer_of(run: Run) -> Iterator[Trainer]:
     else:
         with _dask_runner(settings) as runner:
             yield Trainer(run, runner)
+
+
+def _map_on_cluster(function: Callable[[Any], Any], blocks: Iterable[Any]) -> list[Any]:
+    """Called on the worker that has the job. It gives up its thread meanwhile, and so takes blocks too."""
+    from distributed import worker_client
+
+    with worker_client() as client:
+        return client.gather([client.submit(function, block, pure=False) for block in blocks])
 
 
 def _here(jobs: Iterable[Job]) -> Iterator[tuple[Job, State]]:

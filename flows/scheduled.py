@@ -8,7 +8,7 @@ from datetime import date
 from typing import Any
 from uuid import UUID
 
-from prefect import State, Task, flow
+from prefect import State, Task, flow, get_run_logger
 from prefect.client.orchestration import get_client
 from prefect.exceptions import FailedRun, ObjectNotFound
 from prefect.runtime import flow_run
@@ -17,11 +17,12 @@ from prefect.states import Completed, Crashed, Failed
 from guestcast.errors import GuestcastError, UsageError, explain
 from guestcast.flows.fanout import trainer_of
 from guestcast.pipeline.failures import notify_of_failure
-from guestcast.pipeline.run import Run, started
+from guestcast.pipeline.run import Run, critical_alerts, started
 from guestcast.tasks import steps
 from guestcast.workspace import Workspace
 
 MISCONFIGURED = "Misconfigured"
+CRITICAL = "CriticalAlert"
 
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:
@@ -39,7 +40,14 @@ logging.getLogger("guestcast").setLevel(logging.INFO)
 
 def _title() -> str:
     parameters = flow_run.parameters
-    return f"{'Retrain' if parameters['retrain'] else 'Forecast'} {parameters['as_of'] or date.today()}"
+    day = parameters["as_of"]
+    with suppress(UsageError):  # the flow itself reports a workspace that cannot be opened
+        day = day or _workspace(parameters["workspace"]).today()
+    return f"{'Retrain' if parameters['retrain'] else 'Forecast'} {day or ''}".strip()
+
+
+def _workspace(folder: str | None) -> Workspace:
+    return Workspace.at(folder or os.environ.get(Workspace.VARIABLE, "."))
 
 
 @flow(name="guestcast", flow_run_name=_title, persist_result=False)
@@ -53,9 +61,10 @@ def forecast(workspace: str | None = None, as_of: date | None = None, retrain: b
     """
     place = None
     try:
-        place = Workspace.at(workspace or os.environ.get(Workspace.VARIABLE, "."))
+        place = _workspace(workspace)
+        place.refuse_if_empty()
         with started(place, "run", as_of, retrain, flow_run.id) as run:
-            _run_steps(run)
+            critical = _run_steps(run)
     except Exception as error:
         if place:
             notify_of_failure(place, explain(error))
@@ -64,10 +73,19 @@ def forecast(workspace: str | None = None, as_of: date | None = None, retrain: b
         return Failed(
             message=explain(error), name=MISCONFIGURED if isinstance(error, UsageError) else "Failed"
         )
-    return (Failed if run.journal.failures else Completed)(message=run.journal.summary())
+    return _final_state(run, critical)
 
 
-def _run_steps(run: Run) -> None:
+def _final_state(run: Run, critical: list[str]) -> State:
+    """A list of runs shows the state's name and the start of its message, so what is wrong comes first."""
+    message = "\n".join([*critical, run.journal.summary()])
+    if run.journal.failures:
+        return Failed(message=message)
+    return Completed(message=message, name=CRITICAL if critical else "Completed")
+
+
+def _run_steps(run: Run) -> list[str]:
+    """Returns a line for each critical alert that is open."""
     _mark_as_crashed(run.crashed_flow_runs)
     names = list(run.workspace.configuration.sources)
     for name in names:
@@ -84,8 +102,11 @@ def _run_steps(run: Run) -> None:
     _attempt(run, None, steps.back_up)
     if len(run.journal.failures) > failures:
         _publish(run)  # both come after publishing, so the published copy has yet to hear of it
+    for line in (critical := critical_alerts(run)):
+        get_run_logger().critical("%s", line)
     # The forecasts are out, so a dashboard that cannot be reached fails its own task and no more.
     steps.show(run, return_state=True)
+    return critical
 
 
 def _publish(run: Run) -> None:

@@ -1,1 +1,1 @@
-"""Prefect tasks: names, retries and artifacts around the pipeline's steps."""
+"""Prefect tasks: the pipeline's steps under names that the dashboard shows, and a run's artifacts."""

@@ -1,6 +1,6 @@
-"""Whole copies of the working database, models included."""
+"""Backups: each is one DuckDB file that holds the whole working database, models included."""
 
-from datetime import datetime
+import re
 from pathlib import Path
 
 import duckdb
@@ -12,21 +12,27 @@ from guestcast.warehouse.database import (
     StorageError,
     connect,
     literal,
+    log_of,
     now,
+    remove_database,
     scalar,
     storage_faults,
 )
+from guestcast.warehouse.mirroring import catch_up, copy_database
 from guestcast.workspace import Workspace
 
-# Names sort by time. Those that runs write have an ending of their own, so that no other is ever pruned.
-DATED = "guestcast-%Y%m%d-%H%M%S-%f.duckdb"
-AUTOMATIC = "guestcast-%Y%m%d-%H%M%S-%f-automatic.duckdb"
+# Backups are numbered, because a clock that was wrong for one run would put their dates out of order.
+NUMBERED = re.compile(r"guestcast-(\d{6})-")
+# The ending of those that runs write. No other is ever pruned.
+AUTOMATIC = "-automatic"
+STAGED = ".backup-in-progress"
 LAST_STORED = """
-SELECT greatest(max(created_at), (SELECT max(loaded_at) FROM loads WHERE status = 'accepted')) FROM editions
+SELECT greatest(max(run_id), (SELECT max(run_id) FROM loads WHERE status = 'accepted')) FROM editions
 """
 
 
 def stored_version(path: Path) -> int:
+    """Return the format of the warehouse or backup at `path`."""
     with connect(path, read_only=True) as db:
         try:
             return int(scalar(db, "SELECT max(version) FROM migrations"))
@@ -36,29 +42,30 @@ def stored_version(path: Path) -> int:
             ) from error
 
 
+def backups_of(workspace: Workspace) -> list[Path]:
+    """Return the workspace's backups from the oldest to the newest."""
+    return sorted(workspace.backups.glob("guestcast-*.duckdb"), key=lambda path: (_number(path), path.name))
+
+
 def back_up(db: Database, workspace: Workspace, out: Path | None = None) -> Path:
-    out = out or workspace.backups / now().strftime(DATED)
+    """Write a backup to `out`, or else to the workspace's next backup. Returns its path."""
+    out = out or _next_name(workspace)
     if out.exists():
         raise UsageError(f"{out} exists already. Choose another name for the backup.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    staged = out.with_name(".backup-in-progress")
-    try:
-        _copy(db, staged)
-        staged.replace(out)
-    finally:
-        _remove(staged)
-    return out
+    return _write(db, out)
 
 
 def back_up_if_due(db: Database, workspace: Workspace, keep: int) -> Path | None:
-    """Once a day at most, and only with data or an edition that the last automatic backup lacks."""
-    earlier = sorted(workspace.backups.glob("guestcast-*[0-9]-automatic.duckdb"))
-    last = datetime.strptime(earlier[-1].name, AUTOMATIC) if earlier else datetime.min
-    if not keep or last.date() == now().date() or (scalar(db, LAST_STORED) or last) <= last:
+    """Write an automatic backup if the last one is from another day and lacks a load or an edition."""
+    earlier = [path for path in backups_of(workspace) if path.stem.endswith(AUTOMATIC)]
+    stored = scalar(db, LAST_STORED)
+    if not (keep and stored) or (earlier and _will_do(earlier[-1], stored)):
         return None
-    backup = back_up(db, workspace, workspace.backups / now().strftime(AUTOMATIC))
+    # The backup that would be deleted next is brought up to date instead, as long as another one remains.
+    spare = earlier[0] if len(earlier) >= max(keep, 2) else None
+    backup = _write(db, _next_name(workspace, AUTOMATIC), spare)
     for old in [*earlier, backup][:-keep]:
-        old.unlink()
+        old.unlink(missing_ok=True)
     return backup
 
 
@@ -67,7 +74,7 @@ def restore(workspace: Workspace, backup: Path) -> Path | None:
     staged = workspace.scratch / "restored.duckdb"
     with storage_faults(backup.name), duckdb.connect(config=SETTINGS) as memory:
         memory.execute(f"ATTACH {literal(backup)} AS backup (READ_ONLY); USE backup")
-        _copy(memory, staged)
+        copy_database(memory, staged)
     with connect(staged) as db:
         db.execute("DELETE FROM published_copy")
     replaced = workspace.state / f"replaced-{now():%Y%m%d-%H%M%S-%f}.duckdb"
@@ -78,21 +85,36 @@ def restore(workspace: Workspace, backup: Path) -> Path | None:
     return replaced if replaced.exists() else None
 
 
-def log_of(database: Path) -> Path:
-    return database.with_name(f"{database.name}.wal")
+def _number(backup: Path) -> int:
+    """Zero for the backups of earlier releases, whose names have only a date."""
+    return int(found[1]) if (found := NUMBERED.match(backup.name)) else 0
 
 
-def _copy(db: Database, target: Path) -> None:
-    """Row by row and not byte by byte, so that damage fails the copy and is never passed on."""
-    _remove(target)
-    origin = scalar(db, "SELECT current_database()")
-    db.execute(f"ATTACH {literal(target)} AS duplicate")
+def _next_name(workspace: Workspace, ending: str = "") -> Path:
+    number = 1 + max(map(_number, backups_of(workspace)), default=0)
+    return workspace.backups / f"guestcast-{number:06}-{now():%Y%m%d-%H%M%S}{ending}.duckdb"
+
+
+def _will_do(backup: Path, last_stored: str) -> bool:
+    """Whether the backup is from today, or holds all that is stored."""
+    if f"-{now():%Y%m%d}-" in backup.name:
+        return True
     try:
-        db.execute(f'COPY FROM DATABASE "{origin}" TO duplicate')
+        with connect(backup, read_only=True) as db:
+            return scalar(db, LAST_STORED) == last_stored
+    except (StorageError, duckdb.Error):
+        return False
+
+
+def _write(db: Database, out: Path, spare: Path | None = None) -> Path:
+    out.parent.mkdir(parents=True, exist_ok=True)
+    staged = out.with_name(STAGED)
+    remove_database(staged)
+    try:
+        # A file with a second link belongs to someone's snapshot of the folder too, and must not change.
+        if not (spare and spare.stat().st_nlink == 1 and catch_up(db, spare.replace(staged))):
+            copy_database(db, staged)
+        staged.replace(out)
     finally:
-        db.execute("DETACH duplicate")
-
-
-def _remove(database: Path) -> None:
-    database.unlink(missing_ok=True)
-    log_of(database).unlink(missing_ok=True)
+        remove_database(staged)
+    return out

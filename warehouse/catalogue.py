@@ -15,6 +15,8 @@ class Mart:
     query: str
     description: str
     comments: dict[str, str]
+    # Whether each edition adds rows under its run_id that never change, so that only those need publishing.
+    only_grows: bool = False
 
     def columns(self, db: Database) -> list[tuple[str, str, str]]:
         """Each column's name, type and comment."""
@@ -28,5 +30,6 @@ def read_marts() -> list[Mart]:
     for query in sorted((FOLDER / "marts").glob("*.sql")):
         about = tomllib.loads(query.with_suffix(".toml").read_text(encoding="utf-8"))
         comments = common | about.get("columns", {})
-        marts.append(Mart(query.stem, query.read_text(encoding="utf-8"), about["description"], comments))
+        sql, only_grows = query.read_text(encoding="utf-8"), about.get("only_grows", False)
+        marts.append(Mart(query.stem, sql, about["description"], comments, only_grows))
     return marts

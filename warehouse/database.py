@@ -48,6 +48,27 @@ def connect(path: Path, read_only: bool = False, repair: str = RESTORE) -> Itera
 
 
 @contextmanager
+def attached(db: Database, path: Path, name: str, options: str = "") -> Iterator[None]:
+    """Let the block's queries use another database file under `name`."""
+    db.execute(f"ATTACH {literal(path)} AS {name} {options}")
+    try:
+        yield
+    finally:
+        db.execute(f"DETACH {name}")
+
+
+def log_of(database: Path) -> Path:
+    """Return the path of a database file's write-ahead log."""
+    return database.with_name(f"{database.name}.wal")
+
+
+def remove_database(database: Path) -> None:
+    """Delete a database file and its log, if they exist."""
+    database.unlink(missing_ok=True)
+    log_of(database).unlink(missing_ok=True)
+
+
+@contextmanager
 def storage_faults(what: str, repair: str = RESTORE) -> Iterator[None]:
     """`repair` is what to do if the file is damaged."""
     try:

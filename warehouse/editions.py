@@ -7,7 +7,7 @@ from typing import Literal
 
 import pandas as pd
 
-from guestcast.contracts import FORECAST_COLUMNS, OBSERVATION_COLUMNS, Edition, Outlook
+from guestcast.contracts import FORECAST_COLUMNS, OBSERVATION_COLUMNS, SERIES_KEY, Edition, Outlook
 from guestcast.warehouse.database import Database, append, frame, insert, now, records, scalar
 
 Kind = Literal["published", "replayed"]
@@ -43,6 +43,8 @@ def save_edition(db: Database, record: EditionRecord, outlook: Outlook) -> None:
     rows = outlook.forecast.rows
     unadjusted = rows.get("model_forecast", rows.forecast)
     append(db, "forecast_history", rows[FORECAST_COLUMNS].assign(model_forecast=unadjusted), **key)
+    starts = rows.groupby(SERIES_KEY, sort=False).month.min().reset_index(name="first_month")
+    append(db, "forecast_starts", starts, kind=record.kind, origin=record.origin, **key)
     if record.kind == "replayed":
         return
     actuals = outlook.actuals[OBSERVATION_COLUMNS]

@@ -23,6 +23,11 @@ def end_run(db: Database, run_id: str, status: str, message: str) -> None:
     )
 
 
+def latest_day(db: Database) -> date:
+    """Return the latest day that `guestcast run` has been run as of."""
+    return scalar(db, "SELECT max(as_of) FROM runs WHERE command = 'run'") or date.min
+
+
 def close_crashed_runs(db: Database) -> list[str]:
     """Under the lock, a run that is still marked as running was killed. Returns their Prefect ids."""
     crashed = db.execute(

@@ -15,6 +15,8 @@ EXIT_SECONDS = 10
 
 
 def start() -> int:
+    os.environ["KERAS_BACKEND"] = "tensorflow"  # whatever the user's own keras.json says
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     status = main(sys.argv[1:])
     gc.freeze()  # spares one more look through them at exit

@@ -15,6 +15,7 @@ from guestcast.settings.source import Source
 
 Data = TypeVar("Data")
 Prepared = TypeVar("Prepared")
+MapBlocks = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +30,7 @@ class Context:
     last_tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # see `SourceKind.last_tables`
     # Like `map`, for a picklable function on independent blocks of series or properties. On a cluster, each
     # block is a task.
-    map_blocks: Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]] = map
+    map_blocks: MapBlocks = map
 
 
 @dataclass(frozen=True)

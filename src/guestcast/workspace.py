@@ -84,6 +84,13 @@ class Workspace:
     def backups(self) -> Path:
         return self.folder / "backups"
 
+    def refuse_if_empty(self) -> None:
+        """Raise UsageError if no source is configured, since a run would then pass with nothing done."""
+        if not self.configuration.sources:
+            raise UsageError(
+                f"{CONFIGURATION_FILE} names no source. Add a [sources.NAME] table with a kind and a path."
+            )
+
     def today(self) -> date:
         return datetime.now(ZoneInfo(self.configuration.schedule.timezone)).date()
 

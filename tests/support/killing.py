@@ -10,7 +10,7 @@ import sys
 from multiprocessing import Value
 
 import guestcast.flows.scheduled
-import guestcast.forecasting.tensorflow
+import guestcast.forecasting.keras_runtime
 import guestcast.pipeline.validate  # noqa: F401
 from guestcast.cli.main import main
 

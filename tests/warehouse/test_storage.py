@@ -131,23 +131,16 @@ def test_runs_back_up_what_is_new_once_a_day_and_prune_only_their_own(folder):
         with schema.opened(workspace := Workspace.at(folder)) as db:
             return back_up_if_due(db, workspace, keep=2)
 
-    def stored(at):
-        with duckdb.connect(working(folder)) as db:
-            db.execute("UPDATE editions SET created_at = $1", [at])
-            db.execute("UPDATE loads SET loaded_at = $1", [at])
-
     kinds = ("", "-automatic", "-automatic")
     names = [f"guestcast-2020010{day}-060000-000000{kind}.duckdb" for day, kind in enumerate(kinds, 1)]
     (folder / "backups").mkdir()
     for name in names:
         (folder / "backups" / name).touch()
 
-    stored("2020-01-03 05:59")
-    assert backed_up() is None
-    stored("2020-01-03 06:01")
     newest, tables = backed_up(), every_table(folder)
     assert sorted(file.name for file in newest.parent.iterdir()) == [names[0], names[2], newest.name]
-    stored("2999-01-01")
+    drop(folder, "later.csv", arrivals("2019-08"))
+    step_through(folder, "2019-09-20")
     assert backed_up() is None
 
     working(folder).write_bytes(b"")

@@ -1,16 +1,14 @@
 """`guestcast.backtest`: how well each model would have forecast a table's own past."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from guestcast.api.arguments import checked_count
-from guestcast.api.reading import Dataset, Table, dataset_of, source_of
+from guestcast.api.reading import Dataset, Table, dataset_of, inputs_of
 from guestcast.errors import GuestcastError
 from guestcast.forecasting.scores import score
-from guestcast.pipeline.inputs import read_inputs
 from guestcast.settings.modelling import Modelling
 from guestcast.settings.workspace import LONGEST_HORIZON, validated
 
@@ -67,9 +65,10 @@ def scored_forecasts(
     origins, step = checked_count(origins, "origins"), checked_count(step, "step")
     horizon = None if horizon is None else checked_count(horizon, "horizon", LONGEST_HORIZON)
     dataset = dataset_of(data, settings)
-    with source_of(dataset.settings) as source:
-        known = read_inputs(source, Path()).joined_to(dataset.data)
-    forecasts = known.backtest(models or [source.model], horizon or known.backtest_horizon, origins, step)
+    known = inputs_of(dataset).joined_to(dataset.data)
+    forecasts = known.backtest(
+        models or [known.source.model], horizon or known.backtest_horizon, origins, step
+    )
     if forecasts.empty:
         raise GuestcastError("No forecast month has an actual to compare with. Try a longer horizon.")
     return score(forecasts, known.actuals), forecasts

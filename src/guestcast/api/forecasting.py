@@ -4,17 +4,15 @@ import logging
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from guestcast.api.arguments import Day, checked_count, checked_day
-from guestcast.api.reading import Dataset, Table, dataset_of, source_of
+from guestcast.api.reading import Dataset, Table, dataset_of, inputs_of
 from guestcast.contracts import Outlook
 from guestcast.errors import UsageError
 from guestcast.outlook.naming import series_named
-from guestcast.pipeline.inputs import read_inputs
 from guestcast.settings.workspace import DEFAULT_HORIZON, LONGEST_HORIZON
 
 if TYPE_CHECKING:
@@ -138,11 +136,10 @@ def forecast(
     """
     horizon, day = checked_count(horizon, "horizon", LONGEST_HORIZON), checked_day(as_of)
     dataset = dataset_of(data, settings, day)
-    with source_of(dataset.settings) as source:
-        inputs = read_inputs(source, Path())
+    inputs = inputs_of(dataset)
     known, context = inputs.joined_to(dataset.data), inputs.context(day or date.today())
     known = known.cut(day) if day else known
-    log.info("Read %s. Training the %s model.", dataset.name, source.model)
+    log.info("Read %s. Training the %s model.", dataset.name, known.source.model)
     model = known.fit()
     outlook = known.finish(known.predict(model, horizon, context), model, horizon, context)
     for note in outlook.notes:

@@ -14,6 +14,7 @@ import pandas as pd
 
 from guestcast.contracts import Book, Panel
 from guestcast.errors import UsageError
+from guestcast.pipeline.inputs import Inputs, read_inputs
 from guestcast.settings.layout import Layout
 from guestcast.settings.source import FILE_SETTINGS, Source
 from guestcast.settings.workspace import validated
@@ -107,6 +108,16 @@ def source_of(settings: Mapping[str, Any]) -> Iterator[Source]:
             elif isinstance(value, os.PathLike):
                 values[name] = os.fspath(value)
         yield validated(Source, values, "settings")
+
+
+def inputs_of(dataset: Dataset) -> Inputs:
+    """Return the dataset's settings with the files that they name, by their paths from the current folder."""
+    with source_of(dataset.settings) as source:
+        if source.driver_sources:
+            raise UsageError(
+                "`driver_sources` needs a workspace. For one file, name the values in `drivers`."
+            )
+        return read_inputs(source, Path())
 
 
 def _checked_table(data: object) -> Path | pd.DataFrame:

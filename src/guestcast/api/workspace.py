@@ -85,7 +85,7 @@ class Workspace:
         return self._change("withdraw", lambda run: withdraw(run, [str(load) for load in loads], undo))
 
     def release(self, *sources: str, edition: str | None = None) -> str:
-        """Mark the sources' latest editions, or those of the run `edition`, as official. Returns a summary."""
+        """Mark the sources' latest editions, or the run `edition`'s, as official. Returns a summary."""
         from guestcast.pipeline.amendments import release
 
         return self._change("release", lambda run: release(run, sources, edition))

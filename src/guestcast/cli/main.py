@@ -1,12 +1,13 @@
 """The `guestcast` command. Only the chosen command's module is imported, so that `--help` is instant."""
 
 import argparse
-import logging
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from guestcast import __version__
+from guestcast.cli.progress import showing_progress
 from guestcast.errors import GuestcastError, explain
 
 COMMANDS = {
@@ -32,9 +33,9 @@ INTERRUPTED = 130
 
 def main(words: Sequence[str]) -> int:
     args = _parser(chosen=words[0] if words else None).parse_args(words)
-    _show_progress()
     try:
-        status = args.run(args)
+        with showing_progress(counting=words[0] != "serve"):
+            status = args.run(args)
         sys.stdout.flush()
         return status
     except BrokenPipeError:  # as after `| head`
@@ -51,8 +52,9 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="guestcast",
         description="Scheduled forecasts of arrivals and hotel demand.",
-        epilog="Exit status: 0 done, 1 a file was refused or the work failed, 2 wrong usage or settings.",
+        epilog="Exit status: 0 done, 1 a file was stopped or the work failed, 2 wrong usage or settings.",
     )
+    parser.add_argument("--version", action="version", version=f"guestcast {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, purpose in COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
@@ -61,14 +63,3 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     return parser
-
-
-def _show_progress() -> None:
-    """Progress goes to standard error, so that standard output holds results alone."""
-    handler = logging.StreamHandler()
-    # Tracebacks are for the dashboard's log; the summary names each failure in a sentence.
-    handler.addFilter(lambda record: not record.exc_info)
-    logger = logging.getLogger("guestcast")
-    logger.handlers = [handler]
-    logger.setLevel(logging.INFO)
-    logger.propagate = False

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from guestcast.cli import arguments
 from guestcast.errors import UsageError
-from guestcast.warehouse.backups import restore
+from guestcast.warehouse.backups import backups_of, restore
 from guestcast.warehouse.publishing import publish
 from guestcast.warehouse.schema import opened, supported_version
 from guestcast.workspace import Workspace
@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     workspace = Workspace.at(args.workspace)
-    backup = args.backup or max(workspace.backups.glob("guestcast-*.duckdb"), default=None)
+    backup = args.backup or next(reversed(backups_of(workspace)), None)
     if backup is None or not backup.is_file():
         raise UsageError(f"There is no backup at {backup or workspace.backups}.")
     supported_version(backup)

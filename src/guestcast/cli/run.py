@@ -5,7 +5,7 @@ from datetime import date
 
 from guestcast.cli import arguments
 from guestcast.cli.status import print_alerts
-from guestcast.errors import UsageError, explain
+from guestcast.errors import explain
 from guestcast.flows.direct import orchestrated, run_flow
 from guestcast.pipeline.failures import notify_of_failure
 from guestcast.workspace import Workspace
@@ -22,10 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     workspace = Workspace.at(args.workspace)
     try:
-        if not workspace.configuration.sources:
-            raise UsageError(
-                "guestcast.toml names no source. Add a [sources.NAME] table with a kind and a path."
-            )
+        workspace.refuse_if_empty()
         with orchestrated(workspace):
             return run_and_tell(workspace, args.as_of, args.retrain)
     except Exception as error:

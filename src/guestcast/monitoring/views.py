@@ -40,7 +40,11 @@ class ArrivalsView:
     def tracks(self, record: pd.DataFrame) -> list[Track]:
         hierarchy = self._arrivals.prepared.hierarchy
         totals = set(hierarchy.series.series[~hierarchy.series.is_leaf])
-        return tracks_of(self.actuals, record, self._arrivals.source, totals=totals, parts=hierarchy.parts)
+        source = self._arrivals.source
+        measures = source.with_stated(self._arrivals.data.measures)
+        return tracks_of(
+            self.actuals, record, source, totals=totals, parts=hierarchy.parts, measures=measures
+        )
 
     def reported_apart(self, tracks: list[Track]) -> list[Track]:
         return tracks
@@ -58,7 +62,8 @@ class HotelsView:
         self.actuals = self.reported = rows[monitored]
 
     def tracks(self, record: pd.DataFrame) -> list[Track]:
-        return tracks_of(self.actuals, record, self._hotels.source, is_hotel=True)
+        currencies = {hotel.name: hotel.currency for hotel in self._hotels.prepared if hotel.currency}
+        return tracks_of(self.actuals, record, self._hotels.source, is_hotel=True, currencies=currencies)
 
     def reported_apart(self, tracks: list[Track]) -> list[Track]:
         return tracks[:1]  # every measure comes from the same bookings

@@ -12,10 +12,11 @@ from guestcast.contracts import Panel
 from guestcast.forecasting.regressors import drivers_as_known
 from guestcast.pipeline import monitor
 from guestcast.pipeline.digests import digest
-from guestcast.pipeline.inputs import Inputs, read_inputs
+from guestcast.pipeline.inputs import Inputs
 from guestcast.pipeline.job import Job, Request, Result
 from guestcast.pipeline.review import review
 from guestcast.pipeline.run import Run
+from guestcast.pipeline.source_drivers import inputs_of
 from guestcast.pipeline.train import train_and_predict
 from guestcast.pipeline.vintages import data_digest, read_data
 from guestcast.source_kind import Context, SourceKind
@@ -45,7 +46,7 @@ def plan(run: Run, name: str) -> Job | None:
     if data is None:
         _wait_for_data(run, name, current)
         return None
-    inputs = read_inputs(source, run.workspace.folder)
+    inputs = inputs_of(run, name)
     fingerprint = _inputs_digest(run, name, data, inputs)
     if current and current.inputs_digest == fingerprint and not run.retrain:
         run.tell(name, "Nothing new.")

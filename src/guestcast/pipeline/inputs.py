@@ -23,8 +23,8 @@ class Inputs:
     """A source's settings, with the rows of each file that they name."""
 
     source: Source
-    drivers: pd.DataFrame | None
-    overrides: pd.DataFrame | None
+    drivers: pd.DataFrame | None = None
+    overrides: pd.DataFrame | None = None
     budgets: pd.DataFrame | None = None
 
     def joined_to(self, data: Panel | Book) -> SourceKind[Any, Any]:

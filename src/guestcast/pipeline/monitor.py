@@ -40,7 +40,8 @@ def watch_source(run: Run, name: str) -> None:
     source = run.source(name)
     findings = list(freshness.failure("failed_source", run.journal.failure_of(name)))
     checked: tuple[str, ...] = DELIVERY_RULES
-    if run.looks_back(name):  # a past day can show a failure, but says nothing of how the source stands now
+    # A past day can show a failure, but says nothing of how the source stands now.
+    if run.is_superseded() or run.looks_back(name):
         checked = ("failed_source",) if findings else ()
     else:
         findings += freshness.stale_source(_releases(run, name), run.as_of, source.kind == "bookings", source)

@@ -12,11 +12,11 @@ import pandas as pd
 from guestcast.contracts import Book
 from guestcast.pipeline import edition
 from guestcast.pipeline.digests import digest
-from guestcast.pipeline.inputs import read_inputs
 from guestcast.pipeline.job import Job, Request, Result
 from guestcast.pipeline.load import load_source
 from guestcast.pipeline.review import review
 from guestcast.pipeline.run import Run
+from guestcast.pipeline.source_drivers import inputs_of
 from guestcast.pipeline.vintages import data_digest, read_data
 from guestcast.source_kind import SourceKind
 from guestcast.warehouse import alerts, track_record
@@ -77,13 +77,14 @@ def replay_sources(
 
 def _begin(run: Run, name: str, first_month: date, last_month: date) -> Replay | None:
     source = run.source(name)
-    if not loads_as_of(run.db, name, run.as_of):
-        load_source(run, name)
+    for needed in (name, *(link.source for link in source.driver_sources)):
+        if not loads_as_of(run.db, needed, run.as_of):
+            load_source(run, needed)
     fingerprint = data_digest(run.db, name, source.kind, run.as_of)
     if fingerprint is None:
         run.tell(name, "No data yet.")
         return None
-    files = read_inputs(source, run.workspace.folder)
+    files = inputs_of(run, name)
     data = files.joined_to(read_data(run.db, name, source.kind, run.as_of))
     actuals = data.cut(run.as_of).actuals
     known = pd.DatetimeIndex(actuals.month[actuals.value.notna()].unique()).sort_values()

@@ -12,6 +12,7 @@ from guestcast.warehouse import runs
 from guestcast.warehouse.backups import back_up_if_due
 from guestcast.warehouse.database import Database, transaction
 from guestcast.warehouse.editions import current_edition
+from guestcast.warehouse.published import open_alerts, published_copy
 from guestcast.warehouse.publishing import publish
 from guestcast.warehouse.schema import opened
 from guestcast.workspace import Workspace, refuse_future_day
@@ -28,7 +29,8 @@ class Journal:
         return " ".join(sentence for source, sentence in self.failures if source == name) or None
 
     def summary(self) -> str:
-        entries = self.news + [(source, f"FAILED. {sentence}") for source, sentence in self.failures]
+        """Return a line for each failure, and then for each piece of news."""
+        entries = [(source, f"FAILED. {sentence}") for source, sentence in self.failures] + self.news
         return "\n".join(f"{source}: {sentence}" if source else sentence for source, sentence in entries)
 
 
@@ -62,6 +64,10 @@ class Run:
         if current is None or current.as_of <= self.as_of:
             return False
         return self.as_of < self.workspace.today() or self.as_of < current.origin
+
+    def is_superseded(self) -> bool:
+        """Return whether this run is as of a past day, and an earlier run has seen a later day."""
+        return self.as_of < min(runs.latest_day(self.db), self.workspace.today())
 
     @contextmanager
     def noting_failure(self, name: str) -> Iterator[None]:
@@ -108,6 +114,17 @@ def conclude(run: Run) -> None:
             runs.record_visit(run.db, name, run.journal.failure_of(name))
         runs.end_run(run.db, run.run_id, status, run.journal.summary())
     publish(run.db, run.workspace.published_database)
+
+
+def critical_alerts(run: Run) -> list[str]:
+    """After `conclude`: a line for each open critical alert, apart from the failures that the journal has."""
+    with published_copy(run.workspace) as db:
+        alerts = [alert for alert in open_alerts(db) if alert["severity"] == "critical"]
+    return [
+        f"{alert['source']}: CRITICAL. {alert['message']}"
+        for alert in alerts
+        if alert["rule"] not in ("failed_source", "failed_run")
+    ]
 
 
 def report_on(run: Run) -> None:

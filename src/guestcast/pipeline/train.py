@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from guestcast.contracts import Model
 from guestcast.errors import GuestcastError
-from guestcast.forecasting.models import DamagedModelError
+from guestcast.models import DamagedModelError
 from guestcast.monitoring.judging import absurdity, damaged_model, is_finite, model_fault
 from guestcast.monitoring.policy import Decision
 from guestcast.pipeline.job import Job, Result

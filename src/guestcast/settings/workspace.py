@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 from guestcast.errors import UsageError
 from guestcast.settings.base import Settings
 from guestcast.settings.monitoring import Notifications
+from guestcast.settings.report import Report
 from guestcast.settings.source import Source
 
 DEFAULT_HORIZON = 24
@@ -59,6 +60,7 @@ class Configuration(Settings):
     compute: Compute = Field(default_factory=Compute)
     keep: Retention = Field(default_factory=Retention)
     notifications: Notifications = Field(default_factory=Notifications)
+    report: Report = Field(default_factory=Report)
     sources: dict[str, Source] = Field(default_factory=dict)
 
     @model_validator(mode="after")
@@ -68,6 +70,10 @@ class Configuration(Settings):
                 raise ValueError(f'[sources.{name}] needs kind = "arrivals" or kind = "bookings"')
             if (source.path is None) == (source.url is None):
                 raise ValueError(f"[sources.{name}] needs either path or url, and not both")
+            if unknown := {link.source for link in source.driver_sources} - (self.sources.keys() - {name}):
+                raise ValueError(
+                    f'[sources.{name}] takes a driver from "{min(unknown)}", which is no other source'
+                )
         return self
 
 
@@ -91,7 +97,7 @@ def _mistake(error: ErrorDetails) -> str:
     if error["type"] != "extra_forbidden":
         return f"{setting}: {error['msg'].removeprefix('Value error, ')}".removeprefix(": ")
     key = str(error["loc"][-1])
-    groups = (Configuration, Source, Schedule, Compute, Retention, Notifications)
+    groups = (Configuration, Source, Schedule, Compute, Retention, Notifications, Report)
     alike = difflib.get_close_matches(key, [name for group in groups for name in group.model_fields], n=1)
     if alike == [key]:
         return f"{setting} is in the wrong table. A setting belongs to the nearest [table] above it."
