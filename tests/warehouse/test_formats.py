@@ -48,13 +48,14 @@ def test_an_upgrade_publishes_every_table_as_it_was_and_keeps_a_backup(folder, a
     assert len(list((folder / "backups").iterdir())) == 1
 
 
-def test_the_next_month_builds_on_the_stored_files_and_the_pinned_model(folder, archive):
+def test_the_next_month_builds_on_the_stored_files_and_trains_the_pinned_model_again(folder, archive):
     revised = {("Porto", "2024-03"): 300}
     drop(folder, "arrivals.csv", arrivals("2024-06", first="2024-01", revised=revised))
     export = simulate_hotel(5, date(2024, 7, 20), rooms=4).query("arrival >= '2024-04-01'")
     (folder / "exports").mkdir()
     export.to_csv(folder / "exports" / "2024-07-20.csv", index=False)
-    step_through(folder, "2024-07-20")
+    history = query(folder, "FROM forecast_history ORDER BY ALL")
+    summary = step_through(folder, "2024-07-20")
 
     assert query(folder, "SELECT old_value, new_value FROM revisions WHERE series = 'Porto'") == [
         (279, 280),
@@ -64,8 +65,12 @@ def test_the_next_month_builds_on_the_stored_files_and_the_pinned_model(folder, 
     assert value(folder, "SELECT value FROM actuals WHERE series = 'Lisbon' AND month = '2023-12-01'") == 700
     stays = "FROM actuals WHERE series = 'Harbour Hotel' AND measure = 'arrivals'"
     assert value(folder, f"SELECT value {stays} AND month = '2023-04-01'") == 24
-    pinned, this_run = {"1.tar.xz": (4, 6), "2.tar.xz": (5, 7)}[archive.name]
+    this_run = {"1.tar.xz": "run-000006", "2.tar.xz": "run-000007"}[archive.name]
     assert query(folder, "SELECT origin, model_id FROM editions WHERE is_current") == [
-        (date(2024, 7, 20), f"inn/run-{this_run:06}"),
-        (date(2024, 6, 1), f"main/run-{pinned:06}"),
+        (date(2024, 7, 20), f"inn/{this_run}"),
+        (date(2024, 6, 1), f"main/{this_run}"),
     ]
+    assert "the stored one is of another version" in summary
+    assert query(folder, "SELECT source FROM alerts WHERE rule = 'lapsed_pin'") == [("main",)]
+    assert query(folder, "SELECT DISTINCT previous_run_id FROM bridge") == [("run-000001",)]
+    assert query(folder, f"FROM forecast_history WHERE run_id < '{this_run}' ORDER BY ALL") == history

@@ -40,7 +40,7 @@ def working(folder):
 
 def every_table(folder):
     with duckdb.connect(working(folder), read_only=True) as db:
-        names = db.execute("SELECT table_name FROM duckdb_tables() WHERE table_name <> 'published_copy'")
+        names = db.execute("SELECT table_name FROM duckdb_tables() WHERE table_name NOT LIKE 'published_%'")
         return {name: db.execute(f"FROM {name} ORDER BY ALL").fetchall() for (name,) in names.fetchall()}
 
 
@@ -138,7 +138,7 @@ def test_runs_back_up_what_is_new_once_a_day_and_prune_only_their_own(folder):
         (folder / "backups" / name).touch()
 
     newest, tables = backed_up(), every_table(folder)
-    assert sorted(file.name for file in newest.parent.iterdir()) == [names[0], names[2], newest.name]
+    assert sorted(file.name for file in newest.parent.iterdir()) == [newest.name, names[0], names[2]]
     drop(folder, "later.csv", arrivals("2019-08"))
     step_through(folder, "2019-09-20")
     assert backed_up() is None

@@ -18,7 +18,7 @@ from guestcast.pipeline.inputs import Inputs, read_inputs
 from guestcast.settings.layout import Layout
 from guestcast.settings.source import FILE_SETTINGS, Source
 from guestcast.settings.workspace import validated
-from guestcast.sources.arrivals.unfinished import without_unfinished_months
+from guestcast.sources.arrivals.unfinished import as_of_today
 from guestcast.sources.reading import read_file, read_frame
 from guestcast.workspace import refuse_future_day
 
@@ -135,10 +135,8 @@ def _read(table: Path | pd.DataFrame, settings: Mapping[str, Any], as_of: date |
         reading = (
             read_file(table, source, as_of) if isinstance(table, Path) else read_frame(table, source, as_of)
         )
+    reading = as_of_today(reading, date.today())
     data, notes, rejected = reading.data, reading.notes, reading.rejected
-    if isinstance(data, Panel):
-        data, on_unfinished = without_unfinished_months(data, date.today())
-        notes = (*notes, *on_unfinished)
     if len(rejected):
         first = rejected.iloc[0]
         log.warning(
