@@ -10,10 +10,8 @@ from pydantic import Field, field_validator
 
 from guestcast.measures import Measure, MeasureKind, measure_named
 from guestcast.settings.base import Settings
+from guestcast.settings.reservations import ExportLayout
 
-# Beside the five statuses: `by_date` for a word that covers past and future stays, `ignore` for a
-# waiting list.
-StatusMeaning = Literal["confirmed", "in_house", "checked_out", "cancelled", "no_show", "by_date", "ignore"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DecimalMark = Literal[".", ","]
 
@@ -25,7 +23,7 @@ class MeasureSettings(Settings):
     unit: str | None = Field(default=None, min_length=1)
 
 
-class Layout(Settings):
+class Layout(ExportLayout):
     """A description of a table. What is left out is worked out from the file."""
 
     preset: str | None = None
@@ -53,12 +51,9 @@ class Layout(Settings):
     cumulative: bool | None = None
     zero_marks: list[str] = Field(default_factory=list)
     scale: float = Field(default=1, gt=0)
+    known_in_advance: bool = False  # a schedule, whose months to come are kept
     partial_files: bool = False
     max_scale_change: float = Field(default=100, gt=1)
-
-    columns: dict[str, str | list[str]] = Field(default_factory=dict)
-    statuses: dict[str, StatusMeaning] = Field(default_factory=dict)
-    property_name: str = Field(default="Hotel", min_length=1)
 
     @field_validator("encoding")
     @classmethod

@@ -46,13 +46,16 @@ def months_in_name(name: str) -> list[date]:
     return [date(int(year), int(month), 1) for year, month in pairs]
 
 
-def arrivals_release_date(name: str, last_month: pd.Timestamp) -> date | None:
+def arrivals_release_date(name: str, last_month: pd.Timestamp | None) -> date | None:
     """Return the date in the name, but never one before the file's last month was over. None if it has none.
 
     A year alone is no release date: 2019.csv and vision2030.csv take their places by the months in them.
+    A schedule has no `last_month` to wait for.
     """
-    earliest = (last_month + pd.offsets.MonthBegin()).date()
     named = days_in_name(name) or months_in_name(name)
+    if last_month is None:
+        return max(named, default=None)
+    earliest = (last_month + pd.offsets.MonthBegin()).date()
     named = named or [earliest for _ in re.findall(YEAR + r"(?!\d)", name)]
     # A number far beyond the contents, as in table_209901, is no date.
     plausible = [day for day in named if day.year <= earliest.year + MOST_YEARS_AFTER_CONTENTS]

@@ -52,8 +52,10 @@ def draft_arrivals(grids: list[Grid], layout: Layout, name: str) -> Draft:
             "A title speaks of thousands or millions. Figures are as published; add scale = 1000 to "
             "multiply them."
         )
-    assemble = partial(_assemble, dimensions=names.dimensions, name=name, stated=layout.exported_on)
-    description = _description(tables, grids, names)
+    assemble = partial(_assemble, dimensions=names.dimensions, name=name, layout=layout)
+    description = _description(tables, grids, names) | layout.model_dump(
+        include={"known_in_advance"}, exclude_defaults=True
+    )
     return Draft(
         "arrivals",
         rows.reset_index(drop=True),
@@ -209,7 +211,7 @@ def _assemble(
     *,
     dimensions: pd.DataFrame | None,
     name: str,
-    stated: date | None,
+    layout: Layout,
 ) -> tuple[Panel, date | None, list[str]]:
     if rows.value.isna().all():
         raise RefusedFileError("it holds no figures, only marks for missing ones. Download it again later.")
@@ -221,7 +223,8 @@ def _assemble(
         notes.append(
             f"Left out the months from {rows.month[template].min():%Y-%m}, whose only figures are empty sums."
         )
-    if (day := stated or max(days_in_name(name), default=None)) and is_in_progress(panel.observations, day):
+    day = layout.exported_on or max(days_in_name(name), default=None)
+    if day and not layout.known_in_advance and is_in_progress(panel.observations, day):
         panel, on_unfinished = without_unfinished_months(panel, day)
         notes += on_unfinished
     if len(rejected):
@@ -235,8 +238,5 @@ def _assemble(
             f"Rejected figures count as missing, never as zero, and so do sums that need them: {cells}."
         )
     observations = panel.observations
-    return (
-        panel,
-        stated or arrivals_release_date(name, observations.month[observations.value.notna()].max()),
-        notes,
-    )
+    last_month = None if layout.known_in_advance else observations.month[observations.value.notna()].max()
+    return panel, layout.exported_on or arrivals_release_date(name, last_month), notes

@@ -17,7 +17,8 @@ def as_of_today(reading: Reading, today: date) -> Reading:
     """Return the reading without the months that are not over `today`, and with no release date after it."""
     if not isinstance(reading.data, Panel):
         return reading
-    panel, notes = without_unfinished_months(reading.data, today)
+    is_schedule = reading.description.get("known_in_advance")
+    panel, notes = (reading.data, []) if is_schedule else without_unfinished_months(reading.data, today)
     released_on = reading.released_on
     if released_on and released_on > today and notes:  # it was dated by the months left out
         released_on = today.replace(day=1)
