@@ -29,13 +29,13 @@ def folder(archive, tmp_path):
 
 def test_an_upgrade_publishes_every_table_as_it_was_and_keeps_a_backup(folder, archive):
     tables = [name for (name,) in query(folder, "SHOW TABLES") if name != "publication"]
-    columns = {
-        table: ", ".join(f'"{row[0]}"' for row in query(folder, f"DESCRIBE {table}")) for table in tables
-    }
+    columns = {table: [f'"{row[0]}"' for row in query(folder, f"DESCRIBE {table}")] for table in tables}
+    columns["alerts"].remove('"rank"')  # not stored: each release orders the alerts as it publishes them
 
     def published():
         return {
-            table: query(folder, f"SELECT {columns[table]} FROM {table} ORDER BY ALL") for table in tables
+            table: query(folder, f"SELECT {', '.join(columns[table])} FROM {table} ORDER BY ALL")
+            for table in tables
         }
 
     before = published()

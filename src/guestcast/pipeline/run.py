@@ -12,6 +12,7 @@ from guestcast.warehouse import runs
 from guestcast.warehouse.backups import back_up_if_due
 from guestcast.warehouse.database import Database, transaction
 from guestcast.warehouse.editions import current_edition
+from guestcast.warehouse.loads import loads_as_of
 from guestcast.warehouse.published import open_alerts, published_copy
 from guestcast.warehouse.publishing import publish
 from guestcast.warehouse.schema import opened
@@ -61,7 +62,11 @@ class Run:
         unless its data is from after today, which shows that this run's clock is the wrong one.
         """
         current = current_edition(self.db, name)
-        if current is None or current.as_of <= self.as_of:
+        if current is None:
+            return False
+        # `withdraw` and its like date their editions today, though they know no more than the last run did.
+        released = (load.known_at or date.min for load in loads_as_of(self.db, name))
+        if min(current.as_of, max(runs.latest_day(self.db), current.origin, *released)) <= self.as_of:
             return False
         return self.as_of < self.workspace.today() or self.as_of < current.origin
 
