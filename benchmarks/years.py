@@ -21,7 +21,7 @@ from guestcast.pipeline.load import load_source
 from guestcast.pipeline.run import started
 from guestcast.workspace import Workspace
 
-FIRST_DAY = date(2025, 1, 1)
+FIRST_DAY = date(2017, 1, 1)
 REPEATS = 3
 DATABASES = ("state/warehouse.duckdb", "published/guestcast.duckdb")
 COLUMNS = ("a new month, s", "nothing new, s", "peak MB", "warehouse, MB", "published, MB")
