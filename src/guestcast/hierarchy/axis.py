@@ -1,5 +1,6 @@
 """One way of dividing a panel, such as by market or by purpose."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 
@@ -13,7 +14,7 @@ class Axis:
     parent: dict[int, int] = field(default_factory=dict)  # the tree
     children: dict[int, list[int]] = field(default_factory=dict)
     groups: dict[int, list[int]] = field(default_factory=dict)  # totals that cut across the tree
-    apart: set[int] = field(default_factory=set)  # aggregates whose parts are not known
+    apart: set[int] = field(default_factory=set)  # members that may overlap others, and so are in no sum
 
     def new_member(self, label: str) -> int:
         self.labels.append(label)
@@ -31,6 +32,10 @@ class Axis:
             self.parent[total] = grandparent
         self.children[total] = parts
         self.parent.update(dict.fromkeys(parts, total))
+
+    def set_apart(self, members: Iterable[int]) -> None:
+        """Keep these members, and everything under them, out of every sum."""
+        self.apart.update(lower for member in members for lower in self.below(member))
 
     def is_total(self, member: int) -> bool:
         return member in self.children or member in self.groups

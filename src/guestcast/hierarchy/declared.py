@@ -56,7 +56,11 @@ def declare(
     name: str, parts: list[str], axes: list[Axis], members: list[dict[str, int]], series: set[str]
 ) -> None:
     """Add a total to the axis that has its parts. Parts that this measure lacks are passed over."""
-    axis, known = max(zip(axes, members, strict=True), key=lambda pair: len({name, *parts} & pair[1].keys()))
+    # Everything is on the axis that still has most members without a total.
+    axis, known = max(
+        zip(axes, members, strict=True),
+        key=lambda pair: (len({name, *parts} & pair[1].keys()), pair[0].summable, len(pair[0].tops())),
+    )
     if not parts:
         axis.apart.update([known[name]] if name in known else [])
         return
@@ -79,4 +83,6 @@ def declare(
             return
         raise UsageError(f"The file's columns already say what {name} holds. Give the total another name.")
     under = {lower for part in listed for lower in axis.below(part)[1:]}
+    # The user knows that these are disjoint, whatever their values suggest.
+    axis.apart -= {total, *listed, *under}
     axis.add_total(total, [part for part in dict.fromkeys(listed) if part not in under])

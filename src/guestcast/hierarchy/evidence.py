@@ -1,6 +1,6 @@
 """The figures by which one axis's totals are recognised."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from guestcast.forecasting.history import has_ended
 from guestcast.hierarchy.comparison import MONTHS_COMPARED, Comparison, compare
 from guestcast.hierarchy.matrix import as_parts, without_holes
 
-SLICES_COMPARED = 4
+SLICES_COMPARED, FULLNESS_OF_SLICE = 4, 0.9
 
 
 @dataclass
@@ -31,6 +31,10 @@ class Evidence:
         columns = self.recent(member, 12)
         return float(self.own[member, columns].mean()) if len(columns) else 0.0
 
+    def until(self, columns: int) -> "Evidence":
+        """The same evidence, less all but its first `columns`."""
+        return replace(self, own=self.own[:, :columns], parts=self.parts[:, :columns])
+
     def stand_in(self, total: int, parts: list[int]) -> None:
         """Let a subtotal count as its parts in the months that it was not published."""
         unpublished = np.isnan(self.own[total])
@@ -45,7 +49,14 @@ def evidence_for(values: np.ndarray, members: np.ndarray, others: np.ndarray, co
     # The slices that list the most members, and of those the largest, where rounding matters least.
     listed = np.bincount(slices, np.isfinite(values).any(axis=1))
     sizes = np.bincount(slices, np.nansum(values, axis=1))
-    chosen = np.lexsort((-sizes, -listed))[:SLICES_COMPARED]
+    ranked = np.lexsort((-sizes, -listed))[:SLICES_COMPARED]
+    # A slice that leaves out some markets would make their subtotal look unexplained.
+    fullest = set(members[slices == ranked[0]].tolist())
+    chosen = [
+        each
+        for each in ranked
+        if listed[each] >= FULLNESS_OF_SLICE * listed[ranked[0]] or not fullest.issuperset(members[slices == each].tolist())
+    ]
     own = np.full((count, values.shape[1], len(chosen)), np.nan)
     parts = np.zeros_like(own)
     for place, chosen_slice in enumerate(chosen):

@@ -1,47 +1,62 @@
 """Series as rows of a matrix, and what each contributes to a sum in the months that it lacks."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import SERIES_KEY
 from guestcast.forecasting.history import has_ended, last_columns
 
 
-@dataclass(frozen=True)
-class Matrix:
-    keys: pd.DataFrame  # series, measure
-    months: pd.DatetimeIndex
-    values: np.ndarray  # NaN where a month is missing or suppressed
-
-
-def matrix_of(observations: pd.DataFrame, keys: pd.DataFrame, months: pd.DatetimeIndex) -> Matrix:
-    columns = months.get_indexer(observations["month"])
-    # Looking names up is the slow part, and a long history has few of its rows in these months.
-    wanted, columns = observations.loc[columns >= 0, [*SERIES_KEY, "value"]], columns[columns >= 0]
-    rows = rows_in(keys, wanted)
-    values = np.full((len(keys), len(months)), np.nan)
-    values[rows[rows >= 0], columns[rows >= 0]] = wanted["value"].to_numpy(float)[rows >= 0]
-    return Matrix(keys, months, values)
-
-
 def rows_in(keys: pd.DataFrame, frame: pd.DataFrame, name: str = "series") -> np.ndarray:
-    """The position in `keys` of the series on each row of `frame`, or -1."""
+    """Return the position in `keys` of the series and measure on each row of `frame`, or -1."""
+    starts = run_starts(frame[name], frame["measure"])
     known = pd.MultiIndex.from_arrays([keys["series"], keys["measure"]])
-    return known.get_indexer(pd.MultiIndex.from_arrays([frame[name], frame["measure"]]))
+    found = known.get_indexer(pd.MultiIndex.from_frame(frame[[name, "measure"]].iloc[starts]))
+    return np.repeat(found, np.diff(starts, append=len(frame)))
+
+
+def run_starts(*columns: pd.Series) -> np.ndarray:
+    """Return the rows that differ from the row before. Looking up only these names is far quicker."""
+    differs = np.arange(len(columns[0])) == 0
+    for column in columns:
+        differs[1:] |= np.asarray(column.array[1:] != column.array[:-1], bool)
+    return np.flatnonzero(differs)
+
+
+def row_numbers(frame: pd.DataFrame, keys: pd.DataFrame, months: pd.DatetimeIndex) -> np.ndarray:
+    """Return, for each of `keys` and `months`, the position of its row in `frame`, or -1."""
+    rows, columns = rows_in(keys, frame), months.get_indexer(frame["month"])
+    found = np.flatnonzero((rows >= 0) & (columns >= 0))
+    numbers = np.full((len(keys), len(months)), -1)
+    numbers[rows[found], columns[found]] = found
+    return numbers
+
+
+def values_at(column: pd.Series | np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """Return a column's values at the result of `row_numbers`, and NaN where that is -1."""
+    return np.append(np.asarray(column, float), np.nan)[numbers]
+
+
+def matrix_of(frame: pd.DataFrame, keys: pd.DataFrame, months: pd.DatetimeIndex) -> np.ndarray:
+    """Return the `value` of each of `keys` and `months`, and NaN where it is missing or suppressed."""
+    return values_at(frame["value"], row_numbers(frame, keys, months))
+
+
+def frame_of(values: np.ndarray, keys: pd.DataFrame, months: pd.DatetimeIndex) -> pd.DataFrame:
+    """Return a row of series, measure, month and value for each cell that is not NaN."""
+    rows, columns = np.nonzero(np.isfinite(values))
+    named = keys[["series", "measure"]].iloc[rows].reset_index(drop=True)
+    return named.assign(month=months[columns], value=values[rows, columns])
 
 
 def as_parts(values: np.ndarray) -> np.ndarray:
-    """Zero before a series began and after it ended. Its holes and its late months stay unknown."""
-    known = np.isfinite(values)
-    begun = np.logical_or.accumulate(known, axis=1)
+    """Return the values with zero before a series began and after it ended. Holes and late months stay NaN."""
+    begun = np.logical_or.accumulate(np.isfinite(values), axis=1)
     over = has_ended(values)[:, None] & (np.arange(values.shape[1]) > last_columns(values)[:, None])
     return np.where(begun & ~over, values, 0.0)
 
 
 def without_holes(values: np.ndarray) -> np.ndarray:
-    """Straight lines across holes, so that one suppressed cell does not cost a total its history."""
+    """Return the values interpolated across holes, so that one suppressed cell costs no total its history."""
     filled = values.copy()
     holed = (np.isnan(values[:, :-1]) & np.isfinite(values[:, 1:])).any(axis=1)
     columns = np.arange(values.shape[1])

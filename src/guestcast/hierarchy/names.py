@@ -1,92 +1,76 @@
-"""What a name says about its series. A name is only ever a hint: the values decide."""
+"""What a label says about its series. A label is only ever a hint: the values decide."""
 
 import re
-import unicodedata
-from functools import cache
 
-from guestcast.contracts import RATIOS
+from guestcast.measures import standard_name
+from guestcast.vocabulary import RATE, REST, TOTAL, Words
 
-_TOTAL_WORDS = (
-    "(?:sub-? ?)?tota+l(?:s|e|es|i|t)?|totaux|summa|summe|overall|^all(?! ?-?inclusive)|^alle|^tod[oa]s|"
-    "^tous|^tutti|^(?:the )?world$|^(?:tot|sum|suma|ensemble)$|"
-    "insgesamt|gesamt|zusammen|i alt|samtals|yhteensa|kaikki|kokku|kopa|is viso|ogołem|"
-    "razem|celkem|spolu|osszesen|ukupno|skupaj|toplam|jumlah|tong (?:so|cong)|всего|итого|общо|усього|"
-    "укупно|συνολο|المجموع|الاجمالي|סך הכל"
+# A longer list is of places or hotels, whatever some of them are called.
+MOST_KINDS_OF_FIGURE = 30
+
+# A place that holds all the others.
+_WHOLE_AREA = Words(
+    words="(?:nation|state|country|island|province|city)[ -]?wide|(?:whole|entire) (?:country|state)"
+    "|landesweit|bundesweit|hela riket|hele landet|koko maa",
+    signs="全国|全國|전국",
 )
-# Scripts that are written without spaces.
-_TOTAL_MARKS = "[合総總总小累]?[計计]|[総總总][数數]|全体|全體|全部|(?:합|총|소|^)계|전체|총수|รวม(?:ทั้งหมด)?"
-_EVERYTHING = (
-    "grand|general|generale|geral|genel|the|of|de|international|foreign|overseas|inbound|visitors?|tourists?|"
-    "guests?|arrivals|nights|countr(?:y|ies)|markets?|nationalit(?:y|ies)|origins?|residence|stay|regions?|"
-    "purposes?|travel|ports?|t"
+# Words that do not narrow a total, as in "Total international visitors".
+_GENERIC = Words(
+    words="all|grand|general|generale|geral|genel|the|of|de|international|foreign|overseas|inbound|visitors?"
+    "|tourists?|guests?|passengers|arrivals|nights|countr(?:y|ies)|markets?|nationalit(?:y|ies)|origins?"
+    "|residence|stay|regions?|purposes?|travel|(?:air)?ports?|islands|destinations|modes|nacional|t"
 )
-_REGIONS = (
-    r"\b(?:europ[ae]|asi[ae]n?|(?<!south )(?<!s\. )afri[ck]a|afrique|americas|oceani[ae]|ozeanien|"
-    r"(?:north|south|central|latin) america|middle east|caribbean|scandinavia|nordics?|benelux)\b|"
-    "地[區区域]|アジア|ヨーロッパ|欧州|オセアニア|[亞亚歐欧非美]洲|大洋洲|아시아|유럽"
+_REGION = Words(
+    words=r"europ[ae]|asi[ae]n?|(?<!south )(?<!s\. )afri[ck]a|afrique|americas|oceani[ae]|ozeanien"
+    "|(?:north|south|central|latin) america|middle east|caribbean|scandinavia|nordics?|benelux",
+    signs="地[區区域]|アジア|ヨーロッパ|欧州|オセアニア|[亞亚歐欧非美]洲|大洋洲|아시아|유럽",
 )
-_BLOCS = (
-    r"^(?:eu|ea|ue)(?:[ _-]?\d\d.*)?$|^(?:european union|euro ?(?:area|zone)|efta|eea|asean|oecd|schengen)\b"
+# A union of countries, such as EU27_2020, which cuts across regions.
+says_bloc = Words(
+    whole=r"(?:eu|ea|ue)(?:[ -]?\d\d.*)?",
+    words="^(?:european union|euro ?(?:area|zone)|efta|eea|asean|oecd|schengen)",
 )
-_LEFTOVERS = r"\b(?:others?|rest|otros|autres|sonstige|ubrige)\b|その他|其他|기타"
-_KINDS_OF_FIGURE = (
-    r"\b(?:measures?|units?|indicators?|indic|variables?|metrics?|statistics?|adjustment|s adj|series type|"
-    r"freq|frequency|direction|currency|scenario|vintage)\b"
+# Two versions of the same figures.
+says_final = Words(
+    words=r"final|definiti\w+|revised|actuals?|original|unadjusted|not (?:seasonally )?adjusted|endgultig\w*",
+    signs="確定|确定|확정",
 )
-_FIGURES = (
-    r"arrivals?|departures?|nights?|revenue|receipts|spend|expenditure|adjusted|trend|original|beds|rooms"
+says_version = says_final | Words(
+    words=r"provis\w+|preliminar\w*|prelim|vorlaufig\w*|estimated?s?|forecasts?|targets?|adjusted|trend",
+    signs="暫定|速報|推計|잠정",
 )
-_RATES = (
-    r"%|\b(?:rate|ratio|share|percent(?:age)?|pch|pc|index|average|mean|median|per|growth|length of stay)\b"
+_NOT_SUMMED_ALONG = Words(
+    words="measures?|units?|indicators?|indic|variables?|metrics?|statistics?|adjustment|s adj|series type"
+    "|freq|frequency|direction|currency|scenario|vintage|visited"
 )
 
 
-def _unaccented(text: str) -> str:
-    letters = (sign for sign in unicodedata.normalize("NFKD", text) if not unicodedata.combining(sign))
-    return unicodedata.normalize("NFC", "".join(letters))
+def says_total(label: str) -> bool:
+    """True of `Total`, `Total Europe`, `Nationwide` and `アジア計`, but not of `All other countries`."""
+    return (TOTAL(label) or _WHOLE_AREA(label)) and not REST(label)
 
 
-def _plain(name: str) -> str:
-    return _unaccented(name).casefold().replace("_", " ").strip()
-
-
-@cache
-def _pattern(words: str) -> re.Pattern[str]:
-    return re.compile(_unaccented(words))
-
-
-def _says(words: str, name: str) -> bool:
-    return bool(_pattern(words).search(_plain(name)))
-
-
-def says_total(name: str) -> bool:
-    """`Total`, `Total Europe` and `アジア計`, but not `All other countries`."""
-    return _says(rf"\b(?:{_TOTAL_WORDS})\b|(?:{_TOTAL_MARKS})(?!\w)", name) and not _says(_LEFTOVERS, name)
-
-
-def says_grand_total(name: str) -> bool:
-    """A total that nothing in its name narrows: `Total`, `All countries`, `総数`."""
-    filler = _pattern(rf"\b(?:{_TOTAL_WORDS}|{_EVERYTHING})\b|{_TOTAL_MARKS}|[\W\d]")
-    return says_total(name) and not filler.sub("", _plain(name))
-
-
-def says_region(name: str) -> bool:
-    """A part of the world, which is a subtotal in some files and a market in others."""
-    return _says(_REGIONS, name) and not _says(_LEFTOVERS, name)
-
-
-def says_bloc(name: str) -> bool:
-    """A union of countries, such as `EU27_2020`, which cuts across regions."""
-    return _says(_BLOCS, name)
-
-
-def is_additive(measure: str) -> bool:
-    return measure not in RATIOS and not _says(_RATES, measure)
-
-
-def can_sum_along(column: str, members: list[str]) -> bool:
-    """False for a column that tells kinds of figure apart, such as arrivals from nights."""
-    if _says(_KINDS_OF_FIGURE, column):
+def says_grand_total(label: str) -> bool:
+    """True of a total that nothing in its label narrows: `Total`, `All countries`, `総数`."""
+    if not says_total(label):
         return False
-    figures = {tuple(_pattern(rf"\b(?:{_FIGURES})\b").findall(_plain(member))) for member in members}
-    return len(figures - {()}) < 2 and len({is_additive(member) for member in members}) < 2
+    return not re.sub(r"[\W\d]", "", _GENERIC.removed_from(_WHOLE_AREA.removed_from(TOTAL.removed_from(label))))
+
+
+def opens_with_total(label: str) -> bool:
+    """True of `Total visitors to Fiji`, but not of `US Total` or `Total Europe`."""
+    return says_total(label.split(maxsplit=1)[0]) and not says_region(label)
+
+
+def says_region(label: str) -> bool:
+    """True of a part of the world, which is a subtotal in some files and a market in others."""
+    return _REGION(label) and not REST(label)
+
+
+def can_sum_along(column: str, labels: list[str]) -> bool:
+    """False for a column that tells kinds of figure apart, such as arrivals from nights, or places visited."""
+    if _NOT_SUMMED_ALONG(column):
+        return False
+    if len(labels) > MOST_KINDS_OF_FIGURE:
+        return True
+    return len({standard_name(label) for label in labels} - {None}) < 2 and len(set(map(RATE, labels))) < 2

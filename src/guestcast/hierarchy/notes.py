@@ -1,7 +1,12 @@
 """Sentences on the totals that were found, and on how they compare with their parts."""
 
-import numpy as np
+from calendar import month_abbr
+from collections.abc import Iterable
 
+import numpy as np
+import pandas as pd
+
+from guestcast.hierarchy.renames import Rename
 from guestcast.hierarchy.tree import Node
 from guestcast.wording import listing
 
@@ -9,6 +14,7 @@ TOTALS_DESCRIBED = 15
 
 
 def describe(nodes: list[Node]) -> list[str]:
+    """Return sentences on one measure's published totals, computed totals and series that are in no sum."""
     published = sorted((node for node in nodes if node.gap is not None), key=lambda node: -len(node.leaves))
     notes = [_comparison(total) for total in published[:TOTALS_DESCRIBED]]
     if others := published[TOTALS_DESCRIBED:]:
@@ -19,10 +25,39 @@ def describe(nodes: list[Node]) -> list[str]:
         notes.append(f"Totals computed from their parts ({len(computed):,}): {_named(computed)}.")
     if apart := [node for node in nodes if node.is_apart]:
         notes.append(
-            f"Left out of every sum, as aggregates that overlap other series or do not match them: "
+            f"Left out of every sum, since they overlap other series or do not match them: "
             f"{_named(apart)}. If you know the parts of one, list them in the setting `totals`."
         )
     return notes
+
+
+def on_closed_seasons(closed: np.ndarray, series: list[str], months: pd.DatetimeIndex) -> list[str]:
+    """Return a sentence that names the series with a closed season, or none."""
+    seasons = listing(
+        f"{series[row]} ({', '.join(month_abbr[month] for month in sorted(set(months.month[closed[row]])))})"
+        for row in np.flatnonzero(closed.any(axis=1))
+    )
+    return [f"Months that never report are taken as a closed season, at zero: {seasons}."] if seasons else []
+
+
+def on_renames(repeats: list[Rename], handovers: list[Rename], series: list[str]) -> list[str]:
+    """Return a sentence on the old names that repeat a new one's figures, and one on those that hand over."""
+    repeated = listing(f"{series[pair.old]} (the same as {series[pair.new]})" for pair in repeats)
+    continued = listing(f"{series[pair.old]} (continued by {series[pair.new]})" for pair in handovers)
+    return [
+        *([f"Left out of every sum, since they repeat another series: {repeated}."] if repeats else []),
+        *([f"Taken as renamed, and so as ended: {continued}. `aliases` joins their history."] if handovers else []),
+    ]
+
+
+def advice_on_total(trees: Iterable[list[Node]]) -> tuple[str, ...]:
+    """Return the setting that adds a grand total, where some measure's leaves have none."""
+    for nodes in trees:
+        tops = sum(node.parent is None and (node.is_leaf or (node.level == 0 and bool(node.leaves))) for node in nodes)
+        if tops > 1:
+            name = "All" if any(node.name == "Total" for node in nodes) else "Total"
+            return (f'No series is the total of all the others. If none of them overlap, this adds one: totals = {{ {name} = ["*"] }}',)
+    return ()
 
 
 def _comparison(total: Node) -> str:

@@ -1,23 +1,47 @@
 """Find the totals that a publisher lists among their parts."""
 
+from collections import Counter
 from itertools import takewhile
 
+from guestcast.forecasting.history import last_columns
 from guestcast.hierarchy import names
 from guestcast.hierarchy.axis import Axis
 from guestcast.hierarchy.comparison import MONTHS_TO_PROVE_EXACT
 from guestcast.hierarchy.evidence import Evidence
+from guestcast.hierarchy.overlaps import envelops
 from guestcast.hierarchy.searching import Listing, adjacent_parts, scattered_parts
 
 # A regression for every member costs their number cubed, so longer lists get one only for a likely name.
 MEMBERS_ALL_REGRESSED, MEMBERS_REGRESSED_ON = 100, 400
+# Of the months in which members ended, the commonest few are looked back from.
+ENDINGS_TRIED = 3
+# With no grand total to judge by, a subtotal's listed markets must leave less of it than this.
+LARGEST_SHORTFALL = 0.5
+# The same for a label that may just name a market, such as `US Total`.
+LARGEST_SHORTFALL_OF_MARKET = 0.15
+# A subtotal among its own parts is about half of them all.
+SMALLEST_SHARE_OF_SUBTOTAL = 0.45
 
 
-def recognise_totals(axis: Axis, evidence: Evidence, declared: set[int]) -> None:
-    """Add to the axis what its names and values show, leaving the `declared` totals as they are."""
+def recognise_totals(axis: Axis, evidence: Evidence, declared: set[int], whole: int | None = None) -> None:
+    """Add to the axis the totals that its labels and values show, leaving the `declared` ones as they are.
+
+    `whole` is a member that is known to be the grand total, although its label does not say so.
+    """
     for total in sorted(axis.children, key=axis.height):
         _promote_largest(axis, evidence, axis.children[total])
         evidence.stand_in(total, axis.children[total])
-    _Recognition(axis, evidence, declared).run()
+    _Recognition(axis, evidence, declared).run(whole)
+
+
+def borrow_subtotals(axis: Axis, evidence: Evidence, other: Axis) -> None:
+    """Add the subtotals that `other`, the same axis of a fuller measure, has shown, where the values allow."""
+    members = {label: member for member, label in enumerate(axis.labels)}
+    for inner in sorted(other.children.keys() & other.parent.keys(), key=other.height):
+        total, tops = members.get(other.labels[inner]), set(axis.tops())
+        parts = [part for lower in other.below(inner)[1:] if (part := members.get(other.labels[lower])) in tops]
+        if total in tops and parts and not axis.is_total(total) and evidence.compare(total, parts).holds:
+            axis.add_total(total, parts)
 
 
 def _promote_largest(axis: Axis, evidence: Evidence, siblings: list[int]) -> None:
@@ -25,7 +49,7 @@ def _promote_largest(axis: Axis, evidence: Evidence, siblings: list[int]) -> Non
     sizes = {member: evidence.size(member) for member in siblings}
     largest = max(sizes, key=sizes.__getitem__)
     others = [member for member in siblings if member != largest]
-    likely = len(others) > 1 and sizes[largest] > 0.45 * sum(sizes.values()) and not axis.is_total(largest)
+    likely = len(others) > 1 and sizes[largest] > SMALLEST_SHARE_OF_SUBTOTAL * sum(sizes.values()) and not axis.is_total(largest)
     if likely and evidence.compare(largest, others).proves:
         axis.add_total(largest, others)
 
@@ -42,21 +66,24 @@ class _Recognition:
         self.unclear: list[int] = []  # plainly sums, but of which members the values cannot tell
         self.listing = Listing(self.members)
 
-    def run(self) -> None:
+    def run(self, whole: int | None) -> None:
         if len(self.members) < 2:
             return
         # A total is larger than its parts, so from the smallest up, inner totals are settled first.
         ascending = sorted(self.members, key=lambda member: (self.sizes[member], member in self.likely))
         bare = [m for m in ascending if m in self.named and names.says_grand_total(self.axis.labels[m])]
+        bare = bare or ([whole] if whole in ascending else [])
         grand = (bare or ascending)[-1]
         ascending.remove(grand)
         for member in ascending:
-            self._try_adjacent(member)
+            self._try_adjacent(member, self.evidence)
+        self._try_ended_parts(ascending)
         for member in ascending:
             self._try_scattered(member)
             self._set_bloc_apart(member, grand)
-        self._try_blocks(self.named - {grand} if bare or len(self.named) == 1 else self.named, grand)
-        self._try_blocks(self.regions - self.named, grand if grand in self.named else None)
+        self.named |= set(bare)
+        self._try_blocks(self.named - {grand} if bare or len(self.named) == 1 else self.named, grand, bool(bare))
+        self._try_blocks(self.regions - self.named, grand if grand in self.named else None, bool(bare))
         for member in self.unclear:
             if not self._is_settled(member) and member not in self.axis.parent:
                 self._set_apart(member)
@@ -85,13 +112,24 @@ class _Recognition:
         self.axis.apart.add(member)
         self.listing.remove([member])
 
-    def _try_adjacent(self, total: int) -> None:
+    def _try_ended_parts(self, totals: list[int]) -> None:
+        """A subtotal whose parts are no longer listed shows them only in the months when they were."""
+        ended = [member for member in self._tops() if self.evidence.ended[member]]
+        ends = Counter(last_columns(self.evidence.own[ended]).tolist())
+        for end, _ in ends.most_common(ENDINGS_TRIED):
+            # Their last year is often the disrupted one that ended them.
+            for columns in (end + 1, end + 1 - 12 * self.evidence.slices):
+                for total in totals if columns > 0 else ():
+                    if total not in self.axis.parent and not self.evidence.ended[total]:
+                        self._try_adjacent(total, self.evidence.until(columns))
+
+    def _try_adjacent(self, total: int, evidence: Evidence) -> None:
         if self._is_settled(total):
             return
         matches = []
         for step in (1, -1):
             beside = self.listing.beside(total, step)
-            match = adjacent_parts(total, beside, self.evidence, self._heads_a_block)
+            match = adjacent_parts(total, beside, evidence, self._heads_a_block)
             if match and (
                 match[1].proves or (match[1].exact and total in self.likely and total not in self.blocs)
             ):
@@ -115,7 +153,7 @@ class _Recognition:
                     self.unclear.append(total)
                 return
 
-    def _try_blocks(self, headings: set[int], grand: int | None) -> None:
+    def _try_blocks(self, headings: set[int], grand: int | None, is_bare: bool) -> None:
         """Subtotals that list only their main markets: each holds what lies between it and the next."""
         order = [member for member in self._tops() if member in headings or member != grand]
         marked = [member in headings or self.axis.is_total(member) for member in order]
@@ -131,10 +169,24 @@ class _Recognition:
             if between := list(takewhile(lambda member: member not in stops, beside)):
                 blocks[heading] = self._fitting(heading, between)
         # `Europe` may be a market like any other, unless regions head the list all the way down.
-        if headings <= self.named or (sum(marked) > 1 and self._are_subtotals(blocks, grand)):
+        if headings <= self.named:
             for heading, block in blocks.items():
-                if block:
+                if block and self._explains(block, heading, grand if is_bare else None, len(headings)):
                     self._accept(heading, block)
+        elif sum(marked) > 1 and self._are_subtotals(blocks, grand):
+            for heading, block in blocks.items():
+                self._accept(heading, block)
+
+    def _explains(self, block: list[int], heading: int, grand: int | None, headings: int) -> bool:
+        """Whether a block is under its heading. `US Total` is a market, and those after it are not in it."""
+        comparison = self.evidence.compare(heading, block)
+        is_habit = headings > 1 and (heading in self.regions or comparison.shortfall < LARGEST_SHORTFALL)
+        if comparison.near or is_habit or grand is None:
+            return comparison.near or is_habit
+        # Otherwise the grand total must have no room for the block beside its heading.
+        excess = -self.evidence.compare(grand, self._others(grand)).shortfall * self.evidence.size(grand)
+        size = sum(map(self.evidence.size, block))
+        return self._overfull(grand) and (heading in self.regions or excess > size / 2)
 
     def _fitting(self, total: int, block: list[int]) -> list[int]:
         """The block, less a last line or two such as `Not stated` that belong to no region."""
@@ -146,7 +198,7 @@ class _Recognition:
             return False
         if grand is not None:
             return self._overfull(grand)
-        return all(self.evidence.compare(region, block).shortfall < 0.5 for region, block in blocks.items())
+        return all(self.evidence.compare(region, block).shortfall < LARGEST_SHORTFALL for region, block in blocks.items())
 
     def _overfull(self, grand: int) -> bool:
         return not self.evidence.compare(grand, self._others(grand)).fits
@@ -176,36 +228,50 @@ class _Recognition:
 
     def _settle_grand_total(self, grand: int, is_bare: bool) -> None:
         others = self._others(grand)
-        if self._is_settled(grand) or not others or grand in self.axis.parent:
+        if not others or grand in self.axis.parent or grand in self.axis.apart:
             return
-        comparison = self.evidence.compare(grand, others)
-        # Among `Total North` and `Total South`, the largest need not be the total of the others.
-        trusted = is_bare or self.named == {grand}
-        if comparison.proves or (comparison.fits and (trusted or (grand in self.named and comparison.near))):
-            self._accept(grand, others)
-            return
-        self._try_adjacent(grand)
-        self._try_scattered(grand)
-        if is_bare:
-            self._force_grand_total(grand, others)
-        elif not self._is_settled(grand) and trusted and comparison.holds:
-            self._accept(grand, others)
-        elif not self._is_settled(grand) and (trusted or grand in self.blocs or grand in self.unclear):
-            self._set_apart(grand)
+        if not self.axis.is_total(grand):
+            comparison = self.evidence.compare(grand, others)
+            if comparison.proves or (comparison.fits and (is_bare or (grand in self.named and comparison.near))):
+                self._accept(grand, others)
+                return
+            self._try_adjacent(grand, self.evidence)
+            self._try_scattered(grand)
+        if is_bare or self._is_divided_twice(grand):
+            self._force_grand_total(grand)
+        elif not self._is_settled(grand):
+            # Among `Total North` and `Total South`, the largest need not be the total of the others.
+            is_only_total = self.named == {grand}
+            comparison = self.evidence.compare(grand, others)
+            opens = is_only_total and names.opens_with_total(self.axis.labels[grand])
+            limit = LARGEST_SHORTFALL if opens else LARGEST_SHORTFALL_OF_MARKET
+            if is_only_total and comparison.holds and comparison.shortfall < limit:
+                self._accept(grand, others)
+            elif is_only_total or grand in self.blocs or grand in self.unclear:
+                self._set_apart(grand)
 
-    def _force_grand_total(self, grand: int, others: list[int]) -> None:
-        """The rest add up to more than `Total`, so something among them is counted twice."""
+    def _is_divided_twice(self, grand: int) -> bool:
+        """Whether the members outside a total add up to it as well, or one of them to some of its leaves."""
+        others = self._others(grand)
+        if grand not in self.axis.children or len(self.members) > MEMBERS_REGRESSED_ON:
+            return False
+        leaves = [member for member in self.axis.below(grand) if not self.axis.is_total(member)]
+        tries = [(grand, others), *((other, leaves) for other in others if self.axis.is_total(other))]
+        matches = (scattered_parts(total, pool, self.evidence) for total, pool in tries if len(pool) > 1)
+        return any(match and match[1].exact and match[1].proves for match in matches)
+
+    def _force_grand_total(self, grand: int) -> None:
+        """The rest add up to more than the grand total, so something among them is counted twice."""
+        others = self._others(grand)
         if not self._is_settled(grand):
             plain = [member for member in others if self.axis.is_total(member) or member not in self.likely]
             tries = sorted([others, plain], key=lambda parts: not self.evidence.compare(grand, parts).fits)
             parts = next((each for each in tries if each and self.evidence.compare(grand, each).holds), None)
             if parts is None:
-                self._set_apart(grand)
+                # Places that share their visitors leave the total as the only figure that counts each once.
+                self.axis.set_apart(others if envelops(self.evidence, grand, others) else [grand])
                 return
             self._accept(grand, parts)
-        if grand not in self.axis.children:
-            return
-        # What is left repeats some of the total: a second breakdown, or an "of which" line.
-        for member in self._others(grand):
-            if self.evidence.compare(grand, [member]).fits:
-                self.axis.apart.update(self.axis.below(member))
+        if grand in self.axis.children:
+            # What is left repeats some of the total: a second breakdown, or an "of which" line.
+            self.axis.set_apart(m for m in self._others(grand) if self.evidence.compare(grand, [m]).fits)

@@ -14,7 +14,7 @@ from scipy.sparse.linalg import splu
 
 from guestcast.contracts import MONTH_KEY, QUANTILES, Forecast
 from guestcast.forecasting.quantiles import rows_from_paths
-from guestcast.hierarchy.matrix import matrix_of, rows_in, without_holes
+from guestcast.hierarchy.matrix import rows_in, without_holes
 from guestcast.hierarchy.structure import Hierarchy
 from guestcast.hierarchy.summing import Summing, summing_of
 
@@ -137,11 +137,12 @@ def _levelled(
 
 def _known(hierarchy: Hierarchy, months: pd.DatetimeIndex) -> tuple[np.ndarray, np.ndarray]:
     """In the months that late series are forecast through: the actuals, and what each leaf adds to a sum."""
-    span = pd.date_range(months[0] - pd.DateOffset(years=1), months[-1], freq="MS")
-    recent = hierarchy.history[hierarchy.history["month"] >= span[0]]
-    counted = np.nan_to_num(without_holes(matrix_of(recent, hierarchy.series, span).values))
-    actuals = hierarchy.actuals[hierarchy.actuals["month"] >= months[0]]
-    return matrix_of(actuals, hierarchy.series, months).values, counted[:, -len(months) :]
+    late = (hierarchy.months >= months[0]).sum()
+    recent = without_holes(hierarchy.estimates[:, -late - 12 :])
+    actuals, counted = np.full((len(recent), len(months)), np.nan), np.zeros((len(recent), len(months)))
+    if late:
+        actuals[:, :late], counted[:, :late] = hierarchy.values[:, -late:], np.nan_to_num(recent[:, -late:])
+    return actuals, counted
 
 
 def _draws(

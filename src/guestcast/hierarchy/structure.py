@@ -7,144 +7,147 @@ import pandas as pd
 
 from guestcast.contracts import OBSERVATION_COLUMNS, SERIES_KEY, Panel
 from guestcast.forecasting.history import has_ended, last_columns
-from guestcast.hierarchy import declared, names
-from guestcast.hierarchy.axis import Axis
-from guestcast.hierarchy.cells import Cells
-from guestcast.hierarchy.dimensions import axes_of
-from guestcast.hierarchy.evidence import evidence_for
-from guestcast.hierarchy.matrix import Matrix, matrix_of
-from guestcast.hierarchy.notes import describe
-from guestcast.hierarchy.recognition import recognise_totals
-from guestcast.hierarchy.tree import Node, build_tree
+from guestcast.hierarchy import declared, notes
+from guestcast.hierarchy.closed_seasons import closed_months
+from guestcast.hierarchy.discovery import Hints
+from guestcast.hierarchy.matrix import frame_of, row_numbers, run_starts, values_at
+from guestcast.hierarchy.measure_tree import MeasureTree, measure_tree, unsummed
+from guestcast.hierarchy.tree import Node
+from guestcast.measures import measure_named
 from guestcast.settings.outlook import Totals
+
+# The flags on a closed season's zeros, and on figures that a series takes over from its old name.
+CLOSED, RENAMED = "closed", "renamed"
 
 
 @dataclass(frozen=True)
 class Hierarchy:
+    """A panel's series with the totals and remainders that they imply. Arrays have a row for each series."""
+
     series: pd.DataFrame  # as in Outlook
     parts: pd.DataFrame  # as in Outlook
     actuals: pd.DataFrame  # as in Outlook
-    history: pd.DataFrame  # the actuals, and estimates of computed series where one of their parts has a hole
-    exceeded: np.ndarray  # for each of `series`: whether its parts usually exceed it
-    dormant: np.ndarray  # likewise: whether it is a remainder that the parts no longer leave
+    months: pd.DatetimeIndex
+    values: np.ndarray  # the actuals, by series and month
+    estimates: np.ndarray  # the same, with estimates of computed series where one of their parts has a hole
+    published: np.ndarray  # whether the file has the series
+    exceeded: np.ndarray  # whether its parts usually exceed it
+    dormant: np.ndarray  # whether it is a remainder that the parts no longer leave
     notes: tuple[str, ...]
+    advice: tuple[str, ...]  # settings that the user may want, for `guestcast check` to show
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """The `estimates` of the series that have not ended, as rows: what a model learns from."""
+        live = (self.series["state"] != "ended").to_numpy()
+        return frame_of(self.estimates[live], self.series[live], self.months)
 
 
 def find_hierarchy(panel: Panel, source: Totals) -> Hierarchy:
-    """From the file's columns, its own subtotals and the configuration, for each measure by itself."""
-    observations = panel.observations
-    matrix = _matrix(panel)
-    declared.check_names(source, matrix.keys["series"], panel.dimensions)
-    series, parts, actuals, history, notes = [], [], [observations], [observations], []
-    all_nodes = []
-    first_listed = _first_listed(observations, matrix)
-    measures = matrix.keys.groupby("measure", sort=False).indices
-    for measure, rows in measures.items():
-        own = Matrix(matrix.keys.iloc[rows], matrix.months, matrix.values[rows])
-        cells, members = _cells(own, panel.dimensions, source, names.is_additive(measure))
-        nodes = build_tree(cells, own.keys["series"].tolist(), members, own.values, first_listed[rows])
-        series.append(_series(nodes, cells, measure, matrix.months))
-        all_nodes += nodes
-        parts += [(total.name, measure, leaf.name) for total in nodes for leaf in total.leaves]
-        if derived := [node for node in nodes if not node.published]:
-            actuals.append(_observations(derived, [node.values for node in derived], measure, matrix.months))
-            history.append(_observations(derived, [node.history for node in derived], measure, matrix.months))
-        notes += [f"{measure}: {note}" if len(measures) > 1 else note for note in describe(nodes)]
-    return Hierarchy(
-        series=pd.concat(series, ignore_index=True),
-        parts=pd.DataFrame(parts, columns=["total", "measure", "leaf"], dtype="str"),
-        actuals=_joined(actuals),
-        history=_joined(history),
-        exceeded=np.array([node.exceeded for node in all_nodes]),
-        dormant=np.array([node.dormant for node in all_nodes]),
-        notes=tuple(notes),
-    )
+    """Return each measure's hierarchy, from the file's columns, its own subtotals and the settings."""
+    listed = panel.observations
+    keys, months = _keys(panel), _months(listed)
+    declared.check_names(source, keys["series"], panel.dimensions)
+    numbers = row_numbers(listed, keys, months)
+    values = values_at(listed["value"], numbers)
+    missing = np.isnan(values)
+    ratios = [name for name in keys["measure"].unique() if measure_named(name, panel.measures).kind == "ratio"]
+    is_ratio = keys["measure"].isin(ratios).to_numpy()
+    closed = closed_months(values, _withheld(listed, numbers), months) & ~is_ratio[:, None]
+    values[closed] = 0
+    trees = _trees(keys, values, (numbers >= 0).argmax(axis=1), ratios, panel.dimensions, source)
+    filled = missing & np.isfinite(values)
+    if filled.any():
+        flags = np.where(closed[filled], CLOSED, RENAMED)
+        added = frame_of(np.where(filled, values, np.nan), keys, months).assign(flag=flags)
+        listed = pd.concat([listed[~np.isin(np.arange(len(listed)), numbers[filled])], added], ignore_index=True)
+    sentences = notes.on_closed_seasons(closed, keys["series"].tolist(), months)
+    for name, tree in trees.items():
+        sentences += [f"{name}: {note}" if len(trees) > 1 else note for note in tree.notes]
+    return _assembled({name: tree.nodes for name, tree in trees.items()}, listed, months, panel, sentences)
 
 
-def _matrix(panel: Panel) -> Matrix:
-    observations = panel.observations
-    keys = observations[SERIES_KEY].drop_duplicates().astype("str")
+def _trees(
+    keys: pd.DataFrame,
+    values: np.ndarray,
+    first_listed: np.ndarray,
+    ratios: list[str],
+    dimensions: pd.DataFrame | None,
+    source: Totals,
+) -> dict[str, MeasureTree]:
+    """By measure, in the file's order. The fullest goes first, since it shows most of how markets nest."""
+    hints = Hints(dimensions, keys["series"][keys["series"].duplicated()].unique())
+    measures, trees = keys.groupby("measure", sort=False).indices, {}
+    for name, rows in sorted(measures.items(), key=lambda item: -len(item[1])):
+        series, own = keys["series"].iloc[rows], values[rows]
+        tree = unsummed(series, own) if name in ratios else measure_tree(series, own, first_listed[rows], source, hints)
+        values[rows], trees[name] = own, tree
+        hints.axes = {axis.column: axis for axis in tree.axes} | hints.axes
+    return {name: trees[name] for name in measures}
+
+
+def _keys(panel: Panel) -> pd.DataFrame:
+    """Each series and measure once, in the file's order."""
+    rows = panel.observations
+    keys = rows[SERIES_KEY].iloc[run_starts(rows["series"], rows["measure"])].drop_duplicates().astype("str")
     if panel.dimensions is not None:
         order = pd.Index(panel.dimensions["series"].unique()).get_indexer(keys["series"])
         keys = keys.iloc[np.argsort(order, kind="stable")]
+    return keys.reset_index(drop=True)
+
+
+def _months(observations: pd.DataFrame) -> pd.DatetimeIndex:
     known = observations["month"][observations["value"].notna()]
     span = known if len(known) else observations["month"]
-    months = pd.date_range(span.min(), span.max(), freq="MS", unit=span.dt.unit)
-    return matrix_of(observations, keys.reset_index(drop=True), months)
+    return pd.date_range(span.min(), span.max(), freq="MS", unit=span.dt.unit)
 
 
-def _first_listed(observations: pd.DataFrame, matrix: Matrix) -> np.ndarray:
-    first_months = observations.groupby(SERIES_KEY, sort=False)["month"].min()
-    return matrix.months.searchsorted(first_months.reindex(pd.MultiIndex.from_frame(matrix.keys)))
+def _withheld(observations: pd.DataFrame, numbers: np.ndarray) -> np.ndarray:
+    """The cells with no value and a flag, such as c for confidential, that is more than a dash."""
+    empty = np.flatnonzero(observations["value"].isna())
+    flagged = np.zeros(len(observations) + 1, bool)
+    flagged[empty] = observations["flag"].iloc[empty].fillna("").astype("str").str.strip("-\u2013\u2014") != ""
+    return flagged[numbers]
 
 
-def _cells(
-    matrix: Matrix, dimensions: pd.DataFrame | None, source: Totals, additive: bool
-) -> tuple[Cells, np.ndarray]:
-    series = matrix.keys["series"]
-    if not additive:
-        return Cells([Axis("series", series.tolist())]), np.arange(len(series))[:, None]
-    axes, members, from_columns = axes_of(series, dimensions, source.never_sum)
-    own_names = dict(zip(series, members[:, 0].tolist(), strict=True)) if len(axes) == 1 else {}
-    by_name = [declared.members_by_name(axis, own_names) for axis in axes]
-    pending = declared.in_order(source.totals)
-    # A declared subtotal that the file lists is placed first, so that recognition can build on it.
-    for name in [name for name in pending if _is_listed(name, source.totals[name], by_name)]:
-        declared.declare(name, source.totals[name], axes, by_name, set(series))
-        pending.remove(name)
-    for place, axis in enumerate(axes):
-        if source.find_totals and axis.summable:
-            others = np.delete(members, place, axis=1)
-            evidence = evidence_for(matrix.values, members[:, place], others, len(axis.labels))
-            recognise_totals(
-                axis, evidence, {by_name[place][name] for name in pending if name in by_name[place]}
-            )
-        if from_columns and axis.summable and len(tops := axis.tops()) > 1 and not axis.apart:
-            by_name[place].setdefault("Total", root := axis.new_member("Total"))
-            axis.add_total(root, tops)
-    for name in pending:
-        declared.declare(name, source.totals[name], axes, by_name, set(series))
-    return Cells(axes), members
-
-
-def _is_listed(name: str, parts: list[str], by_name: list[dict[str, int]]) -> bool:
-    return any(all(member in known for member in [name, *parts]) for known in by_name)
-
-
-def _series(nodes: list[Node], cells: Cells, measure: str, months: pd.DatetimeIndex) -> pd.DataFrame:
-    history = np.array([node.history for node in nodes])
-    last = last_columns(np.array([node.values for node in nodes]))
-    state = np.select([np.isfinite(history[:, -1]), has_ended(history)], ["current", "ended"], "late")
-    return pd.DataFrame(
+def _assembled(
+    trees: dict[str, list[Node]],
+    listed: pd.DataFrame,
+    months: pd.DatetimeIndex,
+    panel: Panel,
+    sentences: list[str],
+) -> Hierarchy:
+    nodes = [node for tree in trees.values() for node in tree]
+    values, estimates = np.array([node.values for node in nodes]), np.array([node.history for node in nodes])
+    published = np.array([node.published for node in nodes])
+    last, ended = last_columns(values), has_ended(estimates) | [node.superseded for node in nodes]
+    measures = pd.Series([name for name, tree in trees.items() for _ in tree], dtype="str")
+    meanings = {name: measure_named(name, panel.measures) for name in trees}
+    series = pd.DataFrame(
         {
             "series": [node.name for node in nodes],
-            "measure": measure,
+            "measure": measures,
             "parent": pd.array([node.parent.name if node.parent else None for node in nodes], dtype="str"),
-            "level": [_level(node, cells) for node in nodes],
+            "level": [node.level for node in nodes],
             "is_leaf": [node.is_leaf for node in nodes],
-            "unit": measure,
+            "kind": measures.map({name: each.kind for name, each in meanings.items()}),
+            "unit": measures.map({name: each.full_unit for name, each in meanings.items()}).astype("str"),
             "last_month": months[last].where(last >= 0),
-            "state": state,
+            "state": np.select([ended, np.isfinite(estimates[:, -1])], ["ended", "current"], "late"),
         }
     )
-
-
-def _level(node: Node, cells: Cells) -> int:
-    if node.parent:
-        return _level(node.parent, cells) + 1
-    return 0 if node.is_leaf or cells.in_tree(node.cell) else cells.level(node.cell)
-
-
-def _observations(
-    nodes: list[Node], values: list[np.ndarray], measure: str, months: pd.DatetimeIndex
-) -> pd.DataFrame:
-    matrix = np.array(values)
-    rows, columns = np.nonzero(np.isfinite(matrix))
-    series = pd.array([node.name for node in nodes], dtype="str")[rows]
-    return pd.DataFrame(
-        {"series": series, "measure": measure, "month": months[columns], "value": matrix[rows, columns]}
+    parts = [(total.name, name, leaf.name) for name in trees for total in trees[name] for leaf in total.leaves]
+    computed = frame_of(values[~published], series[~published], months)
+    return Hierarchy(
+        series=series,
+        parts=pd.DataFrame(parts, columns=["total", "measure", "leaf"], dtype="str"),
+        actuals=pd.concat([listed, computed], ignore_index=True)[OBSERVATION_COLUMNS] if len(computed) else listed,
+        months=months,
+        values=values,
+        estimates=estimates,
+        published=published,
+        exceeded=np.array([node.exceeded for node in nodes]),
+        dormant=np.array([node.dormant for node in nodes]),
+        notes=tuple(sentences),
+        advice=notes.advice_on_total(trees.values()),
     )
-
-
-def _joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    return frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True)[OBSERVATION_COLUMNS]

@@ -11,9 +11,15 @@ from guestcast.hierarchy.cells import Cell, Cells
 from guestcast.hierarchy.comparison import compare, falls_short
 from guestcast.hierarchy.matrix import as_parts, without_holes
 
+# A group overlaps the tree, so it can have no remainder of its own: its parts must come this close to it.
+LARGEST_GAP_OF_GROUP = 0.005
+LARGEST_IGNORED_REMAINDER = 0.01
+
 
 @dataclass(eq=False)
 class Node:
+    """One series of one measure, and its place among the others."""
+
     name: str
     cell: Cell
     published: bool
@@ -27,6 +33,8 @@ class Node:
     remainder: "Node | None" = None
     exceeded: bool = False  # a total whose parts usually come to more
     dormant: bool = False  # a remainder that has held nothing but rounding for a year
+    superseded: bool = False  # an old name, which has ended although it is not yet a year late
+    level: int = 0
 
     @property
     def is_apart(self) -> bool:
@@ -48,6 +56,7 @@ def build_tree(
         by_height[cells.height(cell)].append(total)
     for totals in by_height.values():
         tree.settle(sorted(totals, key=lambda total: not cells.in_tree(total.cell)))
+    tree.drop_incomplete_totals()
     tree.link()
     for totals in by_height.values():
         _prefer_published_subtotals([total for total in totals if not total.published], tree.children)
@@ -138,8 +147,7 @@ class _Tree:
         comparison = compare(total.values, summed[None], count=len(total.leaves))
         total.exceeded = not comparison.fits and comparison.shortfall < 0
         if self.cells.is_group(total.cell):
-            # A group overlaps the tree, so a remainder of its own would be counted twice.
-            return abs(comparison.shortfall) < 0.005
+            return abs(comparison.shortfall) < LARGEST_GAP_OF_GROUP
         return comparison.holds
 
     def _remainder(self, total: Node, exact: np.ndarray, estimated: np.ndarray) -> Node | None:
@@ -175,7 +183,25 @@ class _Tree:
         values = self.published[cell].values
         return np.isnan(values) & (as_parts(values[None])[0] == 0)
 
+    def drop_incomplete_totals(self) -> None:
+        """Where all markets exceed the listed ones, the listed ones' sum is not all markets' for a purpose."""
+        cells, incomplete = self.cells, set()
+        computed = [total for total in self.totals.values() if not total.published]
+        for total in self.totals.values() if computed and len(cells.axes) > 1 else ():
+            rest = np.nansum(total.remainder.history[-ENDED_AFTER_MONTHS:]) if total.remainder else 0
+            if rest > LARGEST_IGNORED_REMAINDER * np.nansum(total.values[-ENDED_AFTER_MONTHS:]):
+                summed = [place for place, axis in enumerate(cells.axes) if axis.is_total(total.cell[place])]
+                incomplete |= {
+                    cell
+                    for cell in cells.straddling(total.cell)
+                    if any(cell[place] == total.cell[place] for place in summed)
+                }
+        dropped = {total for total in computed if total.cell in incomplete}
+        self.nodes = [node for node in self.nodes if node not in dropped]
+        self.totals = {cell: total for cell, total in self.totals.items() if total not in dropped}
+
     def link(self) -> None:
+        """Give every node its parent in the main tree, and its level."""
         tree = {
             cell: total for cell, total in self.totals.items() if total.leaves and self.cells.in_tree(cell)
         }
@@ -184,6 +210,13 @@ class _Tree:
             node.parent = next((total for total in above if total and total is not node), None)
             if node.parent:
                 self.children.setdefault(node.parent, []).append(node)
+        for node in self.nodes:
+            node.level = self._level(node)
+
+    def _level(self, node: Node) -> int:
+        if node.parent:
+            return self._level(node.parent) + 1
+        return 0 if node.is_leaf or self.cells.in_tree(node.cell) else self.cells.level(node.cell)
 
 
 def _prefer_published_subtotals(computed: list[Node], children: dict[Node, list[Node]]) -> None:
