@@ -14,9 +14,9 @@ from guestcast.forecasting import models
 from guestcast.forecasting.backtest import choose_origins, replay_panel
 from guestcast.forecasting.regressors import drivers_as_known
 from guestcast.forecasting.scores import YARDSTICK
+from guestcast.hierarchy.outliers import derived_from
 from guestcast.hierarchy.reconciliation import reconcile
 from guestcast.hierarchy.structure import Hierarchy, find_hierarchy
-from guestcast.hierarchy.tainting import tainted_by
 from guestcast.outlook import publishing
 from guestcast.source_kind import Context, SourceKind
 
@@ -56,7 +56,7 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
         hierarchy = find_hierarchy(self.data, self.source)
         modelled = replace(self.data, observations=hierarchy.history)
         outliers = models.doubted(modelled, self.source)
-        tainted = tainted_by(outliers, hierarchy, self.data.observations)
+        tainted = derived_from(outliers, hierarchy)
         return PreparedPanel(hierarchy, replace(modelled, tainted=tainted), outliers)
 
     def fit(self, parent: Model | None = None) -> Model:

@@ -55,7 +55,8 @@ def evidence_for(values: np.ndarray, members: np.ndarray, others: np.ndarray, co
     chosen = [
         each
         for each in ranked
-        if listed[each] >= FULLNESS_OF_SLICE * listed[ranked[0]] or not fullest.issuperset(members[slices == each].tolist())
+        if listed[each] >= FULLNESS_OF_SLICE * listed[ranked[0]]
+        or not fullest.issuperset(members[slices == each].tolist())
     ]
     own = np.full((count, values.shape[1], len(chosen)), np.nan)
     parts = np.zeros_like(own)

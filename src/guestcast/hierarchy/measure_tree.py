@@ -24,7 +24,9 @@ class MeasureTree:
 
 def unsummed(series: pd.Series, values: np.ndarray) -> MeasureTree:
     """Return series that are neither totals nor leaves, as a ratio's are."""
-    return MeasureTree([Node(name, (), True, row, row) for name, row in zip(series, values, strict=True)], [], [])
+    return MeasureTree(
+        [Node(name, (), True, row, row) for name, row in zip(series, values, strict=True)], [], []
+    )
 
 
 def measure_tree(

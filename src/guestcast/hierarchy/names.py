@@ -54,7 +54,9 @@ def says_grand_total(label: str) -> bool:
     """True of a total that nothing in its label narrows: `Total`, `All countries`, `総数`."""
     if not says_total(label):
         return False
-    return not re.sub(r"[\W\d]", "", _GENERIC.removed_from(_WHOLE_AREA.removed_from(TOTAL.removed_from(label))))
+    return not re.sub(
+        r"[\W\d]", "", _GENERIC.removed_from(_WHOLE_AREA.removed_from(TOTAL.removed_from(label)))
+    )
 
 
 def opens_with_total(label: str) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from guestcast.hierarchy.axis import Axis
 from guestcast.hierarchy.renames import Rename
 from guestcast.hierarchy.tree import Node
 from guestcast.wording import listing
@@ -46,17 +47,23 @@ def on_renames(repeats: list[Rename], handovers: list[Rename], series: list[str]
     continued = listing(f"{series[pair.old]} (continued by {series[pair.new]})" for pair in handovers)
     return [
         *([f"Left out of every sum, since they repeat another series: {repeated}."] if repeats else []),
-        *([f"Taken as renamed, and so as ended: {continued}. `aliases` joins their history."] if handovers else []),
+        *(
+            [f"Taken as renamed, and so as ended: {continued}. `aliases` joins their history."]
+            if handovers
+            else []
+        ),
     ]
 
 
-def advice_on_total(trees: Iterable[list[Node]]) -> tuple[str, ...]:
-    """Return the setting that adds a grand total, where some measure's leaves have none."""
-    for nodes in trees:
-        tops = sum(node.parent is None and (node.is_leaf or (node.level == 0 and bool(node.leaves))) for node in nodes)
-        if tops > 1:
-            name = "All" if any(node.name == "Total" for node in nodes) else "Total"
-            return (f'No series is the total of all the others. If none of them overlap, this adds one: totals = {{ {name} = ["*"] }}',)
+def advice_on_total(axes: Iterable[Axis]) -> tuple[str, ...]:
+    """Return the setting that adds a grand total, where some axis has none."""
+    for axis in axes:
+        if axis.summable and len(axis.tops()) > 1:
+            name = "All" if "Total" in axis.labels else "Total"
+            line = f'totals = {{ {name} = ["*"] }}'
+            return (
+                f"No series is the total of all the others. If none of them overlap, this adds one: {line}",
+            )
     return ()
 
 

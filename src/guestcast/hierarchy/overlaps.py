@@ -26,7 +26,9 @@ def set_versions_apart(axis: Axis, evidence: Evidence, is_crossed: bool) -> None
     if len(members) < 2 or not (by_label or (is_crossed and _agree(evidence.own[members]))):
         return
     latest = last_columns(evidence.own) // evidence.slices
-    counted = max(members, key=lambda member: (latest[member], names.says_final(axis.labels[member]), -member))
+    counted = max(
+        members, key=lambda member: (latest[member], names.says_final(axis.labels[member]), -member)
+    )
     axis.set_apart(member for member in members if member != counted)
 
 

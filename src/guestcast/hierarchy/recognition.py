@@ -39,7 +39,9 @@ def borrow_subtotals(axis: Axis, evidence: Evidence, other: Axis) -> None:
     members = {label: member for member, label in enumerate(axis.labels)}
     for inner in sorted(other.children.keys() & other.parent.keys(), key=other.height):
         total, tops = members.get(other.labels[inner]), set(axis.tops())
-        parts = [part for lower in other.below(inner)[1:] if (part := members.get(other.labels[lower])) in tops]
+        parts = [
+            part for lower in other.below(inner)[1:] if (part := members.get(other.labels[lower])) in tops
+        ]
         if total in tops and parts and not axis.is_total(total) and evidence.compare(total, parts).holds:
             axis.add_total(total, parts)
 
@@ -49,7 +51,11 @@ def _promote_largest(axis: Axis, evidence: Evidence, siblings: list[int]) -> Non
     sizes = {member: evidence.size(member) for member in siblings}
     largest = max(sizes, key=sizes.__getitem__)
     others = [member for member in siblings if member != largest]
-    likely = len(others) > 1 and sizes[largest] > SMALLEST_SHARE_OF_SUBTOTAL * sum(sizes.values()) and not axis.is_total(largest)
+    likely = (
+        len(others) > 1
+        and sizes[largest] > SMALLEST_SHARE_OF_SUBTOTAL * sum(sizes.values())
+        and not axis.is_total(largest)
+    )
     if likely and evidence.compare(largest, others).proves:
         axis.add_total(largest, others)
 
@@ -82,7 +88,9 @@ class _Recognition:
             self._try_scattered(member)
             self._set_bloc_apart(member, grand)
         self.named |= set(bare)
-        self._try_blocks(self.named - {grand} if bare or len(self.named) == 1 else self.named, grand, bool(bare))
+        self._try_blocks(
+            self.named - {grand} if bare or len(self.named) == 1 else self.named, grand, bool(bare)
+        )
         self._try_blocks(self.regions - self.named, grand if grand in self.named else None, bool(bare))
         for member in self.unclear:
             if not self._is_settled(member) and member not in self.axis.parent:
@@ -198,7 +206,10 @@ class _Recognition:
             return False
         if grand is not None:
             return self._overfull(grand)
-        return all(self.evidence.compare(region, block).shortfall < LARGEST_SHORTFALL for region, block in blocks.items())
+        return all(
+            self.evidence.compare(region, block).shortfall < LARGEST_SHORTFALL
+            for region, block in blocks.items()
+        )
 
     def _overfull(self, grand: int) -> bool:
         return not self.evidence.compare(grand, self._others(grand)).fits
@@ -232,7 +243,9 @@ class _Recognition:
             return
         if not self.axis.is_total(grand):
             comparison = self.evidence.compare(grand, others)
-            if comparison.proves or (comparison.fits and (is_bare or (grand in self.named and comparison.near))):
+            if comparison.proves or (
+                comparison.fits and (is_bare or (grand in self.named and comparison.near))
+            ):
                 self._accept(grand, others)
                 return
             self._try_adjacent(grand, self.evidence)

@@ -37,7 +37,9 @@ def counted_twice(nodes: list[Node], values: np.ndarray) -> list[Rename]:
         parent = old.parent
         # The file's own total may show that two markets really are alike.
         has_room = parent is new.parent and parent is not None and parent.published and not parent.exceeded
-        named = names.says_total(new.name.split(SEPARATOR)[-1]) or any(map(names.says_bloc, new.name.split(SEPARATOR)))
+        named = names.says_total(new.name.split(SEPARATOR)[-1]) or any(
+            map(names.says_bloc, new.name.split(SEPARATOR))
+        )
         if old.is_leaf and (new.is_leaf or (stopped and not named)) and not has_room:
             pairs.append(pair)
     return pairs
@@ -71,7 +73,9 @@ def handovers(values: np.ndarray, series: list[str]) -> list[Rename]:
     """Return the late series that stop just as one of like size begins, with just one label changed."""
     known = np.isfinite(values)
     first, last = known.argmax(axis=1), last_columns(values)
-    late = np.flatnonzero(~known[:, -1] & ~has_ended(values) & (known.sum(axis=1) >= FEWEST_MONTHS_HANDED_OVER))
+    late = np.flatnonzero(
+        ~known[:, -1] & ~has_ended(values) & (known.sum(axis=1) >= FEWEST_MONTHS_HANDED_OVER)
+    )
     found = []
     for end in np.unique(last[late]):
         stopped, begun = late[last[late] == end], np.flatnonzero((first == end + 1) & known[:, -1])
@@ -94,7 +98,9 @@ def _likest_pairs(
             by_other_labels.setdefault(labels, []).append(new)
     distances = []
     for old in stopped.tolist():
-        for new in {n for labels in _with_one_label_blank(series[old]) for n in by_other_labels.get(labels, [])}:
+        for new in {
+            n for labels in _with_one_label_blank(series[old]) for n in by_other_labels.get(labels, [])
+        }:
             both = np.isfinite(values[old, before] + values[new, after])
             sizes = values[old, before[both]].sum(), values[new, after[both]].sum()
             if min(sizes) > SMALLEST_HANDOVER * both.sum() and max(sizes) <= LIKE_LEVEL * min(sizes):

@@ -12,7 +12,6 @@ from guestcast.hierarchy.closed_seasons import closed_months
 from guestcast.hierarchy.discovery import Hints
 from guestcast.hierarchy.matrix import frame_of, row_numbers, run_starts, values_at
 from guestcast.hierarchy.measure_tree import MeasureTree, measure_tree, unsummed
-from guestcast.hierarchy.tree import Node
 from guestcast.measures import measure_named
 from guestcast.settings.outlook import Totals
 
@@ -38,9 +37,9 @@ class Hierarchy:
 
     @property
     def history(self) -> pd.DataFrame:
-        """The `estimates` of the series that have not ended, as rows: what a model learns from."""
-        live = (self.series["state"] != "ended").to_numpy()
-        return frame_of(self.estimates[live], self.series[live], self.months)
+        """The `estimates` as rows, less old names that would pass for late: what a model learns from."""
+        shown = (self.series["state"] != "ended").to_numpy() | has_ended(self.estimates)
+        return frame_of(self.estimates[shown], self.series[shown], self.months)
 
 
 def find_hierarchy(panel: Panel, source: Totals) -> Hierarchy:
@@ -51,7 +50,9 @@ def find_hierarchy(panel: Panel, source: Totals) -> Hierarchy:
     numbers = row_numbers(listed, keys, months)
     values = values_at(listed["value"], numbers)
     missing = np.isnan(values)
-    ratios = [name for name in keys["measure"].unique() if measure_named(name, panel.measures).kind == "ratio"]
+    ratios = [
+        name for name in keys["measure"].unique() if measure_named(name, panel.measures).kind == "ratio"
+    ]
     is_ratio = keys["measure"].isin(ratios).to_numpy()
     closed = closed_months(values, _withheld(listed, numbers), months) & ~is_ratio[:, None]
     values[closed] = 0
@@ -60,11 +61,13 @@ def find_hierarchy(panel: Panel, source: Totals) -> Hierarchy:
     if filled.any():
         flags = np.where(closed[filled], CLOSED, RENAMED)
         added = frame_of(np.where(filled, values, np.nan), keys, months).assign(flag=flags)
-        listed = pd.concat([listed[~np.isin(np.arange(len(listed)), numbers[filled])], added], ignore_index=True)
+        listed = pd.concat(
+            [listed[~np.isin(np.arange(len(listed)), numbers[filled])], added], ignore_index=True
+        )
     sentences = notes.on_closed_seasons(closed, keys["series"].tolist(), months)
     for name, tree in trees.items():
         sentences += [f"{name}: {note}" if len(trees) > 1 else note for note in tree.notes]
-    return _assembled({name: tree.nodes for name, tree in trees.items()}, listed, months, panel, sentences)
+    return _assembled(trees, listed, months, panel, sentences)
 
 
 def _trees(
@@ -80,7 +83,11 @@ def _trees(
     measures, trees = keys.groupby("measure", sort=False).indices, {}
     for name, rows in sorted(measures.items(), key=lambda item: -len(item[1])):
         series, own = keys["series"].iloc[rows], values[rows]
-        tree = unsummed(series, own) if name in ratios else measure_tree(series, own, first_listed[rows], source, hints)
+        tree = (
+            unsummed(series, own)
+            if name in ratios
+            else measure_tree(series, own, first_listed[rows], source, hints)
+        )
         values[rows], trees[name] = own, tree
         hints.axes = {axis.column: axis for axis in tree.axes} | hints.axes
     return {name: trees[name] for name in measures}
@@ -106,22 +113,24 @@ def _withheld(observations: pd.DataFrame, numbers: np.ndarray) -> np.ndarray:
     """The cells with no value and a flag, such as c for confidential, that is more than a dash."""
     empty = np.flatnonzero(observations["value"].isna())
     flagged = np.zeros(len(observations) + 1, bool)
-    flagged[empty] = observations["flag"].iloc[empty].fillna("").astype("str").str.strip("-\u2013\u2014") != ""
+    flagged[empty] = (
+        observations["flag"].iloc[empty].fillna("").astype("str").str.strip("-\u2013\u2014") != ""
+    )
     return flagged[numbers]
 
 
 def _assembled(
-    trees: dict[str, list[Node]],
+    trees: dict[str, MeasureTree],
     listed: pd.DataFrame,
     months: pd.DatetimeIndex,
     panel: Panel,
     sentences: list[str],
 ) -> Hierarchy:
-    nodes = [node for tree in trees.values() for node in tree]
+    nodes = [node for tree in trees.values() for node in tree.nodes]
     values, estimates = np.array([node.values for node in nodes]), np.array([node.history for node in nodes])
     published = np.array([node.published for node in nodes])
     last, ended = last_columns(values), has_ended(estimates) | [node.superseded for node in nodes]
-    measures = pd.Series([name for name, tree in trees.items() for _ in tree], dtype="str")
+    measures = pd.Series([name for name, tree in trees.items() for _ in tree.nodes], dtype="str")
     meanings = {name: measure_named(name, panel.measures) for name in trees}
     series = pd.DataFrame(
         {
@@ -136,12 +145,19 @@ def _assembled(
             "state": np.select([ended, np.isfinite(estimates[:, -1])], ["ended", "current"], "late"),
         }
     )
-    parts = [(total.name, name, leaf.name) for name in trees for total in trees[name] for leaf in total.leaves]
+    parts = [
+        (total.name, name, leaf.name)
+        for name in trees
+        for total in trees[name].nodes
+        for leaf in total.leaves
+    ]
     computed = frame_of(values[~published], series[~published], months)
     return Hierarchy(
         series=series,
         parts=pd.DataFrame(parts, columns=["total", "measure", "leaf"], dtype="str"),
-        actuals=pd.concat([listed, computed], ignore_index=True)[OBSERVATION_COLUMNS] if len(computed) else listed,
+        actuals=pd.concat([listed, computed], ignore_index=True)[OBSERVATION_COLUMNS]
+        if len(computed)
+        else listed,
         months=months,
         values=values,
         estimates=estimates,
@@ -149,5 +165,5 @@ def _assembled(
         exceeded=np.array([node.exceeded for node in nodes]),
         dormant=np.array([node.dormant for node in nodes]),
         notes=tuple(sentences),
-        advice=notes.advice_on_total(trees.values()),
+        advice=notes.advice_on_total(axis for tree in trees.values() for axis in tree.axes),
     )

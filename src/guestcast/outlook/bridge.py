@@ -41,7 +41,7 @@ def _stages(
     """The earlier edition's months, then the same after each of the CAUSES in turn."""
 
     def by_month(rows: pd.DataFrame, column: str) -> np.ndarray:
-        return matrix_of(rows.assign(value=rows[column]), keys, months).values
+        return matrix_of(rows.assign(value=rows[column]), keys, months)
 
     old, new = (by_month(rows, "forecast") for rows in (previous.forecasts, outlook.forecast.rows))
     old_model, new_model = (

@@ -7,7 +7,7 @@ import pandas as pd
 
 from guestcast.contracts import RATIOS
 from guestcast.hierarchy.matrix import rows_in
-from guestcast.hierarchy.names import is_additive
+from guestcast.measures import measure_named
 
 QUARTERS = (1, 2, 3, 4)
 
@@ -37,6 +37,10 @@ def years_between(first: pd.Timestamp, last: pd.Timestamp, fiscal_year_start: in
 
 def months_of(years: list[Period]) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(np.concatenate([year.months for year in years]))
+
+
+def is_additive(measure: str) -> bool:
+    return measure_named(measure, {}).kind != "ratio"
 
 
 def ratio_parts(series: pd.DataFrame) -> np.ndarray:

@@ -7,7 +7,7 @@ import pandas as pd
 from guestcast.contracts import SUPPLY
 from guestcast.errors import GuestcastError
 from guestcast.hierarchy.declared import unknown_name
-from guestcast.hierarchy.names import is_additive
+from guestcast.outlook.calendar import is_additive
 
 # What a hotel has to sell does not move with demand.
 

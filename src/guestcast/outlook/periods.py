@@ -36,9 +36,9 @@ class _Timeline:
         self.keys, self.months = outlook.series[SERIES_KEY].reset_index(drop=True), months
         self.figures_from = PeriodFigures(self.keys)
         rows, self.paths = outlook.forecast.rows, outlook.forecast.paths
-        places = matrix_of(rows.assign(value=np.arange(len(rows))), self.keys, months).values
+        places = matrix_of(rows.assign(value=np.arange(len(rows))), self.keys, months)
         self.rows = np.nan_to_num(places, nan=-1).astype(int)
-        self.actuals = np.where(self.rows < 0, matrix_of(outlook.actuals, self.keys, months).values, 0)
+        self.actuals = np.where(self.rows < 0, matrix_of(outlook.actuals, self.keys, months), 0)
         self.forecasts = np.where(self.rows < 0, 0, rows["forecast"].to_numpy(float)[self.rows])
 
     def columns(self, period: Period) -> np.ndarray:
