@@ -22,7 +22,7 @@ deployments:
     entrypoint: guestcast.flows.scheduled.forecast
     work_pool: *work_pool
     schedules:
-      - cron: "0 6 1 * *"
+      - cron: "0 6 * * *"
         timezone: UTC
 
   - name: retrain

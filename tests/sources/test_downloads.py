@@ -10,7 +10,7 @@ from support.scripted_server import reply, serving, silence, trickle
 
 from guestcast.errors import SourceError
 from guestcast.sources import limits
-from guestcast.sources.web import download
+from guestcast.sources.web import transfer
 
 TABLE = "series,month,value\nJapan,2024-01,120\n"
 SECRET = "s3cr/et+Key"
@@ -33,7 +33,7 @@ def test_a_compressed_transfer_is_unpacked(get):
 
 def test_retry_after_is_honoured(get, monkeypatch):
     waits = []
-    monkeypatch.setattr(download.time, "sleep", waits.append)
+    monkeypatch.setattr(transfer.time, "sleep", waits.append)
     script = reply(status=503, Retry_After=7), reply(status=429, Retry_After="soon"), reply(TABLE)
     with serving(*script) as server:
         assert get(server.url)[0].path.read_text() == TABLE
@@ -42,8 +42,8 @@ def test_retry_after_is_honoured(get, monkeypatch):
 
 def test_the_pause_grows_from_the_first_retry_on(get, monkeypatch):
     waits = []
-    monkeypatch.setattr(download, "BACKOFF_SECONDS", 1)
-    monkeypatch.setattr(download.time, "sleep", waits.append)
+    monkeypatch.setattr(transfer, "FIRST_PAUSE_SECONDS", 1)
+    monkeypatch.setattr(transfer.time, "sleep", waits.append)
     with serving(reply(status=503)) as server, pytest.raises(SourceError, match="HTTP 503"):
         get(server.url)
     assert waits == [1, 2, 4, 8]
@@ -160,6 +160,64 @@ def test_a_missing_variable_and_a_wrong_address_are_named(get):
         get(server.url + "/?key=${NO_SUCH_KEY}")
     with pytest.raises(SourceError, match="not an address"):
         get("arrivals.csv")
+
+
+@pytest.mark.parametrize(
+    ("path", "disposition", "name"),
+    [
+        ("/files/arrivals%202023.csv?v=2", None, "arrivals 2023.csv"),
+        ("/get?id=7", 'attachment; filename="bookings_2024-03-20.csv"', "bookings_2024-03-20.csv"),
+        ("/get", "attachment; filename=\"a.csv\"; filename*=UTF-8''%E8%A8%AA_2024.csv", "訪_2024.csv"),
+        ("/get", 'attachment; filename="año 2024.csv"'.encode().decode("latin-1"), "año 2024.csv"),
+        ("/get", 'attachment; filename="../../guestcast.toml"', "guestcast.toml"),
+        ("/get", 'attachment; filename=".."', "download"),
+        (
+            "/get",
+            f'attachment; filename="{"é" * 300}_2024.csv"'.encode().decode("latin-1"),
+            "é" * 95 + "_2024.csv",
+        ),
+        ("/a.csv", "inline", "a.csv"),
+        ("/", None, "download"),
+    ],
+)
+def test_a_download_keeps_its_name(get, tmp_path, path, disposition, name):
+    with serving(reply(TABLE, **({"Content_Disposition": disposition} if disposition else {}))) as server:
+        (file,) = get(server.url + path)
+    assert (file.path.name, file.path.parents[1], file.name) == (name, tmp_path, server.url + path)
+
+
+def test_a_redirect_may_give_the_name(get):
+    with serving(reply(status=302, Location="/arrivals_2023.csv"), reply(TABLE)) as server:
+        assert get(server.url + "/latest")[0].path.name == "arrivals_2023.csv"
+
+
+@pytest.mark.parametrize(
+    ("body", "sent", "media_type"),
+    [
+        ('{"token": "${OFFICE_KEY}"}', '{"token": "a\\"&b"}', "application/json"),
+        (
+            "name=45412&password=${OFFICE_KEY}",
+            "name=45412&password=a%22%26b",
+            "application/x-www-form-urlencoded",
+        ),
+        ("<key>${OFFICE_KEY}</key>", '<key>a"&amp;b</key>', "application/xml"),
+    ],
+)
+def test_a_body_is_posted_with_its_variables_escaped(get, monkeypatch, body, sent, media_type):
+    monkeypatch.setenv("OFFICE_KEY", 'a"&b')
+    with serving(reply(TABLE, ETag='"v1"')) as server:
+        (file,) = get(server.url, body=body)
+    assert (server.bodies, server.requests[0][1]["Content-Type"], file.validators) == ([sent], media_type, {})
+
+
+def test_a_body_with_credentials_is_not_posted_on_to_another_server(get):
+    with (
+        serving(reply(TABLE)) as other,
+        serving(reply(status=307, Location=other.url)) as own,
+        pytest.raises(SourceError, match="another server"),
+    ):
+        get(own.url, body="password=sesame")
+    assert other.requests == []
 
 
 @pytest.mark.slow

@@ -1,4 +1,7 @@
+import gzip
 import json
+import time
+from types import SimpleNamespace
 
 import pytest
 from support.scripted_server import reply, serving
@@ -6,6 +9,7 @@ from support.tables import figures, read, save
 
 from guestcast.errors import RefusedFileError, SourceError
 from guestcast.settings.source import Source
+from guestcast.sources.web import transfer
 from guestcast.sources.web.address import address_of
 
 LATER = (
@@ -49,6 +53,23 @@ def dataset(**changes):
         "status": {"1": "p", "4": "c"},
     }
     return json.dumps(whole | changes)
+
+
+def version_1():
+    whole = json.loads(dataset())
+    dimensions = whole["dimension"] | {"id": whole["id"], "size": whole["size"]}
+    return json.dumps({"dataset": {"dimension": dimensions, "value": whole["value"]}})
+
+
+def queued(status, key="98de05ea-540a"):
+    return reply(
+        f"<env:Envelope><env:Body><ns0:syncResponse><queued><id>{key}</id><status>{status}</status>"
+        "</queued></ns0:syncResponse></env:Body></env:Envelope>"
+    )
+
+
+def status_is(status):
+    return reply(f"<ns0:asyncResponse><ns1:status><ns1:status>{status}</ns1:status></ns1:status>")
 
 
 EXPECTED = {
@@ -149,6 +170,13 @@ def test_a_final_answer_is_not_asked_for_twice(get, answer, cause):
         ("/data/tour_occ_arm?geo=PT&geo=UK", dataset(), "geo=UK"),
         ("/sdmx/2.1/data/TOUR/M.NR.PT+UK", EUROSTAT_CSV, "geo=UK"),
         ("/rest/data/ABS,OAD/1201+10.10.M", ABS, "COUNTRY_RESID=10"),
+        ("/data/t?geo=PT&geo=ES", dataset(extension={"positions-with-no-data": {"geo": [1]}}), "geo=PT"),
+        ("/sdmx/2.1/data/TOUR/M.NR.PT+UK?compressed=true", gzip.compress(EUROSTAT_CSV.encode()), "geo=UK"),
+        ("/data/t?geo=PT&geo=UK&compressed=true", gzip.compress(dataset().encode()), "geo=UK"),
+        ("/sdmx/3.0/data/dataflow/ESTAT/TOUR/1.0?c[geo]=PT,UK", EUROSTAT_CSV, "geo=UK"),
+        ("/sdmx/3.0/data/dataflow/ESTAT/TOUR/1.0/M.*.PT,M.*.UK?c[unit]=NR", EUROSTAT_CSV, "geo=UK"),
+        ("/v2/tables/1/data?valueCodes[geo]=PT,UK", dataset(), "geo=UK"),
+        ("/v1/data/T/JSONSTAT?geo=PT,UK&time=*", version_1(), "geo=UK"),
     ],
 )
 def test_a_requested_code_that_comes_back_missing_is_an_error(get, path, body, missing):
@@ -156,7 +184,96 @@ def test_a_requested_code_that_comes_back_missing_is_an_error(get, path, body, m
         get(server.url + path)
 
 
-def test_the_services_own_samples(shared, get):
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/data/T/JSONSTAT?geo=*&unit=N*", dataset()),
+        ("/data/T/JSONSTAT?geo=ES,PT", version_1()),
+        ("/data/T/JSONSTAT?geo=>=ES&lang=en", version_1()),
+        ("/v2/tables/1/data?valueCodes[geo]=top(2)", dataset()),
+        ("/data/t?geo=PT&time=2024-03", dataset(extension={"positions-with-no-data": {"time": [2]}})),
+        ("/sdmx/3.0/data/dataflow/ESTAT/TOUR/1.0/*.*.PT?c[TIME_PERIOD]=ge:2024&c[geo]=ne:ES", EUROSTAT_CSV),
+        ("/sdmx/2.1/data/TOUR/all", EUROSTAT_CSV),
+        ("/data/tourism/arrivals.csv", EUROSTAT_CSV),
+        ("/data/T/M.AA", "STRUCTURE,OBS_KEY,FREQ,AREA,TIME_PERIOD,OBS_VALUE\nd,M.AA.2024-01,M,AA,2024-01,5"),
+    ],
+)
+def test_wildcards_lists_and_ranges_are_no_missing_codes(get, path, body):
+    with serving(reply(body)) as server:
+        assert get(server.url + path)[0].path.read_text() == body
+
+
+def test_ask_again_later_is_not_counted_among_the_retries(get):
+    script = [reply(LATER)] * 8 + [reply(status=202), reply(status=503, Retry_After=0), reply(dataset())]
+    with serving(*script) as server:
+        assert get(server.url, retries=0)[0].path.read_text() == dataset()
+
+
+def test_ask_again_later_uses_the_whole_deadline(get, monkeypatch):
+    clock = SimpleNamespace(now=0.0)
+    monkeypatch.setattr(transfer, "FIRST_PAUSE_SECONDS", 1)
+    monkeypatch.setattr(transfer, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(time, "sleep", lambda seconds: setattr(clock, "now", clock.now + seconds))
+    with serving(reply(LATER)) as server, pytest.raises(SourceError, match="ask again later"):
+        get(server.url)
+    assert 899 < clock.now < 900
+    assert len(server.requests) < 30
+
+
+def test_eurostats_key_is_polled_and_the_request_is_sent_again_only_if_it_expires(get):
+    script = [queued("SUBMITTED", "old"), status_is("EXPIRED"), queued("SUBMITTED")]
+    script += [status_is("PROCESSING"), status_is("AVAILABLE"), reply(EUROSTAT_CSV)]
+    with serving(*script) as server:
+        (file,) = get(server.url + "/api/dissemination/sdmx/2.1/data/TOUR/M..PT")
+    assert file.path.read_text() == EUROSTAT_CSV
+    assert [path.removeprefix("/api/dissemination/") for path, _ in server.requests] == [
+        "sdmx/2.1/data/TOUR/M..PT",
+        "1.0/async/status/old",
+        "sdmx/2.1/data/TOUR/M..PT",
+        "1.0/async/status/98de05ea-540a",
+        "1.0/async/status/98de05ea-540a",
+        "1.0/async/data/98de05ea-540a",
+    ]
+
+
+def test_a_file_that_a_notice_promises_is_waited_for(get):
+    notice = (
+        "<Footer>the response will be written to a file located under URL: http://127.0.0.1/file/ab</Footer>"
+    )
+    with serving(reply(notice), reply(status=404), reply(EUROSTAT_CSV)) as server:
+        assert get(server.url + "/data")[0].path.read_text() == EUROSTAT_CSV
+    assert [path for path, _ in server.requests] == ["/data", "/file/ab", "/file/ab"]
+
+
+SELECTION = [{"code": "Region", "selection": {"filter": "item", "values": ["Åland"]}}]
+
+
+@pytest.mark.parametrize(
+    ("body", "query"),
+    [
+        (None, []),
+        (json.dumps({"query": SELECTION, "response": {"format": "px"}}), SELECTION),
+        (json.dumps({"queryObj": {"query": SELECTION}, "tableIdForQuery": "t.px"}), SELECTION),
+    ],
+)
+def test_the_pxweb_preset_posts_the_query_and_asks_for_jsonstat(get, body, query):
+    with serving(reply(dataset())) as server:
+        (file,) = get(server.url + "/api/v1/en/t.px", preset="pxweb", body=body)
+    assert json.loads(server.bodies[0]) == {"query": query, "response": {"format": "json-stat2"}}
+    assert server.requests[0][1]["Content-Type"] == "application/json"
+    assert figures(read(file.path, preset="pxweb")) == EXPECTED
+
+
+def test_pxweb_2_is_asked_by_a_parameter():
+    address = address_of(Source(preset="pxweb", url="http://localhost/v2/tables/9/data?outputFormat=px&a=1"))
+    assert (address.url, address.body) == (
+        "http://localhost/v2/tables/9/data?a=1&outputFormat=json-stat2",
+        None,
+    )
+
+
+def test_the_services_own_samples(shared, get, monkeypatch):
+    monkeypatch.setattr(transfer, "FIRST_PAUSE_SECONDS", 1)
     samples = shared / "data" / "api"
     unemployment = figures(read(samples / "eurostat_jsonstat.json", keep={"unit": "PC_ACT"}))
     assert (len(unemployment), unemployment["EA21", "2026-02"]) == (19, 6.4)
@@ -166,4 +283,4 @@ def test_the_services_own_samples(shared, get):
         serving(reply((samples / "eurostat_sdmx_async_footer.xml").read_bytes())) as server,
         pytest.raises(SourceError, match="ask again later"),
     ):
-        get(server.url, retries=1)
+        get(server.url, deadline_seconds=1)

@@ -36,9 +36,12 @@ def silence(handler):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append((self.path, self.headers))
+        self.server.bodies.append(self.rfile.read(int(self.headers["Content-Length"] or 0)).decode())
         script = self.server.script
         with suppress(ConnectionError):
             script[min(len(self.server.requests), len(script)) - 1](self)
+
+    do_POST = do_GET
 
     def log_message(self, *_):
         pass
@@ -48,6 +51,7 @@ class _Handler(BaseHTTPRequestHandler):
 def serving(*script):
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.script, server.requests, server.closing = script, [], threading.Event()
+        server.bodies = []
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:

@@ -40,7 +40,7 @@ def deployed(api_url, auth=None):
 def test_a_deployment_from_prefect_yaml_is_started_by_its_schedule(tmp_path):
     folder = make_workspace(tmp_path / "workspace")
     drop(folder, "a.csv", arrivals("2019-03"))
-    (tmp_path / "prefect.yaml").write_text(PREFECT_YAML.read_text().replace("0 6 1 * *", "* * * * *"))
+    (tmp_path / "prefect.yaml").write_text(PREFECT_YAML.read_text().replace("0 6 * * *", "* * * * *"))
     settings = {"PREFECT_SERVER_SERVICES_SCHEDULER_LOOP_SECONDS": "2", "PREFECT_UI_ENABLED": "false"}
 
     with prefect_server(tmp_path / "home", settings) as environment:

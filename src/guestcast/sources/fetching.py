@@ -1,4 +1,4 @@
-"""A source's files, from its inbox or its address.
+"""A source's files, from its inbox or from another machine.
 
 A run with nothing new ends here, so pandas is not imported.
 """
@@ -10,11 +10,13 @@ from pathlib import Path
 from guestcast.errors import SourceError
 from guestcast.settings.source import Source
 from guestcast.sources import limits
-from guestcast.sources.inbox import settled_files
+from guestcast.sources.inbox import finished_files
 
 
 @dataclass(frozen=True)
 class Fetched:
+    """A file to load. A remote one is a temporary copy under its own name, with credentials masked."""
+
     name: str  # the path from the workspace, or the address without credentials
     path: Path
     sha256: str
@@ -24,21 +26,30 @@ class Fetched:
 def fetch(
     source: Source, workspace_folder: Path, downloads: Path, validators: dict[str, str]
 ) -> list[Fetched]:
-    """Every finished file in the inbox; or the address's reply, unless it is unchanged."""
-    if not source.url:
-        return _from_inbox(workspace_folder, source.path or "", validators)
-    from guestcast.sources.web.address import address_of
-    from guestcast.sources.web.download import download
+    """Every finished file in a local inbox; or the remote files that are new since `validators`.
 
-    address, target = address_of(source), downloads / "download"
-    fresh = download(address, source, target, validators)
-    return [] if fresh is None else [Fetched(address.shown, target, _sha256(target), fresh)]
+    Remote files are put under `downloads`. Raises SourceError.
+    """
+    if not source.is_remote:
+        return _from_inbox(workspace_folder, source.path or "", validators)
+    from guestcast.sources.web.transfer import Transfer
+
+    if source.url:
+        from guestcast.sources.web.download import download as route
+    elif source.senders:
+        from guestcast.sources.web.mailbox import collect_attachments as route
+    else:
+        from guestcast.sources.web.folders import collect_files as route
+
+    transfer = Transfer(source, workspace_folder, downloads)
+    received = transfer.run(lambda: route(transfer, validators))
+    return [Fetched(name, path, _sha256(path), received.validators) for name, path in received.files.items()]
 
 
 def _from_inbox(folder: Path, pattern: str, known_hashes: dict[str, str]) -> list[Fetched]:
     hashes: dict[str, str] = {}
     files = []
-    for name, status in settled_files(folder, pattern).items():
+    for name, status in finished_files(folder, pattern).items():
         # The time of the last change to the inode cannot be set back, as the modification time can.
         stamp = f"{name}|{status.st_size}|{status.st_mtime_ns}|{status.st_ctime_ns}"
         if status.st_size > limits.BYTES.most:  # it will be refused unread

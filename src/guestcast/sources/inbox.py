@@ -12,14 +12,16 @@ from guestcast.errors import SourceError
 
 LOCKS_AND_CLUTTER = re.compile(r"^[~.]|~$|^(?:thumbs\.db|desktop\.ini)$", re.IGNORECASE)
 UNFINISHED = (".crdownload", ".part", ".partial", ".download", ".filepart", ".opdownload", ".tmp")
+TABLE_FILE = re.compile(r"\.(?:csv|tsv|txt|xls[xmb]?|ods|zip|gz|json|parquet)$", re.IGNORECASE)
+STILL_GROWING = "%s is still being written, and is left for the next run."
 RECENT_SECONDS = 3
 WATCH_SECONDS = 0.5
 
 log = logging.getLogger(__name__)
 
 
-def settled_files(folder: Path, pattern: str) -> dict[str, os.stat_result]:
-    """By name from `folder`, in order of name."""
+def finished_files(folder: Path, pattern: str) -> dict[str, os.stat_result]:
+    """The status of each finished file that matches, by its path from `folder`, in order of name."""
     if (folder / pattern).is_dir():
         pattern = f"{pattern.rstrip('/')}/*"
     inbox = folder.joinpath(
@@ -29,16 +31,16 @@ def settled_files(folder: Path, pattern: str) -> dict[str, os.stat_result]:
         raise SourceError(
             f"The inbox folder {inbox} does not exist or cannot be read. Create it, or correct `path`."
         )
-    matches = glob.glob(_any_case_suffix(pattern), root_dir=folder, recursive=True)  # noqa: PTH207
+    matches = glob.glob(with_any_case_suffix(pattern), root_dir=folder, recursive=True)  # noqa: PTH207
     files = _statuses(
         folder, [Path(name).as_posix() for name in sorted(matches) if _is_finished(folder / name)]
     )
     if not files and (others := [path.name for path in sorted(inbox.iterdir()) if _is_finished(path)]):
         log.warning("Nothing matches %s, though the folder holds %s.", pattern, others[0])
-    return _still(folder, files)
+    return _not_growing(folder, files)
 
 
-def _still(folder: Path, files: dict[str, os.stat_result]) -> dict[str, os.stat_result]:
+def _not_growing(folder: Path, files: dict[str, os.stat_result]) -> dict[str, os.stat_result]:
     """Wait only if a file changed a moment ago. A file server's clock may be a little ahead."""
     now = time.time()
     if all(abs(now - status.st_mtime) > RECENT_SECONDS for status in files.values()):
@@ -47,11 +49,12 @@ def _still(folder: Path, files: dict[str, os.stat_result]) -> dict[str, os.stat_
     later = _statuses(folder, list(files))
     growing = [name for name in files if name not in later or _differs(files[name], later[name])]
     for name in growing:
-        log.warning("%s is still being written, and is left for the next run.", name)
+        log.warning(STILL_GROWING, name)
     return {name: status for name, status in files.items() if name not in growing}
 
 
-def _any_case_suffix(pattern: str) -> str:
+def with_any_case_suffix(pattern: str) -> str:
+    """`*.[cC][sS][vV]` for `*.csv`."""
     return re.sub(r"\.[A-Za-z]+$", lambda suffix: "." + "".join(map(_either_case, suffix[0][1:])), pattern)
 
 
@@ -59,8 +62,13 @@ def _either_case(letter: str) -> str:
     return f"[{letter.lower()}{letter.upper()}]"
 
 
+def is_finished_name(name: str) -> bool:
+    """False for the names of lock files, hidden files and unfinished downloads or uploads."""
+    return not LOCKS_AND_CLUTTER.search(name) and not name.lower().endswith(UNFINISHED)
+
+
 def _is_finished(path: Path) -> bool:
-    if LOCKS_AND_CLUTTER.search(path.name) or path.name.lower().endswith(UNFINISHED) or not path.is_file():
+    if not is_finished_name(path.name) or not path.is_file():
         return False
     # Firefox holds the final name with an empty file while it fills the one beside it.
     return path.stat().st_size > 0 or not any(path.parent.glob(f"{glob.escape(path.stem)}*.part"))

@@ -1,1 +1,1 @@
-"""Downloads from addresses and statistics services."""
+"""Files from other machines: web addresses and statistics services, SFTP, S3 and mailboxes."""

@@ -1,120 +1,128 @@
 """What a statistics service means by its reply. A notice or an error may come under any HTTP status."""
 
-import csv
-import json
 import re
+from collections.abc import Callable
+from functools import partial
 from http import HTTPStatus
-from pathlib import Path
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import urljoin, urlsplit
+
+from urllib3.exceptions import InvalidHeader
+from urllib3.util.retry import Retry
 
 from guestcast.errors import SourceError
-from guestcast.sources import limits
-from guestcast.sources.web.sdmx import dimension_columns
+from guestcast.sources.web.client import Reply, Request, send
+from guestcast.sources.web.transfer import NotReadyError, Transfer, TransientError
 
-NOTICE_BYTES = 16_384
-PASSING_STATUSES = (202, 408, 429, 500, 502, 503, 504)
+NOT_READY_STATUSES = (202, 429)
+TRANSIENT_STATUSES = (408, 500, 502, 503, 504)
 PREPARING = re.compile(r"ASYNCHRONOUS_RESPONSE|<(?:\w+:)?queued>|response will be written to a file")
+STILL_PREPARING = "the service is still preparing the data, and says to ask again later"
 NO_RESULTS = re.compile(r"No ?(?:Results|Records) ?Found|NO_RESULTS", re.IGNORECASE)
 ERROR = re.compile(
-    r'\s*(?:\{\s*"(?:errors?|warning)"\s*:|(?:<\?xml.*?)?<(?:\w+:)?(?:Fault|Error)\b)', re.DOTALL
+    r'\s*(?:\{\s*"(?:errors?|warning)"\s*:(?!\s*(?:null|false|\[\s*\]|""))'
+    r"|(?:<\?xml.*?)?<(?:\w+:)?(?:Fault|Error)\b)",
+    re.DOTALL,
 )
-EXPLANATION = re.compile(r'"(?:label|message)"\s*:\s*"([^"]+)|<(?:faultstring|\w+:Text)[^>]*>([^<]+)')
-SDMX_QUERY = re.compile(r"/data/[^/]+/([^/]*\.[^/]*)")
+EXPLANATION = re.compile(r'"(?:label|message|error)"\s*:\s*"([^"]+)|<(?:faultstring|\w+:Text)[^>]*>([^<]+)')
+# Eurostat's asynchronous API: the key of a queued request, its status, and what follows the API's root.
+QUEUE_KEY = re.compile(r"<(?:\w+:)?queued>.*?<(?:\w+:)?id>\s*([\w-]+)\s*<", re.DOTALL)
+QUEUE_STATUS = re.compile(r"\b(SUBMITTED|PROCESSING|AVAILABLE|EXPIRED|UNKNOWN_REQUEST|ERROR)\b")
+API_PART = re.compile(r"/(?:(?:sdmx|statistics)/\d|data/).*|/$")
+PROMISED_FILE = re.compile(r"written to a file.*?(https?://[^\s<]+)", re.DOTALL)
 
 
-class TryLaterError(SourceError):
-    """A failure that may pass."""
+def answer(transfer: Transfer, request: Request) -> Reply:
+    """The reply that holds the data, or HTTP 304, after any retries and waits. Raises SourceError."""
+    poll: Callable[[], Reply | None] | None = None
 
-    def __init__(self, cause: str, retry_after: str | None = None) -> None:
-        super().__init__(cause)
-        self.retry_after = retry_after
+    def attempt() -> Reply:
+        nonlocal poll
+        if poll and (reply := poll()):
+            return _checked(reply)
+        reply = send(transfer, request)
+        poll = _poll_named_in(reply, transfer)
+        return reply if reply.status == 304 and request.conditions else _checked(reply)
+
+    return transfer.retrying(attempt)
 
 
-def check_reply(status: int, opening: bytes, retry_after: str | None) -> None:
-    text = opening.decode("utf-8-sig", "replace").strip()
-    # A table that happens to hold one of these words is no notice.
-    notice = text if status != 200 or text.startswith(("{", "<")) or "\n" not in text else ""
+def _poll_named_in(reply: Reply, transfer: Transfer) -> Callable[[], Reply | None] | None:
+    """How to ask for a queued request, where the notice says. Asking afresh would only queue another."""
+    notice, url = _notice(reply), urlsplit(reply.url)
+    if key := QUEUE_KEY.search(notice):
+        queue = urljoin(reply.url, f"{API_PART.sub('', url.path)}/1.0/async")
+        return partial(_from_queue, transfer, queue, key[1])
+    promised = PROMISED_FILE.search(notice)
+    if promised and urlsplit(promised[1]).hostname == url.hostname:
+        return partial(_promised_file, transfer, urljoin(reply.url, urlsplit(promised[1]).path))
+    return None
+
+
+def _from_queue(transfer: Transfer, queue: str, key: str) -> Reply | None:
+    """A queued request's data, or None if the service has dropped the key and must be asked afresh."""
+    reply = send(transfer, Request(f"{queue}/status/{key}"))
+    _check_status(reply)
+    status = (QUEUE_STATUS.findall(reply.opening) or ["UNKNOWN_REQUEST"])[0]
+    if status in ("SUBMITTED", "PROCESSING"):
+        raise NotReadyError(STILL_PREPARING)
+    if status == "ERROR":
+        raise SourceError("the service failed to prepare the data. The next run will try again.")
+    return send(transfer, Request(f"{queue}/data/{key}")) if status == "AVAILABLE" else None
+
+
+def _promised_file(transfer: Transfer, url: str) -> Reply:
+    reply = send(transfer, Request(url))
+    if reply.status == 404:
+        raise NotReadyError(STILL_PREPARING)
+    return reply
+
+
+def _notice(reply: Reply) -> str:
+    """The reply's opening, unless it is a table, which may happen to hold a notice's words."""
+    text = reply.opening
+    is_page = re.match(r"<(?:!doctype|html)", text, re.IGNORECASE) and reply.status == 200
+    return text if not is_page and (reply.status != 200 or text[:1] in "{<" or "\n" not in text) else ""
+
+
+def _checked(reply: Reply) -> Reply:
+    notice, status = _notice(reply), _named(reply.status)
     if "EXTRACTION_TOO_BIG" in notice:
         raise SourceError(
             "the service says that the request is too big (EXTRACTION_TOO_BIG). Add filters to `url`."
         )
     if PREPARING.search(notice):
-        raise TryLaterError(
-            "the service is still preparing the data, and says to ask again later", retry_after
-        )
+        raise NotReadyError(STILL_PREPARING, _seconds_asked(reply))
     if NO_RESULTS.search(notice):
         raise SourceError("the service has no data for the request. Check the codes and months in `url`.")
-    if status in PASSING_STATUSES or (status == 413 and retry_after):
-        raise TryLaterError(f"the server answered {_named(status)}", retry_after)
-    if status in (401, 403, 407):
+    _check_status(reply)
+    said = EXPLANATION.search(notice)
+    detail = f": {' '.join((said[1] or said[2]).split()).rstrip('.')}" if said else ""
+    if reply.status in (401, 403, 407):
         raise SourceError(
-            f"the server answered {_named(status)}. Check the credentials in `url` or `headers`."
+            f"the server answered {status}{detail}. Check the credentials in `url` or `headers`."
+            + (" PxWeb answers so to a query for too many cells, too." if "/api/v" in reply.url else "")
         )
-    if status not in (200, 203, 204) or ERROR.match(notice):
-        said = EXPLANATION.search(notice)
-        detail = f": {' '.join((said[1] or said[2]).split()).rstrip('.')}" if said else ""
-        raise SourceError(f"the server reported an error under {_named(status)}{detail}. Check `url`.")
-    if not text:
-        raise SourceError("the reply is empty. Check the codes and months in `url`.")
+    if reply.status not in (200, 203, 204) or ERROR.match(notice):
+        raise SourceError(f"the server reported an error under {status}{detail}. Check `url`.")
+    return reply
+
+
+def _check_status(reply: Reply) -> None:
+    """Raise if the status asks for another try."""
+    cause = f"the server answered {_named(reply.status)}"
+    is_busy = reply.status in (413, *TRANSIENT_STATUSES) and "Retry-After" in reply.headers
+    if reply.status in NOT_READY_STATUSES or is_busy:
+        raise NotReadyError(cause, _seconds_asked(reply))
+    if reply.status in TRANSIENT_STATUSES:
+        raise TransientError(cause)
+
+
+def _seconds_asked(reply: Reply) -> float:
+    try:
+        return Retry().parse_retry_after(reply.headers.get("Retry-After", "0"))
+    except (InvalidHeader, ValueError):
+        return 0
 
 
 def _named(status: int) -> str:
     return f"HTTP {status}" + next((f" {known.phrase}" for known in HTTPStatus if known == status), "")
-
-
-def check_codes(url: str, opening: bytes, reply: Path) -> None:
-    """Services drop a code that they do not know without a word, and the total is then short of a market."""
-    is_json = opening.lstrip().startswith(b"{")
-    missing = _missing_from_jsonstat(url, reply) if is_json else _missing_from_sdmx(url, reply)
-    if missing:
-        raise SourceError(
-            f"the reply has nothing for {', '.join(missing)}. Correct the code in `url`, or take it out."
-        )
-
-
-def _missing_from_jsonstat(url: str, reply: Path) -> list[str]:
-    asked = parse_qsl(urlsplit(url).query)
-    if not asked or reply.stat().st_size > limits.JSON_BYTES.most:
-        return []
-    try:
-        dimensions = json.loads(reply.read_bytes())["dimension"]
-        given = {
-            name.lower(): {
-                code.lower() for code in about["category"].get("index", about["category"].get("label"))
-            }
-            for name, about in dimensions.items()
-        }
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        return []  # the reader says what is wrong with it
-    given.pop("time", None)  # a month asked for need not be published yet
-    return [
-        f"{name}={code}"
-        for name, code in asked
-        if code.lower() not in given.get(name.lower(), [code.lower()])
-    ]
-
-
-def _missing_from_sdmx(url: str, reply: Path) -> list[str]:
-    key = SDMX_QUERY.search(unquote(urlsplit(url).path))
-    if not key:
-        return []
-    with reply.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        try:
-            rows = csv.reader(file)
-            header = next(rows)
-            places = dimension_columns(header)
-            # With labels=both a cell reads "PT: Portugal".
-            given = {
-                (place, row[place].partition(":")[0].lower())
-                for row in rows
-                for place in places
-                if place < len(row)
-            }
-        except csv.Error:
-            return []
-    return [
-        f"{header[place].partition(':')[0]}={code}"
-        for place, codes in zip(places, key[1].split("."), strict=False)
-        for code in codes.split("+")
-        if code and (place, code.lower()) not in given
-    ]

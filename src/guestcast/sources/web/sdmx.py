@@ -8,6 +8,7 @@ STRUCTURE_COLUMNS = (
     "STRUCTURE_NAME",
     "ACTION",
     "SERIES_KEY",
+    "OBS_KEY",
 )
 
 
