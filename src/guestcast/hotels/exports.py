@@ -6,44 +6,75 @@ import numpy as np
 import pandas as pd
 
 from guestcast.contracts import BOOKING_COLUMNS, Book, id_checksums
+from guestcast.errors import RefusedFileError
+from guestcast.hotels.booking_rows import fingerprints, id_keys, numbered, row_per_room
 from guestcast.hotels.coverage import DAY, covered, export_dates, nonempty, overlay, spans_of
+from guestcast.hotels.export_parts import part_name, place, spans_with_parts
 from guestcast.hotels.stays import CHECKED_IN, dates_in, evenly_spread, known_by, on_the_books
 
 LIKENESS = ["property", "arrival", "departure", "segment", "channel", "room_type"]
+# An export that lists less than this share of a month's stays has left that month out, not deleted them.
+LISTED_MONTH_SHARE = 0.5
 
 
 def merge_export(book: Book | None, export: Book) -> Book:
-    """Lay an export over the book of those before it, so that no booking counts twice.
+    """Lay an export over the book of those before it, and return the book in which no booking counts twice.
 
-    A date of booking or cancelling that is not given falls between the two exports that show the change.
+    The export replaces the stored bookings of its own properties, window and part, unless it lists only
+    changes. Those that it should have listed and did not are in the result's `vanished`.
     """
-    new = export.bookings[[name for name in BOOKING_COLUMNS if name in export.bookings]]
-    new, spans = new.reset_index(drop=True), spans_of(export)
+    new, today = _listed_rows(export), pd.Timestamp(export.exported_on)
     if book is None:
-        return Book(new, export.exported_on, spans)
-    concerned = book.bookings["property"].isin(spans["property"])
-    old = book.bookings[concerned].reset_index(drop=True)
-    since, today = export_dates(book), pd.Timestamp(export.exported_on)
-    inside = covered(old, spans)
-    old_ids, new_ids = _ids(old), _ids(new)
-    listed = old_ids.isin(new_ids.dropna()).to_numpy()
-    # An export that shares no id with the book has been renumbered, or has no ids to go by.
-    by_id = old_ids.notna().to_numpy() & old["property"].isin(old["property"][listed].unique()).to_numpy()
-    earlier = _earlier_rows(old, new, old_ids.where(by_id), new_ids.where(new_ids.isin(old_ids[by_id])))
+        return Book(new, export.exported_on, spans_of(export), by_night=export.by_night)
+    _refuse_other_grain(book, export)
+    concerned = book.bookings["property"].isin(export.windows["property"])
+    old = _as_last_listed(book.bookings[concerned].reset_index(drop=True), export_dates(book))
+    old, new = old.assign(id_key=id_keys(old)), new.assign(id_key=id_keys(new))
+    placement = place(old, new, export)
+    own, comparable = old["part"].isin(placement.continued), old["part"].isin(placement.same_ids)
+    since = old[own | (export.scope == "changes")].groupby("property")["listed_on"].max()
+
+    # An export that shares no id with a property's book has been renumbered, or has no ids to go by.
+    listed = comparable & old["id_key"].isin(new["id_key"].dropna())
+    by_id = comparable & old["id_key"].notna() & old["property"].isin(old["property"][listed].unique())
+    if export.by_night and not (new["status"] == "cancelled").any():
+        replaceable = own & (old["status"] != "cancelled")  # those were worked out, and no report lists them
+    else:
+        replaceable = own
+    candidates = listed | (replaceable & ~by_id)
+    earlier = _earlier_rows(old[candidates], new, by_id[candidates])
+    listed |= old.index.isin(earlier.dropna())
+    due = replaceable & covered(old, spans_of(export))
     # A booking whose new row was rejected has not vanished, and stands as it was.
-    superseded = inside & ~_among_rejected(old, by_id & inside & ~listed, export)
-    parts = [
-        book.bookings[~concerned],
-        old[~superseded & ~listed],
-        _vanished(old[superseded & by_id], listed[superseded & by_id], since, today),
-        _with_history(new, earlier, since, today),
+    due &= ~_among_rejected(old, by_id & due & ~listed, export)
+    unlisted = due & ~listed
+
+    last_export = _last_export(new, since)
+    if export.by_night:  # the rooms of a night that no report has shown before were booked at unknown dates
+        last_export = last_export.where(covered(new, spans_of(book)))
+    pieces = [
+        old[~due & ~listed],
+        _unlisted(old[due & (by_id | export.by_night)], unlisted, since, today, export.by_night),
+        _with_history(new, old.reindex(earlier).set_axis(new.index), last_export, today),
     ]
-    bookings = pd.concat([part for part in parts if len(part)] or [new], ignore_index=True)
-    return Book(bookings, max(book.exported_on, export.exported_on), overlay(spans_of(book), spans))
+    rows = pd.concat([piece for piece in pieces if len(piece)], ignore_index=True).drop(columns="id_key")
+    joins_part = rows["part"].isin(placement.continued) | (rows.index >= len(rows) - len(new))
+    rows["part"] = rows["part"].mask(joins_part, placement.name)
+    if export.scope == "changes" or not own.all():
+        spans = spans_with_parts(book, export, rows, since)
+    else:
+        spans = overlay(spans_of(book), spans_of(export))
+    unseen = (rows["status"] == "confirmed") & (rows["arrival"] >= rows["listed_on"])
+    rows = _as_stays(rows, unseen, today)
+    bookings = rows if concerned.all() else pd.concat([book.bookings[~concerned], rows], ignore_index=True)
+    lost = old[unlisted | (own & ~listed & _cut_off(old, since, book, export))]
+    vanished = lost[lost["status"].isin(["confirmed", *CHECKED_IN]) & (lost["rooms"] > 0)]
+    day = max(book.exported_on, export.exported_on)
+    return Book(bookings, day, spans, by_night=export.by_night, vanished=vanished.drop(columns="id_key"))
 
 
 def as_it_stood(book: Book, day: date) -> Book:
-    """The reservations made before `day`, each with the status that it had that morning."""
+    """Return the reservations made before `day`, each with the status that it had that morning."""
     morning = pd.Timestamp(day)
     spans = spans_of(book)
     rewound = book.bookings["property"].map(export_dates(book) > morning).fillna(False).astype(bool)
@@ -67,47 +98,75 @@ def as_it_stood(book: Book, day: date) -> Book:
         last_arrival=spans["last_arrival"].mask(spans["last_arrival"] > reach, reach),
         exported_on=spans["exported_on"].clip(upper=morning),
     )
-    return Book(rows.reset_index(drop=True), min(day, book.exported_on), nonempty(spans[reach.notna()]))
+    spans = nonempty(spans[reach.notna()])
+    return Book(rows.reset_index(drop=True), min(day, book.exported_on), spans, by_night=book.by_night)
 
 
-def _ids(rows: pd.DataFrame) -> pd.Series:
-    """A number for each booking id, which is unique only within its property."""
-    if "booking_id" not in rows:
-        return pd.Series(pd.NA, index=rows.index, dtype="UInt64")
-    return _fingerprints(rows[["property", "booking_id"]]).astype("UInt64").where(rows["booking_id"].notna())
+def _listed_rows(export: Book) -> pd.DataFrame:
+    """The export's rows as they are merged. Where a system records no check-ins, past bookings stayed."""
+    rows = export.bookings[[name for name in BOOKING_COLUMNS if name in export.bookings]]
+    rows = (row_per_room(rows) if export.by_night else rows).reset_index(drop=True)
+    today = pd.Timestamp(export.exported_on)
+    overdue = (rows["status"] == "confirmed") & (rows["arrival"] < today)
+    if overdue.any():
+        surplus = overdue.astype(int) - rows["status"].isin(CHECKED_IN)
+        rows = _as_stays(rows, overdue & (surplus.groupby(rows["property"]).transform("sum") > 0), today)
+    return rows.assign(part=part_name(export.file), listed_on=today.as_unit("us"))
 
 
-def _among_rejected(old: pd.DataFrame, unlisted: np.ndarray, export: Book) -> np.ndarray:
+def _as_stays(rows: pd.DataFrame, chosen: pd.Series, today: pd.Timestamp) -> pd.DataFrame:
+    """Take the chosen bookings to have arrived when due. Only an export can say that one did not."""
+    arrived = chosen & (rows["arrival"] < today)
+    if not arrived.any():
+        return rows
+    status = rows["status"].astype("str").mask(arrived, "in_house")
+    return rows.assign(status=status.mask(arrived & (rows["departure"] < today), "checked_out"))
+
+
+def _as_last_listed(old: pd.DataFrame, exported_on: pd.Series) -> pd.DataFrame:
+    """Stored rows with a part and a date of listing, less the arrivals that `_as_stays` only presumed."""
+    latest = _last_export(old, exported_on)
+    listed_on = dates_in(old, "listed_on").fillna(latest)
+    presumed = old["status"].isin(CHECKED_IN) & (old["arrival"] >= listed_on) & (old["arrival"] < latest)
+    part = old["part"].astype("str").fillna("") if "part" in old else ""
+    status = old["status"].astype("str").mask(presumed, "confirmed")
+    return old.assign(part=part, listed_on=listed_on, status=status)
+
+
+def _refuse_other_grain(book: Book, export: Book) -> None:
+    if book.by_night != export.by_night:
+        kinds = ["a list of reservations", "a report by night"]
+        raise RefusedFileError(
+            f"it is {kinds[export.by_night]}, and the source's last file was {kinds[book.by_night]}, so the "
+            "same rooms would count twice. Give it a source of its own."
+        )
+
+
+def _among_rejected(old: pd.DataFrame, unlisted: pd.Series, export: Book) -> np.ndarray:
     rejected = np.zeros(len(old), bool)
     if export.rejected_ids and unlisted.any():
         rejected[unlisted] = [checksum in export.rejected_ids for checksum in id_checksums(old[unlisted])]
     return rejected
 
 
-def _fingerprints(rows: pd.DataFrame) -> pd.Series:
-    units = dict.fromkeys(rows.select_dtypes("datetime").columns, "datetime64[us]")
-    return pd.util.hash_pandas_object(rows.astype(units), index=False)
-
-
-def _earlier_rows(
-    old: pd.DataFrame, new: pd.DataFrame, old_ids: pd.Series, new_ids: pd.Series
-) -> pd.DataFrame:
-    """For each new row, what the book last said of it: found by id, or else as the nth of its like."""
+def _earlier_rows(old: pd.DataFrame, new: pd.DataFrame, by_id: pd.Series) -> pd.Series:
+    """For each new row, the label of the old row that it follows: by id, or else as the nth of its like."""
     alike = [name for name in LIKENESS if name in old and name in new]
 
-    def keys(rows: pd.DataFrame, ids: pd.Series) -> pd.Index:
-        key = ids.fillna(_fingerprints(rows.loc[ids.isna(), alike]).astype("UInt64")).astype("uint64")
-        cancelled_first = key.iloc[np.argsort((rows["status"] != "cancelled").to_numpy(), kind="stable")]
-        nth = cancelled_first.groupby(cancelled_first).cumcount().sort_index()
-        return pd.Index(key.to_numpy() + nth.to_numpy().astype("uint64"))
+    def keys(rows: pd.DataFrame, has_id: pd.Series) -> pd.Index:
+        # The row of a night with no rooms is like no room. A booking emptied on cancelling is still itself.
+        empty = (rows["rooms"] == 0) & (rows["status"] != "cancelled")
+        likeness = fingerprints(rows[alike].assign(empty=empty)[~has_id])
+        return numbered(rows["id_key"].where(has_id).fillna(likeness.astype("UInt64")), rows)
 
-    return old.reindex(keys(old, old_ids).get_indexer(keys(new, new_ids))).set_axis(new.index)
+    positions = keys(old, by_id).get_indexer(keys(new, new["id_key"].isin(old["id_key"][by_id])))
+    return pd.Series(old.index).reindex(positions)
 
 
 def _with_history(
-    new: pd.DataFrame, earlier: pd.DataFrame, since: pd.Series, today: pd.Timestamp
+    new: pd.DataFrame, earlier: pd.DataFrame, last_export: pd.Series, today: pd.Timestamp
 ) -> pd.DataFrame:
-    last_export = _last_export(new, since)
+    """Put each undated booking or cancellation between the two exports that show the change."""
     unseen = earlier["status"].isna() & (new["arrival"] >= last_export)
     cancelled = new["status"] == "cancelled"
     booked_on = dates_in(new, "booked_on").fillna(dates_in(earlier, "booked_on"))
@@ -120,29 +179,47 @@ def _with_history(
     rows = new.assign(
         booked_on=booked_on, cancelled_on=dates_in(new, "cancelled_on").fillna(cancelled_on.where(cancelled))
     )
+    if "revenue" in new and "revenue" in earlier:  # a price that cannot be read is the one last shown
+        same_stay = (
+            new[["arrival", "departure", "rooms"]] == earlier[["arrival", "departure", "rooms"]]
+        ).all(axis=1)
+        rows["revenue"] = new["revenue"].fillna(earlier["revenue"].where(same_stay))
     # Some systems empty a booking when it is cancelled, and pace needs what it held.
     for name in {"rooms", "revenue"}.intersection(new, earlier):
-        rows[name] = new[name].mask(cancelled & ~(new[name] > 0) & (earlier[name] > 0), earlier[name])
+        rows[name] = rows[name].mask(cancelled & ~(new[name] > 0) & (earlier[name] > 0), earlier[name])
     return rows
 
 
-def _vanished(old: pd.DataFrame, listed: np.ndarray, since: pd.Series, today: pd.Timestamp) -> pd.DataFrame:
-    """What becomes of the bookings that an export should list and does not.
+def _unlisted(
+    old: pd.DataFrame, unlisted: pd.Series, since: pd.Series, today: pd.Timestamp, by_night: bool
+) -> pd.DataFrame:
+    """What becomes of the bookings among `old` that an export should list and does not.
 
     One still to come was cancelled. A past stay was deleted, unless the export leaves out most of its month.
     """
-    stayed = old["status"].isin(CHECKED_IN)
-    still_listed = pd.Series(listed, index=old.index).where(stayed).astype(float)
+    unlisted, stayed = unlisted[old.index], old["status"].isin(CHECKED_IN)
+    still_listed = (~unlisted).where(stayed).astype(float)
     month_listed = still_listed.groupby([old["property"], old["arrival"].dt.to_period("M")]).transform("mean")
-    rows = old[~listed & ~(stayed & (month_listed >= 0.5))]
+    deleted = stayed & (month_listed >= LISTED_MONTH_SHARE)
+    if by_night:
+        deleted = stayed | (old["rooms"] == 0) | (old["status"] == "cancelled")
+    rows = old[unlisted & ~deleted]
     last_export = _last_export(rows, since)
-    dropped = (rows["status"] == "confirmed") & (rows["arrival"] >= last_export)
-    return rows.assign(
-        status=rows["status"].astype("str").mask(dropped, "cancelled"),
-        cancelled_on=dates_in(rows, "cancelled_on").mask(
-            dropped, _between(last_export, rows["arrival"], today)
-        ),
-    )
+    dropped = (rows["status"] == "confirmed") & (rows["arrival"] >= rows["listed_on"])
+    cancelled_on = dates_in(rows, "cancelled_on").mask(dropped, _between(last_export, rows["arrival"], today))
+    return rows.assign(status=rows["status"].mask(dropped, "cancelled"), cancelled_on=cancelled_on)
+
+
+def _cut_off(old: pd.DataFrame, since: pd.Series, book: Book, export: Book) -> pd.Series:
+    """The live bookings that the last export listed and that lie beyond this one's window.
+
+    They stand as they were, but the file may have been cut off. One that adds earlier history is not.
+    """
+    adds_history = export.windows["first_arrival"].min() < book.windows["first_arrival"].min() - 31 * DAY
+    live = (old["status"] == "confirmed") & (old["arrival"] >= pd.Timestamp(export.exported_on))
+    if export.scope != "whole" or adds_history:
+        return live & False
+    return live & (old["listed_on"] == _last_export(old, since)) & ~covered(old, spans_of(export))
 
 
 def _last_export(rows: pd.DataFrame, since: pd.Series) -> pd.Series:
