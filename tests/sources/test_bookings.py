@@ -163,15 +163,17 @@ def test_booking_com(tmp_path):
 
 def test_any_other_export_is_mapped_line_by_line(tmp_path):
     path = save(
-        tmp_path / "b.csv", f"Gast;Anreise;Nächte;Stand;Preis\n{GUEST[0]};13.03.2024;2;Abgereist;1.200,50\n"
+        tmp_path / "b.csv",
+        "Gast;Aankomst;Nachten;Stand;Prijs\n"
+        + "".join(f"{GUEST[0]};{day}.03.2024;2;Vertrokken;1.200,50\n" for day in (13, 14, 15)),
     )
-    columns = {"arrival": "Anreise", "nights": "Nächte", "status": "Stand", "revenue": "Preis"}
+    columns = {"arrival": "Aankomst", "nights": "Nachten", "status": "Stand", "revenue": "Prijs"}
     with pytest.raises(RefusedFileError, match=r"columns\.arrival = "):
         read(path, kind="bookings")
-    with pytest.raises(RefusedFileError, match=r'line 2.*statuses\."Abgereist" = '):
+    with pytest.raises(RefusedFileError, match=r'line 2.*statuses\."Vertrokken" = '):
         read(path, columns=columns)
-    reading = read(path, columns=columns, statuses={"abgereist": "checked_out"}, property_name="Alpenhof")
-    assert rows(reading, "property", "departure", "revenue") == [["Alpenhof", "2024-03-15", "1200.5"]]
+    reading = read(path, columns=columns, statuses={"vertrokken": "checked_out"}, property_name="Alpenhof")
+    assert rows(reading, "property", "departure", "revenue")[0] == ["Alpenhof", "2024-03-15", "1200.5"]
     with pytest.raises(RefusedFileError, match='no column "Umsatz"'):
         read(path, columns=columns | {"revenue": "Umsatz"})
     with pytest.raises(UsageError, match="no field arival"):
@@ -181,7 +183,7 @@ def test_any_other_export_is_mapped_line_by_line(tmp_path):
 def test_an_unrecognised_export_is_never_taken_for_statistics(tmp_path):
     path = save(
         tmp_path / "b.csv",
-        f"Gast,Anreise,Abreise,Preis\n{GUEST[0]},2024-03-13,2024-03-15,120\nAl "
+        f"Gast,Aankomst,Vertrek,Prijs\n{GUEST[0]},2024-03-13,2024-03-15,120\nAl "
         "Other,2024-04-02,2024-04-09,80\n",
     )
     with pytest.raises(RefusedFileError, match=r"columns\.arrival") as refusal:
@@ -196,14 +198,17 @@ def test_an_unrecognised_export_is_never_taken_for_statistics(tmp_path):
         ("B,2024-02-01,2024-02-30,2024-03-04,confirmed,,1,90", "arrival is not a date"),
         ("B,2024-02-01,,2024-03-04,confirmed,,1,90", "the arrival date is missing"),
         ("B,2024-02-01,2024-03-03,2024-03-04,,,1,90", "the status is missing"),
-        ("B,2042-02-01,2024-03-03,2024-03-04,confirmed,,1,90", "the booking was made after the departure"),
+        (
+            "B,2042-02-01,2024-03-03,2024-03-04,confirmed,,1,90",
+            "the booking was made over a year after the stay",
+        ),
         ("B,2024-02-01,2024-03-03,2042-03-04,confirmed,,1,90", "the stay is longer than two years"),
         (
             "B,2024-02-01,2024-03-03,2024-03-04,cancelled,2024-01-01,1,90",
             "the cancellation is before the booking was made",
         ),
         ("B,2024-02-01,2024-03-03,2024-03-04,confirmed,,-1,90", "the number of rooms is not in 0 to 5,000"),
-        ("B,2024-02-01,2024-03-03,2024-03-04,confirmed,,1,ninety", "revenue is not a number"),
+        ("B,2024-02-01,2024-03-03,2024-03-04,confirmed,,one,90", "rooms is not a number"),
         ("B,2024-02-01,2024-03-03,2024-03-04,confirmed,,1,90,5", "the row has more cells than the header"),
     ],
 )
@@ -253,9 +258,7 @@ def test_a_row_for_each_room_is_not_counted_once_as_a_repeat(tmp_path):
         [n, *stay, room] for n, stay in enumerate(stays("2024-03-01", "2024-03-09")) for room in (11, 12)
     ]
     path = save(tmp_path / "b.csv", [["booking_id", "arrival", "departure", "status", "Room No."], *lines])
-    with pytest.raises(RefusedFileError, match='booking_id = ""'):
-        read(path)
-    assert read(path, columns={"booking_id": ""}).data.bookings.rooms.sum() == 18
+    assert read(path).data.bookings.rooms.sum() == 18
 
 
 def test_one_mistyped_status_does_not_move_the_exports_date(tmp_path):
@@ -276,7 +279,7 @@ def test_a_repeat_is_another_booking_only_without_ids(tmp_path):
     line = "2024-02-01,2024-03-03,2024-03-04,checked_out,,1,90\n"
     assert len(read(save(tmp_path / "b.csv", HEADER + f"7,{line}" * 3 + f",{line}" * 2)).data.bookings) == 3
     differing = read(save(tmp_path / "b.csv", f"{GOOD}G1,{line}"))
-    assert differing.rejected.line.tolist() == [2, 22]
+    assert (len(differing.data.bookings), len(differing.rejected)) == (21, 0)
     assert len(read(tmp_path / "b.csv", columns={"booking_id": ""}).data.bookings) == 21
 
 
@@ -324,7 +327,8 @@ def test_a_two_digit_year_that_may_come_first_is_refused(tmp_path):
         ("export_20240325_0600.csv", None, date(2024, 3, 25)),
         ("export 25-03-2024.csv", None, date(2024, 3, 25)),
         ("from_2024-03-01.csv", None, date(2024, 3, 21)),
-        ("export_2024-03-25.csv", date(2024, 4, 1), date(2024, 4, 1)),
+        ("export_2024-03-25.csv", date(2024, 4, 1), date(2024, 3, 25)),
+        ("export.csv", date(2024, 4, 1), date(2024, 4, 1)),
         ("export.csv", date(2024, 3, 10), date(2024, 3, 21)),
     ],
 )
@@ -344,7 +348,7 @@ def test_windows(tmp_path):
         ["2024-01-01", "2024-03-31"]
     ]
     slip_of_the_pen = stays("2014-02-10", "2014-02-10") + stays("2024-01-01", "2024-01-31")
-    assert windows(tmp_path, slip_of_the_pen) == [["2014-02-10", "2014-02-10"], ["2024-01-01", "2024-01-31"]]
+    assert windows(tmp_path, slip_of_the_pen) == [["2024-01-01", "2024-01-31"]]
     by_stay_date = stays("2024-01-31", "2024-02-29") * 3 + [["2024-01-01", "2024-02-03", "checked_out"]]
     assert windows(tmp_path, by_stay_date) == [["2024-02-01", "2024-02-29"]]
 
@@ -356,7 +360,10 @@ def test_windows(tmp_path):
         (HEADER, "no bookings"),
         (GOOD.replace("G5,", '"G5,'), "line 6 and is never closed"),
         (GOOD.replace("G5,", "4.00001E+11,"), "rounded its booking ids"),
-        (GOOD.replace("status", "state"), "each booking's status"),
+        (
+            GOOD.replace("status", "x").replace("checked_out", "5").replace("cancelled_on", "y"),
+            "each booking's status",
+        ),
         (GOOD.replace("rooms", "Revenue"), "two different columns"),
     ],
 )

@@ -11,20 +11,33 @@ from guestcast.sources.draft import FEW_ROWS
 from guestcast.sources.release_dates import days_in_name
 
 DAY = np.timedelta64(1, "D")
-# No season is closed for longer, so beyond such a gap lies a slip of the pen, not a year of zeros.
+# No season is closed for longer, so such a gap is missing from the export, and is not a year of zeros.
 LONGEST_CLOSURE = 366 * DAY
 # A property with stays ahead takes or loses a booking at least this often.
 LONGEST_SILENCE_DAYS = 60
+# Up to this share of the rows are strays if a gap of this many days, and usual lulls, follows them.
+STRAY_SHARE, STRAY_GAP_DAYS, STRAY_GAP_IN_LULLS = 0.002, 21, 5
 
 
-def export_date(rows: pd.DataFrame, name: str, stated: date | None) -> tuple[date, str]:
-    """The date and where it came from. It is never before the last event in the file."""
+def export_date(
+    rows: pd.DataFrame, name: str, stated: date | None, as_of: date | None, by_night: bool
+) -> tuple[date, str]:
+    """Return an export's date, and how it is known. It is never before the last event in the file.
+
+    It is the one `stated` in the settings, or else the one in the `name`, or else `as_of` if the rows allow.
+    """
     latest = _latest_event(rows)
+    if by_night and "reported_on" in rows and rows.reported_on.notna().any():
+        return rows.reported_on.max().date(), "by its column of report dates"
+    if by_night and "booked_on" not in rows and {"checked_out", "confirmed"} <= set(rows.status.unique()):
+        return rows.departure[rows.status == "checked_out"].max().date(), "where its history ends"
     if stated and (latest is None or stated >= latest):
         return stated, "as stated"
     named = days_in_name(name)  # two dates are a range of stays, which says nothing of the export's own
     if len(named) == 1 and (latest is None or _could_be_export_date(named[0], latest, rows)):
         return named[0], "by the file's name"
+    if as_of and (latest is None or _is_up_to_date(as_of, latest, rows)):
+        return as_of, "as stated"
     if latest is None:
         raise RefusedFileError(
             "nothing in it says when it was exported. Put the date in its name, as in "
@@ -59,7 +72,7 @@ def _last_events(rows: pd.DataFrame) -> pd.Series:
 def _latest_event(rows: pd.DataFrame) -> date | None:
     events = [_last_events(rows)]
     # A guest who left early may keep the planned departure, so it counts only where no stay is still open.
-    if not rows.status.isin(["confirmed", "in_house"]).any():
+    if not rows.status.isin(["confirmed", "in_house", "by_date"]).any():
         events.append(rows.departure[rows.status == "checked_out"])
     days = [day.date() for event in events if pd.notna(day := event.max())]
     return max(days, default=None)
@@ -69,11 +82,25 @@ def _could_be_export_date(named: date, latest: date, rows: pd.DataFrame) -> bool
     """A name may instead give the first or the last arrival date asked for."""
     if (named - latest).days <= LONGEST_SILENCE_DAYS or "booked_on" not in rows:
         return named >= latest
-    due = rows.arrival.between(pd.Timestamp(latest), pd.Timestamp(named)) & (rows.status == "confirmed")
-    return not due.any()
+    return not _due_between(latest, named, rows).any()
+
+
+def _is_up_to_date(day: date, latest: date, rows: pd.DataFrame) -> bool:
+    """Had the export been made on `day`, the guests due since its latest event would have checked in."""
+    overdue = rows.status.isin(["confirmed", "by_date"]) & (rows.arrival < pd.Timestamp(latest))
+    records_check_ins = rows.status.isin(["in_house", "checked_out"]).sum() > overdue.sum()
+    if records_check_ins and _due_between(latest, day, rows).any():
+        return False
+    return _could_be_export_date(day, latest, rows)
+
+
+def _due_between(first: date, before: date, rows: pd.DataFrame) -> pd.Series:
+    due = rows.arrival.between(pd.Timestamp(first), pd.Timestamp(before), inclusive="left")
+    return due & rows.status.isin(["confirmed", "by_date"])
 
 
 def arrival_windows(rows: pd.DataFrame, exported_on: date) -> pd.DataFrame:
+    """Return `Book.windows`: the spans of arrival dates for which each property's bookings are all listed."""
     arrivals, departures = (rows[name].to_numpy("datetime64[D]") for name in ("arrival", "departure"))
     spans = [
         (name, *span)
@@ -87,11 +114,25 @@ def arrival_windows(rows: pd.DataFrame, exported_on: date) -> pd.DataFrame:
 def _spans(
     arrivals: np.ndarray, departures: np.ndarray, exported_on: np.datetime64
 ) -> list[tuple[np.datetime64, np.datetime64]]:
+    usual = arrivals >= _after_strays(arrivals, exported_on)
+    first = max(_first_whole_day(arrivals, departures), _first_whole_day(arrivals[usual], departures[usual]))
     days = np.unique(arrivals.view("int64")).view(arrivals.dtype)
-    days = days[days >= _first_whole_day(arrivals, departures)]
+    days = days[days >= first]
     # Bookings thin out towards the future, where a gap is no break in the export.
     breaks = (np.diff(days) > LONGEST_CLOSURE) & (days[:-1] < exported_on)
     return [_to_month_edges(run) for run in np.split(days, np.flatnonzero(breaks) + 1)]
+
+
+def _after_strays(arrivals: np.ndarray, exported_on: np.datetime64) -> np.datetime64:
+    """The first arrival, leaving out a few that lie far before the rest, as one with the wrong year does."""
+    days, counts = np.unique(arrivals.view("int64"), return_counts=True)
+    gaps, before = np.diff(days), counts.cumsum()[:-1]
+    few = before <= min(max(FEW_ROWS, STRAY_SHARE * len(arrivals)), len(arrivals) / 5)
+    if not few.any():
+        return arrivals.min()
+    far = gaps > max(STRAY_GAP_DAYS, STRAY_GAP_IN_LULLS * np.quantile(gaps, 0.9, method="lower"))
+    ends = np.flatnonzero(few & far & (days[:-1].view(arrivals.dtype) < exported_on))
+    return days.view(arrivals.dtype)[ends[-1] + 1 if len(ends) else 0]
 
 
 def _first_whole_day(arrivals: np.ndarray, departures: np.ndarray) -> np.datetime64:

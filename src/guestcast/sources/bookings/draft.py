@@ -8,65 +8,92 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import BOOKING_COLUMNS, Book, id_checksums
+from guestcast.contracts import BOOKING_COLUMNS, Book
 from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import Layout
-from guestcast.sources.bookings.coverage import DAY, arrival_windows, days_after_the_rest, export_date
+from guestcast.sources.bookings.coverage import arrival_windows, export_date
 from guestcast.sources.bookings.fields import read_fields
+from guestcast.sources.bookings.nights import as_report, stays_from_nights
+from guestcast.sources.bookings.prices import settle_prices
 from guestcast.sources.bookings.recognition import Export
+from guestcast.sources.bookings.rejected import rejected_ids, shortfalls, shown
+from guestcast.sources.bookings.repeats import number_rooms, without_repeats
+from guestcast.sources.bookings.rules import BOOKING_RULES, with_intervals
+from guestcast.sources.bookings.run_on_rows import rejoined
 from guestcast.sources.bookings.statuses import read_statuses, settled_by_date
 from guestcast.sources.cells.headers import is_among, refuse_if_cut_off, without_furniture
-from guestcast.sources.draft import FEW_ROWS, Draft, as_text
+from guestcast.sources.draft import Draft
 from guestcast.sources.layouts import optional_filters
-from guestcast.sources.rules import BOOKING_RULES
+from guestcast.sources.remembered import Remembered
 from guestcast.wording import listing
 
-# Fields that cannot hold a guest's details even where a row's cells have slipped.
-SHOWN = ("booked_on", "arrival", "departure", "status", "cancelled_on", "rooms", "revenue")
-INTERVALS = {
-    "days_from_booking_to_departure": ("booked_on", "departure"),
-    "days_from_booking_to_cancellation": ("booked_on", "cancelled_on"),
-    "days_from_departure_to_cancellation": ("departure", "cancelled_on"),
-}
 
+def draft_bookings(
+    exports: list[Export], name: str, as_of: date | None, remembered: Remembered | None = None
+) -> Draft:
+    """Return the rows of the sheets in `exports`, from the file called `name`.
 
-def draft_bookings(exports: list[Export], name: str, exported_on: date | None) -> Draft:
-    notes: list[str] = []
-    sheets = [_sheet_rows(export, notes) for export in exports]
-    rows = pd.concat([rows for rows, _ in sheets], ignore_index=True)
+    `as_of` dates a file that has no date of its own. The draft's layout adds this file's to `remembered`.
+    """
+    first, notes = exports[0], list[str]()
+    sheets, conventions = zip(*(_sheet_rows(export, notes) for export in exports), strict=True)
+    rows = pd.concat(sheets, ignore_index=True)
     if rows.empty:
         raise RefusedFileError("it has a header but no bookings. Export it again.")
+    has_ids = "booking_id" in rows and rows.booking_id.notna().any()
+    if first.layout.changes_only and not has_ids:
+        raise RefusedFileError(
+            "changes_only merges bookings by id, and it has none. Name their column with columns.booking_id "
+            '= "its heading in the file", or export all bookings and remove changes_only.'
+        )
     if len(exports) > 1:
-        _refuse_overlapping_sheets(exports, [rows for rows, _ in sheets])
-        if "booking_id" in rows:
-            rows["id_number"] = pd.factorize(rows.booking_id)[0]
-    rows = _with_intervals(_without_repeats(rows, notes))
-    first = exports[0]
-    description = _description(exports) | {key: value for key, value in sheets[0][1].items() if value}
-    assemble = partial(_assemble, layout=first.layout, name=name, stated=exported_on)
-    return Draft("bookings", rows, BOOKING_RULES, description, notes, _show, assemble)
+        _refuse_overlapping_sheets(exports, list(sheets))
+        if has_ids:
+            rows["id_number"] = pd.factorize(rows.booking_id, use_na_sentinel=False)[0]
+    rows = without_repeats(rows, first, notes) if has_ids else rows
+    by_night = "night" in rows and not has_ids
+    if "night" in rows:
+        rows = as_report(rows, notes) if by_night else stays_from_nights(rows)
+    found = {key: value for key, value in conventions[0].items() if value}
+    own = {field: names for field, names in first.columns.items() if field not in first.stated}
+    formats = {
+        **(remembered or {}).get("formats", {}),
+        first.signature: first.remembered | found | {"columns": own},
+    }
+    assemble = partial(_assemble, layout=first.layout, name=name, as_of=as_of, by_night=by_night)
+    description = _description(exports) | found
+    rows = with_intervals(rows)
+    return Draft("bookings", rows, BOOKING_RULES, description, notes, shown, assemble, {"formats": formats})
 
 
 def _sheet_rows(export: Export, notes: list[str]) -> tuple[pd.DataFrame, dict[str, Any]]:
-    refuse_if_cut_off(export.records.body, export.records.header_line)
-    records = without_furniture(export.records)
+    records = export.records
+    dated = export.columns.get("arrival") or export.columns.get("night")
+    whole = rejoined(records, dated[0]) if dated else records
+    if whole.body.lines[-1:].tolist() == records.body.lines[-1:].tolist():
+        refuse_if_cut_off(records.body, records.header_line)
+    records = without_furniture(whole)
     export = replace(export, records=records.where(_wanted(replace(export, records=records), notes)))
     rows, conventions = read_fields(export)
     overlong = export.records.body.overlong(records.header_line)
     rows.loc[overlong, "unreadable"] = "the row has more cells than the header"
-    if "property" not in rows or rows.property.isna().all():
-        rows["property"] = export.layout.property_name
-    # Totals and footnotes have no stay and no status.
-    furniture = rows.arrival.isna() & rows.departure.isna() & rows.status.isna() & ~overlong
-    rows["status"] = read_statuses(rows, export.layout)
-    ignored = rows.status == "ignore"
-    if furniture.any():
-        notes.append(f"Skipped lines that hold no booking: {listing(rows.line[furniture])}.")
+    # Totals and footnotes have no stay, and no status either unless they close a report by night.
+    no_booking = rows.arrival.isna() & rows.departure.isna() & ~overlong
+    if "status" in rows and "night" not in rows:
+        no_booking &= rows.status.isna()
+    elif "night" in rows:
+        no_booking &= ~export.records.column(export.columns["night"][0]).str.contains(r"\d")
+    rows["status"] = read_statuses(rows, export)
+    ignored = (rows.status == "ignore") & ~no_booking
+    if no_booking.any():
+        notes.append(f"Skipped lines that hold no booking: {listing(rows.line[no_booking])}.")
     if ignored.any():
-        notes.append(f"Skipped {ignored.sum():,} rows whose status is set to `ignore`.")
+        notes.append(f"Skipped {ignored.sum():,} rows whose status holds no room, such as inquiries.")
     _read_cancellation_dates(rows)
-    skipped = furniture | ignored
-    return rows[~skipped] if skipped.any() else rows, conventions
+    skipped = no_booking | ignored | rows.get("is_day_of_departure", False)
+    rows = rows[~skipped] if skipped.any() else rows
+    settle_prices(rows, export, notes)
+    return rows.assign(room_in_booking=number_rooms(rows, export)), conventions
 
 
 def _wanted(export: Export, notes: list[str]) -> np.ndarray:
@@ -85,22 +112,10 @@ def _wanted(export: Export, notes: list[str]) -> np.ndarray:
 
 def _read_cancellation_dates(rows: pd.DataFrame) -> None:
     if "cancelled_on" not in rows and "status_date" in rows:
-        rows["cancelled_on"] = rows.status_date
+        rows["cancelled_on"] = rows.filter(["status_date", "booked_on"]).max(axis=1, skipna=False)
     if "cancelled_on" in rows:
         # A reinstated booking keeps the date of its cancellation, which no longer holds.
         rows["cancelled_on"] = rows.cancelled_on.where(rows.status == "cancelled")
-
-
-def _with_intervals(rows: pd.DataFrame) -> pd.DataFrame:
-    """The days between a booking's dates, by which the rules judge their order."""
-    return rows.assign(
-        days_after_the_rest=days_after_the_rest(rows),
-        **{
-            name: (rows[last].to_numpy() - rows[first].to_numpy()) / DAY
-            for name, (first, last) in INTERVALS.items()
-            if first in rows and last in rows
-        },
-    )
 
 
 def _refuse_overlapping_sheets(exports: list[Export], sheets: list[pd.DataFrame]) -> None:
@@ -116,21 +131,6 @@ def _refuse_overlapping_sheets(exports: list[Export], sheets: list[pd.DataFrame]
         )
 
 
-def _without_repeats(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """With an id, the same row again is the same booking. Without one it is another."""
-    if "booking_id" not in rows or rows.booking_id.isna().all():
-        return rows
-    key = ["property", "id_number"]
-    shared = rows[rows.id_number.duplicated(keep=False) & rows.booking_id.notna()]
-    repeats = shared.duplicated([*key, *(name for name in (*SHOWN, "room_or_night") if name in rows)])
-    counts = shared[~repeats].groupby(key).line.transform("size")
-    rows = rows.assign(rows_with_this_id=counts.reindex(rows.index, fill_value=1))
-    if not repeats.any():
-        return rows
-    notes.append(f"Counted once: {repeats.sum():,} rows that repeat a booking's id and details.")
-    return rows.drop(shared.index[repeats]).reset_index(drop=True)
-
-
 def _description(exports: list[Export]) -> dict[str, Any]:
     export = exports[0]
     sheets = [one.records.body.sheet for one in exports if one.records.body.sheet]
@@ -144,66 +144,30 @@ def _description(exports: list[Export]) -> dict[str, Any]:
     return {key: value for key, value in found.items() if value}
 
 
-def _show(rows: pd.DataFrame) -> list[str]:
-    """Only what cannot be a name, a telephone number or a card number."""
-    cells, readable = {}, rows.unreadable.isna()
-    if "booking_id" in rows:
-        is_id = rows.booking_id.str.fullmatch(r"[A-Za-z_-]{0,6}\d[\w/-]{0,11}", na=False)
-        cells["booking_id"] = rows.booking_id.where(readable & is_id)
-    for name, column in rows.filter(SHOWN).items():
-        if BOOKING_COLUMNS[name] == "number":
-            column = column.where(readable & (column.abs() < 1e7))
-        cells[name] = column.dt.strftime("%Y-%m-%d") if BOOKING_COLUMNS[name] == "date" else column
-    return as_text(cells)
-
-
 def _assemble(
-    rows: pd.DataFrame, rejected: pd.DataFrame, *, layout: Layout, name: str, stated: date | None
+    rows: pd.DataFrame,
+    rejected: pd.DataFrame,
+    *,
+    layout: Layout,
+    name: str,
+    as_of: date | None,
+    by_night: bool,
 ) -> tuple[Book, date, list[str]]:
-    exported_on, how = export_date(rows, name, stated)
+    exported_on, how = export_date(rows, name, layout.exported_on, as_of, by_night)
     bookings = rows.assign(status=settled_by_date(rows, exported_on))
-    bookings = bookings[[name for name in BOOKING_COLUMNS if name in rows]].reset_index(drop=True)
-    notes = [f"Exported on {exported_on}, {how}.", *_shortfalls(rows, rejected, layout)]
-    if lacking := [field for field in ("booked_on", "revenue") if field not in rows]:
+    if "booked_on" in rows:  # a stay that was entered afterwards had been booked by its end
+        bookings["booked_on"] = rows.booked_on.mask(rows.booked_on > rows.departure, rows.departure)
+    bookings = bookings.filter(BOOKING_COLUMNS).reset_index(drop=True)
+    if not by_night:
+        bookings = bookings.drop(columns="available_rooms", errors="ignore")
+    notes = [f"Exported on {exported_on}, {how}.", *shortfalls(rows, rejected, layout)]
+    if by_night:
+        notes.append("It is a report by night, which gives rooms and revenue, but no arrivals or guests.")
+    wanted = ["revenue"] if by_night else ["booked_on", "revenue"]
+    if lacking := [field for field in wanted if field not in rows]:
         notes.append(f"It has no column for {' or '.join(lacking)}, unless columns.{lacking[0]} names one.")
-    if "revenue" in rows and rows.revenue.notna().any():
-        unpriced = rows.line[rows.revenue.isna() & ~rows.status.isin(["cancelled", "no_show"])]
-        notes += [f"Stays with no revenue are on lines {listing(unpriced)}."] if len(unpriced) else []
     windows = arrival_windows(rows, exported_on)
-    return Book(bookings, exported_on, windows, _rejected_ids(rejected, windows)), exported_on, notes
-
-
-def _rejected_ids(rejected: pd.DataFrame, windows: pd.DataFrame) -> frozenset[int]:
-    """A row that names none of the export's properties may belong to any."""
-    if "booking_id" not in rejected:
-        return frozenset()
-    ids, properties = rejected[["property", "booking_id"]].dropna(subset="booking_id"), windows[["property"]]
-    placed = ids.property.isin(properties.property)
-    anywhere = ids.loc[~placed, ["booking_id"]].merge(properties, how="cross")
-    return frozenset(id_checksums(pd.concat([ids[placed], anywhere])))
-
-
-def _shortfalls(rows: pd.DataFrame, rejected: pd.DataFrame, layout: Layout) -> list[str]:
-    """Say which totals the rejected bookings are missing from, and refuse to leave one far too low."""
-    if rejected.empty:
-        return []
-
-    def per_month(stays: pd.DataFrame) -> pd.Series:
-        month = stays.arrival.fillna(stays.departure).dt.to_period("M")
-        return stays.groupby(["property", month]).size()
-
-    # A rejected row's property is quoted only if an accepted row has it too.
-    known = rejected.property.isin(rows.property.unique())
-    lost = per_month(rejected.assign(property=rejected.property.where(known, "another property")))
-    share = 100 * lost / (lost + per_month(rows).reindex(lost.index, fill_value=0))
-    months = [f"{name} {month} ({count:,})" for (name, month), count in lost.items()]
-    if (serious := (lost > FEW_ROWS) & (share > layout.max_rejected_percent)).any():
-        name, month = share[serious].idxmax()
-        raise RefusedFileError(
-            f"{share[serious].max():.0f}% of the bookings of {name} in {month} are bad, so its totals "
-            "would be too low."
-        )
-    note = f"Totals lack {len(rejected):,} rejected bookings" + (f": {listing(months)}." if months else ".")
-    if "booking_id" not in rows:
-        return [note]
-    return [note, "Any of them that an earlier export listed stands as it was then."]
+    book = Book(bookings, exported_on, windows, rejected_ids(rejected, windows), by_night, file=name)
+    if layout.changes_only or layout.partial_files:
+        book = replace(book, scope="changes" if layout.changes_only else "part")
+    return book, exported_on, notes

@@ -1,4 +1,4 @@
-"""An export's mapped columns as typed fields. No other column is ever looked at."""
+"""An export's mapped columns as typed fields."""
 
 from typing import Any
 
@@ -7,43 +7,80 @@ import pandas as pd
 
 from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import DateOrder, DecimalMark
-from guestcast.sources.bookings.recognition import FIELDS, Export
+from guestcast.sources.bookings.columns import FIELDS, YES_AND_NO
+from guestcast.sources.bookings.privacy import private_labels, without_private_ids
+from guestcast.sources.bookings.recognition import Export
+from guestcast.sources.cells.ambiguity import AmbiguityError
 from guestcast.sources.cells.dates import read_date_columns, without_times
-from guestcast.sources.cells.month_names import folded, month_numbers
-from guestcast.sources.cells.numbers import MISSING, read_amounts, settle_decimal, split_numbers
+from guestcast.sources.cells.month_names import month_numbers
+from guestcast.sources.cells.numbers import CURRENCY, MISSING, read_amounts, settle_decimal, split_numbers
 from guestcast.sources.cells.spellings import commonest_spellings
 from guestcast.sources.draft import FEW_ROWS, spread
+from guestcast.vocabulary import folded
 
-YES_AND_NO = {"yes": "1", "y": "1", "true": "1", "no": "0", "n": "0", "false": "0"}
-# A slip in any other field costs that cell, not the booking.
-ESSENTIAL_NUMBERS = ("rooms", "revenue", "nightly_rate", "nights", "lead_time", "guests")
+# A slip in any other number costs that cell, not the booking.
+ESSENTIAL_NUMBERS = ("rooms", "nights", "lead_time", "is_cancelled")
+AMOUNTS = ("revenue", "nightly_rate", "original_revenue")
+LARGEST_COUNT = 20_000
 # What systems and spreadsheets write in place of an empty date.
 NO_DATE = r"NaT|[0 /.-]+|.*(?:1899|1900|9999|0001)[-/.].*|.*[-/.](?:1899|1900|9999|0001)|1970-01-01"
+NO_TEXT = ["", "NULL", "null", "#N/A"]
 MOST_CATEGORIES = 10_000
-CURRENCY_SIGNS = {"€": "EUR", "£": "GBP", "US$": "USD"}
+CURRENCY_SIGNS = {"€": "EUR", "£": "GBP", "US$": "USD", "zł": "PLN", "R$": "BRL"}
+# These are stored, so they are searched for guests' details. No other text is kept.
+LABELS = (
+    "segment",
+    "channel",
+    "deposit",
+    "customer_type",
+    "room_type",
+    "meal",
+    "country",
+    "assigned_room_type",
+)
 
 
 def read_fields(export: Export) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """One row a booking, and the conventions found."""
+    """Return the sheet's rows as fields, and the order of dates and the decimal mark that it uses."""
     rows = pd.DataFrame({"line": export.records.body.lines})
     rows["unreadable"] = pd.Series(index=rows.index, dtype="str")
     conventions: dict[str, Any] = {"date_order": _read_dates(export, rows), "decimal": None}
     for field in export.columns:
         if FIELDS[field] == "text":
-            texts, positions = export.records.distinct(export.columns[field][0])
-            if field == "booking_id":
-                texts, positions = _booking_ids(texts, positions)
-                rows["id_number"] = positions  # far quicker to compare than the texts
-            elif len(texts) <= MOST_CATEGORIES:
-                texts = commonest_spellings(texts, positions)
-            rows[field] = spread(texts.mask(texts.isin(["", "NULL", "null", "#N/A"])), positions)
+            _read_text(export, field, rows)
     for field in export.columns:
         if FIELDS[field] == "number":
             conventions["decimal"] = _read_number(export, field, rows) or conventions["decimal"]
+    for field, name in {
+        "property": export.layout.property_name,
+        "channel": export.layout.channel_name,
+    }.items():
+        if name and (field not in rows or rows[field].isna().all()):
+            rows[field] = name
     _derive_stay(rows)
-    _derive_rooms_and_revenue(rows)
+    _derive_rooms(rows)
     _refuse_room_numbers(rows, export)
     return rows, conventions
+
+
+def _read_text(export: Export, field: str, rows: pd.DataFrame) -> None:
+    texts, positions = export.records.distinct(export.columns[field][0])
+    if field == "booking_id":
+        texts, positions = _booking_ids(texts, positions)
+        texts, rows["id_number"] = without_private_ids(texts), positions  # far quicker to compare than texts
+    elif len(texts) <= MOST_CATEGORIES:
+        texts = commonest_spellings(texts, positions)
+    if field in LABELS:
+        texts = texts.mask(private_labels(texts, positions), "Other")
+    elif field == "currency":
+        texts = texts.where(
+            texts.str.fullmatch(f"{CURRENCY}|(?i:[a-z]{{3}}|euros?|\\pL* ?dollars?|pounds?)"), ""
+        )
+    elif field == "property":
+        private = private_labels(texts, positions)
+        if private[positions].sum() <= FEW_ROWS:  # more are the small properties of a chain
+            _mark_unreadable(rows, private, positions, "the property seems to be a guest's details")
+    rows[field] = spread(texts.mask(texts.isin(NO_TEXT)), positions)
 
 
 def _booking_ids(texts: pd.Series, positions: np.ndarray) -> tuple[pd.Series, np.ndarray]:
@@ -67,37 +104,56 @@ def _mark_unreadable(rows: pd.DataFrame, bad: np.ndarray, positions: np.ndarray,
 def _read_dates(export: Export, rows: pd.DataFrame) -> DateOrder | None:
     names = {field: names[0] for field, names in export.columns.items() if FIELDS[field] == "date"}
     cells = {name: export.records.distinct(name) for name in names.values()}
-    days, order = read_date_columns({name: cells[name][0] for name in cells}, export.layout.date_order)
+    columns = {name: texts for name, (texts, _) in cells.items()}
+    try:
+        days, order = read_date_columns(columns, export.layout.date_order)
+    except AmbiguityError:  # a day's few changes may all fall on the first twelve of a month
+        if "date_order" not in export.remembered:
+            raise
+        days, order = read_date_columns(columns, export.remembered["date_order"])
     for field, name in names.items():
         texts, positions = cells[name]
+        unread = np.isnat(days[name])
         absent = without_times(texts).str.fullmatch(f"{MISSING}|{NO_DATE}").to_numpy()
         rows[field] = np.where(absent, np.datetime64("NaT", "us"), days[name])[positions]
-        _mark_unreadable(rows, np.isnat(days[name]) & ~absent, positions, f"{name} is not a date")
+        _mark_unreadable(rows, unread & ~absent, positions, f"{name} is not a date")
     return order
 
 
 def _read_number(export: Export, field: str, rows: pd.DataFrame) -> DecimalMark | None:
     """Several columns, such as adults and children, are added up."""
-    layout, decimal, addends = export.layout, None, []
+    decimal, addends = None, []
     for name in export.columns[field]:
         texts, positions = export.records.distinct(name)
-        if field == "repeat_guest":
+        if field in ("repeat_guest", "is_cancelled"):
             texts = texts.str.lower().replace(YES_AND_NO)
         elif field in ("nights", "rooms", "guests"):
-            texts = texts.str.replace(f"(?i) ?{field}?$", "", regex=True)  # as in `3 nights`
+            texts = texts.str.replace(r"^(\d+) ?\pL{4,}$", r"\1", regex=True)  # as in `3 nights`
         parts = split_numbers(texts)
-        decimal = layout.decimal or settle_decimal(parts, export.records.body.delimiter, f"column {name}")
+        decimal = export.layout.decimal or _decimal_mark(export, parts, name)
         amounts = read_amounts(texts, parts, decimal)
-        addends.append(spread(amounts.value, positions))
         if field == "guests" and amounts.unreadable.to_numpy()[positions].mean() > 0.5:
             return None  # the column holds their names, or words such as `2 adults, 1 child`
+        values = amounts.value
         if field in ESSENTIAL_NUMBERS:
             _mark_unreadable(rows, amounts.unreadable.to_numpy(), positions, f"{name} is not a number")
-        if field in ("revenue", "nightly_rate") and amounts.currency.notna().any():
+        elif field not in AMOUNTS:
+            values = values.where(values.between(0, LARGEST_COUNT))
+        elif amounts.currency.notna().any():
             written = spread(amounts.currency.replace(CURRENCY_SIGNS), positions)
             rows["currency"] = rows.currency.fillna(written) if "currency" in rows else written
+        addends.append(spread(values, positions))
     rows[field] = addends[0] if len(addends) == 1 else pd.concat(addends, axis=1).sum(axis=1, min_count=1)
     return decimal
+
+
+def _decimal_mark(export: Export, parts: pd.DataFrame, name: str) -> DecimalMark | None:
+    try:
+        return settle_decimal(parts, export.records.body.delimiter, f"column {name}")
+    except AmbiguityError:
+        if "decimal" not in export.remembered:
+            raise
+        return export.remembered["decimal"]
 
 
 def _days(count: pd.Series) -> pd.Series:
@@ -105,6 +161,10 @@ def _days(count: pd.Series) -> pd.Series:
 
 
 def _derive_stay(rows: pd.DataFrame) -> None:
+    if "night" in rows:
+        if "departure" in rows:  # some systems list the day on which the guest leaves
+            rows["is_day_of_departure"] = (rows.night == rows.departure) & (rows.night != rows.get("arrival"))
+        rows["arrival"], rows["departure"] = rows.night, rows.night + pd.Timedelta(days=1)
     if "arrival" not in rows:
         positions, names = pd.factorize(rows.arrival_month.fillna(""))
         numbers = month_numbers(folded(name) for name in names if name.isalpha())
@@ -118,16 +178,18 @@ def _derive_stay(rows: pd.DataFrame) -> None:
     rows["nights"] = (rows.departure - rows.arrival).dt.days
 
 
-def _derive_rooms_and_revenue(rows: pd.DataFrame) -> None:
+def _derive_rooms(rows: pd.DataFrame) -> None:
+    # An empty count of a booking's rooms is one, and of a night's rooms none.
+    is_report = "night" in rows and "rooms" in rows and "booking_id" not in rows
     if "rooms" not in rows:
         rows["rooms"] = rows.room_numbers.str.count(r"[^,;\s][^,;]*") if "room_numbers" in rows else np.nan
-    rows["rooms"] = rows.rooms.astype(float).fillna(1)
-    if "revenue" not in rows and "nightly_rate" in rows:
-        rows["revenue"] = rows.nightly_rate * rows.nights * rows.rooms
+    rows["rooms"] = rows.rooms.astype(float).fillna(0 if is_report else 1)
 
 
 def _refuse_room_numbers(rows: pd.DataFrame, export: Export) -> None:
-    if "rooms" not in export.layout.columns and len(rows) > FEW_ROWS and (rows.rooms > 100).mean() > 0.5:
+    if "night" in rows or "rooms" in export.layout.columns:
+        return
+    if len(rows) > FEW_ROWS and (rows.rooms > 100).mean() > 0.5:
         (name,) = export.columns.get("rooms") or export.columns["room_numbers"]
         raise RefusedFileError(
             f'its column "{name}" seems to hold room numbers, not counts. Add columns.rooms = "" and '

@@ -1,153 +1,160 @@
-"""Telling a reservation export by its columns, and which of them is which."""
+"""Finding the sheets and headers of reservation exports, and of hotels' reports by night."""
 
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
-from guestcast.contracts import BOOKING_COLUMNS
+import numpy as np
+
 from guestcast.errors import RefusedFileError, UsageError
 from guestcast.settings.layout import Layout, listed
-from guestcast.sources.cells.dates import bare_dates, read_days
+from guestcast.settings.source import Source
+from guestcast.sources.bookings.columns import FIELDS, Columns, Headings, map_columns
+from guestcast.sources.bookings.samples import MOST
+from guestcast.sources.bookings.unknown_lists import refuse_list_of_people, unmapped
+from guestcast.sources.bookings.words import usual_headings
 from guestcast.sources.cells.grid import Grid
 from guestcast.sources.cells.headers import Records, candidate_headers, name_key
 from guestcast.sources.layouts import built_in_presets, preset_named, under
+from guestcast.sources.remembered import Remembered
 
-# Beside the plain columns, those from which one of them can be worked out.
-FIELDS = BOOKING_COLUMNS | {
-    "arrival_year": "number",
-    "arrival_month": "text",
-    "arrival_day": "number",
-    "nights": "number",
-    "lead_time": "number",
-    "nightly_rate": "number",
-    "status_date": "date",
-    "room_numbers": "text",
-    "cancellation_reason": "text",
-    "room_or_night": "text",  # tells apart the rows of a booking that has one for each
-}
-# Other names that can mean only one thing. A bare `total` or `id` could be anything, and must be mapped.
-USUAL_NAMES = {
-    "property": ["hotel", "hotel name", "property name"],
-    "arrival": ["arrival date", "check in", "check in date", "date of arrival", "arrive", "arriving"],
-    "departure": [
-        "departure date",
-        "check out",
-        "check out date",
-        "date of departure",
-        "depart",
-        "departing",
-    ],
-    "status": ["booking status", "reservation status", "res status"],
-    "booking_id": ["reservation id", "booking number", "reservation number", "booking reference"],
-    "booked_on": [
-        "booking date",
-        "reservation date",
-        "date booked",
-        "created on",
-        "created at",
-        "date created",
-        "booked",
-    ],
-    "cancelled_on": ["canceled on", "cancellation date", "cancelled at", "canceled at", "cancel date"],
-    "rooms": ["number of rooms", "no of rooms", "room count", "rooms booked"],
-    "nights": ["number of nights", "length of stay"],
-    "revenue": ["room revenue"],
-    "nightly_rate": ["adr", "average daily rate"],
-    "segment": ["market segment"],
-    "room_or_night": ["stay date", "night date", "room number", "room no"],
-}
-# A field that the export has needs no working out.
-WORKED_OUT_FROM = {"departure": "nights", "booked_on": "lead_time", "revenue": "nightly_rate"}
-# As in `Revenue (EUR)` and `Arrival (dd/mm/yyyy)`.
-UNIT = re.compile(r" ?[(\[](?:[A-Z]{3}|[$€£¥]|(?i:[dmy]+[-/.][dmy/.-]+|local time))[)\]]$")
+MOST_COLUMNS = 1000
+MONTHS_IN_A_YEAR = 12
+# The fields whose headings tell one system's files from another's.
+SIGNATURE = ("booking_id", "arrival", "departure", "night", "status")
 
 
 @dataclass(frozen=True)
 class Export:
+    """One sheet of reservations, and how to read it."""
+
     records: Records
     layout: Layout
-    columns: dict[str, list[str]]  # each field's columns, as the file names them
+    columns: Columns
+    stated: frozenset[str] = frozenset()  # the fields that the settings or a preset name
+    # What was found in the last file with these headings: `columns`, `date_order` and `decimal`.
+    remembered: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def signature(self) -> str:
+        return " | ".join(name for field in SIGNATURE for name in self.columns.get(field, ()))
 
 
-def find_exports(grids: list[Grid], layout: Layout, expected: bool) -> list[Export]:
-    """The sheets that hold reservations. With none, the file is taken for statistics unless `expected`."""
+def find_exports(
+    grids: list[Grid], layout: Source, remembered: Remembered | None = None, expected: bool = False
+) -> list[Export]:
+    """Return the sheets that hold reservations. With none, the file holds statistics.
+
+    A list of reservations or of people that cannot be read is refused here, so that it is never taken for
+    statistics and its names published as series.
+    """
+    kind, remembered = layout.kind, remembered or {}
     if unknown := layout.columns.keys() - FIELDS.keys():
         raise UsageError(f"`columns` has no field {min(unknown)}. Choose from: {', '.join(FIELDS)}.")
-    shown = [grid for grid in grids if layout.sheet or not grid.hidden]
-    exports = [export for grid in shown if (export := _export_in(grid, layout))]
-    if not exports and (expected or layout.columns):
-        raise _unmapped("arrival, departure and status")
+    shown = [grid for grid in grids if (layout.sheet or not grid.hidden) and len(grid.places) <= MOST_COLUMNS]
+    exports = [export for grid in shown if (export := _export_in(grid, layout, kind, remembered))]
+    if not exports:
+        for grid in shown:
+            refuse_list_of_people(grid, kind)
+        if kind == "bookings" or layout.columns:
+            raise unmapped(None, {}, kind)
     return exports
 
 
-def _export_in(grid: Grid, layout: Layout) -> Export | None:
-    if len(grid.places) > 1000:
-        return None
-    for records in candidate_headers(grid, layout):
-        titles = {name_key(UNIT.sub("", title)): title for title in records.header if title}
-        titles |= {name_key(title): title for title in records.header if title}
-        recognised = _with_preset(layout, titles)
-        columns = _mapping(recognised, titles)
-        has = {
-            "arrival": "arrival" in columns
-            or {"arrival_year", "arrival_month", "arrival_day"} <= set(columns),
-            "departure": "departure" in columns or "nights" in columns,
-            "status": "status" in columns,
-        }
-        if sum(has.values()) < 2 or not _stays_are_dates(records, columns):
+def _export_in(grid: Grid, stated: Layout, kind: str | None, remembered: Remembered) -> Export | None:
+    for records in candidate_headers(grid, stated):
+        headings = Headings(records)
+        layout = _with_preset(stated, headings)
+        earlier = _remembered_format(headings, remembered)
+        of_preset = preset_named(layout.preset).layout.columns if layout.preset else {}
+        own = {field: names for field, names in stated.columns.items() if of_preset.get(field) != names}
+        if not (layout.preset or own or _could_be_header(headings)):
             continue
-        _refuse_absent_columns(layout, titles)
-        if missing := [field for field, found in has.items() if not found]:
-            raise _unmapped(" and ".join(missing))
-        return Export(records, recognised, columns)
+        columns = map_columns(headings, own, earlier.get("columns", {}) | of_preset)
+        is_certain = kind == "bookings" or bool(earlier) or not layout.columns.keys().isdisjoint(columns)
+        if _lists_stays(headings, columns, is_certain):
+            is_whole = _has_status(columns, layout) and _has_stay(columns)
+        elif kind != "arrivals" and _lists_nights(headings, columns, is_certain):
+            is_whole = True
+        else:
+            continue
+        _refuse_absent_columns(own, headings)
+        if not is_whole:
+            raise unmapped(records, columns, kind)
+        return Export(records, layout, columns, frozenset(layout.columns), earlier)
     return None
 
 
-def _with_preset(layout: Layout, titles: dict[str, str]) -> Layout:
+def _could_be_header(headings: Headings) -> bool:
+    """A quick test, which spares most rows of most files a look at the cells under them."""
+    fields = ("arrival", "arrival_day", "departure", "night")
+    keys = (key for field in fields for vague in (False, True) for key in usual_headings(field, vague=vague))
+    return any(key in headings.titles for key in keys)
+
+
+def _with_preset(layout: Layout, headings: Headings) -> Layout:
     for preset in () if layout.preset else built_in_presets().values():
-        if preset.recognised_by and all(name_key(name) in titles for name in preset.recognised_by):
+        if preset.recognised_by and len(headings.named(preset.recognised_by)) == len(preset.recognised_by):
             return under(layout, preset)
     return layout
 
 
-def _mapping(layout: Layout, titles: dict[str, str]) -> dict[str, list[str]]:
-    columns = {}
-    for field in FIELDS:
-        usual = [name for name in (field, *USUAL_NAMES.get(field, ())) if name_key(name) in titles]
-        names = listed(layout.columns.get(field, usual[:1]))
-        if found := [titles[name_key(name)] for name in names if name_key(name) in titles]:
-            columns[field] = found
-    for field in WORKED_OUT_FROM.keys() & columns.keys():
-        columns.pop(WORKED_OUT_FROM[field], None)
-    return columns
+def _remembered_format(headings: Headings, remembered: Remembered) -> dict[str, Any]:
+    """Each channel's system has a format of its own. The one with most of these headings is meant."""
+    fitting = {
+        signature: known
+        for signature, known in remembered.get("formats", {}).items()
+        if all(headings.named(name) for name in signature.split(" | "))
+    }
+    return fitting[max(fitting, key=len)] if fitting else {}
 
 
-def _stays_are_dates(records: Records, columns: dict[str, list[str]]) -> bool:
-    """Statistics also have columns called Arrival and Departure, but fill them with counts."""
-    names = columns.get("arrival") or columns.get("departure")
-    if not names:
+def _has_arrival(columns: Columns) -> bool:
+    return "arrival" in columns or {"arrival_year", "arrival_month", "arrival_day"} <= columns.keys()
+
+
+def _has_stay(columns: Columns) -> bool:
+    return _has_arrival(columns) and not columns.keys().isdisjoint(["departure", "nights", "night"])
+
+
+def _has_status(columns: Columns, layout: Layout) -> bool:
+    telling = ["status", "is_cancelled", "cancelled_on", "night"]
+    return layout.columns.get("status") == "" or not columns.keys().isdisjoint(telling)
+
+
+def _lists_stays(headings: Headings, columns: Columns, is_certain: bool) -> bool:
+    """Statistics also have columns called Arrival, Departure or Start date, but with counts or periods."""
+    if _has_arrival(columns) + ("departure" in columns or "nights" in columns) + ("status" in columns) < 2:
+        return False
+    field = "arrival" if "arrival" in columns else "departure"
+    if field not in columns:
         return "arrival_day" in columns
-    body = records.body
-    texts, _ = body.distinct(body.codes[:200, records.header.index(names[0])])
-    serial = texts.str.fullmatch(r"[34]\d{4}(?:[.,].*)?") | (texts == "")  # a day as Excel counts them
-    if "status" in columns and serial.all():
+    has_statuses = "status" in columns and headings.sample(columns["status"][0]).holds_statuses
+    is_vague = name_key(columns[field][0]) in usual_headings(field, vague=True)
+    if is_vague and not (is_certain or has_statuses):
+        return False
+    sample = headings.sample(columns[field][0])
+    if "status" in columns and (not sample.filled.any() or sample.share(sample.serial_days) >= MOST):
         return True
-    _, days = bare_dates(texts[~texts.str.fullmatch(r"[\d,. ]{0,7}")])
-    is_whole = {"status", "arrival", "departure"} <= columns.keys() and len(days) > 0
-    return is_whole or any(read_days(days, "dmy")) or any(read_days(days, "mdy"))
+    is_worded = ~sample.cells.str.fullmatch(r"[\d,. ]{0,7}")
+    return bool(sample.days.notna().any() or (_has_stay(columns) and "status" in columns and is_worded.any()))
 
 
-def _refuse_absent_columns(layout: Layout, titles: dict[str, str]) -> None:
+def _lists_nights(headings: Headings, columns: Columns, is_certain: bool) -> bool:
+    """Whether there is a row for each night, of the hotel or of a stay, and not for each month."""
+    if "night" not in columns or columns.keys().isdisjoint(["rooms", "booking_id"]):
+        return False
+    (title,) = columns["night"]
+    if "rooms" not in columns and name_key(title) in usual_headings("night", vague=True):
+        return False  # the date of a booking, perhaps
+    if is_certain and name_key(title) not in usual_headings("night", vague=True):
+        return True
+    days = headings.sample(title).days.dropna()
+    # The first of each month, misread with the month first, gives twelve days in a row.
+    return len(np.unique(days.dt.day)) > MONTHS_IN_A_YEAR or (is_certain and days.dt.day.nunique() > 4)
+
+
+def _refuse_absent_columns(stated: dict[str, str | list[str]], headings: Headings) -> None:
     """A preset's columns vary by site, but a column that the user names must be there."""
-    from_preset = preset_named(layout.preset).layout.columns if layout.preset else {}
-    for field, names in layout.columns.items():
-        absent = [name for name in listed(names) if name and name_key(name) not in titles]
-        if absent and from_preset.get(field) != names:
-            raise RefusedFileError(f'it has no column "{absent[0]}". Correct the line columns.{field}.')
-
-
-def _unmapped(fields: str) -> RefusedFileError:
-    # The names found are not listed: in a file with no header they would be a guest's details.
-    return RefusedFileError(
-        f"no column was found for each booking's {fields}. Name each with a line such as "
-        f'columns.{fields.split()[0].rstrip(",")} = "its heading in the file".'
-    )
+    for name, titles in stated.items():
+        if absent := [title for title in listed(titles) if title and not headings.named(title)]:
+            raise RefusedFileError(f'it has no column "{absent[0]}". Correct the line columns.{name}.')

@@ -5,59 +5,74 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import STATUSES
 from guestcast.errors import RefusedFileError
-from guestcast.settings.layout import Layout
+from guestcast.sources.bookings.privacy import CONTACT
+from guestcast.sources.bookings.recognition import Export
+from guestcast.sources.bookings.words import usual_meaning
 from guestcast.sources.cells.headers import name_key
 from guestcast.sources.draft import spread
 from guestcast.wording import listing
 
-USUAL_WORDS = {status: status for status in STATUSES} | {
-    "canceled": "cancelled",
-    "reserved": "confirmed",
-    "checked in": "in_house",
-    "arrived": "in_house",
-    "departed": "checked_out",
-    "completed": "checked_out",
-    "booked": "confirmed",
-    "cancelled by guest": "cancelled",
-    "cancelled by hotel": "cancelled",
-}
+UNKNOWN = "unknown"
+MOST_STATUSES = 20
+# A word is quoted only if the bookings of this many days have it, since a status cell may hold a name.
+DAYS_TO_QUOTE_A_WORD, DAYS_TO_QUOTE_A_PHRASE = 3, 8
 
 
-def read_statuses(rows: pd.DataFrame, layout: Layout) -> pd.Series:
-    meanings = {name_key(word): meaning for word, meaning in (USUAL_WORDS | layout.statuses).items()}
+def read_statuses(rows: pd.DataFrame, export: Export) -> pd.Series:
+    """Return each row's status, `by_date`, `ignore` or UNKNOWN. A common unknown word refuses the file."""
+    if "status" not in rows:
+        cancelled = (
+            rows.is_cancelled > 0
+            if "is_cancelled" in rows
+            else rows.filter(["cancelled_on"]).notna().any(axis=1)
+        )
+        return pd.Series("by_date", rows.index, "str").mask(cancelled, "cancelled")
+    stated = {name_key(word): meaning for word, meaning in export.layout.statuses.items()}
     positions, words = pd.factorize(rows.status.fillna(""))
-    status = spread(pd.Series([meanings.get(name_key(word)) for word in words], dtype="str"), positions)
-    # A row whose dates are unreadable may have its cells out of place, so its words are never quoted.
-    unknown = rows[status.isna() & rows.status.notna() & rows.unreadable.isna() & rows.nights.notna()]
-    if len(unknown):
-        raise _unknown_status(unknown)
+    meanings = [
+        stated.get(name_key(word)) or usual_meaning(word) or UNKNOWN if word else None for word in words
+    ]
+    status = spread(pd.Series(meanings, dtype="str"), positions)
+    if UNKNOWN in meanings:
+        # A row whose dates are unreadable may have its cells out of place.
+        _refuse_common_words(rows[(status == UNKNOWN) & rows.unreadable.isna() & rows.nights.notna()], export)
     if "cancellation_reason" in rows:
         no_show = rows.cancellation_reason.str.contains(r"(?i)no.?show", na=False)
         status = status.mask(no_show & (status == "cancelled"), "no_show")
     return status
 
 
-def _unknown_status(rows: pd.DataFrame) -> RefusedFileError:
-    words = rows.status.unique()
-    if len(words) > 20 or rows.status.str.contains(r"@|\d{5}").any():
-        return RefusedFileError(
-            f"the status column holds something other than statuses, first on line {rows.line.iloc[0]}. Name "
-            'the right one with columns.status = "its heading in the file".'
+def _refuse_common_words(unknown: pd.DataFrame, export: Export) -> None:
+    days = unknown.groupby("status", sort=False).arrival.nunique()
+    if len(days) > MOST_STATUSES:
+        raise RefusedFileError(
+            f"the status column holds something other than statuses, first on line {unknown.line.iloc[0]}. "
+            'Name the right one with columns.status = "its heading in the file".'
         )
-    return RefusedFileError(
-        f"unknown status {listing(words)}, first on line {rows.line.iloc[0]}. Say what each means with a "
-        f'line such as statuses."{words[0]}" = "confirmed" (or in_house, checked_out, cancelled, no_show, '
-        "by_date, ignore)."
-    )
+    needed = np.where(days.index.str.contains(r"[\s,]"), DAYS_TO_QUOTE_A_PHRASE, DAYS_TO_QUOTE_A_WORD)
+    common = days.index[(days >= needed) & ~days.index.str.contains(CONTACT)]
+    if words := [word for word in common if not _is_in_another_column(word, export)]:
+        line = unknown.line[unknown.status == words[0]].iloc[0]
+        raise RefusedFileError(
+            f"unknown status {listing(words)}, first on line {line}. Say what each means with a line such as "
+            f'statuses."{words[0]}" = "confirmed" (or in_house, checked_out, cancelled, no_show, by_date, '
+            "ignore)."
+        )
+
+
+def _is_in_another_column(word: str, export: Export) -> bool:
+    """As a regular guest's name would be."""
+    body = export.records.body
+    found = np.isin(body.codes, np.flatnonzero(body.texts == word)).any(axis=0)
+    return bool(found.sum() > 1)
 
 
 def settled_by_date(rows: pd.DataFrame, exported_on: date) -> pd.Series:
+    """Return the statuses, with each `by_date` as confirmed, in house or checked out on the export's day."""
     undecided, day = rows.status == "by_date", pd.Timestamp(exported_on)
     if not undecided.any():
         return rows.status
-    by_date = np.select(
-        [rows.arrival >= day, rows.departure >= day], ["confirmed", "in_house"], "checked_out"
-    )
-    return rows.status.mask(undecided, pd.Series(by_date, rows.index, dtype="str"))
+    stage = (rows.arrival < day).to_numpy(int) + (rows.departure < day).to_numpy(int)
+    by_date = pd.Series(["confirmed", "in_house", "checked_out"], dtype="str").take(stage)
+    return rows.status.mask(undecided, by_date.set_axis(rows.index))

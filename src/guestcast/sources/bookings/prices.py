@@ -1,0 +1,78 @@
+"""Each row's revenue. A price that cannot be right is left out, and its stay is kept."""
+
+import pandas as pd
+
+from guestcast.errors import RefusedFileError
+from guestcast.sources.bookings.recognition import Export
+from guestcast.sources.bookings.samples import growth_with_nights
+from guestcast.sources.bookings.words import usual_headings
+from guestcast.sources.cells.headers import name_key
+from guestcast.wording import listing
+
+# A room night at this many times its property's median is a card or telephone number, or a slip.
+ABSURD_MULTIPLE = 100
+ABSURD_AMOUNT = 1e12  # in any currency, however few the rows
+STAYS_TO_JUDGE_BY = 30
+EXTRAS_SHARE = 0.02
+
+
+def settle_prices(rows: pd.DataFrame, export: Export, notes: list[str]) -> None:
+    """Set `revenue` in `rows` from whichever amounts they have, and add to `notes` what was left out."""
+    if "revenue" in rows and "nightly_rate" in rows:
+        rows["revenue"] = _room_revenue(rows, export, notes)
+    elif "revenue" in rows:
+        _refuse_price_by_night(rows, export)
+    elif "nightly_rate" in rows:
+        rows["revenue"] = rows.nightly_rate * rows.nights * rows.rooms
+    else:
+        return
+    lost = rows.status.isin(["cancelled", "no_show"])
+    if "original_revenue" in rows:
+        rows["revenue"] = rows.revenue.mask(lost & (rows.revenue.fillna(0) == 0), rows.original_revenue)
+    rows["revenue"] = rows.revenue.mask(_absurd(rows))
+    unpriced = rows.line[rows.revenue.isna() & ~lost & rows.unreadable.isna()]
+    if len(unpriced) and len(unpriced) < len(rows):
+        notes.append(
+            f"These lines have no price that can be right, and count without one: {listing(unpriced)}."
+        )
+
+
+def _absurd(rows: pd.DataFrame) -> pd.Series:
+    rates = rows.revenue.abs() / (rows.nights.clip(lower=1) * rows.rooms.clip(lower=1))
+    paid = rates.where(rates > 0)
+    if not (paid.max() > ABSURD_MULTIPLE * paid.min() or paid.max() >= ABSURD_AMOUNT):
+        return pd.Series(False, rows.index)
+    groups = paid.groupby([rows[name] for name in ("property", "currency") if name in rows], dropna=False)
+    usual = groups.quantile(0.5, interpolation="lower").to_numpy()[groups.ngroup()]
+    return (rates > ABSURD_MULTIPLE * usual) | (rates >= ABSURD_AMOUNT)
+
+
+def _refuse_price_by_night(rows: pd.DataFrame, export: Export) -> None:
+    """A column called `Price` may be that of the stay or of a night."""
+    title = export.columns["revenue"][0]
+    is_settled = "revenue" in export.stated or "revenue" in export.remembered.get("columns", {})
+    if is_settled or name_key(title) not in usual_headings("price", vague=True):
+        return
+    if (rows.revenue > 0).sum() >= STAYS_TO_JUDGE_BY and growth_with_nights(rows.revenue, rows.nights) < 0.3:
+        raise RefusedFileError(
+            f'its column "{title}" does not grow with the length of a stay. Add columns.nightly_rate = '
+            f'"{title}" if it is the price of one night, or columns.revenue = "{title}" if of the whole stay.'
+        )
+
+
+def _room_revenue(rows: pd.DataFrame, export: Export, notes: list[str]) -> pd.Series:
+    """A total beside a nightly rate is more exact if they agree. Otherwise it holds more than the rooms."""
+    by_rate = rows.nightly_rate * rows.nights * rows.rooms
+    excess = (rows.revenue / by_rate.where(by_rate > 0)).median() - 1
+    if not abs(excess) > EXTRAS_SHARE:
+        return rows.revenue
+    total, rate = (export.columns[field][0] for field in ("revenue", "nightly_rate"))
+    if "revenue" not in export.stated and name_key(total) in usual_headings("revenue", vague=True):
+        notes.append(f'Revenue is the nights at "{rate}". For "{total}", add columns.revenue = "{total}".')
+        return by_rate
+    if excess > 0:
+        notes.append(
+            f'Revenue is "{total}", which is {excess:.0%} above the nights at "{rate}", as with meals or '
+            'tax. For the rooms alone, add columns.revenue = "".'
+        )
+    return rows.revenue
