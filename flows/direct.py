@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def orchestrated(workspace: Workspace) -> Iterator[None]:
+    """Hold the workspace's lock, and give the block a Prefect server to report to."""
     use_defaults(workspace)
     # The summary says what went wrong. Prefect's own account of it belongs in the dashboard.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
@@ -37,7 +38,7 @@ def orchestrated(workspace: Workspace) -> Iterator[None]:
 
 
 def run_flow(workspace: Workspace, as_of: date | None, retrain: bool = False) -> tuple[bool, str]:
-    """Inside `orchestrated`. Returns whether all went well, and the summary."""
+    """Run the flow, inside `orchestrated`. Returns whether it completed, and its summary."""
     from guestcast.flows.scheduled import MISCONFIGURED, forecast
 
     state = forecast(str(workspace.folder), as_of, retrain, return_state=True)

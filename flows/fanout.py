@@ -22,47 +22,48 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class Trainer:
-    """A job carries all that it needs, so a cluster's workers share no disk."""
+class JobRunner:
+    """Computes a run's jobs, here or on a cluster. A job carries all it needs, so workers share no disk."""
 
     run: Run
-    runner: Any = None  # a DaskTaskRunner, for as long as its cluster works
+    cluster: Any = None  # a DaskTaskRunner, for as long as its cluster works
 
     def results(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Result]]:
-        """In the jobs' order. A job that fails is noted in the run's journal, and left out."""
-        for job, state in self._on_cluster(deque(jobs)) if self.runner else _here(jobs):
+        """Yield each job with its result, in order. One that fails is noted in the run's journal instead."""
+        for job, state in self._on_cluster(deque(jobs)) if self.cluster else _here(jobs):
             if result := steps.outcome(self.run, job.request.name, state):
                 yield job, result
 
     def _on_cluster(self, waiting: deque[Job]) -> Iterator[tuple[Job, State]]:
         try:
             for future in [
-                self.runner.submit(steps.compute, {"job": job.mapping_with(_map_on_cluster)})
+                self.cluster.submit(steps.compute, {"job": job.mapping_with(_map_on_cluster)})
                 for job in waiting
             ]:
                 state = self._final_state(future)
                 yield waiting.popleft(), state
         except Exception as error:  # Dask has no common class for a lost scheduler, worker or task
             log.warning("The Dask cluster failed, so the rest is computed here. It said: %r", error)
-            self.runner = None
+            self.cluster = None
         yield from _here(waiting)
 
     def _final_state(self, future: Any) -> State:
         """Prefect's own wait never ends on a cluster with no workers, and hides a task that Dask gave up."""
         while not future.wrapped_future.done():
-            self.runner.client.wait_for_workers(1, timeout=SECONDS_WITHOUT_WORKERS)
+            self.cluster.client.wait_for_workers(1, timeout=SECONDS_WITHOUT_WORKERS)
             future.wait(timeout=1)
         return future.wrapped_future.result()
 
 
 @contextmanager
-def trainer_of(run: Run) -> Iterator[Trainer]:
+def job_runner(run: Run) -> Iterator[JobRunner]:
+    """Give the runner that the workspace's `compute` settings ask for."""
     settings = run.workspace.configuration.compute
     if settings.runner == "local":
-        yield Trainer(run)
+        yield JobRunner(run)
     else:
         with _dask_runner(settings) as runner:
-            yield Trainer(run, runner)
+            yield JobRunner(run, runner)
 
 
 def _map_on_cluster(function: Callable[[Any], Any], blocks: Iterable[Any]) -> list[Any]:

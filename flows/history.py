@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def opening(workspace: Workspace, home: Path) -> Iterator[dict[str, str]]:
-    """Around a server's start. Gives the settings with which it is to look after the history."""
+    """Check the history in `home` around a server's start, and give the settings for its upkeep."""
     if home != workspace.prefect_home:
         yield {}  # a PREFECT_HOME of the user's holds other flows' history too
         return

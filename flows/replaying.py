@@ -4,7 +4,7 @@ from datetime import date
 
 from prefect import flow
 
-from guestcast.flows.fanout import trainer_of
+from guestcast.flows.fanout import job_runner
 from guestcast.pipeline.replay import replay_sources
 from guestcast.pipeline.run import Journal, writing
 from guestcast.workspace import Workspace
@@ -13,5 +13,5 @@ from guestcast.workspace import Workspace
 @flow(name="guestcast-replay", flow_run_name="Replay {first:%Y-%m} to {last:%Y-%m}", persist_result=False)
 def replay(workspace: str, names: list[str], first: date, last: date) -> tuple[bool, Journal]:
     """Returns whether any of the months has data, and what became of each source."""
-    with writing(Workspace.at(workspace), "replay") as run, trainer_of(run) as trainer:
-        return replay_sources(run, names, first, last, trainer.results), run.journal
+    with writing(Workspace.at(workspace), "replay") as run, job_runner(run) as runner:
+        return replay_sources(run, names, first, last, runner.results), run.journal

@@ -15,7 +15,7 @@ from prefect.runtime import flow_run
 from prefect.states import Completed, Crashed, Failed
 
 from guestcast.errors import GuestcastError, UsageError, explain
-from guestcast.flows.fanout import trainer_of
+from guestcast.flows.fanout import job_runner
 from guestcast.pipeline.failures import notify_of_failure
 from guestcast.pipeline.run import Run, critical_alerts, started
 from guestcast.tasks import steps
@@ -91,8 +91,8 @@ def _run_steps(run: Run) -> list[str]:
     for name in names:
         _attempt(run, name, steps.load, name)
     jobs = (job for name in names if (job := _attempt(run, name, steps.plan, name)))
-    with trainer_of(run) as trainer:
-        for job, result in trainer.results(jobs):
+    with job_runner(run) as runner:
+        for job, result in runner.results(jobs):
             _attempt(run, job.request.name, steps.commit, job, result)
     for name in names:
         _attempt(run, name, steps.watch, name)

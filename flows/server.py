@@ -41,18 +41,21 @@ TEMPORARY = {
 
 @dataclass(frozen=True)
 class Server:
+    """A running Prefect server, and the folder of its history."""
+
     process: subprocess.Popen[bytes]
     api_url: str
     home: Path
 
 
 def use_defaults(workspace: Workspace) -> None:
-    """Telemetry off, and the dashboard's history inside the workspace, unless the user says otherwise."""
+    """Turn telemetry off and keep the history in the workspace, unless the environment says otherwise."""
     for name, value in (DEFAULTS | {"PREFECT_HOME": str(workspace.prefect_home)}).items():
         os.environ.setdefault(name, value)
 
 
 def answers(api_url: str, seconds: float = 10) -> bool:
+    """Return whether a Prefect server responds at this address within `seconds`."""
     try:
         with requests.Session() as session:
             session.trust_env = LOOPBACK not in api_url  # no proxy can reach this machine's loopback
@@ -62,6 +65,7 @@ def answers(api_url: str, seconds: float = 10) -> bool:
 
 
 def temporary_server(workspace: Workspace) -> AbstractContextManager[Server]:
+    """Return a server on a free loopback port, which lasts for one `with` block."""
     with socket.create_server((LOOPBACK, 0)) as probe:
         port = probe.getsockname()[1]
     return running_server(workspace, LOOPBACK, port, TEMPORARY)

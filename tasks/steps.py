@@ -13,7 +13,7 @@ from guestcast.errors import GuestcastError, explain
 from guestcast.pipeline import edition, monitor
 from guestcast.pipeline.load import load_source
 from guestcast.pipeline.notify import notify
-from guestcast.pipeline.run import Run, conclude, report_on, safeguard
+from guestcast.pipeline.run import Run, back_up_after, conclude, report_on
 from guestcast.tasks.dashboard import show_run
 from guestcast.warehouse.database import storage_faults
 
@@ -23,7 +23,10 @@ log = logging.getLogger(__name__)
 
 
 def step(function: Callable[..., Any], title: str) -> Task[..., Any]:
-    """A task whose failure reads as a sentence. Only a fault of guestcast's own logs a traceback."""
+    """Return `function` as a task named `title`, whose failure reads as a sentence.
+
+    Only a fault of guestcast's own logs a traceback.
+    """
 
     @wraps(function)
     def explained(*args: Any, **kwargs: Any) -> Any:
@@ -40,7 +43,7 @@ def step(function: Callable[..., Any], title: str) -> Task[..., Any]:
 
 
 def outcome(run: Run, name: str | None, state: State) -> Any:
-    """A task's result, or None once its failure is noted. One source's failure does not stop the others."""
+    """Return a task's result, or None once its failure is noted in the journal under the source `name`."""
     if state.is_completed():
         return state.result()
     run.journal.failures.append((name, state.message or "It failed."))
@@ -55,5 +58,5 @@ watch = step(monitor.watch_source, "Check that {name} delivers")
 send = step(notify, "Send notifications")
 publish = step(conclude, "Publish")
 report = step(report_on, "Write the report")
-back_up = step(safeguard, "Back up")
+back_up = step(back_up_after, "Back up")
 show = step(show_run, LAST_TITLE)

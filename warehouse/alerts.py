@@ -18,6 +18,7 @@ IS_MUTED = f"EXISTS (FROM mutes WHERE {SAME_CONDITION})"
 
 
 def unresolved_alerts(db: Database, source: str | None, kind: str) -> list[Row]:
+    """Return the source's alerts of this kind of edition that are open, acknowledged or muted."""
     query = f"FROM alerts WHERE {OF_SOURCE} AND kind = $kind AND status <> 'resolved' ORDER BY alert_id"
     return records(db, query, {"source": source, "kind": kind})
 
@@ -42,7 +43,7 @@ def save_alerts(db: Database, alerts: Sequence[Row], source: str | None, kind: s
 
 
 def resolve_unconfigured(db: Database) -> None:
-    """No rule runs on a source that has left the configuration, so nothing else would end its alerts."""
+    """Resolve the alerts of sources that have left the configuration, since no rule runs on them."""
     db.execute(
         "UPDATE alerts SET status = 'resolved', resolved_at = ? "
         "WHERE status <> 'resolved' AND source IN (SELECT source FROM sources WHERE NOT configured)",
@@ -60,35 +61,42 @@ def clear_replayed(db: Database, source: str, first_month: date, last_month: dat
 
 
 def alerts_named(db: Database, beginning: str) -> list[Row]:
+    """Return the published alerts whose id starts with `beginning`."""
     return records(db, "FROM alerts WHERE starts_with(alert_id, ?) AND kind = 'published'", [beginning])
 
 
 def listed_alerts(published: Database, resolved_too: bool) -> list[Row]:
+    """Return the published copy's alerts, the most important first."""
     return records(published, "FROM alerts WHERE status <> 'resolved' OR ? ORDER BY rank", [resolved_too])
 
 
 def acknowledge(db: Database, alert_id: str) -> None:
+    """Mark an open alert as seen."""
     db.execute("UPDATE alerts SET status = 'acknowledged' WHERE alert_id = ? AND status = 'open'", [alert_id])
 
 
 def mute(db: Database, alert: Mapping[str, Any], until: date | None) -> None:
+    """Silence the alert's condition, also when it recurs, up to the day `until` or for good."""
     _forget_mute(db, alert["alert_id"])
     insert(db, "mutes", {name: alert[name] for name in CONDITION} | {"until": until})
     _follow_mutes(db)
 
 
 def reopen(db: Database, alert_id: str) -> None:
+    """Undo an acknowledgement or a mute."""
     _forget_mute(db, alert_id)
     db.execute("UPDATE alerts SET status = 'open' WHERE alert_id = ? AND status = 'acknowledged'", [alert_id])
     _follow_mutes(db)
 
 
 def end_lapsed_mutes(db: Database, today: date) -> None:
+    """Remove the mutes whose last day has passed, and open their alerts again."""
     if scalar(db, "DELETE FROM mutes WHERE until < ?", [today]):
         _follow_mutes(db)
 
 
 def muted_conditions(db: Database, source: str | None) -> set[Any]:
+    """Return the (topic, series, measure) of each of the source's mutes."""
     query = f"SELECT topic, series, measure FROM mutes WHERE {OF_SOURCE}"
     return set(db.execute(query, {"source": source}).fetchall())
 
@@ -103,7 +111,7 @@ def _follow_mutes(db: Database) -> None:
 
 
 def untold_alerts(db: Database, channel: str, severities: Sequence[str]) -> list[Row]:
-    """Open alerts that this channel has not had at their severity, and ended ones that it missed."""
+    """Return the open alerts that this channel has not had at their severity, and ended ones it missed."""
     (ranked,) = (mart.query for mart in read_marts() if mart.name == "alerts")
     query = f"""
         WITH attempts AS (
@@ -122,6 +130,7 @@ def untold_alerts(db: Database, channel: str, severities: Sequence[str]) -> list
 
 
 def record_delivery(db: Database, alerts: Sequence[Row], channel: str, delivered: bool) -> None:
+    """Note that the alerts were sent to the channel, or that the attempt failed."""
     ids = [alert["alert_id"] for alert in alerts]
     db.execute(
         "DELETE FROM deliveries WHERE channel = ? AND alert_id IN ? AND delivered_at IS NULL", [channel, ids]

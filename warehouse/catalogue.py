@@ -11,6 +11,8 @@ FOLDER = Path(__file__).parent
 
 @dataclass(frozen=True)
 class Mart:
+    """The definition of one published table."""
+
     name: str
     query: str
     description: str
@@ -19,12 +21,13 @@ class Mart:
     only_grows: bool = False
 
     def columns(self, db: Database) -> list[tuple[str, str, str]]:
-        """Each column's name, type and comment."""
+        """Return each column's name, type and comment."""
         described = db.execute(f"DESCRIBE {self.query}").fetchall()
         return [(name, kind, self.comments[name]) for name, kind, *_ in described]
 
 
 def read_marts() -> list[Mart]:
+    """Return every published table's definition, in order of name."""
     common = tomllib.loads((FOLDER / "columns.toml").read_text(encoding="utf-8"))
     marts = []
     for query in sorted((FOLDER / "marts").glob("*.sql")):

@@ -42,6 +42,7 @@ class StorageError(GuestcastError):
 
 @contextmanager
 def connect(path: Path, read_only: bool = False, repair: str = RESTORE) -> Iterator[Database]:
+    """Open a database file for the block. `repair` is the advice if it turns out damaged."""
     with storage_faults(path.name, repair), duckdb.connect(path, read_only=read_only, config=SETTINGS) as db:
         db.execute("SET enable_progress_bar = false")
         yield db
@@ -70,7 +71,7 @@ def remove_database(database: Path) -> None:
 
 @contextmanager
 def storage_faults(what: str, repair: str = RESTORE) -> Iterator[None]:
-    """`repair` is what to do if the file is damaged."""
+    """Turn the block's disk and memory faults into a StorageError on `what`. `repair` mends damage."""
     try:
         yield
     except duckdb.Error as error:
@@ -96,7 +97,10 @@ def _fix(cause: str, repair: str) -> str:
 
 @contextmanager
 def transaction(db: Database, outdates_publication: bool = True) -> Iterator[None]:
-    """All or nothing. Only writes to the tables that every publication refreshes may leave the flag off."""
+    """Commit the block's writes together or not at all, and mark the published copy as outdated.
+
+    Only writes to the tables that every publication refreshes may leave that mark off.
+    """
     with storage_faults("The warehouse"):
         db.begin()
         try:
@@ -129,34 +133,37 @@ def registered(db: Database, name: str, rows: pd.DataFrame) -> Iterator[None]:
 
 
 def insert(db: Database, table: str, row: Mapping[str, Any]) -> None:
+    """Add one row, given by column name."""
     db.execute(
         f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", [*row.values()]
     )
 
 
 def records(db: Database, query: str, parameters: Any = None) -> list[dict[str, Any]]:
+    """Return a query's rows as dictionaries."""
     result = db.execute(query, parameters)
     names = [column[0] for column in result.description]
     return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
 
 def frame(db: Database, query: str, parameters: Any = None) -> pd.DataFrame:
+    """Return a query's rows as a frame, with dates as datetime64."""
     # By way of Arrow, millions of texts never become Python objects.
     rows = db.sql(query, params=parameters).to_arrow_table().to_pandas(date_as_object=False)
     return rows.astype(dict.fromkeys(rows.select_dtypes("datetime"), "datetime64[us]"))
 
 
 def scalar(db: Database, query: str, parameters: Any = None) -> Any:
-    """The first value of the first row, or None where there is no row."""
+    """Return the first value of the first row, or None where there is no row."""
     rows = db.execute(query, parameters).fetchall()
     return rows[0][0] if rows else None
 
 
 def literal(text: object) -> str:
-    """For ATTACH and COMMENT, which take no parameters."""
+    """Return text as a quoted SQL string, for statements that take no parameters."""
     return "'" + str(text).replace("'", "''") + "'"
 
 
 def now() -> datetime:
-    """UTC without a zone, which every BI driver reads alike."""
+    """Return the time in UTC without a zone, which every BI driver reads alike."""
     return datetime.now(UTC).replace(tzinfo=None)

@@ -18,6 +18,8 @@ BRIDGED_MONTHS = 24
 
 @dataclass(frozen=True, kw_only=True)
 class EditionRecord:
+    """One row of `editions`."""
+
     source: str
     run_id: str
     kind: Kind
@@ -37,7 +39,7 @@ RECORD_COLUMNS = ", ".join(field.name for field in fields(EditionRecord))
 
 
 def save_edition(db: Database, record: EditionRecord, outlook: Outlook) -> None:
-    """A replayed edition adds to the track record and no more."""
+    """Store an edition and make it the current one. A replayed one only adds to the forecast history."""
     key = {"source": record.source, "run_id": record.run_id}
     insert(db, "editions", asdict(record) | {"created_at": now()})
     rows = outlook.forecast.rows
@@ -67,12 +69,13 @@ def retire_edition(db: Database, source: str) -> None:
 
 
 def current_edition(db: Database, source: str) -> EditionRecord | None:
+    """Return the source's latest good edition, if it has one."""
     rows = records(db, f"SELECT {RECORD_COLUMNS} FROM current_editions WHERE source = ?", [source])
     return EditionRecord(**rows[0]) if rows else None
 
 
 def official_edition(db: Database, source: str) -> EditionRecord | None:
-    """The one released last."""
+    """Return the source's edition that was released last, if any was."""
     query = f"SELECT {RECORD_COLUMNS} FROM editions WHERE source = ? AND official ORDER BY released_at DESC"
     rows = records(db, query, [source])
     return EditionRecord(**rows[0]) if rows else None
@@ -89,14 +92,17 @@ def release_edition(db: Database, source: str, run_id: str) -> date | None:
 
 
 def read_edition(db: Database, record: EditionRecord, tables: Iterable[str] = ()) -> Edition:
+    """Return a stored edition's forecasts and recent actuals, with its rows of `tables`."""
     forecasts, actuals = (read_table(db, table, record) for table in ("forecast_history", "edition_actuals"))
     return Edition(record.run_id, record.origin, forecasts, actuals, read_tables(db, tables, record))
 
 
 def read_tables(db: Database, tables: Iterable[str], record: EditionRecord) -> dict[str, pd.DataFrame]:
+    """Return the edition's rows of each of the tables, by name."""
     return {table: read_table(db, table, record) for table in tables}
 
 
 def read_table(db: Database, table: str, record: EditionRecord) -> pd.DataFrame:
+    """Return the edition's rows of a table, without source and run_id."""
     query = f"SELECT * EXCLUDE (source, run_id) FROM {table} WHERE source = ? AND run_id = ?"
     return frame(db, query, [record.source, record.run_id])

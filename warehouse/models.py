@@ -10,6 +10,8 @@ from guestcast.warehouse.database import Database, insert, now, records
 
 @dataclass(frozen=True, kw_only=True)
 class StoredModel:
+    """A model with the record of when, why and from what it was trained."""
+
     model: Model
     model_id: str
     source: str
@@ -25,6 +27,7 @@ class StoredModel:
 
 
 def save_model(db: Database, stored: StoredModel) -> None:
+    """Store a model, with a checksum of its weights."""
     model = stored.model
     insert(
         db,
@@ -44,7 +47,7 @@ def save_model(db: Database, stored: StoredModel) -> None:
 
 
 def read_model(db: Database, model_id: str) -> StoredModel | None:
-    """None where there is no such model, or its weights are pruned or damaged."""
+    """Return the stored model, or None where there is none or its weights are pruned or damaged."""
     rows = records(
         db,
         "SELECT * EXCLUDE (trained_at, weights_sha256) FROM models "

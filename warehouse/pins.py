@@ -6,17 +6,19 @@ from guestcast.warehouse.database import Database, insert, records, scalar
 
 
 def pinned_model_id(db: Database, source: str) -> str | None:
+    """Return the id of the source's pinned model, if it has one."""
     return scalar(db, "SELECT model_id FROM pins WHERE source = ?", [source])
 
 
 def set_pin(db: Database, source: str, model_id: str | None) -> None:
+    """Pin a model for the source, or with None remove its pin."""
     db.execute("DELETE FROM pins WHERE source = ?", [source])
     if model_id:
         insert(db, "pins", {"source": source, "model_id": model_id})
 
 
 def model_before(db: Database, model_id: str) -> str | None:
-    """The model that made the edition before this one's first, if its weights are still kept."""
+    """Return the id of the model that was in use before this one, if its weights are still kept."""
     query = """
         SELECT editions.model_id
         FROM models AS later
@@ -29,6 +31,7 @@ def model_before(db: Database, model_id: str) -> str | None:
 
 
 def listed_models(published: Database, source: str | None) -> list[dict[str, Any]]:
+    """Return the published copy's models that still have weights, of one source or of all."""
     query = """
         SELECT *, model_id IN (SELECT model_id FROM editions WHERE is_current) AS in_use
         FROM models

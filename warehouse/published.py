@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def published_copy(workspace: Workspace) -> Iterator[Database]:
+    """Open the published copy, read-only, for the block."""
     if not workspace.published_database.exists():
         raise GuestcastError("Nothing has been published yet. Start with `guestcast run`.")
     with connect(workspace.published_database, read_only=True, repair=REPUBLISH) as db:
@@ -45,12 +46,15 @@ def answer(db: Database, sql: str, parameters: Sequence[Any]) -> pd.DataFrame:
 
 
 def last_run(db: Database) -> dict[str, Any] | None:
+    """Return the newest row of `runs`, if there is one."""
     return next(iter(records(db, "FROM runs ORDER BY run_id DESC LIMIT 1")), None)
 
 
 def source_states(db: Database) -> list[dict[str, Any]]:
+    """Return the rows of `sources`."""
     return records(db, "FROM sources ORDER BY source")
 
 
 def open_alerts(db: Database) -> list[dict[str, Any]]:
+    """Return the open alerts, the most important first."""
     return records(db, "FROM alerts WHERE status = 'open' AND kind = 'published' ORDER BY rank")

@@ -20,6 +20,7 @@ This page is made from the comments in `warehouse/marts/` and `warehouse/columns
 
 
 def table_reference() -> str:
+    """Return the Markdown of docs/tables.md."""
     marts = read_marts()
     # The types come from the queries, which need an empty warehouse to be bound in.
     with TemporaryDirectory() as folder, opened(Workspace(Path(folder))) as db:

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def opened(workspace: Workspace) -> Iterator[Database]:
-    """The working database at the current version, under the workspace's lock."""
+    """Open the working database under the workspace's lock, creating or migrating it first if need be."""
     with workspace.locked():
         if not workspace.database.exists():
             _create(workspace)
@@ -32,6 +32,7 @@ def opened(workspace: Workspace) -> Iterator[Database]:
 
 
 def supported_version(path: Path) -> int:
+    """Return the format of the database at `path`, or raise StorageError if it is too new."""
     version, latest = stored_version(path), len(_migrations())
     if version > latest:
         raise StorageError(

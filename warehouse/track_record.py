@@ -18,7 +18,7 @@ RECENT = f"source = $source AND origin <= $origin AND origin >= $origin - INTERV
 def read_track_record(
     db: Database, source: str, kind: Kind, origin: date, actuals: pd.DataFrame
 ) -> pd.DataFrame:
-    """Recent forecasts beside these actuals. Replayed editions stand in where none was published."""
+    """Return recent forecasts beside these actuals. Replayed ones stand in where none was published."""
     query = f"""
         SELECT {", ".join(FORECAST_COLUMNS)}, model_forecast, kind, origin, months_ahead, value AS actual
         FROM standing_forecasts
@@ -39,7 +39,7 @@ def read_track_record(
 
 
 def read_changes(db: Database, source: str, actuals: pd.DataFrame) -> pd.DataFrame:
-    """Each of these actuals that the current edition had otherwise, or not at all."""
+    """Return the actuals that are new or revised since the current edition, with old and new values."""
     earlier = frame(db, "SELECT series, measure, month, value FROM actuals WHERE source = ?", [source])
     both = actuals.dropna(subset="value").merge(earlier, how="left", on=MONTH_KEY, suffixes=("", "_before"))
     # Sums of the same revenue in another order differ in their last digits.
@@ -48,7 +48,7 @@ def read_changes(db: Database, source: str, actuals: pd.DataFrame) -> pd.DataFra
 
 
 def read_starts(db: Database, source: str, kind: Kind, origin: date) -> pd.DataFrame:
-    """How far behind its source each series was in each recent edition."""
+    """Return how many months each series lagged its source in each recent edition."""
     query = f"""
         SELECT
             series, measure, first_month,
@@ -62,7 +62,7 @@ def read_starts(db: Database, source: str, kind: Kind, origin: date) -> pd.DataF
 
 
 def replayed_edition(db: Database, source: str, latest_origin: date) -> EditionRecord | None:
-    """The last one replayed from that origin, or from the nearest before it."""
+    """Return the last edition replayed from that origin, or from the nearest before it."""
     rows = records(
         db,
         f"SELECT {RECORD_COLUMNS} FROM editions WHERE source = ? AND kind = 'replayed' AND origin <= ? "
@@ -73,15 +73,16 @@ def replayed_edition(db: Database, source: str, latest_origin: date) -> EditionR
 
 
 def store_actuals(db: Database, source: str, actuals: pd.DataFrame) -> None:
-    """For a replay before the first run, whose editions would otherwise have nothing to be scored against."""
+    """Store actuals for a replay before the first run, so that its editions can be scored."""
     db.execute("DELETE FROM actuals WHERE source = ?", [source])
     append(db, "actuals", actuals[OBSERVATION_COLUMNS], source=source)
 
 
 def last_replay(db: Database, source: str) -> str | None:
+    """Return the run id of the source's newest replayed edition, if it has one."""
     return scalar(db, "SELECT max(run_id) FROM editions WHERE source = ? AND kind = 'replayed'", [source])
 
 
-def is_spoilt(db: Database, source: str, run_id: str) -> bool:
-    """Whether that run's edition and model rested on a load that has since been withdrawn."""
+def rests_on_withdrawn_load(db: Database, source: str, run_id: str) -> bool:
+    """Return whether that run's edition and model rested on a load that has since been withdrawn."""
     return bool(scalar(db, "SELECT 1 FROM spoilt_editions WHERE source = ? AND run_id = ?", [source, run_id]))

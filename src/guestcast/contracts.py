@@ -120,7 +120,10 @@ class Book:
 
 
 def id_checksums(bookings: pd.DataFrame) -> list[int]:
-    """A rejected row may hold a guest's name where its id should be, so only a checksum of it is kept."""
+    """Return a checksum of each row's property and id.
+
+    A rejected row may hold a guest's name where its id should be, so the id itself is not kept.
+    """
     return [crc32(key.encode()) for key in (bookings["property"] + "|" + bookings["booking_id"]).fillna("")]
 
 

@@ -30,7 +30,7 @@ class SourceError(GuestcastError):
 
 
 def explain(error: BaseException) -> str:
-    """One sentence for any failure."""
+    """Return a sentence for users on any exception, with the fix where one is known."""
     if isinstance(error, GuestcastError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:

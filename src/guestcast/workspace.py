@@ -33,12 +33,15 @@ def refuse_future_day(as_of: date | None, today: date) -> None:
 
 @dataclass(frozen=True)
 class Workspace:
+    """The paths, settings and lock of one workspace."""
+
     VARIABLE = "GUESTCAST_WORKSPACE"
 
     folder: Path
 
     @classmethod
     def at(cls, folder: Path | str) -> Self:
+        """Return the workspace in `folder`, or raise UsageError if it has no configuration."""
         folder = Path(folder).expanduser().resolve()
         if not (folder / CONFIGURATION_FILE).is_file():
             raise UsageError(
@@ -92,11 +95,15 @@ class Workspace:
             )
 
     def today(self) -> date:
+        """Return the date in the schedule's time zone."""
         return datetime.now(ZoneInfo(self.configuration.schedule.timezone)).date()
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Be the only writer. The system frees the lock of a killed process, and a holder may enter again."""
+        """Be the only writer for the block, after waiting for any other.
+
+        The system frees the lock of a killed process, and a holder may enter again.
+        """
         from filelock import FileLock, Timeout  # brings in asyncio, which `status` has no time for
 
         lock = FileLock(self.state / "lock", is_singleton=True, thread_local=False)

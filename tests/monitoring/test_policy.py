@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from support.monitoring import MONTHS, everywhere, found
 
-from guestcast.contracts import QUANTILES
-from guestcast.monitoring.judging import absurdity, is_finite
+from guestcast.contracts import QUANTILES, Forecast, Outlook
 from guestcast.monitoring.policy import Situation, decide
+from guestcast.monitoring.sanity import implausibility, is_finite, without_ratios
 from guestcast.settings.monitoring import Monitoring
 
 A_NEW_MONTH = {"new_months": 1, "age_months": 5}
@@ -72,16 +72,19 @@ def forecasts(level):
 )
 def test_sanity_checks(level, problem):
     actuals = pd.DataFrame({"series": "Korea", "measure": "arrivals", "month": MONTHS, "value": 100.0})
-    assert absurdity(forecasts(level), actuals) == problem
+    assert implausibility(forecasts(level), actuals) == problem
 
 
 def test_only_a_ratio_may_be_undefined():
     assert not is_finite(forecasts(np.nan))
     assert not is_finite(forecasts(np.inf))
-    assert is_finite(forecasts(np.nan).assign(measure="adr"))
+    series = pd.DataFrame({"measure": ["arrivals", "stay"], "kind": ["flow", "ratio"]})
+    rows = pd.concat([forecasts(5.0), forecasts(np.nan).assign(measure="stay")])
+    checked = without_ratios(Outlook(None, Forecast(rows, None), None, series, None))
+    assert len(checked) == 3 and is_finite(checked)
 
 
-def test_a_forecast_of_recovery_from_a_collapse_is_not_absurd():
+def test_a_forecast_of_recovery_from_a_collapse_is_plausible():
     values = [100.0] * 10 + [0.0] * 14
     actuals = pd.DataFrame({"series": "Korea", "measure": "arrivals", "month": MONTHS, "value": values})
-    assert absurdity(forecasts(80.0), actuals) is None
+    assert implausibility(forecasts(80.0), actuals) is None

@@ -46,6 +46,7 @@ def step_through(folder, as_of, retrain=False):
     with started(Workspace.at(folder), "run", date.fromisoformat(as_of), retrain) as run:
         for name in run.workspace.configuration.sources:
             load_source(run, name)
+        for name in run.workspace.configuration.sources:
             refresh(run, name)
         conclude(run)
     return run.journal.summary()

@@ -15,6 +15,7 @@ from guestcast.workspace import Workspace
 
 
 def day(text: str) -> date:
+    """Parse an argument such as 2026-03-31."""
     try:
         return date.fromisoformat(text)
     except ValueError:
@@ -22,6 +23,7 @@ def day(text: str) -> date:
 
 
 def month(text: str) -> date:
+    """Parse an argument such as 2026-03 to the month's first day."""
     try:
         return datetime.strptime(text, "%Y-%m").date()
     except ValueError:
@@ -29,13 +31,14 @@ def month(text: str) -> date:
 
 
 def horizon(text: str) -> int:
+    """Parse a number of months ahead."""
     if not (text.isdecimal() and 1 <= int(text) <= LONGEST_HORIZON):
         raise argparse.ArgumentTypeError(f"the horizon is a number of months from 1 to {LONGEST_HORIZON}")
     return int(text)
 
 
 def add_workspace_argument(parser: argparse.ArgumentParser) -> None:
-    """Pass the result, `args.workspace`, to `Workspace.at`."""
+    """Add `--workspace`, whose value is for `Workspace.at`."""
     parser.add_argument(
         "--workspace",
         type=Path,
@@ -46,6 +49,7 @@ def add_workspace_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def add_file_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the file to read and the options that give its settings; see `settings_of`."""
     parser.add_argument("file", type=_existing_file, metavar="FILE", help="arrivals or bookings")
     parser.add_argument("--preset", metavar="NAME", help="a named description of the file's layout")
     parser.add_argument("--encoding", metavar="NAME", help="the text encoding, if not UTF-8")

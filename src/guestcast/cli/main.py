@@ -32,6 +32,7 @@ INTERRUPTED = 130
 
 
 def main(words: Sequence[str]) -> int:
+    """Run the command that `words` give, and return its exit status. Errors are printed as one sentence."""
     args = _parser(chosen=words[0] if words else None).parse_args(words)
     try:
         with showing_progress(counting=words[0] != "serve"):

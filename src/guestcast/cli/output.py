@@ -11,7 +11,7 @@ FORMULA = r"^(?=[=@\t\r]|[+-].)"
 
 
 def check_destination(out: Path | None, source_file: Path) -> None:
-    """Refuse before the work, not after it."""
+    """Raise UsageError, before any work is done, if `out` cannot be written or is the input."""
     if out is None:
         return
     if not out.parent.is_dir() or out.is_dir():

@@ -32,6 +32,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def run_and_tell(workspace: Workspace, as_of: date | None, retrain: bool = False) -> int:
+    """Run the flow and print its summary. Returns the exit status."""
     completed, summary = run_flow(workspace, as_of, retrain)
     print(summary, flush=True)
     if completed:

@@ -33,6 +33,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def print_alerts(workspace: Workspace) -> None:
+    """Print the first few open alerts."""
     with published.published_copy(workspace) as db:
         alerts = published.open_alerts(db)
     print(f"Open alerts: {len(alerts)}" if alerts else "No open alerts.")

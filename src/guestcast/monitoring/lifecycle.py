@@ -15,6 +15,8 @@ EVENTS = ("large_revision",)
 
 @dataclass(frozen=True)
 class Alert:
+    """A finding as it is stored, with what users have said of it."""
+
     alert_id: str
     status: Status
     finding: Finding
@@ -23,9 +25,9 @@ class Alert:
 def advance(
     standing: Sequence[Alert], findings: Sequence[Finding], muted: Collection[Condition], occasion: str
 ) -> list[Alert]:
-    """The unresolved alerts whose rules have just run, as the findings leave them, and any new ones.
+    """Return the `standing` alerts continued or resolved by the new `findings`, and any new alerts.
 
-    `occasion` tells this source and run from all others, and goes into the new alerts' names.
+    `occasion` tells this source and run from all others, and goes into the new alerts' ids.
     """
     lasting = {alert.finding.condition: alert for alert in standing if alert.finding.rule not in EVENTS}
     current = [

@@ -37,6 +37,8 @@ class Situation:
 
 @dataclass(frozen=True)
 class Decision:
+    """What is done with a source's model, and the reason that is published with it."""
+
     action: Literal["keep", "update", "retrain"]
     reason: str
 
@@ -46,7 +48,7 @@ NO_MODEL = Decision("retrain", "there is no usable model yet")
 
 
 def decide(situation: Situation, settings: Monitoring) -> Decision:
-    """The first reason that applies wins."""
+    """Return whether to keep, update or retrain the model. The first reason that applies wins."""
     if not situation.has_model:
         return NO_MODEL
     if situation.other_version:
@@ -69,7 +71,7 @@ def decide(situation: Situation, settings: Monitoring) -> Decision:
 
 
 def action_sentence(done: Decision) -> str | None:
-    """What an alert says was done. An edition that leaves the model alone adds nothing to that."""
+    """Return what an alert says was done with the model, or None where it was simply kept."""
     if done == PINNED:
         return "The model is pinned, so it was kept."
     if done == NO_MODEL:

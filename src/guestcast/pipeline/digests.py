@@ -7,6 +7,7 @@ import pandas as pd
 
 
 def digest(*parts: object) -> str:
+    """Return a short fingerprint of frames and JSON values, which is the same in every process."""
     total = hashlib.sha256()
     for part in parts:
         if isinstance(part, pd.DataFrame):

@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 
 def refresh(run: Run, name: str) -> None:
-    """All three steps, for a command that has changed what a source's edition rests on."""
+    """Plan, compute and commit the source's next edition, if one is due."""
     if job := plan(run, name):
         commit(run, job, compute(job))
 
@@ -99,7 +99,7 @@ def _context(run: Run, name: str, known: SourceKind[Any, Any], inputs: Inputs) -
 
 
 def compute(job: Job) -> Result:
-    """Train and forecast. This needs no warehouse, so it can run on a cluster."""
+    """Return the job's model and outlook. This needs no warehouse, so it can run on a cluster."""
     request, decision = job.request, job.review.decision
     log.info("%s: forecasting (%s the model: %s)", request.name, decision.action, decision.reason)
     result = train_and_predict(job)
@@ -110,7 +110,7 @@ def compute(job: Job) -> Result:
 
 
 def commit(run: Run, job: Job, result: Result) -> None:
-    """The one commit point: a source's model, edition and alerts are stored together or not at all."""
+    """Store the model, the edition and its alerts in one transaction."""
     request, outlook, decision = job.request, result.outlook, result.decision
     with transaction(run.db):
         record = EditionRecord(

@@ -14,6 +14,7 @@ log = logging.getLogger(__name__)
 
 
 def notify_of_failure(workspace: Workspace, cause: str) -> None:
+    """Send `cause` to each channel that has not had it yet, and keep it for `guestcast status`."""
     # These bring in pandas, which a command that is starting its server has no time for.
     from guestcast.monitoring.notifications import Notification, addresses, deliver
     from guestcast.pipeline.digests import digest
@@ -42,7 +43,7 @@ def notify_of_failure(workspace: Workspace, cause: str) -> None:
 
 
 def standing_failure(workspace: Workspace) -> str | None:
-    """The cause of the last such failure, unless a later run has published."""
+    """Return a line on the last failure of a whole run, unless a later run has published."""
     note, published = workspace.last_failure, workspace.published_database
     if not note.exists() or (published.exists() and published.stat().st_mtime > note.stat().st_mtime):
         return None

@@ -47,6 +47,8 @@ class Review:
 
 @dataclass(frozen=True)
 class Job:
+    """All that is needed to compute one edition, with no warehouse."""
+
     request: Request
     review: Review
 
@@ -63,7 +65,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Result:
-    """`decision` is what was really done, which a failed sanity check can make differ from the review's."""
+    """A computed edition. Its `decision` differs from the review's if a model failed a sanity check."""
 
     model: Model
     decision: Decision

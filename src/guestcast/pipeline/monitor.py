@@ -25,7 +25,7 @@ RELEASE_RULES = ("revisions", "large_revision", "ended_series")
 
 
 def record_alerts(run: Run, job: Job, result: Result) -> None:
-    """Inside the edition's transaction, after the edition is saved."""
+    """Open, continue and resolve the edition's alerts. Call it in the edition's transaction."""
     request, decision = job.request, result.decision
     if request.kind == "published" and decision.action != "keep":
         pins.set_pin(run.db, request.name, None)  # A new model under a pin means the pinned one was unusable.
@@ -36,7 +36,7 @@ def record_alerts(run: Run, job: Job, result: Result) -> None:
 
 
 def watch_source(run: Run, name: str) -> None:
-    """In every run, after the source's work."""
+    """Raise or resolve the alerts on a source that has failed or is stale. Every run calls it."""
     source = run.source(name)
     findings = list(freshness.failure("failed_source", run.journal.failure_of(name)))
     checked: tuple[str, ...] = DELIVERY_RULES
@@ -54,7 +54,7 @@ def watch_source(run: Run, name: str) -> None:
 
 
 def watch_run(run: Run) -> None:
-    """Once in every run, for what belongs to no one source."""
+    """Raise or resolve the alert on a failure that belongs to no source, and end lapsed mutes."""
     cause = " ".join(sentence for source, sentence in run.journal.failures if source is None)
     with transaction(run.db, outdates_publication=False):
         alerts.end_lapsed_mutes(run.db, run.as_of)

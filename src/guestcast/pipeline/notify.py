@@ -11,7 +11,7 @@ from guestcast.warehouse.database import transaction
 
 
 def notify(run: Run) -> None:
-    """Once in each run, before it publishes. What cannot be delivered waits for the next run."""
+    """Send each channel the alerts that it has not had. What cannot be delivered waits for the next run."""
     watch_run(run)
     severities = SEVERITIES[SEVERITIES.index(run.workspace.configuration.notifications.notify_from) :]
     for channel, address in addresses(os.environ).items():

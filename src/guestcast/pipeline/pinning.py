@@ -11,7 +11,7 @@ from guestcast.warehouse.models import read_model
 
 
 def pin(run: Run, name: str, model_id: str | None) -> None:
-    """With no id, the model in use. Any other forecasts at once, in a new edition."""
+    """Pin `model_id`, or else the model in use. Pinning any other makes an edition at once."""
     in_use = _in_use(run, name)
     model_id = model_id or in_use
     stored = read_model(run.db, model_id)
@@ -31,6 +31,7 @@ def pin(run: Run, name: str, model_id: str | None) -> None:
 
 
 def roll_back(run: Run, name: str) -> None:
+    """Pin the model that came before the one in use."""
     earlier = pins.model_before(run.db, _in_use(run, name))
     if earlier is None:
         raise UsageError(f"{name} has no earlier model to go back to.")
@@ -38,6 +39,7 @@ def roll_back(run: Run, name: str) -> None:
 
 
 def unpin(run: Run, name: str) -> None:
+    """Let the source's model be updated and retrained again."""
     pinned = pins.pinned_model_id(run.db, name)
     with transaction(run.db):
         pins.set_pin(run.db, name, None)

@@ -9,8 +9,8 @@ from guestcast.forecasting.history import months_between
 from guestcast.monitoring import changes
 from guestcast.monitoring.drift import drift
 from guestcast.monitoring.findings import Finding
-from guestcast.monitoring.judging import damaged_model, lapsed_pin
 from guestcast.monitoring.policy import Situation, decide
+from guestcast.monitoring.sanity import damaged_model, lapsed_pin
 from guestcast.monitoring.track import Track
 from guestcast.monitoring.triage import capped, demoted, with_quiet_remainders
 from guestcast.monitoring.views import View, view_of
@@ -103,7 +103,8 @@ def _model_in_use(
         pinned=pinned is not None,
         retrain_requested=run.retrain,
         model_settings_changed=stored.settings != request.source.of_model(),
-        saw_other_data=stored.origin > origin or track_record.is_spoilt(run.db, request.name, stored.run_id),
+        saw_other_data=stored.origin > origin
+        or track_record.rests_on_withdrawn_load(run.db, request.name, stored.run_id),
         new_months=_months(stored.origin, origin),
         age_months=_months(stored.retrained_origin, origin),
     )

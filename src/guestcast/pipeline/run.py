@@ -27,6 +27,7 @@ class Journal:
     failures: list[tuple[str | None, str]] = field(default_factory=list)
 
     def failure_of(self, name: str) -> str | None:
+        """Return why the source failed in this run, or None."""
         return " ".join(sentence for source, sentence in self.failures if source == name) or None
 
     def summary(self) -> str:
@@ -37,6 +38,8 @@ class Journal:
 
 @dataclass(frozen=True)
 class Run:
+    """A command that holds the warehouse, with the day that it works as of."""
+
     workspace: Workspace
     db: Database
     run_id: str
@@ -47,12 +50,14 @@ class Run:
     crashed_flow_runs: tuple[str, ...] = ()
 
     def source(self, name: str) -> Source:
+        """Return the settings of the source with this name, or raise UsageError."""
         sources = self.workspace.configuration.sources
         if name not in sources:
             raise UsageError(f"There is no source {name}. The sources are: {', '.join(sources)}.")
         return sources[name]
 
     def tell(self, name: str | None, sentence: str) -> None:
+        """Add a sentence on a source, or with None on the whole run, to the summary."""
         self.journal.news.append((name, sentence))
 
     def looks_back(self, name: str) -> bool:
@@ -76,7 +81,7 @@ class Run:
 
     @contextmanager
     def noting_failure(self, name: str) -> Iterator[None]:
-        """One source's failure does not stop the others. Wrong usage stops them all."""
+        """Note the block's failure in the journal, so that other sources go on. UsageError stops all."""
         try:
             yield
         except UsageError:
@@ -122,7 +127,7 @@ def conclude(run: Run) -> None:
 
 
 def critical_alerts(run: Run) -> list[str]:
-    """After `conclude`: a line for each open critical alert, apart from the failures that the journal has."""
+    """Return a line for each published critical alert, apart from the journal's own failures."""
     with published_copy(run.workspace) as db:
         alerts = [alert for alert in open_alerts(db) if alert["severity"] == "critical"]
     return [
@@ -133,19 +138,20 @@ def critical_alerts(run: Run) -> list[str]:
 
 
 def report_on(run: Run) -> None:
+    """Write the report and the workbook, unless those of the latest edition are there already."""
     if page := write_due_report(run.workspace):
         run.tell(None, f"The report is {page}")
 
 
-def safeguard(run: Run) -> None:
-    """After `conclude`, so that readers do not wait for it, and the backup holds a finished run."""
+def back_up_after(run: Run) -> None:
+    """Write a backup if one is due. Call it after `conclude`, so that readers do not wait for it."""
     if backup := back_up_if_due(run.db, run.workspace, run.workspace.configuration.keep.backups):
         run.tell(None, f"Backed up to {backup}")
 
 
 @contextmanager
 def writing(workspace: Workspace, command: str) -> Iterator[Run]:
-    """For a command that changes the warehouse: take the lock, and publish afterwards."""
+    """Give a run to a command that changes the warehouse, and publish when its block ends."""
     with started(workspace, command) as run:
         yield run
         conclude(run)

@@ -5,13 +5,16 @@ from dataclasses import replace
 from guestcast.contracts import Model
 from guestcast.errors import GuestcastError
 from guestcast.models import DamagedModelError
-from guestcast.monitoring.judging import absurdity, damaged_model, is_finite, model_fault
 from guestcast.monitoring.policy import Decision
+from guestcast.monitoring.sanity import damaged_model, implausibility, is_finite, model_fault, without_ratios
 from guestcast.pipeline.job import Job, Result
 
 
 def train_and_predict(job: Job) -> Result:
-    """An update that fails its checks gives way to a retrain, and a failed retrain to the old model."""
+    """Carry out the job's decision, and return the model with its forecast before overrides.
+
+    An update that fails its sanity checks gives way to a retrain, and a failed retrain to the old model.
+    """
     decision = job.review.decision
     if decision.action == "retrain":
         return _retrained(job, decision)
@@ -51,7 +54,7 @@ def _old_model_instead(job: Job, fault: str) -> Result | None:
 
 def _despite(fault: str, result: Result) -> Result:
     """Where no model does better, the data may really be that strange; but only numbers are published."""
-    if not is_finite(result.outlook.forecast.rows):
+    if not is_finite(without_ratios(result.outlook)):
         raise GuestcastError(
             "The model gave forecasts that are not numbers, so none were published. "
             "Look for extreme values with `guestcast check`, or choose another model."
@@ -60,8 +63,10 @@ def _despite(fault: str, result: Result) -> Result:
 
 
 def _fault(result: Result) -> str | None:
-    rows = result.outlook.forecast.rows
-    return absurdity(rows, result.outlook.actuals) if is_finite(rows) else "some forecasts are not finite"
+    rows = without_ratios(result.outlook)
+    return (
+        implausibility(rows, result.outlook.actuals) if is_finite(rows) else "some forecasts are not finite"
+    )
 
 
 def _carried_out(job: Job, decision: Decision) -> Result:

@@ -16,16 +16,16 @@ FILE_SETTINGS = ("drivers", "overrides", "budget_file")
 
 
 class Source(Fetching, Layout, Modelling, Hotel, Budgeting, Publishing, Monitoring):
-    """The groups share one flat table, so that a fix is always one more line under the source."""
+    """All of a source's settings. They share one flat table, so that a fix is always one more line."""
 
     kind: Literal["arrivals", "bookings"] | None = None
 
     def own_preset(self, folder: Path) -> Path | None:
-        """The preset's file, where it is the user's and not a built-in one."""
+        """Return the preset's file, if it is the user's and not a built-in one."""
         return folder / self.preset if self.preset and self.preset.endswith(".toml") else None
 
     def located(self, folder: Path) -> Self:
-        """For the readers, which know no workspace."""
+        """Return the settings with that preset's path made to start from `folder`, for the readers."""
         preset = self.own_preset(folder)
         return self.model_copy(update={"preset": str(preset)}) if preset else self
 
@@ -38,9 +38,9 @@ class Source(Fetching, Layout, Modelling, Hotel, Budgeting, Publishing, Monitori
         return {name: str(folder / path) for name, path in names.items() if isinstance(path, str)}
 
     def stated(self) -> str:
-        """What differs from the defaults, as JSON. An address may hold a secret, and shapes no forecast."""
+        """Return what differs from the defaults, as JSON, without the address, which may hold a secret."""
         return self.model_dump_json(exclude=set(Fetching.model_fields), exclude_defaults=True)
 
     def of_model(self) -> str:
-        """The settings that shape a trained model, as JSON."""
+        """Return the settings that shape a trained model, as JSON."""
         return self.model_dump_json(include=set(Modelling.model_fields))

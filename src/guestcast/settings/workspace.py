@@ -22,6 +22,8 @@ Group = TypeVar("Group", bound=Settings)
 
 
 class Schedule(Settings):
+    """When `guestcast serve` runs, and the zone that "today" is in."""
+
     cron: str = "0 6 * * *"
     timezone: str = "UTC"
 
@@ -43,18 +45,24 @@ class Schedule(Settings):
 
 
 class Compute(Settings):
+    """Where editions are computed."""
+
     runner: Literal["local", "dask"] = "local"
     address: str | None = None
     workers: int = Field(default=2, ge=1)
 
 
 class Retention(Settings):
+    """How many models, months of logs and backups are kept."""
+
     models: int = Field(default=12, ge=2)
     months: int = Field(default=24, ge=1)
     backups: int = Field(default=3, ge=0)
 
 
 class Configuration(Settings):
+    """The whole of guestcast.toml."""
+
     horizon: int = Field(default=DEFAULT_HORIZON, ge=1, le=LONGEST_HORIZON, strict=True)
     schedule: Schedule = Field(default_factory=Schedule)
     compute: Compute = Field(default_factory=Compute)
@@ -78,6 +86,7 @@ class Configuration(Settings):
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    """Return a TOML file's tables, or raise UsageError."""
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
@@ -85,6 +94,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def validated(group: type[Group], values: dict[str, Any], where: str) -> Group:
+    """Return `values` as settings of `group`, or raise UsageError with each mistake found `where`."""
     try:
         return group.model_validate(values)
     except ValidationError as error:

@@ -3,20 +3,22 @@
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import QUANTILES, RATIOS, SERIES_KEY
+from guestcast.contracts import QUANTILES, SERIES_KEY, Outlook
 from guestcast.monitoring.findings import Finding
 from guestcast.wording import figure, plain
 
-ABSURD_FACTOR = 10
-# One small market may explode from nothing; a model is absurd when much of the source does.
-ABSURD_SHARE = 0.25
+PLAUSIBLE_FACTOR = 10
+# One small market may explode from nothing; a model is implausible when much of the source does.
+IMPLAUSIBLE_SHARE = 0.25
 
 
 def model_fault(message: str) -> Finding:
+    """Return the alert for a model that failed a sanity check."""
     return Finding(rule="model_fault", topic="model_fault", severity="warning", message=message)
 
 
 def damaged_model() -> Finding:
+    """Return the alert for stored weights that cannot be read."""
     message = "The stored model is damaged."
     return Finding(rule="damaged_model", topic="damaged_model", severity="warning", message=message)
 
@@ -30,15 +32,20 @@ def lapsed_pin(model_id: str) -> Finding:
     return Finding(rule="lapsed_pin", topic="lapsed_pin", severity="warning", message=message)
 
 
+def without_ratios(outlook: Outlook) -> pd.DataFrame:
+    """Return the forecasts that the checks apply to. A ratio has no value with nothing to divide by."""
+    ratios = outlook.series.measure[outlook.series.kind == "ratio"].unique()
+    return outlook.forecast.rows[~outlook.forecast.rows.measure.isin(ratios)]
+
+
 def is_finite(forecasts: pd.DataFrame) -> bool:
-    """A ratio has no value in a month with nothing to divide by."""
-    counts = forecasts.loc[~forecasts.measure.isin(RATIOS), ["forecast", *QUANTILES]]
-    return bool(np.isfinite(counts.to_numpy(float)).all())
+    """Return whether every forecast and quantile is a number."""
+    return bool(np.isfinite(forecasts[["forecast", *QUANTILES]].to_numpy(float)).all())
 
 
-def absurdity(forecasts: pd.DataFrame, actuals: pd.DataFrame) -> str | None:
-    """What is wrong with these forecasts, if they could not be true whatever happens."""
-    coming = forecasts[~forecasts.measure.isin(RATIOS)].groupby(SERIES_KEY).head(12)
+def implausibility(forecasts: pd.DataFrame, actuals: pd.DataFrame) -> str | None:
+    """Return a phrase on forecasts that are far outside all past actuals, or None where they are not."""
+    coming = forecasts.groupby(SERIES_KEY).head(12)
     past = actuals.dropna(subset="value").sort_values("month").groupby(SERIES_KEY)
     levels = pd.DataFrame(
         {
@@ -58,9 +65,9 @@ def absurdity(forecasts: pd.DataFrame, actuals: pd.DataFrame) -> str | None:
 def _out_of_range(level: pd.DataFrame) -> str | None:
     if level.record.sum() <= 0:
         return None
-    soaring = level.forecast[level.forecast > ABSURD_FACTOR * level.record].sum()
-    if soaring > ABSURD_SHARE * level.record.sum():
-        return f"over {figure(ABSURD_FACTOR)} times anything on record"
-    if level.forecast.sum() < level.least.sum() / ABSURD_FACTOR:
+    soaring = level.forecast[level.forecast > PLAUSIBLE_FACTOR * level.record].sum()
+    if soaring > IMPLAUSIBLE_SHARE * level.record.sum():
+        return f"over {figure(PLAUSIBLE_FACTOR)} times anything on record"
+    if level.forecast.sum() < level.least.sum() / PLAUSIBLE_FACTOR:
         return "under a tenth of the last year's lowest month"
     return None
