@@ -29,6 +29,7 @@ EDITION_DETAILS = (
     "daily_outlook_by_segment",
     "driver_effects",
     "outliers",
+    "segment_channels",
     "series_dimensions",
     "shocks",
 )
