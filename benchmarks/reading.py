@@ -53,7 +53,7 @@ def seconds(work, *arguments):
 
 def report(name, path):
     bare = seconds(pd.read_csv, path)
-    validating = seconds(validate_file, path, Source(), None, TODAY)
+    validating = seconds(validate_file, path, Source(), TODAY)
     cpu_ratio, clock_ratio = validating / bare
     print(f"{name:28} {validating[0]:8.2f} {cpu_ratio:10.1f} {clock_ratio:12.1f}", flush=True)
 

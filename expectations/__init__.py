@@ -1,1 +1,1 @@
-"""Great Expectations suites, one per dataset, and their runner."""
+"""Great Expectations suites for a file's rows and for what it would change, and their runner."""

@@ -49,7 +49,7 @@ def run_suite(name: str, cases: list[Case], rows: pd.DataFrame) -> list[tuple[Ch
             for one in batch.validate(suite, result_format=form).results
             if one.expectation_config
         }
-    return [_outcome(case, results[number]) for number, case in enumerate(cases)]
+    return [_outcome(case, results[number], rows) for number, case in enumerate(cases)]
 
 
 def run_rules(kind: str, rules: list[Rule], rows: pd.DataFrame) -> list[tuple[Check, np.ndarray]]:
@@ -80,7 +80,7 @@ def _distinct(column: pd.Series) -> pd.Series:
     return values.dt.as_unit("ns") if in_range else values
 
 
-def _outcome(case: Case, result: ExpectationValidationResult) -> tuple[Check, np.ndarray]:
+def _outcome(case: Case, result: ExpectationValidationResult, rows: pd.DataFrame) -> tuple[Check, np.ndarray]:
     kind = case.expectation.expectation_type
     column = getattr(case.expectation, "column", None)
     failing = np.array(result.result.get("unexpected_index_list") or [], int)
@@ -88,4 +88,6 @@ def _outcome(case: Case, result: ExpectationValidationResult) -> tuple[Check, np
     if not result.result or len(failing) != result.result.get("unexpected_count", 0):
         raise GuestcastError(f"The check {kind} on {column} could not be run, so the file was not loaded.")
     detail = case.success if result.success else case.failure
+    if callable(detail):
+        detail = detail(rows.take(failing), result.result.get("observed_value"))
     return Check(kind, column, bool(result.success), len(failing), detail), failing

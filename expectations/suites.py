@@ -1,9 +1,11 @@
 """One suite per dataset, built from its row rules."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import great_expectations.expectations as gx
+import pandas as pd
 from great_expectations.expectations.expectation import Expectation
 
 from guestcast.contracts import BOOKING_COLUMNS, OBSERVATION_COLUMNS
@@ -17,7 +19,7 @@ class Case:
     """An expectation, and what is said when it fails and when it passes."""
 
     expectation: Expectation
-    failure: str
+    failure: str | Callable[[pd.DataFrame, object], str]  # given the failing rows, and any observed value
     success: str
 
 

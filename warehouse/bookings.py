@@ -25,7 +25,8 @@ def save_export(db: Database, load_id: int, export: Book) -> None:
 def read_export(db: Database, load: Load) -> Book:
     export = _read(db, EXPORT_TABLES, load, OF_LOAD, load_id=load.load_id)
     rejected = db.execute("SELECT checksum FROM rejected_ids WHERE load_id = ?", [load.load_id]).fetchall()
-    return replace(export, rejected_ids=frozenset(checksum for (checksum,) in rejected))
+    rejected_ids = frozenset(checksum for (checksum,) in rejected)
+    return replace(export, rejected_ids=rejected_ids, file=load.file, scope=load.scope)
 
 
 def properties_by_load(db: Database, load_ids: Sequence[int]) -> dict[int, set[str]]:
@@ -64,4 +65,5 @@ def _read(db: Database, tables: tuple[str, str], last: Load, condition: str, **p
         frame(db, f"SELECT {present} {bookings}", parameters),
         last.known_at,
         frame(db, f"SELECT * EXCLUDE (load_id) {windows} ORDER BY property, first_arrival", parameters),
+        by_night=last.by_night,
     )

@@ -7,8 +7,10 @@ from datetime import date
 import pandas as pd
 
 from guestcast.contracts import OBSERVATION_COLUMNS, Panel
+from guestcast.measures import Measure, measures_in
+from guestcast.sources.rules import REJECTED_FLAG
 from guestcast.warehouse.database import Database, append, frame, records
-from guestcast.warehouse.loads import Load, ids_of
+from guestcast.warehouse.loads import Load, ids_of, read_layouts
 
 # The newest vintage of each month that had finished by $as_of. $load_ids runs from the source's first on.
 KNOWN = """
@@ -19,18 +21,17 @@ WHERE month < date_trunc('month', $as_of::DATE)
 GROUP BY series, measure, month
 """
 
+# A rejected figure never replaces a stored one.
 NEW_CHANGES = f"""
 INSERT INTO changes BY NAME
-WITH offered AS (
-    SELECT *, 0 AS vintage FROM ({KNOWN})
-    UNION ALL BY NAME
-    FROM observations
-    JOIN unnest($later_ids::INTEGER[]) WITH ORDINALITY AS later (load_id, vintage) USING (load_id)
+SELECT offered.*
+FROM observations AS offered
+LEFT JOIN ({KNOWN}) AS known USING (series, measure, month)
+WHERE load_id = $load_id AND (
+    known.month IS NULL
+    OR (offered.value IS DISTINCT FROM known.value OR offered.flag IS DISTINCT FROM known.flag)
+    AND offered.flag IS DISTINCT FROM '{REJECTED_FLAG}'
 )
-SELECT * EXCLUDE (vintage)
-FROM offered
-QUALIFY vintage > 0 AND (value, flag) IS DISTINCT FROM
-    lag((value, flag)) OVER (PARTITION BY series, measure, month ORDER BY vintage)
 """
 
 
@@ -55,32 +56,53 @@ def replace_totals(db: Database, load_id: int, totals: pd.DataFrame) -> None:
     save_observations(db, load_id, totals)
 
 
-def derive_changes(db: Database, earlier: Sequence[Load], later: Sequence[Load]) -> None:
-    """Find what each of the later loads changes, given that the earlier ones are as they were."""
-    db.execute("DELETE FROM changes WHERE load_id IN ?", [ids_of(later)])
-    db.execute(NEW_CHANGES, _parameters(earlier, date.max) | {"later_ids": ids_of(later)})
+def derive_changes(db: Database, loads: Sequence[Load], start: int) -> None:
+    """Find what each load from position `start` on changes, given that the earlier ones are as they were."""
+    db.execute("DELETE FROM changes WHERE load_id IN ?", [ids_of(loads[start:])])
+    for place, load in enumerate(loads[start:], start):
+        db.execute(NEW_CHANGES, _parameters(loads[:place], date.max) | {"load_id": load.load_id})
 
 
-def read_observations(db: Database, loads: Sequence[Load], as_of: date) -> pd.DataFrame:
-    return frame(db, f"{KNOWN} ORDER BY series, measure, month", _parameters(loads, as_of))
+def read_observations(
+    db: Database, loads: Sequence[Load], as_of: date, in_order: bool = True
+) -> pd.DataFrame:
+    """Return the newest figure that the loads give for each month that was over on `as_of`."""
+    order = "ORDER BY series, measure, month" if in_order else ""
+    return frame(db, f"{KNOWN} {order}", _parameters(loads, as_of))
+
+
+def read_load(db: Database, load: Load) -> pd.DataFrame:
+    """Return one load's own observations."""
+    return frame(db, "SELECT * EXCLUDE (load_id) FROM observations WHERE load_id = ?", [load.load_id])
 
 
 def read_panel(db: Database, loads: Sequence[Load], as_of: date) -> Panel:
-    observations, dimensions = read_observations(db, loads, as_of), _read_dimensions(db, loads)
+    observations, dimensions = read_observations(db, loads, as_of), read_dimensions(db, loads)
     position = observations.series.map(pd.Series(dimensions.index, index=dimensions.series))
     observations = observations.iloc[position.argsort(kind="stable")].reset_index(drop=True)
     dimensions = dimensions[dimensions.series.isin(observations.series.unique())].reset_index(drop=True)
-    return Panel(observations, dimensions if len(dimensions.columns) > 1 else None)
-
-
-def series_by_file(db: Database, loads: Sequence[Load]) -> pd.DataFrame:
-    """The series that have come together in a file. Of files that list the same ones, the newest stands."""
-    return frame(
-        db,
-        "SELECT arg_max(file, vintage) AS file, unnest(dimensions->>'$[*].series') AS series "
-        "FROM vintages WHERE load_id IN ?::INTEGER[] GROUP BY dimensions",
-        [ids_of(loads)],
+    return Panel(
+        observations, dimensions if len(dimensions.columns) > 1 else None, measures=read_measures(db, loads)
     )
+
+
+def series_by_file(db: Database, loads: Sequence[Load]) -> list[frozenset[str]]:
+    """Return each distinct set of series that one of the loads lists."""
+    query = (
+        "SELECT dimensions->>'$[*].series' FROM (SELECT DISTINCT dimensions FROM loads WHERE load_id IN ?)"
+    )
+    return [frozenset(names) for (names,) in db.execute(query, [ids_of(loads)]).fetchall()]
+
+
+def measure_names(db: Database, loads: Sequence[Load]) -> list[str]:
+    """Return the measures that the loads have figures of."""
+    query = "SELECT DISTINCT measure FROM changes WHERE load_id IN ? ORDER BY measure"
+    return [name for (name,) in db.execute(query, [ids_of(loads)]).fetchall()]
+
+
+def read_measures(db: Database, loads: Sequence[Load]) -> dict[str, Measure]:
+    """Return what the loads' files state of each measure. The newest statement stands."""
+    return {name: one for layout in read_layouts(db, loads) for name, one in measures_in(layout).items()}
 
 
 def panel_digest(db: Database, loads: Sequence[Load], as_of: date) -> str | None:
@@ -95,7 +117,7 @@ def _parameters(loads: Sequence[Load], as_of: date) -> dict[str, object]:
     return {"load_ids": ids_of(loads), "as_of": as_of}
 
 
-def _read_dimensions(db: Database, loads: Sequence[Load]) -> pd.DataFrame:
+def read_dimensions(db: Database, loads: Sequence[Load]) -> pd.DataFrame:
     """Each series as its newest file describes it, in the order of the fullest file."""
     newest_first = records(
         db,

@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
     source = arguments.source_of(args)
     check_destination(args.out, args.file)
     try:
-        reading = validate_file(args.file, source, stored=None, today=date.today())
+        reading = validate_file(args.file, source, today=date.today())
     except FailedValidationError as refusal:
         print(*_findings(refusal.checks, refusal.rejected), sep="\n")
         raise

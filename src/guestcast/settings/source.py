@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Literal, Self
 
+from guestcast.settings.auditing import Auditing
 from guestcast.settings.fetching import Fetching
 from guestcast.settings.hotel import Hotel
 from guestcast.settings.layout import Layout
@@ -15,7 +16,7 @@ from guestcast.settings.reservations import Budgeting
 FILE_SETTINGS = ("drivers", "overrides", "budget_file")
 
 
-class Source(Fetching, Layout, Modelling, Hotel, Budgeting, Publishing, Monitoring):
+class Source(Fetching, Layout, Auditing, Modelling, Hotel, Budgeting, Publishing, Monitoring):
     """All of a source's settings. They share one flat table, so that a fix is always one more line."""
 
     kind: Literal["arrivals", "bookings"] | None = None

@@ -1,0 +1,140 @@
+"""What a reservation export would do to the stored books, by property and month of arrival.
+
+New bookings and stated cancellations are news, and have no row. `expectations.limits` says how large the
+other changes may be.
+"""
+
+import numpy as np
+import pandas as pd
+
+from guestcast.contracts import Book
+from guestcast.hotels.coverage import covered, export_dates, spans_of
+from guestcast.hotels.stays import CHECKED_IN
+
+LIVE = ["confirmed", *CHECKED_IN]
+# Hotels delete a few bookings, and correct a few stays, however small they are.
+FEW_BOOKINGS = 5
+NOTICEABLE_NIGHTS = 20
+# An export that lists no cancelled bookings loses them without a word. This much of the books may go so.
+UNSTATED_CANCELLATIONS = 0.1
+UNSTATED_CANCELLATIONS_A_DAY = 0.01
+MOST_UNSTATED_CANCELLATIONS = 0.5
+KEY = ["series", "month"]
+
+
+def export_differences(before: Book, export: Book, after: Book) -> pd.DataFrame:
+    """Compare the books `before` an export was merged with those `after`, and return what differs."""
+    properties = export.windows.property[export.windows.property.isin(before.windows.property)].unique()
+    old, listed, merged = (_live(book.bookings, properties) for book in (before, export, after))
+    if old.empty:
+        return pd.DataFrame()
+    parts = [
+        _restated_stays(before, old, merged),
+        _vanished(before, export, after, old),
+        _changed_prices(old, listed),
+        _moved(old, listed),
+    ]
+    rows = pd.concat(parts, ignore_index=True)
+    return rows.assign(change=rows.value / rows.stored - 1)
+
+
+def _live(bookings: pd.DataFrame, properties: pd.Series) -> pd.DataFrame:
+    columns = ["property", "booking_id", "part", "arrival", "departure", "status", "rooms", "revenue"]
+    rows = bookings.filter(columns)[bookings.status.isin(LIVE) & bookings.property.isin(properties)]
+    return rows.reindex(columns=columns).assign(
+        series=rows.property,
+        month=_month(rows.arrival),
+        room_nights=rows.rooms * (rows.departure - rows.arrival).dt.days,
+    )
+
+
+def _month(days: pd.Series) -> np.ndarray:
+    return days.to_numpy("datetime64[M]").astype("datetime64[us]")
+
+
+def _per_property(rows: pd.DataFrame, values: pd.Series) -> np.ndarray:
+    positions, properties = pd.factorize(rows.series)
+    return values.reindex(properties).to_numpy()[positions]
+
+
+def _restated_stays(before: Book, old: pd.DataFrame, merged: pd.DataFrame) -> pd.DataFrame:
+    """The stays that were over at the last export. They are compared day by day, which shows a shift too."""
+
+    def by_day(rows: pd.DataFrame) -> pd.DataFrame:
+        is_over = rows.departure < _per_property(rows, export_dates(before))
+        stays = rows[is_over & covered(rows, spans_of(before))]
+        return stays.groupby([*KEY, "arrival"])[["room_nights", "revenue"]].sum()
+
+    stored, value = by_day(old).align(by_day(merged), fill_value=0)
+    # Another channel or page adds to the past, and that is no restatement.
+    parts_before, parts_after = (rows.groupby("series").part.nunique(dropna=False) for rows in (old, merged))
+    has_grown = parts_after.reindex(parts_before.index) > parts_before
+    may_rise = stored.index.isin(has_grown.index[has_grown], level="series")
+    gaps = (stored - value).clip(lower=0) + (value - stored).clip(lower=0).mul(~may_rise, axis=0)
+    sums = {"stored": stored, "value": value, "amount": gaps}
+    sums = {name: figures.groupby(KEY).sum() for name, figures in sums.items()}
+    noticeable = sums["stored"].mul(NOTICEABLE_NIGHTS / sums["stored"].room_nights, axis=0)
+    rows = pd.DataFrame({name: table.stack() for name, table in (sums | {"noticeable": noticeable}).items()})
+    rows = rows[(rows.amount > rows.noticeable) & (rows.stored > 0)]
+    rows = rows.assign(month_restated_percent=100 * rows.amount / rows.stored)
+    return rows.drop(columns=["amount", "noticeable"]).rename_axis([*KEY, "measure"]).reset_index()
+
+
+def _vanished(before: Book, export: Book, after: Book, old: pd.DataFrame) -> pd.DataFrame:
+    """The stays and bookings that the export should list and does not, and those that it stops short of."""
+    gone = _live(before.bookings[:0] if after.vanished is None else after.vanished, old.property.unique())
+    if export.by_night or gone.empty:  # a report by night shows its cancellations only as a fall
+        return pd.DataFrame()
+    spans = spans_of(export)
+
+    def counts(rows: pd.DataFrame) -> pd.Series:
+        measure = pd.Series(np.where(rows.status == "confirmed", "bookings", "stays"), rows.index)
+        is_inside = pd.Series(covered(rows, spans), rows.index, name="is_inside")
+        rows = rows[is_inside | (measure == "bookings")]
+        return rows.groupby(["series", measure.rename("measure"), is_inside, "month"]).size()
+
+    rows = pd.DataFrame({"stored": counts(old), "lost": counts(gone)}).fillna(0).reset_index()
+    sums = rows.groupby(["series", "measure", "is_inside"])[["stored", "lost"]].transform("sum")
+    excused = 0.0
+    if not (export.bookings.status == "cancelled").any():
+        days = (pd.Timestamp(export.exported_on) - rows.series.map(export_dates(before))).dt.days
+        share = UNSTATED_CANCELLATIONS + UNSTATED_CANCELLATIONS_A_DAY * days
+        excused = share.clip(upper=MOST_UNSTATED_CANCELLATIONS).where(rows.measure == "bookings", 0)
+    is_many = sums.lost > FEW_BOOKINGS
+    of_all = rows.groupby(["series", "measure"]).stored.transform("sum")
+    of_month = (rows.lost / rows.stored).where((rows.lost > FEW_BOOKINGS) & (excused == 0))
+    rows = rows.assign(
+        value=rows.stored - rows.lost,
+        vanished_percent=100 * (sums.lost / sums.stored - excused).where(is_many & rows.is_inside),
+        month_vanished_percent=100 * of_month.where(rows.is_inside),
+        beyond_window_percent=100 * (sums.lost / of_all).where(is_many & ~rows.is_inside),
+    )
+    return rows[sums.lost > 0].drop(columns=["lost", "is_inside"])
+
+
+def _changed_prices(old: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFrame:
+    """The usual price of a room night, which another unit or currency changes."""
+
+    def usual_price(rows: pd.DataFrame) -> pd.Series:
+        prices = (rows.revenue / rows.room_nights)[(rows.revenue > 0) & (rows.room_nights > 0)]
+        by_property = prices.groupby(rows.series)
+        return by_property.median().where(by_property.size() > FEW_BOOKINGS)
+
+    rows = pd.DataFrame({"stored": usual_price(old), "value": usual_price(listed)}).dropna().reset_index()
+    return rows.assign(
+        measure="adr", price_factor=np.maximum(rows.value / rows.stored, rows.stored / rows.value)
+    )
+
+
+def _moved(old: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFrame:
+    """The days by which most bookings have moved. Guests who rebook each choose a day of their own."""
+    key = ["series", "booking_id"]
+    earlier, later = (
+        rows.loc[rows.booking_id.notna(), [*key, "arrival"]].astype({"booking_id": "str"})
+        for rows in (old[old.status == "confirmed"], listed)
+    )
+    later = later[later.booking_id.isin(earlier.booking_id)]
+    moves = (later.groupby(key).arrival.min() - earlier.groupby(key).arrival.min()).dropna().dt.days
+    rows = moves.rename("days_shifted").groupby("series").value_counts().rename("value").reset_index()
+    rows["stored"] = rows.groupby("series").value.transform("sum")
+    return rows[(rows.value > rows.stored / 2) & (rows.value > FEW_BOOKINGS)].assign(measure="bookings")

@@ -1,0 +1,250 @@
+"""What a file of statistics would add to the stored figures, restate or leave out.
+
+The result has a row for each such figure. Its further columns size the change that the figure is part of,
+and `expectations.limits` says how large each may be.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from guestcast.measures import Measure, measure_named
+from guestcast.settings.source import Source
+from guestcast.sources.aliases import SEPARATOR
+from guestcast.sources.renames import find_renames
+from guestcast.sources.rules import REJECTED_FLAG
+
+# A count may be revised by this much however small it is: 2 visitors may well become 20.
+NOTICEABLE_COUNT = 20
+PROVISIONAL_MONTHS = 3
+# A series, or one figure's change, matters by itself from this share of its month.
+MATERIAL_SHARE = 0.01
+# In a collapse, revisions are weighed against this share of a usual month.
+SMALLEST_MONTH_SHARE = 0.1
+# A revision corrects an outlier if it takes a figure from beyond the first factor of the year before to
+# within the second.
+OUTLIER_FACTOR, USUAL_FACTOR = 1.8, 1.3
+# How near to a power of ten a change of unit is, in powers: where the month is stored, and where it is new.
+RESTATED_UNIT_TOLERANCE, NEW_UNIT_TOLERANCE = 0.03, 0.15
+SHIFTS = (1, -1, 12, -12)
+# An exact copy of another month is no chance from this size on, and in this many figures.
+DISTINCTIVE_VALUE = 100
+FEWEST_COPIES = {"month": 3, "row": 6}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The stored figures and a file's, as matrices with a row for each series and measure."""
+
+    keys: pd.DataFrame  # series, measure
+    months: pd.DatetimeIndex
+    stored: np.ndarray
+    new: np.ndarray
+    listed: np.ndarray  # where the file has a figure, or a mark that suppresses one
+
+    @cached_property
+    def volumes(self) -> pd.DataFrame:
+        """The sum of the stored figures, with a row for each measure and a column for each month."""
+        sums = pd.DataFrame(self.stored, copy=False).groupby(self.keys.measure).sum(min_count=1)
+        return sums.clip(lower=SMALLEST_MONTH_SHARE * sums.median(axis=1), axis=0)
+
+    @cached_property
+    def stored_columns(self) -> np.ndarray:
+        """The positions of the months that have a stored figure."""
+        return _filled(self.stored, axis=0)
+
+    def stored_before(self, cells: pd.DataFrame, months: int | np.ndarray) -> np.ndarray:
+        """Return the stored figure that many months before each of the cells, or NaN."""
+        numbers = self.months.to_numpy("datetime64[M]").astype(int)
+        columns = pd.Index(numbers).get_indexer(numbers[cells.column] - months)
+        return np.where(columns >= 0, self.stored[cells.row, columns], np.nan)
+
+    def cells(self, rows: np.ndarray, columns: np.ndarray) -> pd.DataFrame:
+        """Return the two figures at each of these positions, with their series, measure and month."""
+        figures = {"stored": self.stored[rows, columns], "value": self.new[rows, columns]}
+        keys = self.keys.take(rows).reset_index(drop=True)
+        return keys.assign(month=self.months[columns], **figures, row=rows, column=columns)
+
+
+def panel_differences(
+    stored: pd.DataFrame,
+    new: pd.DataFrame,
+    source: Source,
+    measures: Mapping[str, Measure],
+    files: Sequence[frozenset[str]],
+) -> pd.DataFrame:
+    """Compare a file's observations with the stored ones, and return a row for each figure that differs.
+
+    `files` has the series that each earlier file listed, which tell what this one should list.
+    """
+    both = _compare(stored, new)
+    changed = both.listed & (both.stored != both.new) & ~(np.isnan(both.stored) & np.isnan(both.new))
+    cells = both.cells(*np.nonzero(changed))
+    cells["year_before"] = both.stored_before(cells, 12)
+    cells["change"] = cells.value / cells.stored - 1
+    cells["change_on_year"] = cells.value / cells.year_before - 1
+    if not len(both.stored_columns):
+        return cells
+    kinds = {name: measure_named(name, measures).kind for name in both.keys.measure.unique()}
+    kind = cells.measure.map(kinds)
+    cells = cells.assign(
+        **_restatements(both, cells, kind != "ratio", source.max_revision_percent),
+        **_changes_of_unit(both, cells),
+        months_shifted=_months_shifted(both, cells[kind == "flow"]),
+    )
+    due = frozenset[str]() if source.partial_files else _due_series(both, files)
+    return pd.concat([cells, _missing(both, due), _renamed(both, due)], ignore_index=True)
+
+
+def _compare(stored: pd.DataFrame, new: pd.DataFrame) -> Comparison:
+    if (rejected := new.flag == REJECTED_FLAG).any():  # such a figure replaces no stored one
+        new = new[~rejected]
+    (series, names), (measure, measures), (columns, months) = (
+        pd.factorize(pd.concat([new[name], stored[name]]), sort=name == "month")
+        for name in ("series", "measure", "month")
+    )
+    rows, pairs = pd.factorize(series * len(measures) + measure)
+    keys = pd.DataFrame({"series": names[pairs // len(measures)], "measure": measures[pairs % len(measures)]})
+    in_file, in_store = ((rows[part], columns[part]) for part in (slice(len(new)), slice(len(new), None)))
+    before, after = np.full((2, len(keys), len(months)), np.nan)
+    listed = np.zeros(before.shape, bool)
+    before[in_store], after[in_file], listed[in_file] = stored.value, new.value, True
+    return Comparison(keys, pd.DatetimeIndex(months), before, after, listed)
+
+
+def _filled(values: np.ndarray, axis: int) -> np.ndarray:
+    return np.flatnonzero(~np.isnan(values).all(axis=axis))
+
+
+def _restatements(
+    both: Comparison, cells: pd.DataFrame, may_be_count: pd.Series, percent: float
+) -> dict[str, pd.Series]:
+    """How much of its month, of its series and of itself each figure restates. Suppressing one counts."""
+    amount = (cells.value.fillna(0) - cells.stored).abs()
+    amount = amount.mask(may_be_count & (cells.stored % 1 == 0) & (amount <= NOTICEABLE_COUNT), 0)
+    months_restated = (amount > cells.stored * percent / 100).groupby(cells.row).transform("sum")
+    was_outlier = _factor(cells.stored, cells.year_before) > OUTLIER_FACTOR
+    amount = amount.mask(was_outlier & (_factor(cells.value, cells.year_before) < USUAL_FACTOR), 0)
+    volume = both.volumes.to_numpy()[both.volumes.index.get_indexer(cells.measure), cells.column]
+    of_month = 100 * amount.groupby([cells.measure, cells.column]).transform("sum") / volume
+    # The latest months are revised most, by the release that brings the next.
+    newest = both.stored_columns[-PROVISIONAL_MONTHS:]
+    is_provisional = (cells.column >= newest[0]) & (cells.column[cells.value.notna()].max() > newest[-1])
+    is_restated = amount > 0
+    return {
+        "month_restated_percent": of_month.where(is_restated & ~is_provisional),
+        "provisional_month_restated_percent": of_month.where(is_restated & is_provisional),
+        "months_restated_in_series": months_restated.where(is_restated),
+        "restated_by_factor": _factor(cells.value, cells.stored).where(amount > MATERIAL_SHARE * volume),
+    }
+
+
+def _factor(one: pd.Series, other: pd.Series) -> pd.Series:
+    return np.maximum(one / other, other / one).clip(upper=1e15)
+
+
+def _changes_of_unit(both: Comparison, cells: pd.DataFrame) -> dict[str, pd.Series]:
+    """The power of ten by which each month is off, and how far a new figure is above its series' record.
+
+    A collapse can be of any depth, so a new month counts as off only where it is a thousandth both of the
+    year before and of what the latest stored month led one to expect.
+    """
+
+    def power_of(ratios: pd.Series, tolerance: float) -> pd.Series:
+        usable = ratios.where((ratios > 0) & (ratios < np.inf))
+        powers = np.log10(usable).groupby([cells.measure, cells.column]).transform("median")
+        return powers.round().where((powers - powers.round()).abs() <= tolerance)
+
+    added = cells.value.where(cells.stored.isna())
+    steps = cells.month.to_numpy("datetime64[M]") - np.datetime64(both.months[both.stored_columns[-1]], "M")
+    latest, year_before_latest = (both.stored_before(cells, steps.astype(int) + lag) for lag in (0, 12))
+    usual = cells.year_before.fillna(pd.Series(latest))
+    expected = (cells.year_before * latest / year_before_latest).fillna(usual)
+    record = pd.Series(np.fmax.reduce(both.stored, axis=1)[cells.row])
+    above_record = added / record.where(record >= NOTICEABLE_COUNT)
+    new_power = power_of(added / usual, NEW_UNIT_TOLERANCE)
+    is_implausible = (new_power <= -3) | (above_record.groupby(cells.column).transform("median") > 2)
+    is_off = is_implausible & (new_power == power_of(added / expected, NEW_UNIT_TOLERANCE))
+    # A month with only a few figures changed holds corrections, whatever their size.
+    in_file = pd.DataFrame(both.new > 0).groupby(both.keys.measure).sum()
+    figures = in_file.to_numpy()[in_file.index.get_indexer(cells.measure), cells.column]
+    is_whole = cells.groupby(["measure", "column"]).stored.transform("count") > figures / 2
+    restated_power = power_of(cells.value / cells.stored, RESTATED_UNIT_TOLERANCE)
+    is_repeated = restated_power.notna().groupby(cells.measure).transform("sum") >= FEWEST_COPIES["month"]
+    typical_month = both.volumes.median(axis=1)[cells.measure].to_numpy()
+    return {
+        "powers_of_ten": restated_power.where(is_whole & is_repeated).fillna(new_power.where(is_off)),
+        "above_record_by_factor": above_record.where(added > typical_month),
+    }
+
+
+def _months_shifted(both: Comparison, cells: pd.DataFrame) -> pd.Series:
+    """By how many months the figures of a whole month or series are a copy of stored ones."""
+    shifted = pd.Series(np.nan, cells.index)
+    for shift in SHIFTS:
+        original, earlier = (both.stored_before(cells, shift * times) for times in (1, 2))
+        # A series that has repeated itself before may do so again.
+        is_copy = (cells.value == original) & (original >= DISTINCTIVE_VALUE) & (abs(original - earlier) > 0)
+        for key, fewest in FEWEST_COPIES.items() if is_copy.any() else ():
+            copies = is_copy.groupby(cells[key])
+            shifted[is_copy & (copies.transform("sum") >= fewest) & (copies.transform("mean") > 0.5)] = shift
+    # The month that is due, under last year's date.
+    in_file, due = both.months[_filled(both.new, axis=0)], both.months[both.stored_columns[-1]]
+    if list(in_file) == [due - pd.DateOffset(months=11)] and cells.change.count() > both.listed.sum() / 2:
+        shifted[cells.change.notna()] = -12
+    return shifted
+
+
+def _due_series(both: Comparison, files: Sequence[frozenset[str]]) -> frozenset[str]:
+    """The series that the file should list: those that have come in one file with any of its own.
+
+    A file that shares none should list them all, unless each file holds one market and this is another's.
+    """
+    own = frozenset(both.keys.series[both.listed.any(axis=1)])
+    if related := [names for names in files if names & own]:
+        return frozenset[str]().union(*related)
+    one_each = all(len({name.partition(SEPARATOR)[0] for name in names}) == 1 for names in (own, *files))
+    is_further_market = one_each and both.listed[:, both.stored_columns].any()
+    return frozenset() if is_further_market else frozenset[str]().union(*files)
+
+
+def _missing(both: Comparison, due: frozenset[str]) -> pd.DataFrame:
+    """The due series that were on time and that the file does not list, at their latest stored month."""
+    in_file, is_stored = both.listed.any(axis=1), ~np.isnan(both.stored).all(axis=1)
+    end, repeated = np.flatnonzero(both.listed.any(axis=0))[-1], both.listed & ~np.isnan(both.stored)
+    earlier = both.stored_columns[both.stored_columns <= end]
+    # Late markets may come in a file of their own, and an older file predates some of today's markets.
+    fills_gaps = end <= both.stored_columns[-1] and not repeated.any()
+    if fills_gaps and is_stored[in_file].mean() > 0.5:
+        return pd.DataFrame()
+    column = earlier[-1] if len(earlier) else both.stored_columns[0]
+    rows = np.flatnonzero(both.keys.series.isin(due) & ~np.isnan(both.stored[:, column]))
+    cells, is_missing = both.cells(rows, np.full(len(rows), column)), ~in_file[rows]
+    shares = cells.stored / cells.groupby("measure").stored.transform("sum")
+    by_volume = 100 * shares.where(is_missing).groupby(cells.measure).transform("sum")
+    # A late market is missing from a file of the newest month, but keeps its rows in a file of the history.
+    has_history = repeated.any(axis=0).sum() > 1
+    return cells.assign(
+        series_missing_percent=100 * is_missing.sum() / max(len(rows), 1),
+        volume_missing_percent=by_volume if has_history else np.nan,
+    )[is_missing]
+
+
+def _renamed(both: Comparison, due: frozenset[str]) -> pd.DataFrame:
+    """The new series that would count a stored one twice, with the advice for each."""
+    is_new, end = np.isnan(both.stored).all(axis=1), np.flatnonzero(both.listed.any(axis=0))[-1]
+    renames = {}
+    for measure in both.keys.measure[is_new].unique():
+        own = (both.keys.measure == measure).to_numpy()
+        ended, begun = own & ~is_new & np.isnan(both.new[:, end]), own & is_new
+        old, new = (
+            pd.DataFrame(values[rows], both.keys.series[rows], both.months)
+            for values, rows in ((both.stored, ended), (both.new, begun))
+        )
+        smallest = MATERIAL_SHARE * both.volumes.loc[measure].iloc[both.stored_columns[-12:]].mean()
+        renames |= dict.fromkeys(find_renames(old, new, due, smallest), measure)
+    rows = [(rename.new[0], measure, rename.advice()) for rename, measure in renames.items()]
+    return pd.DataFrame(rows, columns=["series", "measure", "rename"], dtype="str")

@@ -1,0 +1,157 @@
+"""The audit's suite: how large each column of differences may be, and what is said when it is larger.
+
+Each sentence is made from the rows that broke the limit, and names the remedies other than `accept`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from guestcast.settings.source import Source
+from guestcast.wording import counted, figure, listing, plain
+
+MOST_MONTHS_RESTATED = 6  # of one series
+MOST_RESTATED_FACTOR = 3  # of one figure
+MOST_SERIES_MISSING_PERCENT = 49.9
+MOST_VANISHED_PERCENT = 5
+MOST_MONTH_VANISHED_PERCENT = 20
+MOST_BEYOND_WINDOW_PERCENT = 33
+MOST_PRICE_FACTOR = 5
+MOST_RENAMES_SHOWN = 10
+
+PARTS_OF_BOOKS = (
+    "If each file is one channel or page, add partial_files = true. If it lists only new and changed "
+    "bookings, add changes_only = true. Otherwise export again, with every status and channel."
+)
+
+
+@dataclass(frozen=True)
+class Limit:
+    """A bound on one column of the differences, either way from zero. With no bound, it must be empty."""
+
+    column: str
+    most: float | None
+    explain: Callable[[pd.DataFrame, Source], str]
+    # Whether it is about other figures for the same series and months, which a corrected reading can give.
+    is_restatement: bool = True
+
+
+def limits_of(source: Source) -> list[Limit]:
+    """Return the limits under a source's settings. Those that name a likely cause come first."""
+    routine = source.max_revision_percent
+    return [
+        Limit("powers_of_ten", 0, _other_unit),
+        Limit("price_factor", MOST_PRICE_FACTOR, _other_prices),
+        Limit("months_shifted", 0, _shifted_months),
+        Limit("days_shifted", 0, _shifted_days),
+        Limit("rename", None, _renamed, is_restatement=False),
+        Limit("series_missing_percent", MOST_SERIES_MISSING_PERCENT, _missing, is_restatement=False),
+        Limit("volume_missing_percent", routine, _missing, is_restatement=False),
+        Limit("vanished_percent", MOST_VANISHED_PERCENT, _vanished, is_restatement=False),
+        Limit("month_vanished_percent", MOST_MONTH_VANISHED_PERCENT, _vanished, is_restatement=False),
+        Limit("beyond_window_percent", MOST_BEYOND_WINDOW_PERCENT, _stops_short, is_restatement=False),
+        Limit("month_restated_percent", routine, _restated),
+        Limit("provisional_month_restated_percent", 2 * routine, _restated),
+        Limit("months_restated_in_series", MOST_MONTHS_RESTATED, _restated),
+        Limit("restated_by_factor", max(MOST_RESTATED_FACTOR, 1 + routine / 50), _restated),
+        Limit("above_record_by_factor", source.max_scale_change, _above_record, is_restatement=False),
+    ]
+
+
+def _months(rows: pd.DataFrame) -> str:
+    first, last = rows.month.min(), rows.month.max()
+    return f"in {first:%Y-%m}" if first == last else f"from {first:%Y-%m} to {last:%Y-%m}"
+
+
+def _example(rows: pd.DataFrame) -> str:
+    row = rows.loc[(rows.value.fillna(0) - rows.stored.fillna(0)).abs().idxmax()]
+    value = "no figure" if pd.isna(row.value) else figure(row.value)
+    subject = f"{plain(row.measure)} of {row.series} in {row.month:%Y-%m}"
+    if pd.notna(row.stored):
+        return f"{subject} would go from {figure(row.stored)} to {value}"
+    before = f", after {figure(row.year_before)} a year before" if pd.notna(row.year_before) else ""
+    return f"{subject} would be {value}{before}"
+
+
+def _other_unit(rows: pd.DataFrame, source: Source) -> str:
+    power = rows.powers_of_ten.mode()[0]
+    size = f"{10 ** abs(power):,.0f} times too {'large' if power > 0 else 'small'}"
+    return (
+        f"Its figures {_months(rows)} seem {size}: {_example(rows)}. If the whole file is in another unit, "
+        f"set scale = {source.scale / 10**power:.12g}, which leaves the earlier files as they are."
+    )
+
+
+def _above_record(rows: pd.DataFrame, _: Source) -> str:
+    return (
+        f"It has a figure {rows.above_record_by_factor.max():,.0f} times its series' record: "
+        f"{_example(rows)}. Correct it if it is mistyped."
+    )
+
+
+def _other_prices(rows: pd.DataFrame, _: Source) -> str:
+    row = rows.iloc[0]
+    return (
+        f"The usual price of a night at {row.series} would go from {figure(row.stored)} to "
+        f"{figure(row.value)}. Export it in the same currency and unit as before, or name the right column "
+        "with columns.revenue."
+    )
+
+
+def _shifted_months(rows: pd.DataFrame, _: Source) -> str:
+    shift = int(rows.months_shifted.mode()[0])
+    return (
+        f"Its figures {_months(rows)} seem dated {counted(abs(shift), 'month')} too "
+        f"{'late' if shift > 0 else 'early'}: {_example(rows)}. Check its dates."
+    )
+
+
+def _shifted_days(rows: pd.DataFrame, _: Source) -> str:
+    row = rows.iloc[0]
+    return (
+        f"{row.value:,.0f} of {row.stored:,.0f} bookings at {row.series} would arrive "
+        f"{counted(abs(int(row.days_shifted)), 'day')} {'later' if row.days_shifted > 0 else 'earlier'} "
+        "than stored. Check its dates."
+    )
+
+
+def _renamed(rows: pd.DataFrame, _: Source) -> str:
+    advice = rows["rename"].unique()
+    shown = " ; ".join(advice[:MOST_RENAMES_SHOWN])
+    return f"{counted(len(advice), 'series').capitalize()} would count twice, under two names. {shown} ."
+
+
+def _missing(rows: pd.DataFrame, _: Source) -> str:
+    names = rows.sort_values("stored", ascending=False).series.unique()
+    return (
+        f"It lacks {rows.series_missing_percent.iloc[0]:.0f}% of the series that came with its own, or "
+        f"their {plain(listing(rows.measure))} ({listing(names)}), so it may be cut off, filtered or another "
+        "publisher's. If each file holds only some of the series, add partial_files = true."
+    )
+
+
+def _lost(rows: pd.DataFrame) -> str:
+    own = rows[rows.series == rows.series.iloc[0]]
+    sums = own.groupby("measure")[["stored", "value"]].sum()
+    losses = [f"{stored - value:,.0f} of {stored:,.0f} {name}" for name, stored, value in sums.itertuples()]
+    others = rows.series.nunique() - 1
+    elsewhere = f" (and some at {others:,} more properties)" if others else ""
+    return f"{listing(losses)} at {own.series.iloc[0]} {_months(own)}{elsewhere}"
+
+
+def _vanished(rows: pd.DataFrame, _: Source) -> str:
+    return f"{_lost(rows)} would vanish with no cancellation. {PARTS_OF_BOOKS}"
+
+
+def _stops_short(rows: pd.DataFrame, _: Source) -> str:
+    return f"It stops short of {_lost(rows)}, so it may be cut off. {PARTS_OF_BOOKS}"
+
+
+def _restated(rows: pd.DataFrame, source: Source) -> str:
+    sentence = f"It would restate {counted(len(rows), 'figure')} {_months(rows)}: {_example(rows)}."
+    if source.kind == "bookings":
+        return f"{sentence} These stays were over at the last export. Check its dates, statuses and columns."
+    if rows.series.nunique() == 1 and not source.series_columns:
+        return f'{sentence} If only its name says which market it is of, add series_columns = ["file"].'
+    return f"{sentence} Check its dates and labels. Another place's figures need a source of their own."
