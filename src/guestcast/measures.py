@@ -1,5 +1,6 @@
 """What a figure measures: its kind, which says how figures combine, and its unit."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -54,8 +55,11 @@ STANDARD_MEASURES = {
     "revpar": Measure("ratio", None, ("revenue", "available_room_nights")),
 }
 
-PEOPLE = (
-    "visitors|tourists|guests|travell?ers|passengers|viajeros|turistas|visitantes|hospedes|gaste|touristes"
+PEOPLE = Words(
+    words=(
+        "visitors|tourists|guests|travell?ers|passengers|excursionists|viajeros|turistas|visitantes|hospedes"
+        "|gaste|touristes"
+    )
 )
 # What publishers call each measure. The first that fits is meant: "tourist nights" are no tourists.
 NAMED_BY = {
@@ -86,21 +90,23 @@ NAMED_BY = {
         ),
         signs="入国|入境",
     ),
-    "seats": Words(words="(?:air ?)seats?|seats"),
+    "seats": Words(words="(?:air ?)?seats|air ?seat"),
     "daily_census": Words(words="daily (?:visitor )?census"),
     "beds": Words(whole="plazas(?: estimadas)?|letti|lits", words=r"beds|bed[ -]?places|\w*betten|camas"),
     "rooms": Words(whole="(?:number of )?(?:bed)?rooms|zimmer|habitaciones|chambres"),
     "establishments": Words(whole="(?:number of )?hotels", words="establishments|betriebe|establecimientos"),
     "population": Words(whole="population"),
 }
-_PEOPLE = Words(words=PEOPLE)
+# What follows these words says how a measure is broken down: "Guests in hotels with 10 beds".
+BREAKDOWN = re.compile(r"(?i)(?:^|[ _])(?:in|at|by|with|en|nach|por)[ _].*")
 _STOCKS = Words(words="employees|employed|employment|jobs|staff|stock|inventory")
 
 
 def standard_name(label: str) -> str | None:
     """Return the standard measure that a label such as "Visitor nights" speaks of, or None."""
-    named = next((name for name, words in NAMED_BY.items() if words(label)), None)
-    return named or ("arrivals" if _PEOPLE(label) else None)
+    subject = BREAKDOWN.sub("", label)
+    named = next((name for name, words in NAMED_BY.items() if words(subject)), None)
+    return named or ("arrivals" if PEOPLE(subject) else None)
 
 
 def measure_named(name: str, stated: Mapping[str, Measure]) -> Measure:

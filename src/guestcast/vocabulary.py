@@ -64,7 +64,8 @@ PERCENT = Words(words="pct|pc|per ?cent(?:age)?s?|prozent|porcentaje", signs="%"
 # One quantity over another.
 AVERAGE = Words(
     words=(
-        r"ratio|rates?|average|avg|mean|median|medi[ao]|moyen(?:ne)?|durchschnitt\w*|gemiddeld\w*"
+        r"ratio|rates?|average|avg|mean|median|media|(?<!oriente )medio(?! oriente)"
+        r"|moyen(?:ne)?(?!.orient)|durchschnitt\w*|gemiddeld\w*"
         r"|tasa|taxa|taux|occupancy|ocupacion|\w*auslastung|adr|revpar|alos|ppp[dt]|aufenthaltsdauer"
         r"|(?:length|duration) of (?:stay|trip|visit)"
         r"|(?:per|por|par|pro) (?:day|night|room|bed|stay|trip|visit|capita|head|person\w*"

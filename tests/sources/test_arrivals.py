@@ -347,7 +347,7 @@ def test_a_pinned_header_that_has_moved_is_refused(csv):
 def test_a_preset_is_a_toml_file_under_the_sources_own_settings(csv, tmp_path):
     preset = str(save(tmp_path / "office.toml", 'decimal = ","\nscale = 1000\n'))
     assert figures(csv(one_series("1.234"), preset=preset, scale=2)) == {("A", "2022-01"): 2468}
-    with pytest.raises(UsageError, match="Choose from abs, booking_com"):
+    with pytest.raises(UsageError, match="Choose from abs, airbnb"):
         csv(PLAIN, preset="office")
 
 

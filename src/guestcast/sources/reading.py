@@ -1,6 +1,7 @@
 """One file to a Reading: parse it, apply the row rules, and set aside what breaks them."""
 
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,16 +10,18 @@ import pandas as pd
 from guestcast.contracts import Reading
 from guestcast.errors import RefusedFileError
 from guestcast.settings.source import Source
-from guestcast.sources.arrivals.draft import draft_arrivals
+from guestcast.sources.arrivals.draft import draft_arrivals, draft_plain
+from guestcast.sources.arrivals.plain import plain_settings
 from guestcast.sources.bookings.draft import draft_bookings
 from guestcast.sources.bookings.recognition import find_exports
-from guestcast.sources.cells.files import naming_file, read_grids
+from guestcast.sources.bookings.unknown_lists import IN_THE_WRONG_SOURCE
+from guestcast.sources.cells.files import naming_file, read_grids, read_simple_csv
 from guestcast.sources.cells.grid import Grid
-from guestcast.sources.cells.workbooks import frame_grid
+from guestcast.sources.cells.workbooks import frame_table, table_grid
 from guestcast.sources.draft import FEW_ROWS, Draft
 from guestcast.sources.layouts import preset_named, under
 from guestcast.sources.remembered import Remembered
-from guestcast.sources.rules import READABLE, REPEATED_ID, Rule, applicable, failing_rows
+from guestcast.sources.rules import READABLE, Rule, applicable, failing_rows
 
 
 class RejectedRowsError(RefusedFileError):
@@ -34,7 +37,7 @@ def read_file(
 ) -> Reading:
     """Read arrivals or bookings, as the file's columns say, and set aside the rows that break a rule.
 
-    `exported_on` states the file's date. `remembered` is the layout of the source's last accepted load.
+    `exported_on` dates a reservation export. `remembered` is the layout of the source's last accepted load.
     """
     with naming_file(path):
         return _screened(draft_file(path, source, exported_on, remembered), source)
@@ -45,15 +48,25 @@ def read_frame(frame: pd.DataFrame, source: Source, exported_on: date | None = N
 
     It has the plain file's columns, Nixtla's `unique_id, ds, y`, a column per series, or reservations.
     """
-    return _screened(_draft([frame_grid(frame)], _with_preset(source), "", exported_on, {}), source)
+    source, table = _with_preset(source), frame_table(frame)
+    draft = draft_plain(table, source, "", {}) if source.kind != "bookings" else None
+    return _screened(
+        draft or _draft([table_grid(table).without_blanks()], source, "", exported_on, {}), source
+    )
 
 
 def draft_file(
     path: Path, source: Source, exported_on: date | None = None, remembered: Remembered | None = None
 ) -> Draft:
     """Return a file's rows before the rules are applied. The arguments are those of `read_file`."""
-    source = _with_preset(source)
-    return _draft(read_grids(path, source), source, path.name, exported_on, remembered or {})
+    source, remembered = _with_preset(source), remembered or {}
+    if source.kind != "bookings" and (
+        simple := read_simple_csv(path, partial(plain_settings, layout=source))
+    ):
+        table, last_line_is_open = simple
+        if draft := draft_plain(table, source, path.name, remembered, last_line_is_open):
+            return draft
+    return _draft(read_grids(path, source), source, path.name, exported_on, remembered)
 
 
 def _with_preset(source: Source) -> Source:
@@ -63,14 +76,12 @@ def _with_preset(source: Source) -> Source:
 def _draft(
     grids: list[Grid], source: Source, name: str, exported_on: date | None, remembered: Remembered
 ) -> Draft:
-    exports = find_exports(grids, source, expected=source.kind == "bookings")
+    exports = find_exports(grids, source, remembered)
     if not exports:
-        return draft_arrivals(grids, source, name)
+        return draft_arrivals(grids, source, name, remembered)
     if source.kind == "arrivals":
-        raise RefusedFileError(
-            'it holds reservations, but its source has kind = "arrivals". Move it to a source of bookings.'
-        )
-    return draft_bookings(exports, name, exported_on or source.exported_on)
+        raise RefusedFileError(IN_THE_WRONG_SOURCE)
+    return draft_bookings(exports, name, exported_on, remembered)
 
 
 def _screened(draft: Draft, source: Source) -> Reading:
@@ -110,6 +121,4 @@ def screen(draft: Draft, failures: dict[Rule, np.ndarray], source: Source) -> Re
 def _commonest(rejected: pd.DataFrame) -> str:
     example = rejected[rejected.reason == rejected.reason.mode()[0]].iloc[0]
     fix = "Correct the bad rows, or raise max_rejected_percent to go on without them."
-    if example.reason == REPEATED_ID.reason:
-        fix = f'Export a row for each booking; with one for each room, add columns.booking_id = "". {fix}'
     return f"On line {example.line}, {example.reason} ({example.content}). {fix}"

@@ -6,8 +6,6 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import STATUSES
-
 
 @dataclass(frozen=True)
 class Rule:
@@ -29,36 +27,6 @@ OBSERVATION_RULES = (
     Rule("month", "the month is missing", present=True),
     Rule("month", "the month is not in 1900 to 2100", between=(datetime(1900, 1, 1), datetime(2100, 12, 1))),
     Rule("value", "the value is negative or impossibly large", between=(0, 1e15)),
-)
-
-REPEATED_ID = Rule("rows_with_this_id", "another row has this booking id and other details", between=(1, 1))
-_DAYS = (datetime(1980, 1, 1), datetime(2100, 12, 31))
-BOOKING_RULES = (
-    READABLE,
-    Rule("property", "the property is missing", present=True),
-    Rule("arrival", "the arrival date is missing", present=True),
-    Rule("departure", "the departure date is missing", present=True),
-    Rule("status", "the status is missing", present=True),
-    Rule("status", "the status is unknown", among=(*STATUSES, "by_date")),
-    Rule("arrival", "the arrival is not in 1980 to 2100", between=_DAYS),
-    Rule("nights", "the departure is before the arrival", between=(0, np.inf)),
-    Rule("nights", "the stay is longer than two years", between=(-np.inf, 731)),
-    Rule("booked_on", "the booking date is not in 1980 to 2100", between=_DAYS),
-    Rule("days_from_booking_to_departure", "the booking was made after the departure", between=(0, np.inf)),
-    Rule(
-        "days_from_booking_to_cancellation",
-        "the cancellation is before the booking was made",
-        between=(0, np.inf),
-    ),
-    Rule(
-        "days_from_departure_to_cancellation",
-        "the cancellation is over a year after the stay",
-        between=(-np.inf, 366),
-    ),
-    Rule("rooms", "the number of rooms is not in 0 to 5,000", between=(0, 5_000)),
-    Rule("guests", "the number of guests is not in 0 to 20,000", between=(0, 20_000)),
-    REPEATED_ID,
-    Rule("days_after_the_rest", "its status or a date lies after the export was made", between=(-np.inf, 0)),
 )
 
 

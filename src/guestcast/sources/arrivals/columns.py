@@ -13,6 +13,7 @@ from guestcast.sources.cells.grid import as_typed
 from guestcast.sources.cells.headers import name_key
 from guestcast.sources.cells.numbers import FLAG
 from guestcast.sources.cells.periods import read_periods
+from guestcast.vocabulary import RATE
 from guestcast.wording import listing
 
 
@@ -141,9 +142,4 @@ def _sums_the_months(table: Table, column: int, title: str) -> bool:
     if table.month_row is None or (table.sheet.kinds[table.data, column] == TEXT).mean() > 0.2:
         return False
     (period,) = read_periods([title])
-    return (
-        bool(period.year)
-        or period.longer
-        or words.RATE(title)
-        or (words.TOTAL(title) and not words.YEAR(title))
-    )
+    return bool(period.year) or period.longer or RATE(title) or (words.TOTAL(title) and not words.YEAR(title))

@@ -11,12 +11,14 @@ from guestcast.sources.arrivals import skipping, words
 from guestcast.sources.arrivals.axes import read_axes
 from guestcast.sources.arrivals.calendar import read_calendar
 from guestcast.sources.arrivals.columns import headings, sort_columns
+from guestcast.sources.arrivals.dashes import totals_prove_zeros
 from guestcast.sources.arrivals.labels import told_apart
 from guestcast.sources.arrivals.lines import AXES, Axis, Line, combinations
 from guestcast.sources.arrivals.rates import skip_unlabelled_rates
 from guestcast.sources.arrivals.records import decimal_marks, read_records
 from guestcast.sources.arrivals.skipping import Skips
 from guestcast.sources.arrivals.tables import Table
+from guestcast.sources.remembered import Remembered
 
 
 @dataclass(frozen=True)
@@ -27,18 +29,24 @@ class Figures:
     skips: Skips
     filters_used: set[str]
     description: dict[str, Any]
+    dash_is_zero: bool = False
 
 
 def read_table(
-    table: Table, context: list[str], month: str | None, layout: Layout, notes: list[str]
+    table: Table,
+    context: list[str],
+    month: str | None,
+    layout: Layout,
+    remembered: Remembered,
+    notes: list[str],
 ) -> Figures:
-    """`month` is the whole table's, where it has no line of months."""
+    """Read one table. `context` may hold its year, and `month` is its only one if it has no line of them."""
     table, flag_columns = sort_columns(table, layout, notes)
     months, lines = read_axes(table)
     months = months or Line.listing([month or ""] * len(table.data), "month", "rows")
     skips = Skips(table)
     used = skipping.skip_filtered(skips, lines, layout)
-    skipping.skip_other_figures(skips, [months, *lines], layout)
+    skipping.skip_other_figures(skips, months, lines, layout)
     skipping.skip_longer_periods(skips, lines)
     if words.ROLLING(months.title) and layout.cumulative is None:
         skips.skip(months, months.filled, "twelve-month totals")
@@ -47,16 +55,21 @@ def read_table(
     calendar = read_calendar(months, lines, context, skips, layout)
     lines = told_apart(calendar, skips)
     _skip_unnamed(skips, lines, months.axis)
-    skip_unlabelled_rates(skips, months, calendar, lines, layout)
+    skip_unlabelled_rates(skips, months, calendar, lines, layout, remembered.get("rates", []))
     if not skips.codes().size:
         return Figures(table, [], pd.DataFrame(), skips, used, {})
     marks = decimal_marks(skips, layout)
-    records = read_records(skips, calendar, flag_columns, marks, layout, notes)
+    dash_is_zero = remembered.get("dash_is_zero") or totals_prove_zeros(
+        skips, calendar, months.axis, marks[0]
+    )
+    records = read_records(skips, calendar, flag_columns, marks, layout, dash_is_zero, notes)
     lines, records["combination"] = _combined(
         lines, {axis: records.pop(axis).to_numpy() for axis in AXES}, skips
     )
     conventions = {"decimal": marks[0] if len(set(marks)) == 1 else None, "date_order": calendar.date_order}
-    return Figures(table, lines, records, skips, used, _description(table, months) | conventions)
+    return Figures(
+        table, lines, records, skips, used, _description(table, months) | conventions, dash_is_zero
+    )
 
 
 def _description(table: Table, months: Line) -> dict[str, Any]:

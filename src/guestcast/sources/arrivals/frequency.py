@@ -17,7 +17,7 @@ def in_order(series: np.ndarray, months: np.ndarray) -> np.ndarray:
 
 def refuse_unless_monthly(months: np.ndarray) -> None:
     """`months` are counted from year 0."""
-    gaps = set(np.diff(distinct := np.unique(months)))
+    gaps = set(np.diff(distinct := np.flatnonzero(np.bincount(months[months >= 0]))))
     if (
         len(distinct) > 2
         and len(gaps) == 1
@@ -32,19 +32,15 @@ def refuse_unless_monthly(months: np.ndarray) -> None:
 
 def refuse_odd_series(rows: pd.DataFrame, may_be_cumulative: bool) -> None:
     """One quarterly or cumulative series among monthly ones. `rows` are in order of `place` and month."""
-    rows = rows[(rows.value >= 0) & rows.month.notna()]
-    place, months, values = (
-        rows.place.to_numpy(),
-        rows.month.to_numpy("datetime64[M]").astype(int),
-        rows.value.to_numpy(),
-    )
+    known = ((rows.value >= 0) & (rows.month_number >= 0)).to_numpy()
+    place, months, values = (rows[name].to_numpy()[known] for name in ("place", "month_number", "value"))
     same, january, gaps = np.diff(place) == 0, months[1:] % 12 == 0, np.diff(months)
     piling_up = (gaps == 1) & np.where(january, values[1:] * RESET < values[:-1], values[1:] > values[:-1])
     kinds = {"quarterly": (gaps == 3, 5), "cumulative": (piling_up & may_be_cumulative, 20)}
     for kind, (fits, least) in kinds.items():
         steps, fitting = np.bincount(place[1:][same]), np.bincount(place[1:][same], fits[same])
         for odd in np.flatnonzero((steps >= least) & (fitting == steps))[:1]:
-            name = rows.series[place == odd].iloc[0]
+            name = rows.series[rows.place == odd].iloc[0]
             raise RefusedFileError(
                 f'the figures of {name} are {kind}. Leave it out with drop.series = ["{name}"].'
             )
@@ -54,7 +50,7 @@ def first_month_if_cumulative(
     series: np.ndarray, months: np.ndarray, values: np.ndarray, titled_so: bool
 ) -> int | None:
     """The calendar month, from 0, in which running totals start again; None for other figures."""
-    known = np.flatnonzero(values > 0)
+    known = np.flatnonzero((values > 0) & (months >= 0))
     order = known[in_order(series[known], months[known])]
     series, months, values = series[order], months[order], values[order]
     steps = np.flatnonzero((np.diff(series) == 0) & (np.diff(months) == 1))

@@ -12,17 +12,17 @@ from guestcast.sources.arrivals.lines import Line, combinations
 from guestcast.sources.cells.periods import read_periods
 
 
-def join_tables(tables: list[Figures]) -> tuple[list[Line], pd.DataFrame]:
-    """All the tables' lines, with a label for each combination, and the records that point to them."""
+def join_tables(tables: list[Figures]) -> tuple[list[Line], pd.DataFrame, Line]:
+    """Return the tables' lines, with a label for each combination; the records; and each one's titles."""
     sheets = pd.Categorical([figures.table.sheet.grid.sheet for figures in tables])
     records = pd.concat([figures.records for figures in tables], ignore_index=True)
     of_table = np.repeat(np.arange(len(tables)), [len(figures.records) for figures in tables])
     records["sheet"] = sheets.take(of_table)
-    in_thousands = np.array([any(map(words.THOUSANDS, figures.table.titles)) for figures in tables])
-    records["in_thousands"] = in_thousands[of_table]
-    if len(tables) == 1:
-        return _with_own_titles(tables[0].lines), records
     sizes = [int(figures.records.combination.max()) + 1 for figures in tables]
+    texts = ("\n".join(_titles(figures)) for figures in tables)
+    titles = Line.listing(texts, "titles", "rows").take(np.repeat(np.arange(len(tables)), sizes))
+    if len(tables) == 1:
+        return _with_own_titles(tables[0].lines), records, titles
     model = max(tables, key=lambda figures: figures.records.combination.max()).lines
     lines = _stacked(
         [
@@ -33,7 +33,12 @@ def join_tables(tables: list[Figures]) -> tuple[list[Line], pd.DataFrame]:
     )
     order = _reading_order(lines, sizes)
     records["combination"] = np.argsort(order)[records.combination + (np.cumsum(sizes) - sizes)[of_table]]
-    return [line.take(order) for line in lines], records
+    return [line.take(order) for line in lines], records, titles.take(order)
+
+
+def _titles(figures: Figures) -> list[str]:
+    grid = figures.table.sheet.grid
+    return [*figures.table.titles, grid.title, grid.sheet]
 
 
 def _with_own_titles(lines: list[Line]) -> list[Line]:

@@ -9,6 +9,7 @@ from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.calendar import Calendar
 from guestcast.sources.arrivals.lines import Line, combinations
 from guestcast.sources.arrivals.skipping import Skips
+from guestcast.vocabulary import REST
 
 
 def told_apart(calendar: Calendar, skips: Skips) -> list[Line]:
@@ -28,7 +29,7 @@ def told_apart(calendar: Calendar, skips: Skips) -> list[Line]:
         )
         repeated = keys.duplicated(keep=False).to_numpy() & skips.kept[axis]
         if repeated.any() and not months.any():
-            repeated &= line.where(lambda label: words.REST(label) or words.TOTAL(label))
+            repeated &= line.where(lambda label: REST(label) or words.TOTAL(label))
             lines[named[-1]] = _by_group(line, repeated) if repeated.any() else line
     return lines
 

@@ -11,10 +11,12 @@ from guestcast.settings.layout import Layout
 from guestcast.sources.aliases import SEPARATOR
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.lines import Line, combinations
-from guestcast.sources.arrivals.measures import UNNAMED, split_measures
+from guestcast.sources.arrivals.measuring import UNNAMED
 from guestcast.sources.cells.headers import name_key
 from guestcast.sources.cells.spellings import commonest_spellings
 
+# A second figure for a month is a slip if it is this rare, and a new series if it lasts this long.
+RARE_SHARE, LASTING_MONTHS = 1 / 8, 3
 BULLETS_AND_FOOTNOTES = re.compile(
     r"^(?:[-–•·]+|\d+[.)]) (?=\D)"
     r"|(?<=\S)\s?(?:[*†‡]+|[¹²³⁰-⁹⁽⁾]+|\((?:\d|[a-z])\)|\[(?:note )?\w\]|(?<=\s)\d[)/]|(?<=[^\W\d])\d[)/]"
@@ -27,14 +29,13 @@ class Names:
     """For each combination of labels."""
 
     series: np.ndarray
-    measures: np.ndarray
     dimensions: pd.DataFrame | None
     key_titles: list[str]
     unused_titles: list[str]
 
 
 @dataclass(frozen=True)
-class _Evidence:
+class _Coverage:
     """Which combination has a figure in which month."""
 
     combination: np.ndarray
@@ -60,7 +61,10 @@ class _Evidence:
         months, such as `entered by`, would hide two values for one figure behind two series."""
         series = self.series(lines)[self.combination]
         clashes = self._keys(lines).duplicated().to_numpy()
-        return bool((np.bincount(series, clashes) <= np.bincount(series) / 8).all())
+        months = np.unique(self.month[clashes])
+        return len(months) < LASTING_MONTHS and bool(
+            (np.bincount(series, clashes) <= RARE_SHARE * np.bincount(series)).all()
+        )
 
     def _keys(self, lines: list[Line]) -> pd.Series:
         return pd.Series(self.series(lines)[self.combination] * (self.month.max() + 1) + self.month)
@@ -73,24 +77,24 @@ class _Evidence:
         return len(values) - values.place.nunique()
 
 
-def name_series(lines: list[Line], records: pd.DataFrame, layout: Layout) -> Names:
-    count = int(records.combination.max()) + 1
-    measure, lines = split_measures(lines, count, layout.measure)
+def name_series(lines: list[Line], measure: Line, records: pd.DataFrame, layout: Layout) -> Names:
+    """Return each combination's series, given its labels in `lines` and its `measure`."""
+    count = len(measure.at)
     dated = records[records.month >= 0]
-    evidence = _Evidence(
+    coverage = _Coverage(
         dated.combination.to_numpy(), dated.month.to_numpy(), dated.value.to_numpy(), measure
     )
     if len(dated):
-        lines = _tidied(lines, evidence)
+        lines = _tidied(lines, coverage)
     key = (
         _stated_key(lines, layout)
         if layout.series_columns is not None
-        else _smallest_key(lines, evidence)
+        else _smallest_key(lines, coverage)
         if len(dated)
         else lines
     )
     identity = combinations(key, count)
-    latest = _latest_combinations(identity, evidence)
+    latest = _latest_combinations(identity, coverage)
     others = [line for line in lines if not any(line is one for one in key)]
     current = [line.take(latest[identity]) for line in others]
     shown = [_readable(line, current) for line in key]
@@ -104,20 +108,20 @@ def name_series(lines: list[Line], records: pd.DataFrame, layout: Layout) -> Nam
     ]
     order = {line.title: number for number, line in enumerate(lines)}
     dimensions = _dimensions(series, sorted([*describing, *shown], key=lambda line: order[line.title]))
-    return Names(series, measure.texts, dimensions, [line.title for line in key], unused)
+    return Names(series, dimensions, [line.title for line in key], unused)
 
 
-def _tidied(lines: list[Line], evidence: _Evidence) -> list[Line]:
+def _tidied(lines: list[Line], coverage: _Coverage) -> list[Line]:
     """`China (1)`, `CHINA` and `China` are one market, unless they have figures for the same month."""
     for number, line in enumerate(lines):
         bare = (
             line
-            if name_key(line.title) == "series"
+            if words.is_series_column(line.title)
             else line.relabelled(lambda label: BULLETS_AND_FOOTNOTES.sub("", label))
         )
-        spellings = commonest_spellings(pd.Series(bare.labels, dtype="str"), bare.at[evidence.combination])
+        spellings = commonest_spellings(pd.Series(bare.labels, dtype="str"), bare.at[coverage.combination])
         tidy = [*lines[:number], bare.renamed(spellings), *lines[number + 1 :]]
-        if evidence.merges_safely(lines, tidy, allow_repeats=False):
+        if coverage.merges_safely(lines, tidy, allow_repeats=False):
             lines = tidy
     return lines
 
@@ -130,21 +134,22 @@ def _stated_key(lines: list[Line], layout: Layout) -> list[Line]:
     return [by_title[name_key(name)] for name in layout.series_columns or ()]
 
 
-def _smallest_key(lines: list[Line], evidence: _Evidence) -> list[Line]:
-    key = [line for line in lines if len(line.labels) > 1 or name_key(line.title) == "series"]
+def _smallest_key(lines: list[Line], coverage: _Coverage) -> list[Line]:
+    key = [line for line in lines if len(line.labels) > 1 or words.is_series_column(line.title)]
 
     def without(line: Line) -> list[Line]:
         return [one for one in key if one is not line]
 
     def is_spare(line: Line) -> bool:
         names_alone = line.role == "label" and not any(one.role != "heading" for one in without(line))
-        if name_key(line.title) == "series" or (
+        if words.is_series_column(line.title) or (
             names_alone and (words.SERIES(line.title) or not line.titled)
         ):
             return False
-        if evidence.merges_safely(key, without(line), allow_repeats=line.role == "heading"):
+        if coverage.merges_safely(key, without(line), allow_repeats=line.role == "heading"):
             return True
-        return not names_alone and evidence.clashes_rarely(without(line))
+        refines = coverage.count([line]) == coverage.count(key)  # as towns do regions, however new they are
+        return not names_alone and not refines and coverage.clashes_rarely(without(line))
 
     def dispensability(line: Line) -> tuple[object, ...]:
         """Headings go first, then numbers that are not called codes, then what leaves the fewest series."""
@@ -153,7 +158,7 @@ def _smallest_key(lines: list[Line], evidence: _Evidence) -> list[Line]:
         return (
             line.role == "heading",
             is_figure,
-            -evidence.count(without(line)),
+            -coverage.count(without(line)),
             _is_coded(line),
             not words.SERIES(line.title),
             -len(line.labels),
@@ -184,9 +189,9 @@ def _is_coded(line: Line) -> bool:
     return line.role == "code" or words.CODE(line.title) or coded > 0.8 * len(line.labels)
 
 
-def _latest_combinations(identity: np.ndarray, evidence: _Evidence) -> np.ndarray:
+def _latest_combinations(identity: np.ndarray, coverage: _Coverage) -> np.ndarray:
     last_month = np.full(len(identity), -1)
-    np.maximum.at(last_month, evidence.combination, evidence.month)
+    np.maximum.at(last_month, coverage.combination, coverage.month)
     latest, order = np.zeros(identity.max() + 1, int), np.argsort(last_month, kind="stable")
     latest[identity[order]] = order
     return latest
@@ -198,7 +203,7 @@ def _matches(line: Line, other: Line) -> bool:
 
 def _readable(line: Line, others: list[Line]) -> Line:
     """A code tells series apart, and the latest name beside it is what people read."""
-    if not _is_coded(line) or name_key(line.title) == "series" or len(line.labels) == 1:
+    if not _is_coded(line) or words.is_series_column(line.title) or len(line.labels) == 1:
         return line
     names = (one for one in others if one.role == "label" and all(one.labels) and not _is_coded(one))
     return next((one for one in names if _matches(line, one)), line)
@@ -212,8 +217,10 @@ def _joined(shown: list[Line], others: list[Line], count: int) -> np.ndarray:
     labels = zip(*(line.texts for line in shown), strict=True)
     series = np.array([SEPARATOR.join(once(filter(None, parts))) for parts in labels], object)
     # A name merged over two header rows, or a `Total` over two label columns, stands in the outer one.
+    # So does that of a region with no towns.
     for line in (line for line in reversed(others) if len(line.labels) > 1 and line.role != "code"):
-        stands_in = line.filled if line.axis == "columns" else line.where(words.TOTAL)
+        is_undivided = line.filled & ~np.isin(line.at, line.at[series != ""])
+        stands_in = line.filled if line.axis == "columns" else line.where(words.TOTAL) | is_undivided
         series = np.where((series == "") & stands_in, line.texts, series)
     return series
 
@@ -230,7 +237,7 @@ def _dimensions(series: np.ndarray, lines: list[Line]) -> pd.DataFrame | None:
     distinct: list[Line] = []
     for line in lines:
         if not any(_matches(line, one) for one in distinct):
-            distinct.append(replace(line, title="name") if name_key(line.title) == "series" else line)
+            distinct.append(replace(line, title="name") if words.is_series_column(line.title) else line)
     if len(distinct) < 2:
         return None
     table = pd.DataFrame({"series": series} | {line.title: line.texts for line in distinct}, dtype="str")

@@ -7,33 +7,42 @@ from guestcast.settings.layout import Layout
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.calendar import Calendar
 from guestcast.sources.arrivals.lines import AXES, Line
+from guestcast.sources.arrivals.measure_labels import measure_line, measures_named, read_label
 from guestcast.sources.arrivals.skipping import RATES, Skips, is_taken_as_it_is
-from guestcast.sources.cells.headers import name_key
+from guestcast.sources.arrivals.units import lists_units
 from guestcast.sources.draft import FEW_ROWS
 
 
 def skip_unlabelled_rates(
-    skips: Skips, months: Line, calendar: Calendar, lines: list[Line], layout: Layout
+    skips: Skips, months: Line, calendar: Calendar, lines: list[Line], layout: Layout, known: list[str]
 ) -> None:
-    """Skip the labels of the one line that parts rates from counts, or else a table of nothing but rates."""
-    varying = [line for line in lines if len(line.labels) > 1]
-    for line in varying:
-        if not is_taken_as_it_is(line, layout):
-            is_subheading = len(varying) > 1 and len(line.labels) <= 4 and not words.SERIES(line.title)
-            rates = _rates_among_counts(skips, line, is_subheading)
-            if is_subheading:
-                rates |= [_add_up_to_100(skips, line, label, calendar) for label in range(len(line.labels))]
-            if rates.any():
-                skips.skip(line, rates[line.at], RATES)
-                return
-    if any(name_key(line.title) == "series" for line in lines):  # a plain file's negative values are mistakes
+    """Skip the labels of the one line that parts rates from counts, or else a table of nothing but rates.
+
+    `known` were rates in the source's last file. One month's figures would be too few to show it again.
+    """
+    measures = measure_line(lines)
+    varying = [line for line in lines if len(line.labels) > 1 and not lists_units(line)]
+    judged = [line for line in varying if not is_taken_as_it_is(line, lines, layout)]
+    for line in judged:
+        skips.skip(line, line.where(set(known).__contains__), RATES)
+    for line in judged:
+        is_subheading = len(varying) > 1 and len(line.labels) <= 4 and not words.SERIES(line.title)
+        rates = _rates_among_counts(skips, line, is_subheading, among_measures=line is measures)
+        if is_subheading:
+            rates |= [_add_up_to_100(skips, line, label, calendar) for label in range(len(line.labels))]
+        if line is measures:
+            rates &= [not read_label(label).measure for label in line.labels]
+        if rates.any():
+            skips.skip(line, rates[line.at], RATES)
+            return
+    if any(words.is_series_column(line.title) for line in lines):  # its negative values are mistakes
         return
     sheet, codes = skips.table.sheet, skips.codes()
     if sheet.signed[codes].sum() > max(FEW_ROWS, sheet.has_digits[codes].sum() / 10):
         skips.skip(months.relabelled(lambda _: sheet.where), months.filled, RATES)
 
 
-def _rates_among_counts(skips: Skips, line: Line, is_subheading: bool) -> np.ndarray:
+def _rates_among_counts(skips: Skips, line: Line, is_subheading: bool, among_measures: bool) -> np.ndarray:
     """For each label, whether its figures are signed or small fractions, where the others' are counts."""
     sheet, codes = skips.table.sheet, skips.codes()
 
@@ -44,6 +53,8 @@ def _rates_among_counts(skips: Skips, line: Line, is_subheading: bool) -> np.nda
     figures, signed = per_label(sheet.has_digits), per_label(sheet.signed)
     often_signed = (signed > 2) & (signed > figures / 5)
     odd = per_label(sheet.signed | sheet.small_fraction)
+    if among_measures and (len(measures_named(line)) > 1 or words.INDICATOR(line.title)):
+        return signed > 0  # a fraction may be the ratio of two others
     # In a table in thousands a small market has small fractions too, but then the others are not whole.
     tests = [(odd, odd if is_subheading else figures - per_label(sheet.whole)), (signed, signed)]
     for like_a_rate, unlike_a_count in tests:

@@ -5,14 +5,16 @@ import pandas as pd
 
 from guestcast.settings.layout import DecimalMark, Layout
 from guestcast.sources.arrivals.calendar import Calendar
+from guestcast.sources.arrivals.dashes import DASH
 from guestcast.sources.arrivals.lines import AXES
 from guestcast.sources.arrivals.skipping import Skips
 from guestcast.sources.arrivals.tables import Table
 from guestcast.sources.cells.ambiguity import AmbiguityError
 from guestcast.sources.cells.grid import as_typed
-from guestcast.sources.cells.numbers import read_figures, settle_decimal
+from guestcast.sources.cells.numbers import settle_decimal
 from guestcast.sources.draft import spread
 
+WITHHELD = r"(?i)(?:^|\|)[cxsuf]\b|conf|suppr"  # Eurostat writes its flags as `e|C`
 OVERLONG = "the row has more cells than the header; quote any cell with a comma"
 
 
@@ -40,15 +42,21 @@ def read_records(
     flag_columns: dict[int, list[int]],
     marks: list[DecimalMark | None],
     layout: Layout,
+    dash_is_zero: bool,
     notes: list[str],
 ) -> pd.DataFrame:
-    """Each record's position on the two axes is in `rows` and `columns`. A missing figure has no record."""
+    """Return a record for each figure or mark, with its position on the two axes in `rows` and `columns`."""
     table, grid = skips.table, skips.table.sheet.grid
     rows, columns = (np.flatnonzero(skips.kept[axis]) for axis in AXES)
-    records = _read_cells(table, skips.codes(), marks[0], layout, notes)
+    records = _read_cells(table, skips.codes(), marks[0], layout)
     for mark in set(marks) - {marks[0]}:
         under_mark = pd.Series(np.tile([one == mark for one in marks], len(rows)))
-        records = records.mask(under_mark, _read_cells(table, skips.codes(), mark, layout, notes), axis=0)
+        records = records.mask(under_mark, _read_cells(table, skips.codes(), mark, layout), axis=0)
+    if records.dash.any() and dash_is_zero:
+        records.loc[records.dash, ["value", "flag", "kind"]] = [0.0, None, "number"]
+    elif records.dash.any():
+        mark = grid.texts[skips.codes().ravel()[records.dash.argmax()]]
+        notes.append(f'"{mark}" is read as missing. If it means zero, add zero_marks = ["{mark}"].')
     records["rows"], records["columns"] = np.repeat(rows, len(columns)), np.tile(columns, len(rows))
     records["line"] = grid.lines[table.data][records["rows"]]
     _add_months(records, calendar, skips)
@@ -73,7 +81,7 @@ def _add_months(records: pd.DataFrame, calendar: Calendar, skips: Skips) -> None
 def _add_flags(records: pd.DataFrame, calendar: Calendar, beside: pd.Series | None) -> None:
     """A cell's own flag comes first, then one in the column beside it, then its month's or year's."""
     if beside is not None:
-        withheld = (records.kind == "missing") & beside.str.contains(r"(?i)^[cxsuf]\b|conf|suppr", na=False)
+        withheld = (records.kind == "missing") & beside.str.contains(WITHHELD, na=False)
         records["kind"] = records.kind.mask(withheld, "suppressed")
         records["flag"] = records.flag.mask(withheld).fillna(beside)
     for line in (line for line in calendar.flags if any(line.labels)):
@@ -81,18 +89,13 @@ def _add_flags(records: pd.DataFrame, calendar: Calendar, beside: pd.Series | No
         records["flag"] = records.flag.fillna(spread(labels.where(labels != ""), line.at[records[line.axis]]))
 
 
-def _read_cells(
-    table: Table, codes: np.ndarray, decimal: DecimalMark | None, layout: Layout, notes: list[str]
-) -> pd.DataFrame:
-    positions, found = pd.factorize(codes.ravel())
-    texts, parts = (
-        each.take(found).reset_index(drop=True) for each in (table.sheet.grid.texts, table.sheet.parts)
-    )
-    cells = read_figures(texts, parts, decimal)
+def _read_cells(table: Table, codes: np.ndarray, decimal: DecimalMark | None, layout: Layout) -> pd.DataFrame:
+    cells, positions = table.sheet.read_figures(codes.ravel(), decimal)
+    texts = cells.pop("text")
     cells.loc[texts.isin(layout.zero_marks), ["value", "flag", "kind"]] = [0.0, None, "number"]
-    if dashes := texts[(cells.kind == "missing") & texts.str.fullmatch("[-–—－]|(?i:nil)")].tolist():
-        notes.append(f'"{dashes[0]}" is read as missing. If it means zero, add zero_marks = ["{dashes[0]}"].')
-    bad = texts[cells.kind.isin(["unreadable", "percent"])]
+    cells["dash"] = (cells.kind == "missing") & texts.str.fullmatch(DASH)
+    cells["percent"] = cells.kind == "percent"  # in order for a ratio, and a mistake in a count
+    bad = texts[cells.kind == "unreadable"]
     cells["unreadable"] = bad.map(lambda text: f'"{as_typed(text)[:40]}" is not a number').astype("str")
     cells.loc[bad.index, ["value", "flag"]] = [np.nan, None]
     return cells.take(positions).reset_index(drop=True)
@@ -109,5 +112,5 @@ def _flags_beside(
         for beside in flag_columns.get(column, ()):
             codes[:, place] = np.where(codes[:, place], codes[:, place], grid.codes[table.data[rows], beside])
     texts, positions = grid.distinct(codes.ravel())
-    texts = texts.str.replace(r":.*|^[(\[]|[)\]]$", "", regex=True)
+    texts = texts.str.replace(r":.*|^[(\[|]|[)\]]$", "", regex=True)
     return spread(texts.where(texts != ""), positions)

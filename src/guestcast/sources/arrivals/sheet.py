@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from guestcast.settings.layout import DecimalMark
 from guestcast.sources.cells.grid import STORED_NUMBER, Grid, as_typed, column_letter
-from guestcast.sources.cells.numbers import MISSING, SUPPRESSED, is_figure, split_numbers
+from guestcast.sources.cells.numbers import MISSING, SUPPRESSED, is_figure, read_figures, split_numbers
 
 MARKS = f"(?i){MISSING[4:]}|{SUPPRESSED[4:]}|#[A-Z/0]+[!?]"
 EMPTY, FIGURE, YEAR, MARK, TEXT = range(5)  # a YEAR is a figure that could be a year
@@ -60,6 +61,12 @@ class Sheet:
     @cached_property
     def has_digits(self) -> np.ndarray:
         return (self.parts.digits != "").to_numpy()
+
+    def read_figures(self, codes: np.ndarray, decimal: DecimalMark | None) -> tuple[pd.DataFrame, np.ndarray]:
+        """Return the distinct cells' `text`, `value`, `flag` and `kind`, and each cell's place among them."""
+        positions, found = pd.factorize(codes.ravel())
+        texts, parts = (each.take(found).reset_index(drop=True) for each in (self.grid.texts, self.parts))
+        return read_figures(texts, parts, decimal).assign(text=texts), positions.reshape(codes.shape)
 
     def has_one_word(self, cells: tuple[np.ndarray | np.integer, ...]) -> bool:
         """Whether the only text among some cells is one that stands in for figures, such as `closed`."""

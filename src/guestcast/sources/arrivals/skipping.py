@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
 
 import numpy as np
 import pandas as pd
@@ -9,21 +11,31 @@ import pandas as pd
 from guestcast.settings.layout import Layout
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.lines import Axis, Line
+from guestcast.sources.arrivals.measure_labels import (
+    identifier,
+    measure_line,
+    read_label,
+    says_only,
+    states_measures,
+)
 from guestcast.sources.arrivals.tables import Table
+from guestcast.sources.arrivals.units import lists_units
 from guestcast.sources.cells.headers import is_among, name_key
 from guestcast.sources.cells.periods import read_periods
+from guestcast.vocabulary import RATE
 
 RATES = "growth rates, shares or averages"
 YEAR_TO_DATE = "cumulative figures"
 LONGER = "totals, quarters or years"
 COMPARISONS = "forecasts or comparisons"
 NOT_COUNTS = {
-    RATES: words.RATE,
+    RATES: RATE,
     YEAR_TO_DATE: words.CUMULATIVE,
     "twelve-month totals": words.ROLLING,
     "seasonally adjusted figures": words.ADJUSTED,
     COMPARISONS: words.NOT_ACTUAL,
 }
+ANY_FIGURE = reduce(or_, NOT_COUNTS.values(), words.ANY_MEASURE)
 # Any other label this short may be a place: SA is South Australia, YE is Yemen and Var is in France.
 PLAIN_ABBREVIATIONS = ("yoy", "ytd", "chg", "avg", "pct", "mom", "cum", "adr")
 
@@ -40,12 +52,14 @@ class Skips:
             "rows": np.ones(len(self.table.data), bool),
             "columns": np.ones(len(self.table.values), bool),
         }
+        self.longer = {axis: ~kept for axis, kept in self.kept.items()}  # the totals over months
         self.unreadable = {axis: np.full(len(kept), None, object) for axis, kept in self.kept.items()}
 
     def skip(self, line: Line, positions: np.ndarray, reason: str) -> None:
         positions = positions & self.kept[line.axis]
         if positions.any():
             self.kept[line.axis] = self.kept[line.axis] & ~positions
+            self.longer[line.axis] |= positions & (reason == LONGER)
             firsts = np.flatnonzero(positions)[np.unique(line.at[positions], return_index=True)[1]]
             labels = [line.labels[line.at[first]] or self.place(line.axis, first) for first in firsts]
             self.reasons.setdefault(reason, []).extend(labels)
@@ -89,14 +103,23 @@ def skip_filtered(skips: Skips, lines: list[Line], layout: Layout) -> set[str]:
     return used
 
 
-def skip_other_figures(skips: Skips, lines: list[Line], layout: Layout) -> None:
-    for line in (line for line in lines if not is_taken_as_it_is(line, layout)):
+def skip_other_figures(skips: Skips, months: Line, lines: list[Line], layout: Layout) -> None:
+    """Skip what labels call growth, shares, running totals or plans. A ratio among measures is kept."""
+    measures = measure_line(lines)
+    for line in (line for line in (months, *lines) if not is_taken_as_it_is(line, lines, layout)):
         for reason, test in NOT_COUNTS.items():
             if reason == YEAR_TO_DATE and layout.cumulative is not None and line.where(test).all():
                 continue
             matching = line.where(test) & (words.UNIT(line.title) | line.where(is_no_place))
+            if reason == RATES and measures and (line is measures or lists_units(line)):
+                is_ratio = measures.where(lambda label: read_label(label).is_ratio)
+                matching &= ~is_ratio if line.axis == measures.axis else True
             if line.role == "heading" and matching.any():
                 matching &= _heading_agrees(skips, line, matching, reason)
+            elif matching.any():
+                matching &= ~(
+                    _months_among(line) if line is months else _names_among(skips, line, matching, reason)
+                )
             if reason != "seasonally adjusted figures" or not matching.all():
                 skips.skip(line, matching, reason)
         # Budget is also a class of hotel, and LY is Libya, but not beside `Actual` or `2024`.
@@ -104,10 +127,40 @@ def skip_other_figures(skips: Skips, lines: list[Line], layout: Layout) -> None:
             skips.skip(line, planned, COMPARISONS)
 
 
-def is_taken_as_it_is(line: Line, layout: Layout) -> bool:
-    """Nothing is skipped among the series of a plain file, nor among labels that the settings choose."""
-    chosen = {"series", *map(name_key, layout.keep)}
-    return name_key(line.title) in chosen or (line.axis == "columns" and bool(layout.value_columns))
+def is_taken_as_it_is(line: Line, lines: list[Line], layout: Layout) -> bool:
+    """Nothing is skipped among the labels of a plain file, nor among those that the settings choose."""
+    is_plain = any(words.is_series_column(one.title) for one in lines)
+    return (
+        words.is_series_column(line.title)
+        or (is_plain and states_measures(line))
+        or name_key(line.title) in map(name_key, layout.keep)
+        or (line.axis == "columns" and bool(layout.value_columns))
+    )
+
+
+def _months_among(line: Line) -> np.ndarray:
+    """`Avg` is August in Serbian, unless August is there under another name."""
+    months = [period[:2] for period in read_periods(line.labels)]
+    is_only = [bool(month[1]) and months.count(month) == 1 for month in months]
+    return np.array(is_only)[line.at] & line.where(lambda label: label.isalpha())
+
+
+def _names_among(skips: Skips, line: Line, matching: np.ndarray, reason: str) -> np.ndarray:
+    """Mark the `matching` labels that are names after all, as `Rolling Hills Resort` is."""
+    test, labels = NOT_COUNTS[reason], set(map(identifier, line.labels))
+    is_down = line.axis == "rows" and skips.table.month_column is not None
+    lists_names = is_down and words.NAMING(line.title) and not words.INDICATOR(line.title)
+    names = []
+    for number in np.unique(line.at[matching]):
+        label = line.labels[number]
+        is_certain = (
+            (not lists_names and test(words.ALSO_IN_NAMES.removed_from(label)))
+            or says_only(label, ANY_FIGURE)
+            or identifier(ANY_FIGURE.removed_from(label)) in labels  # `Japan rolling` beside `Japan`
+            or (reason == RATES and skips.look_like_rates(skips.codes(line.axis, line.at == number)))
+        )
+        names += [] if is_certain else [number]
+    return np.isin(line.at, names)
 
 
 def is_no_place(label: str) -> bool:

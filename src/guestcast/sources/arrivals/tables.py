@@ -8,7 +8,7 @@ import numpy as np
 
 from guestcast.settings.layout import Layout
 from guestcast.sources.arrivals import words
-from guestcast.sources.arrivals.month_lines import MonthLines
+from guestcast.sources.arrivals.month_lines import MonthLines, periods_in
 from guestcast.sources.arrivals.row_roles import (
     DATA,
     HEADER,
@@ -41,6 +41,9 @@ class Table:
         lone = lone[~np.isin(sheet.kinds[np.ix_(lone, self.values)], (FIGURE, MARK)).any(axis=1)]
         if self.month_column is not None and len(lone):
             lone = lone[~_has_month(sheet, sheet.grid.codes[lone, self.month_column])]
+            # Where other years' rows hold their totals, the running year's is one of them and no heading.
+            years = self.body[sheet.kinds[self.body, self.month_column] == YEAR]
+            lone = lone if np.isin(years, lone).all() else np.setdiff1d(lone, years)
         rows = np.delete(self.body, lone - self.body[0])
         return rows[1:] if len(rows) > 1 and self._numbers_the_columns(rows[0]) else rows
 
@@ -151,7 +154,7 @@ def _skipped_block(sheet: Sheet, header: np.ndarray, body: np.ndarray) -> str:
 
 
 def _tables_across(sheet: Sheet, rows: tuple[int, ...], layout: Layout, notes: list[str]) -> list[Table]:
-    dated = {row: _has_month(sheet, sheet.grid.codes[row]) for row in rows}
+    dated = {row: _months_in_row(sheet, row) for row in rows}
     values = _columns_from_the_first_month(sheet, dated)
     roles = roles_across(sheet, values, rows)
     mark_footer(sheet, roles, values, np.zeros(len(roles), bool), notes)
@@ -167,8 +170,17 @@ def _tables_across(sheet: Sheet, rows: tuple[int, ...], layout: Layout, notes: l
     return tables
 
 
+def _months_in_row(sheet: Sheet, row: int) -> np.ndarray:
+    """Before months with years, a bare 1 is the row's own number."""
+    periods = periods_in(sheet, sheet.grid.codes[row])
+    first = next((place for place, period in enumerate(periods) if period.month and period.year), 0)
+    return np.array(
+        [bool(one.month) and (place >= first or not one.weak) for place, one in enumerate(periods)]
+    )
+
+
 def _columns_from_the_first_month(sheet: Sheet, dated: dict[int, np.ndarray]) -> np.ndarray:
-    """But for names repeated on the right, often in a second language."""
+    """But for a last column of years, or of the names again in a second language."""
     top, months = min(dated), np.flatnonzero(np.any(list(dated.values()), axis=0))
     # Under column numbers, 1 stands over the names.
     months = months[
@@ -183,7 +195,9 @@ def _columns_from_the_first_month(sheet: Sheet, dated: dict[int, np.ndarray]) ->
         sheet.figures_or_marks[top:, first:].sum(axis=0), 3 * len(dated)
     )
     columns = np.arange(first, sheet.kinds.shape[1])
-    return columns[~wordy | (columns <= months[-1])]
+    titled_year = np.array([words.YEAR(sheet.cell(top, column)) for column in columns])
+    holds_years = titled_year & (below == YEAR).any(axis=0) & ~(below == FIGURE).any(axis=0)
+    return columns[~(wordy | holds_years) | (columns <= months[-1])]
 
 
 def _others(sheet: Sheet, columns: np.ndarray) -> np.ndarray:

@@ -1,10 +1,12 @@
 """What publishers call things, matched against labels in lower case and without accents."""
 
 import re
+from functools import reduce
+from operator import or_
 
-from guestcast.vocabulary import RATE as RATE
-from guestcast.vocabulary import REST as REST
-from guestcast.vocabulary import TOTAL as ANY_TOTAL
+from guestcast import vocabulary
+from guestcast.measures import NAMED_BY, PEOPLE
+from guestcast.sources.cells.headers import name_key
 from guestcast.vocabulary import Words, folded
 
 MONTH = Words(
@@ -49,6 +51,7 @@ FLAG = Words(whole="(?:obs |conf )?(?:flags?|status)|symbol|marker")
 REMARK = Words(
     whole=(
         r"(?:foot)?notes?|remarks?|comments?|dguid|vector|coordinate|uom id|scalar id|terminated"
+        r"|(?:series|obs) key"
         r"|decimals|data type|collection month|series (?:start|end)|no\. obs|(?:last )?updated?"
         r"|released?(?: date)?|vintage|備考|注"
     )
@@ -68,6 +71,12 @@ SERIES = Words(
     ),
     signs="国|國|居住地",
 )
+# Headings over names, in which a word such as `nights` or `rolling` is only a part of a name.
+NAMING = SERIES | Words(
+    words="towns?|city|regions?|islands?|(?:air)?ports?|provinces?|state|resorts?|segments?"
+)
+INDICATOR = Words(words=r"indi[ck]a[td]\w+|variables?|statistics?|metrics?|contents ?(?:code)?")
+UNIT_HEADING = Words(words="units?|uom|unidad(?:es)?|einheit|unite|scalar factor|currency")
 IDENTIFIER = Words(
     whole="series|id|(?:unique|item|series) id",
     words="codes?|codigo|codice|iso[23]?|unit mult",
@@ -80,7 +89,8 @@ RELEASE_STAGE = Words(
 )
 RANGE = Words(words=r"q[1-4]|quarter|to", signs=r"\w ?[-–~] ?\w")
 
-TOTAL = ANY_TOTAL | Words(words="sum|annual|anual|year|jahr|ano|tahunan|all", signs="全年")
+# In a line of months, and of labels that may be years, the year is a total too.
+TOTAL = vocabulary.TOTAL | Words(words="sum|annual|anual|year|jahr|ano|tahunan|all", signs="全年")
 CUMULATIVE = Words(
     words=r"ytd|year[ -]to[ -]date|cum|cumul\w*|accumul\w*|acumul\w*|kumul\w*|running total",
     signs="累計|累计|누계",
@@ -104,39 +114,24 @@ NOT_ACTUAL = Words(
 ACTUAL = Words(whole=r"(?:19|20)\d\d|arrivals|visitors|ty|cy|this year", words="actuals?")
 PLAN = Words(words="budget(?:ed)?|plan(?:ned)?|goal|ly|py|stly")
 PART_OF_YEAR = Words(words=r"half|h[12]|semest\w+|halbjahr|\w*season|winter|spring|summer|autumn|fall")
-THOUSANDS = Words(
-    words="thousands|millions|miles de|milhares|milliers|migliaia|tausend",
-    signs=r"['’(]000|000s|千人|万人|萬人",
+
+ANY_MEASURE = reduce(or_, NAMED_BY.values(), PEOPLE)
+# These speak of rates or running totals, but also stand in names: Media Luna, Rolling Hills, Corporate rate.
+ALSO_IN_NAMES = Words(words="medi[ao]|rates?|rolling|moving|mat|mom|var|mean|evolution|cum|ye|rank|tasa")
+# These could stand in the title of any table, and name no market.
+GENERIC = Words(
+    words=(
+        "of|the|and|for|on|to|in|at|a|de|del|la|los|las|des|der|von|number|numero|nombre|anzahl|table|unit"
+        "|monthly|months?|daily|days?|years?|annual|same|last|previous|prior|period|hotels?|accommodation|rooms?"
+        "|beds?|tourism|tourist|visitor|guest|international|inbound|foreign|markets?|net|gross|stays?|estancia"
+        "|duracion|viajes?|length|price|spent|sold|occupied"
+    )
 )
 
-# Nights are tried first: "tourist nights" are no tourists. "4-7 nights" is a class of tourists.
-MEASURES = {
-    "nights": Words(
-        words=(
-            r"(?<![\d+] )(?:(?:bed|guest|visitor|tourist) ?)?nights(?: spent)?|overnight stays|overnights"
-            r"|\w*ubernachtungen|pernoctaciones|dormidas|nuitees|presenze|pernottamenti|overnachtingen"
-            r"|nocenja"
-        ),
-        signs="延べ宿泊|泊数",
-    ),
-    "spending": Words(words="spend(?:ing)?|expenditures?|receipts|gasto|depenses|ausgaben", signs="消費"),
-    "revenue": Words(words="revenues?|proveitos|ingresos|umsatz"),
-    "departures": Words(words="departures?|salidas|departs", signs="出国|出境"),
-    "arrivals": Words(
-        words=(
-            r"(?:(?:visitor|tourist|guest) )?arrivals?|\w*ankunfte|llegadas|chegadas|arrivees|arrivi"
-            r"|aankomsten|dolasci"
-        ),
-        signs="入国|入境",
-    ),
-    # What is often printed beside the counts, and must not be added to them.
-    "rooms_sold": Words(whole="rooms sold|occupied rooms|rooms occupied"),
-    "capacity": Words(whole="capacity|rooms available|available rooms"),
-    "beds": Words(whole="(?:number of )?(?:beds|bed ?places)"),
-    "establishments": Words(whole="(?:number of )?establishments"),
-    "population": Words(whole="population"),
-}
-PEOPLE = Words(words="visitors|tourists|guests|travell?ers|passengers|viajeros|turistas|hospedes|gaste")
+
+def is_series_column(title: str) -> bool:
+    """Whether a heading is the plain file's, under which every label is a series' name as it stands."""
+    return name_key(title) in ("series", "uniqueid")
 
 
 def before_release_date(title: str) -> str:

@@ -6,23 +6,31 @@ from pathlib import Path
 import numpy as np
 
 from guestcast.errors import RefusedFileError
+from guestcast.measures import standard_name
 from guestcast.settings.layout import Layout
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.figures import Figures, read_table
 from guestcast.sources.arrivals.frequency import first_month_if_cumulative
 from guestcast.sources.arrivals.initials import with_months_spelt
+from guestcast.sources.arrivals.measure_labels import measure_line, read_label
+from guestcast.sources.arrivals.measuring import MONEY
 from guestcast.sources.arrivals.month_lines import MonthLines, find_months
 from guestcast.sources.arrivals.sheet import YEAR, Sheet
 from guestcast.sources.arrivals.skipping import NOT_COUNTS, RATES, YEAR_TO_DATE, is_no_place
 from guestcast.sources.arrivals.tables import Table, cut_tables
+from guestcast.sources.arrivals.units import unit_in
 from guestcast.sources.cells.grid import Grid
 from guestcast.sources.cells.headers import refuse_if_cut_off
 from guestcast.sources.cells.periods import read_periods
 from guestcast.sources.release_dates import days_in_name, months_in_name
+from guestcast.sources.remembered import Remembered
 from guestcast.wording import listing
 
 
-def read_tables(grids: list[Grid], layout: Layout, name: str, notes: list[str]) -> list[Figures]:
+def read_tables(
+    grids: list[Grid], layout: Layout, name: str, remembered: Remembered, notes: list[str]
+) -> list[Figures]:
+    """Return the tables of monthly figures in the file called `name`, and note what was passed over."""
     passed_over: dict[str, list[str]] = {}
     sheets = []
     for grid in grids:
@@ -30,7 +38,7 @@ def read_tables(grids: list[Grid], layout: Layout, name: str, notes: list[str]) 
             passed_over.setdefault(reason, []).append(f'sheet "{grid.sheet}"')
         else:
             sheets.append(Sheet.of(with_months_spelt(grid)))
-    read = list(_read_sheets(sheets, layout, name, notes))
+    read = list(_read_sheets(sheets, layout, name, remembered, notes))
     used = {figures.table.sheet.grid.sheet for figures in read}
     unread = [sheet.where for sheet in sheets if sheet.grid.sheet not in used]
     kept = []
@@ -62,7 +70,9 @@ def _reason_in_name(grid: Grid) -> str | None:
     )
 
 
-def _read_sheets(sheets: list[Sheet], layout: Layout, name: str, notes: list[str]) -> Iterator[Figures]:
+def _read_sheets(
+    sheets: list[Sheet], layout: Layout, name: str, remembered: Remembered, notes: list[str]
+) -> Iterator[Figures]:
     found = [(sheet, months) for sheet in sheets if (months := find_months(sheet, layout))]
     for sheet, months in found or [(sheet, MonthLines()) for sheet in sheets]:
         tables = cut_tables(sheet, months, layout, notes)
@@ -75,7 +85,7 @@ def _read_sheets(sheets: list[Sheet], layout: Layout, name: str, notes: list[str
             month = None if found else _month_of_table(table, context)
             if found or month:
                 try:
-                    yield read_table(table, context, month, layout, notes)
+                    yield read_table(table, context, month, layout, remembered, notes)
                 except RefusedFileError as error:
                     if len(sheets) > 1:
                         error.args = (
@@ -130,11 +140,14 @@ def _reason_in_figures(figures: Figures, layout: Layout, others: list[Figures]) 
     among_counts = records.combination.max() > 0 and any(
         (other.records.value.dropna() % 1 == 0).all() for other in others
     )
-    if (
-        (RATES in said or among_counts)
-        and not any(map(words.THOUSANDS, titles))
-        and skips.look_like_rates(skips.codes())
-    ):
+    measures = measure_line(figures.lines)
+    labels = [*titles, figures.table.sheet.grid.sheet, *(measures.labels if measures else ())]
+    may_have_fractions = (
+        any(unit_in(label).multiplier for label in labels)
+        or (RATES not in said and any(standard_name(label) in MONEY for label in labels))
+        or bool(measures and any(read_label(label).is_ratio for label in measures.labels))
+    )
+    if (RATES in said or among_counts) and not may_have_fractions and skips.look_like_rates(skips.codes()):
         return RATES
     if YEAR_TO_DATE in said and others and layout.cumulative is None:
         series, months, values = (records[name].to_numpy() for name in ("combination", "month", "value"))

@@ -15,6 +15,7 @@ from guestcast.sources.cells.periods import (
     read_periods,
     split_year,
 )
+from guestcast.vocabulary import RATE
 
 
 def flags_of(line: Line, periods: list[Period]) -> Line:
@@ -40,7 +41,7 @@ def find_year_line(lines: list[Line], layout: Layout) -> Line | None:
         if not any(re.search(r"\d|元", label) for label in line.labels[:200]) or len(line.labels) > 5000:
             continue
         periods, years, _ = _label_years(line, layout)
-        telling = [bool(label) and not words.TOTAL(label) and not words.RATE(label) for label in line.labels]
+        telling = [bool(label) and not words.TOTAL(label) and not RATE(label) for label in line.labels]
         plain = (years > 0) & [not period.rest or words.YEAR(period.rest) for period in periods]
         is_title = line.role == "heading" and line.axis == "columns" and not plain.any()
         if years.any() and (years > 0).sum() >= sum(telling) / 2 and not is_title:

@@ -1,24 +1,31 @@
 """Any supported file as grids. The format is told by the contents, since downloads often have no suffix."""
 
+import csv
 import gzip
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.csv as arrow_csv
 
 from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import Layout, listed
 from guestcast.sources import limits
 from guestcast.sources.cells.ambiguity import AmbiguityError
+from guestcast.sources.cells.archives import is_archive, unpacked_tables
 from guestcast.sources.cells.delimited import read_delimited
 from guestcast.sources.cells.grid import Grid
-from guestcast.sources.cells.jsonstat import read_jsonstat
+from guestcast.sources.cells.json_tables import read_json
 from guestcast.sources.cells.workbooks import read_parquet, read_workbook
 
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 GZIP_MARK = b"\x1f\x8b"
+HEADER_BYTES = 200
 SMALL_FILE_BYTES = 200_000_000  # up to this size, a file is measured after it is read
 
 
@@ -35,13 +42,50 @@ def read_grids(path: Path, layout: Layout) -> list[Grid]:
     """The chosen sheets that hold anything, without their empty rows and columns."""
     try:
         limits.BYTES.enforce(path.stat().st_size)
-        grids = _by_format(path, layout)
+        grids = _from_archive(path, layout) if is_archive(path) else _by_format(path, layout)
     except OSError as error:
         raise RefusedFileError(f"it cannot be opened: {error.strerror or error}.") from None
     grids = [grid.without_blanks() for grid in _chosen(grids, layout)]
     if not any(grid.codes.size for grid in grids):
         raise RefusedFileError("it is empty. Download or export it again.")
     return [grid for grid in grids if grid.codes.size]
+
+
+def read_simple_csv(path: Path, is_wanted: Callable[[list[str]], object]) -> tuple[pa.Table, bool] | None:
+    """Return a comma-separated file as columns of text, and whether its last line lacks a line break.
+
+    None unless its first line is a header that `is_wanted`, and each other line is a row as long as that.
+    """
+    try:
+        limits.BYTES.enforce(size := path.stat().st_size)
+        with path.open("rb") as file:
+            header = next(csv.reader([file.readline(HEADER_BYTES).decode("utf-8-sig")]))
+            if not is_wanted(header):
+                return None
+            file.seek(size - 1)
+            is_open = file.read() not in b"\r\n"
+            if size > SMALL_FILE_BYTES:
+                _enforce_text_limits(path, packed=False)
+            file.seek(0)
+            as_text = arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(header, pa.large_string()),
+                null_values=[""],
+                strings_can_be_null=True,
+            )
+            by_line = arrow_csv.ParseOptions(ignore_empty_lines=False)
+            return arrow_csv.read_csv(file, parse_options=by_line, convert_options=as_text), is_open
+    except (OSError, UnicodeError, csv.Error, pa.ArrowException):
+        return None  # `read_grids` says what is wrong
+
+
+def _from_archive(path: Path, layout: Layout) -> list[Grid]:
+    """Each table is a sheet with its file's name."""
+    grids = []
+    for name, copy in unpacked_tables(path):
+        sheets = _by_format(copy, layout)
+        grids += [replace(grid, sheet=f"{name} {grid.sheet}" if len(sheets) > 1 else name) for grid in sheets]
+        limits.CELLS.enforce(sum(grid.codes.size for grid in grids))
+    return grids
 
 
 def _by_format(path: Path, layout: Layout) -> list[Grid]:
@@ -64,7 +108,7 @@ def _by_format(path: Path, layout: Layout) -> list[Grid]:
             "itself; if Excel opens it as a table, save it as .xlsx."
         )
     if re.match(r'\s*(?:\{|\[\s*[\[{"\]])', text):
-        return [read_jsonstat(text)]
+        return read_json(text)
     return [read_delimited(text, layout.delimiter)] if text else []
 
 

@@ -26,6 +26,7 @@ class Grid:
     lines: np.ndarray  # each row's number in the file, from 1
     places: np.ndarray  # each column's position in the file, from 0
     sheet: str = ""
+    title: str = ""  # where the format keeps one apart from the cells
     hidden: bool = False
     delimiter: str | None = None
     cell_counts: dict[int, int] = field(default_factory=dict)  # by line, where it is not the usual count
@@ -93,12 +94,12 @@ def _in_one_list(found: list[pa.Array]) -> tuple[pa.Array, list[np.ndarray]]:
 
     A column of very many tidy texts, such as ids, is not looked up twice, so two of them share no codes.
     """
-    apart = [len(own) > MANY_TEXTS and _tidied(own).equals(own) for own in found]
+    apart = [len(own) > MANY_TEXTS and tidied(own).equals(own) for own in found]
     shared = [
         pa.array([""], pa.large_string()),
         *(own for own, many in zip(found, apart, strict=True) if not many),
     ]
-    tidy = pc.dictionary_encode(_tidied(pa.concat_arrays(shared)))
+    tidy = pc.dictionary_encode(tidied(pa.concat_arrays(shared)))
     in_shared = iter(np.split(tidy.indices.to_numpy(), np.cumsum([len(own) for own in shared]))[1:])
     texts, recodes = [tidy.dictionary], []
     for own, many in zip(found, apart, strict=True):
@@ -111,7 +112,8 @@ def _in_one_list(found: list[pa.Array]) -> tuple[pa.Array, list[np.ndarray]]:
     return pa.concat_arrays(texts), recodes
 
 
-def _tidied(texts: pa.Array) -> pa.Array:
+def tidied(texts: pa.Array) -> pa.Array:
+    """Return texts without padding, invisible characters, and the quoting that exports add for Excel."""
     texts = pc.fill_null(texts, "")
     worded = pc.invert(pc.ascii_is_decimal(texts))
     untidy = pc.replace_with_mask(

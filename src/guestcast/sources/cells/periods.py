@@ -191,10 +191,11 @@ def read_months(
     monthly = {each: periods for each, periods in readings.items() if not _has_daily_dates(periods)}
     if not monthly:
         raise RefusedFileError(
-            f"{where} has dates all through the month, so its figures are daily or weekly. Give monthly "
+            f"{where}: a month has several dates, so the figures are daily or weekly. Give monthly "
             "totals; if these are reservations, name their columns with lines such as columns.arrival = "
             '"Check-in".'
         )
+    monthly = {each: periods for each, periods in monthly.items() if _has_usual_days(periods)} or monthly
     if len({tuple(period[:2] for period in periods) for periods in monthly.values()}) > 1:
         raise dates.unsettled_order(plain, [each for each in monthly if each], where)
     return next((periods, each) for each, periods in monthly.items())
@@ -224,16 +225,18 @@ def _refuse_years_turned_into_days(periods: list[Period], where: str) -> None:
 
 
 def _has_daily_dates(periods: list[Period]) -> bool:
-    """Monthly figures are dated on a month's first, middle or last days, or always on the same one."""
+    """Whether some month has several dates, other than its first and its last."""
     days = defaultdict(set)
     for period in periods:
         if period.day:
             days[period.year, period.month].add(period.day)
-    used = set().union(*days.values())
-    scattered = len(used) > 1 and not used <= USUAL_DAYS
-    return scattered or any(
-        len(found) > 1 and found != {1, monthrange(*month)[1]} for month, found in days.items()
-    )
+    return any(len(found) > 1 and found != {1, monthrange(*month)[1]} for month, found in days.items())
+
+
+def _has_usual_days(periods: list[Period]) -> bool:
+    """Monthly figures are mostly dated on a month's first, middle or last days, or always on the same one."""
+    used = {period.day for period in periods if period.day}
+    return len(used) < 2 or used <= USUAL_DAYS
 
 
 def split_year(text: str) -> int:

@@ -39,8 +39,7 @@ def read_workbook(path: Path) -> list[Grid]:
         raise RefusedFileError("the workbook has a password. Save a copy without one.") from None
     except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise RefusedFileError(
-            f"it is cut off, damaged or not a workbook ({error}). Download it again; if it is a zip archive, "
-            "unpack it."
+            f"it is cut off, damaged or not a workbook ({error}). Download it again."
         ) from None
 
 
@@ -99,8 +98,8 @@ def read_parquet(path: Path) -> Grid:
     return table_grid(table)
 
 
-def frame_grid(frame: pd.DataFrame) -> Grid:
-    """A frame as the file that it would be saved as. Its index is a column, unless it numbers the rows."""
+def frame_table(frame: pd.DataFrame) -> pa.Table:
+    """Return a frame as a typed table. Its index is a column, unless it numbers the rows."""
     if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
         frame = frame.reset_index(names=[name or "" for name in frame.index.names], allow_duplicates=True)
     if frame.empty:
@@ -111,7 +110,7 @@ def frame_grid(frame: pd.DataFrame) -> Grid:
         for _, column in frame.items()
     ]
     names = [_cell_text(name) for name in frame.columns]
-    return table_grid(pa.table([pa.array(column) for column in columns], names)).without_blanks()
+    return pa.table([pa.array(column) for column in columns], names)
 
 
 def table_grid(table: pa.Table) -> Grid:

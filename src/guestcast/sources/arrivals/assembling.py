@@ -1,0 +1,61 @@
+"""The rows of statistics that passed the rules, as a Panel with its release date."""
+
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from guestcast.contracts import MONTH_KEY, OBSERVATION_COLUMNS, Panel
+from guestcast.errors import RefusedFileError
+from guestcast.settings.layout import Layout
+from guestcast.sources.arrivals import frequency
+from guestcast.sources.arrivals.unfinished import is_in_progress, keeping, without_unfinished_months
+from guestcast.sources.release_dates import arrivals_release_date, days_in_name
+from guestcast.sources.rules import REJECTED_FLAG
+from guestcast.wording import listing
+
+
+def assemble_panel(
+    rows: pd.DataFrame, rejected: pd.DataFrame, *, described: Panel, name: str, layout: Layout
+) -> tuple[Panel, date | None, list[str]]:
+    """Return the panel of the file called `name`, its release date and notes.
+
+    `described` has the panel's dimensions and measures.
+    """
+    if rows.value.isna().all():
+        raise RefusedFileError("it holds no figures, only marks for missing ones. Download it again later.")
+    rows = _with_rejected_starts(rows, rejected)
+    template = frequency.template_months(rows)
+    panel = keeping(replace(described, observations=rows[OBSERVATION_COLUMNS]), ~template)
+    notes = []
+    if template.any():
+        notes.append(
+            f"Left out the months from {rows.month[template].min():%Y-%m}, whose only figures are empty sums."
+        )
+    day = layout.exported_on or max(days_in_name(name), default=None)
+    if day and not layout.known_in_advance and is_in_progress(panel.observations, day):
+        panel, on_unfinished = without_unfinished_months(panel, day)
+        notes += on_unfinished
+    if len(rejected):
+        cells = rejected.series.fillna("") + " " + rejected.month.dt.strftime("%Y-%m").fillna("")
+        notes.append(
+            "Rejected figures count as missing, never as zero, and so do sums that need them: "
+            f"{listing(cell.strip() or 'a row' for cell in cells)}."
+        )
+    observations = panel.observations
+    last_month = None if layout.known_in_advance else observations.month[observations.value.notna()].max()
+    return panel, layout.exported_on or arrivals_release_date(name, last_month), notes
+
+
+def _with_rejected_starts(rows: pd.DataFrame, rejected: pd.DataFrame) -> pd.DataFrame:
+    """A total waits for a part with a gap, but not for one that has not begun.
+
+    So a rejected figure that would have begun its series stays, as a suppressed month.
+    """
+    placed = rejected[rejected.series.notna() & rejected.month.dt.year.between(1900, 2100)]
+    if placed.empty:
+        return rows
+    starts = placed[placed.month < placed.place.map(rows.groupby("place").month.min())]
+    starts = starts.drop_duplicates(MONTH_KEY).assign(value=np.nan, flag=REJECTED_FLAG)
+    return pd.concat([rows, starts]).sort_index()

@@ -1,0 +1,77 @@
+"""Measures whose figures show them to be ratios or stocks, whatever their labels say."""
+
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+
+from guestcast.measures import Measure, standard_name
+
+SERIES_SAMPLED, MOST_PARTS_TRIED = 100, 8
+FEWEST_FIGURES = 6
+# A relation holds if this share of the figures fit it, within the tolerance that their rounding needs.
+FITTING_SHARE, TOLERANCE = 0.9, 0.02
+# A level, such as a count of beds, stays the same in this share of months.
+UNCHANGED_SHARE = 0.8
+LARGEST_RATIO_BY_LOOKS = 1000
+PER = {"persons": "visitor", "days": "day", "nights": "night", "room nights": "room night"}
+
+
+def with_kinds_shown(
+    rows: pd.DataFrame, measures: dict[str, Measure], settled: set[str], by_looks: bool
+) -> dict[str, Measure]:
+    """Return the measures with each ratio that arithmetic proves marked as one, with its parts and unit.
+
+    With `by_looks`, a measure of unknown name is also a ratio if it is small and fractional, and a stock
+    if it is a daily average of another or hardly ever changes. The `settled` ones stay as they are.
+    """
+    known = [name for name, measure in measures.items() if measure.kind != "ratio" and standard_name(name)]
+    open_ = [name for name in measures if name not in known]
+    if not set(open_) - settled or len(measures) == 1:
+        return measures
+    sample = rows[rows.series.isin(rows.series.unique()[:SERIES_SAMPLED]) & rows.month.notna()]
+    table = sample.pivot_table("value", ["series", "month"], "measure").reindex(columns=list(measures))
+    shown = dict(measures)
+    for name in (name for name in open_ if name not in settled):
+        flows = [one for one in (*known, *open_) if one != name and measures[one].kind == "flow"]
+        pairs = (pair for pair in permutations(flows[:MOST_PARTS_TRIED], 2) if pair[1] in known)
+        proofs = ((pair, _factor(table[name], table[pair[0]] / table[pair[1]])) for pair in pairs)
+        if proof := next(((pair, factor) for pair, factor in proofs if factor), None):
+            shown[name] = _ratio(measures[name], *proof, measures)
+        elif by_looks and measures[name] == Measure("flow", None):
+            shown[name] = _by_looks(table[name].dropna(), table[known])
+    return shown
+
+
+def _factor(figures: pd.Series, quotient: pd.Series) -> float | None:
+    """The power of ten that makes `quotient` into `figures`, if one does."""
+    both = (figures > 0) & (quotient > 0) & np.isfinite(quotient)
+    if both.sum() < FEWEST_FIGURES:
+        return None
+    figures, quotient = figures[both], quotient[both]
+    factor = 10.0 ** round(np.log10((figures / quotient).median()))
+    decimals = next((places for places in range(3) if np.allclose(figures, figures.round(places), 0)), 3)
+    allowed = np.maximum(TOLERANCE * figures, np.minimum(0.5 / 10**decimals, 0.05 * figures))
+    return factor if ((figures - factor * quotient).abs() <= allowed).mean() >= FITTING_SHARE else None
+
+
+def _ratio(measure: Measure, parts: tuple[str, str], factor: float, measures: dict[str, Measure]) -> Measure:
+    above, below = (measures[part] for part in parts)
+    unit = measure.unit and measure.unit.partition(" per ")[0]
+    if unit is None and factor == above.multiplier / below.multiplier:
+        unit = above.unit
+    if unit and unit != "percent" and below.unit in PER:
+        unit = f"{unit} per {PER[below.unit]}"
+    return replace(measure, kind="ratio", unit=unit, parts=parts, factor=factor)
+
+
+def _by_looks(figures: pd.Series, known: pd.DataFrame) -> Measure:
+    days = pd.DatetimeIndex(known.index.get_level_values("month")).days_in_month
+    if any(_factor(figures.reindex(known.index), known[name] / days) for name in known):
+        return Measure("stock", None)
+    if (figures % 1 != 0).mean() > 0.5 and figures.max() < LARGEST_RATIO_BY_LOOKS:
+        return Measure("ratio", None)
+    steps = figures[figures > 0].groupby("series").diff().dropna()
+    is_level = len(steps) >= FEWEST_FIGURES and (steps == 0).mean() >= UNCHANGED_SHARE
+    return Measure("stock" if is_level else "flow", None)

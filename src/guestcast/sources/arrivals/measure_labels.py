@@ -1,0 +1,115 @@
+"""Telling the labels that say what is counted (arrivals, nights) from the names of markets."""
+
+import re
+from collections import Counter
+from functools import lru_cache
+from typing import NamedTuple
+
+from guestcast.measures import BREAKDOWN, NAMED_BY, PEOPLE, standard_name
+from guestcast.sources.arrivals import words
+from guestcast.sources.arrivals.lines import Line
+from guestcast.sources.arrivals.units import UNIT_WORDS, lists_units, unit_in, without_unit
+from guestcast.vocabulary import AVERAGE, CHANGE_OR_SHARE, TOTAL, Words, folded
+
+MOST_LABELS = 5000
+FILLERS = re.compile(r"(?i)\b(?:number|no\.|of|from)(?!\w)|\(\s*\)|_")
+# What may stand beside a measure's word in a label that names nothing else.
+UNSPECIFIC = TOTAL | PEOPLE | words.GENERIC
+
+
+class MeasureLabel(NamedTuple):
+    """`Foreign nights` is the measure "nights" with the rest "Foreign". A name has the measure ""."""
+
+    measure: str
+    rest: str
+    is_ratio: bool = False
+
+
+@lru_cache(4 * MOST_LABELS)
+def read_label(label: str) -> MeasureLabel:
+    """Return what a label would say if it named a measure. `measure_line` decides whether it does."""
+    label = without_unit(label)
+    if CHANGE_OR_SHARE(label):
+        return MeasureLabel("", label)
+    if AVERAGE(label):
+        return MeasureLabel(identifier(label), "", is_ratio=True)
+    if not (measure := standard_name(label)):
+        return MeasureLabel("", label)
+    plain = folded(label).replace("_", " ")
+    match = NAMED_BY[measure].pattern.search(plain) or PEOPLE.pattern.search(plain)
+    start, end = match.span() if match else (0, len(plain))
+    text = label if len(plain) == len(label) else plain
+    rest = " ".join(FILLERS.sub(" ", f"{text[:start]} {text[end:]}").split()).strip(" -,:/")
+    return MeasureLabel(measure, "" if any(unit_in(rest)) and says_only(rest, UNIT_WORDS) else rest)
+
+
+def identifier(label: str) -> str:
+    """Return a label as the name of a measure: `length_of_stay`."""
+    return re.sub(r"\W+", "_", label.lower()).strip("_")
+
+
+def says_only(label: str, known: Words) -> bool:
+    """Whether a label has no word that could be a name, beside the `known` ones."""
+    return not re.search(r"[^\W\d]", UNSPECIFIC.removed_from(known.removed_from(label)))
+
+
+def names_only_a_measure(label: str) -> bool:
+    """True of `Hotel nights` and `Average stay`, but not of `Arabian Nights` or `Media Luna`."""
+    measure, rest, is_ratio = read_label(label)
+    if is_ratio:
+        return AVERAGE(words.ALSO_IN_NAMES.removed_from(label)) or says_only(
+            label, words.ANY_MEASURE | AVERAGE
+        )
+    return bool(measure) and says_only(BREAKDOWN.sub("", rest), words.GENERIC)
+
+
+def measure_line(lines: list[Line]) -> Line | None:
+    """Return the line whose labels tell measures apart, or name the only one. None if there is none."""
+
+    def merit(line: Line) -> tuple[int, bool, int]:
+        return len(measures_named(line)), line.role != "heading", len(line.labels)
+
+    stated = (line for line in lines if states_measures(line))
+    return next(stated, None) or max(filter(_lists_measures, lines), key=merit, default=None)
+
+
+def states_measures(line: Line) -> bool:
+    """Whether each label is a measure by the line's title. In SDMX, `MEASURE` holds codes."""
+    return line.title.lower() in ("measure", "metric") and line.title != "MEASURE"
+
+
+def measures_named(line: Line) -> set[str]:
+    """Return the flows and stocks that a line's labels speak of."""
+    return {label.measure for label in map(read_label, line.labels) if not label.is_ratio} - {""}
+
+
+def shared_rests(line: Line) -> set[str]:
+    """Return the words that stand beside two measures, as `Foreign` does beside arrivals and nights."""
+    rests = Counter(rest for measure, rest, _ in set(map(read_label, line.labels)) if measure and rest)
+    return {rest for rest, count in rests.items() if count > 1}
+
+
+def _lists_measures(line: Line) -> bool:
+    if words.is_series_column(line.title) or len(line.labels) > MOST_LABELS or lists_units(line):
+        return False
+    labels = [label for label in line.labels if label and not CHANGE_OR_SHARE(label)]
+    named = [read_label(label) for label in labels if read_label(label).measure]
+    alone = [read_label(label) for label in labels if names_only_a_measure(label)]
+    if not named:
+        return False
+    if (
+        words.INDICATOR(line.title)
+        or shared_rests(line)
+        or len({m for m, _, ratio in alone if not ratio}) > 1
+    ):
+        return True
+    if line.role == "heading" or words.NAMING(line.title):
+        return False
+    if len(named) == len(labels):  # `Japan nights` beside `Korea nights`
+        same = len({label.measure for label in named}) == 1 and line.axis == "columns"
+        return len(alone) > len(labels) / 2 or (same and not named[0].is_ratio)
+    # Beside a bare `Total`, `Tourists` and `Residents` are its parts.
+    has_total = any(
+        TOTAL(label) and says_only(label, TOTAL) and not read_label(label).measure for label in labels
+    )
+    return not has_total and any(not ratio and (not rest or TOTAL(rest)) for _, rest, ratio in alone)

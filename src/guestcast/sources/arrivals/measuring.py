@@ -1,0 +1,231 @@
+"""The measure and the unit of each of a file's figures."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from guestcast.measures import STANDARD_MEASURES, Measure, measure_named, measures_in, standard_name
+from guestcast.settings.layout import Layout
+from guestcast.sources.arrivals import words
+from guestcast.sources.arrivals.lines import Line, combinations
+from guestcast.sources.arrivals.measure_labels import (
+    identifier,
+    measure_line,
+    measures_named,
+    names_only_a_measure,
+    read_label,
+    shared_rests,
+    states_measures,
+)
+from guestcast.sources.arrivals.units import Unit, as_unit, lists_units, unit_in, without_unit
+from guestcast.sources.cells.headers import name_key
+from guestcast.sources.remembered import Remembered
+from guestcast.vocabulary import TOTAL
+from guestcast.wording import listing
+
+DEFAULT_MEASURE = "arrivals"
+UNNAMED = "Total"
+MONEY = ("spending", "revenue")
+# Columns are a measure's parts if they add up to it this closely, or are this many and cover half of it.
+SUM_TOLERANCE, MANY_PARTS = 0.02, 8
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A file's labels, parted into what is counted and whom it is counted for."""
+
+    names: Line  # each combination's measure
+    lines: list[Line]  # those left to name the series
+    labels: dict[str, list[str]]  # for each label of the line of measures: its measure, and its series' name
+    measures: dict[str, Measure]
+    factors: np.ndarray  # what brings each combination's figures to its measure's unit
+
+
+def split_measures(
+    lines: list[Line],
+    records: pd.DataFrame,
+    titles: Line,
+    layout: Layout,
+    remembered: Remembered,
+    notes: list[str],
+) -> Measured:
+    """Find each combination's measure and unit. `titles` has its table's titles, joined by line breaks."""
+    unit_lines = [line for line in lines if lists_units(line)]
+    naming = set(map(name_key, layout.series_columns or ()))
+    lines = [
+        one for one in lines if len(one.labels) == 1 or name_key(one.title) in naming or not lists_units(one)
+    ]
+    line = measure_line(lines)
+    only = _only_measure(line)
+    # A source whose loads have no layout keeps the name that they were stored under, unless a header differs.
+    stored = (
+        None if only and line and line.axis == "columns" else remembered.get("settings", {}).get("measure")
+    )
+    named = layout.measure or stored or only or _measure_in_titles(titles)
+    default = named or remembered.get("measure") or DEFAULT_MEASURE
+    labels: dict[str, list[str]] = {}
+    if line and (len(line.labels) > 1 or states_measures(line)):
+        labels = _read_labels(line, lines, records, default, bool(layout.measure), notes)
+        earlier = {} if layout.measure else remembered.get("labels", {})
+        labels |= {label: earlier[label] for label in labels.keys() & earlier.keys()}
+    if line and labels and (states_measures(line) or {name for name, _ in labels.values()} != {default}):
+        names = line.relabelled(lambda label: labels[label][0])
+        lines = [line.relabelled(lambda label: labels[label][1]) if one is line else one for one in lines]
+    else:
+        names, labels = Line.listing([default] * len(titles.at), "measure", "rows"), {}
+    cases = _stated_units(names, line, unit_lines, titles)
+    cases["name"] = _names_by_unit(cases, unnamed=None if named or labels else default)
+    ratios = {name for label, (name, _) in labels.items() if read_label(label).is_ratio}
+    measures, factors = _in_one_unit(cases, records, ratios, measures_in(remembered), layout.scale)
+    return Measured(Line.listing(cases.name, "measure", "rows"), lines, labels, measures, factors)
+
+
+def _only_measure(line: Line | None) -> str | None:
+    named = {read_label(label).measure for label in line.labels} - {""} if line else set()
+    counts = measures_named(line) if line else set()
+    return next((names.pop() for names in (counts, named) if len(names) == 1), None)
+
+
+def _measure_in_titles(titles: Line) -> str | None:
+    texts = {text for label in titles.labels for text in label.splitlines()}
+    named = {read_label(text).measure for text in texts if names_only_a_measure(text)}
+    spoken_of = {standard_name(text) for text in texts} - {None}
+    return named.pop() if len(named) == 1 and named == spoken_of else None
+
+
+def _read_labels(
+    line: Line, lines: list[Line], records: pd.DataFrame, default: str, is_stated: bool, notes: list[str]
+) -> dict[str, list[str]]:
+    """Each label's measure, and what is left of it to name a series."""
+    if line.title.lower() == "measure" and states_measures(line):
+        return {label: [identifier(label) or default, ""] for label in line.labels}
+    read = {label: read_label(label) for label in line.labels}
+    alone = {read[label].measure for label in read if names_only_a_measure(label)}
+    is_indicator, shared = words.INDICATOR(line.title), shared_rests(line)
+    found = {
+        label: [measure, rest]
+        for label, (measure, rest, is_ratio) in read.items()
+        if measure and (is_ratio or is_indicator or measure in alone or rest in shared or not alone)
+    }
+    if len(measures_named(line)) == 1 and all(rest for _, rest, is_ratio in read.values() if not is_ratio):
+        found |= {label: [measure, label] for label, (measure, rest) in found.items() if rest}
+    unknown = [label for label in read if label not in found]
+    whole = next((label for label, (name, _) in found.items() if name == default), None)
+    parts = unknown if is_stated or line.role == "heading" else _parts_of(whole, unknown, line, records)
+    # Beside a bare `Arrivals`, `Room revenue` is not the revenue of a market called Room.
+    if len({measure for measure, _ in found.values()}) == len(found) and not all(
+        r for _, r in found.values()
+    ):
+        found = {label: [measure, ""] for label, (measure, _) in found.items()}
+    found |= {label: [identifier(without_unit(label)) or default, ""] for label in unknown}
+    found |= {label: [default, label] for label in parts}
+    if apart := [label for label in unknown if label and label not in parts]:
+        notes.append(
+            f"Taken as measures of their own: {listing(apart)}. If they are series of {default}, add "
+            f'measure = "{default}".'
+        )
+    if any(rest for _, rest in found.values()) and all(
+        len(one.labels) == 1 for one in lines if one is not line
+    ):
+        found = {label: [measure, rest or UNNAMED] for label, (measure, rest) in found.items()}
+    return found
+
+
+def _parts_of(whole: str | None, unknown: list[str], line: Line, records: pd.DataFrame) -> list[str]:
+    """The unknown labels, if their figures show them to be markets within the label `whole`."""
+    if whole is None or not unknown or words.INDICATOR(line.title):
+        return []
+    figures = records.assign(label=line.texts[records.combination]).dropna(subset="value")
+    sums = figures.pivot_table("value", "month", "label", "sum")
+    if whole not in sums:
+        return []
+    parts, total = sums[sums.columns.intersection(unknown)], sums[whole]
+    covered = (parts.sum(axis=1) / total).median()
+    adds_up = abs(covered - 1) < SUM_TOLERANCE or (len(unknown) >= MANY_PARTS and covered > 0.5)
+    is_within = parts.gt(total, axis=0).mean().max() < 0.05
+    return unknown if is_within and (adds_up or (TOTAL(whole) and len(measures_named(line)) == 1)) else []
+
+
+def _stated_units(names: Line, line: Line | None, unit_lines: list[Line], titles: Line) -> pd.DataFrame:
+    """For each combination: its `measure`, and the Unit that its line of units, label or titles state."""
+    speaking = [names, titles, *unit_lines, *([line] if line else [])]
+    cases = combinations(speaking, len(names.at))
+    measures_under = pd.Series(names.at).groupby(titles.at).nunique()
+    units = []
+    for place in np.unique(cases, return_index=True)[1]:
+        measure, title, *texts = (one.labels[one.at[place]] for one in speaking)
+        unit = Unit()
+        for text in texts[: len(unit_lines)]:
+            unit = unit.over(as_unit(text) or Unit(text))
+        for text in texts[len(unit_lines) :]:
+            unit = unit.over(unit_in(text))
+        is_money = unit.is_money or standard_name(measure) in MONEY
+        for stated in map(unit_in, title.splitlines()):
+            # Over several measures, a title with a currency speaks of the money, and any other of counts.
+            is_only = measures_under[titles.at[place]] == 1
+            if measure_named(measure, {}).kind != "ratio" and (is_only or stated.is_money == is_money):
+                unit = unit.over(stated if is_money else Unit(multiplier=stated.multiplier))
+        units.append((measure, *unit))
+    table = pd.DataFrame(units, columns=["measure", "unit", "multiplier", "is_money"], dtype=object)
+    return table.take(cases).reset_index(drop=True)
+
+
+def _names_by_unit(cases: pd.DataFrame, unnamed: str | None) -> list[str]:
+    """Figures in two units are two measures, and those that only a unit describes are named after it."""
+    pairs = list(zip(cases.measure, cases.unit, cases.is_money, strict=True))
+    units = cases.groupby("measure").unit.nunique(dropna=False)
+    names = {}
+    for measure, unit, is_money in set(pairs):
+        if unit and measure == unnamed:
+            name = "amount" if is_money else standard_name(unit) or measure
+        else:
+            name = measure
+        is_own = name in STANDARD_MEASURES and STANDARD_MEASURES[name].unit == unit
+        names[measure, unit, is_money] = (
+            identifier(f"{name} {unit}") if unit and units[measure] > 1 and not is_own else name
+        )
+    return [names[pair] for pair in pairs]
+
+
+def _in_one_unit(
+    cases: pd.DataFrame, records: pd.DataFrame, ratios: set[str], known: dict[str, Measure], scale: float
+) -> tuple[dict[str, Measure], np.ndarray]:
+    """Return the measures, and what brings each combination's figures to its measure's multiplier.
+
+    That is the one which the source's earlier files stated, or else the smallest in this file.
+    """
+    measures, factors = {}, np.ones(len(cases))
+    # Where the file itself says which measures are in thousands, `scale = 1000` means those.
+    scaled = set(cases.name[cases.multiplier == scale]) or set(cases.name)
+    for name in cases.name.unique():
+        own = cases[cases.name == name]
+        unit, multipliers = own.unit.iloc[0], own.multiplier.astype(float)
+        measure = known.get(name) or _new_measure(name, name in ratios or unit == "percent")
+        if unit and not measure.parts:
+            measure = replace(measure, unit=unit)
+        size = scale if name in scaled and measure.kind != "ratio" else 1
+        if multipliers.notna().any():
+            multipliers = multipliers.fillna(_unstated_multiplier(multipliers, records))
+            common = measure.multiplier if measure.multiplier != 1 == size else float(multipliers.min())
+            factors[own.index] = multipliers / common
+            measure = replace(measure, multiplier=common / size)
+        factors[own.index] *= size
+        measures[name] = measure
+    return measures, factors
+
+
+def _new_measure(name: str, is_ratio: bool) -> Measure:
+    """A hotel's `occupancy` has parts that a publisher's need not have."""
+    return Measure("ratio", None) if is_ratio else replace(measure_named(name, {}), parts=None)
+
+
+def _unstated_multiplier(multipliers: pd.Series, records: pd.DataFrame) -> float:
+    """Where only some tables say "in thousands", the size of the others' figures shows whether they are."""
+    if multipliers.notna().all():
+        return 1
+    stated, unstated = (
+        records.value[records.combination.isin(multipliers.index[among])].mean()
+        for among in (multipliers.notna(), multipliers.isna())
+    )
+    return 1 if unstated > stated * np.sqrt(multipliers.min()) else float(multipliers.min())

@@ -1,0 +1,133 @@
+"""The plain table, `series, month, value`, which needs no detection.
+
+These functions return None for anything else, and for a plain table with an odd cell. The general reader
+then gives the same rows, and finds the cell and its line.
+"""
+
+import codecs
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from guestcast.errors import RefusedFileError
+from guestcast.settings.layout import Layout
+from guestcast.sources import limits
+from guestcast.sources.arrivals.lines import Line, combinations
+from guestcast.sources.arrivals.records import WITHHELD
+from guestcast.sources.arrivals.stages import UNSTATED
+from guestcast.sources.cells.grid import tidied
+from guestcast.sources.cells.numbers import settle_decimal, split_numbers
+from guestcast.sources.cells.periods import read_months
+from guestcast.sources.cells.spellings import spelling_key
+from guestcast.sources.draft import spread
+
+HEADERS = (("series", "month", "value"), ("unique_id", "ds", "y"))  # ours, and Nixtla's
+OPTIONAL = {"measure", "flag"}
+DECIMALS_SAMPLED = 1000
+
+
+def plain_settings(columns: list[str], layout: Layout) -> dict[str, Any] | None:
+    """Return the settings that describe a plain table with these columns, unless `layout` states others."""
+    header = next((names for names in HEADERS if sorted(names) == sorted(set(columns) - OPTIONAL)), None)
+    if header is None or len(set(columns)) < len(columns):
+        return None
+    series, month, value = header
+    settings = {
+        "months": "down",
+        "header_rows": [1],
+        "month_column": month,
+        "value_columns": [value],
+        "delimiter": ",",
+        "decimal": ".",
+        "series_columns": [series],
+    }
+    agrees = all(getattr(layout, key) in (None, setting) for key, setting in settings.items())
+    filters = {*layout.keep, *layout.drop} - {"series", "measure"}
+    agrees &= codecs.lookup(layout.encoding).name in ("utf-8", "utf-8-sig")
+    return settings if agrees and not (filters or layout.zero_marks or layout.columns) else None
+
+
+def plain_records(
+    table: pa.Table, settings: dict[str, Any], layout: Layout
+) -> tuple[list[Line], pd.DataFrame] | None:
+    """Return the table's lines of labels and its records, as `join_tables` does for other files."""
+    limits.ROWS.enforce(table.num_rows)
+    limits.CELLS.enforce(table.num_rows * table.num_columns)
+    with suppress(pa.ArrowException, RefusedFileError, ValueError):
+        records = pd.DataFrame(
+            {
+                "month": _months(table[settings["month_column"]], layout),
+                "value": _values(table[settings["value_columns"][0]], layout),
+                "flag": _flags(table),
+                "line": np.arange(2, table.num_rows + 2),
+                "unreadable": pd.Series(pa.nulls(table.num_rows, pa.large_string()), dtype="str"),
+                "sheet": pd.Categorical.from_codes(np.zeros(table.num_rows, np.int8), [""]),
+                "stage": np.int8(UNSTATED),
+                "dash": False,
+            },
+            copy=False,
+        )
+        titles = [*settings["series_columns"], *({"measure"} & set(table.column_names))]
+        lines = [_line(table[title], title) for title in titles]
+        if (missing := records.value.isna()).any():
+            kept = np.flatnonzero(~missing | records.flag.str.contains(WITHHELD, na=False))
+            records, lines = records.take(kept).reset_index(drop=True), [line.take(kept) for line in lines]
+        if records.value.notna().any():
+            numbers = combinations(lines, len(records)) if len(lines) > 1 else lines[0].at
+            example = np.zeros(numbers.max() + 1, int)
+            example[numbers] = np.arange(len(numbers))
+            return [line.take(example) for line in lines], records.assign(combination=numbers)
+    return None
+
+
+def _distinct(column: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
+    """A column's distinct values in order of appearance, and each cell's position among them."""
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    encoded = pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
+    return encoded.dictionary, encoded.indices.to_numpy()
+
+
+def _line(column: pa.ChunkedArray, title: str) -> Line:
+    found, positions = _distinct(column)
+    texts = found.cast(pa.large_string())
+    labels = texts.to_pylist()
+    if (
+        not all(labels)
+        or not tidied(texts).equals(texts)
+        or len(set(map(spelling_key, labels))) < len(labels)
+    ):
+        raise ValueError("a name is missing, padded or spelt in two ways")
+    return Line(title, "rows", labels, positions)
+
+
+def _months(column: pa.ChunkedArray, layout: Layout) -> np.ndarray:
+    found, positions = _distinct(column)
+    texts = pc.fill_null(found.cast(pa.large_string()), "").to_pylist()
+    periods, _ = read_months(texts, layout.date_order, "the months")
+    if not all(period.year and period.month and not period.flag and not period.rest for period in periods):
+        raise ValueError("a cell is not just a month")
+    return np.array([12 * period.year + period.month - 1 for period in periods])[positions]
+
+
+def _values(column: pa.ChunkedArray, layout: Layout) -> np.ndarray:
+    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+        if layout.decimal is None:  # 1.234 may be a thousand, even here
+            dotted = column.filter(pc.match_substring(column, "."))[:DECIMALS_SAMPLED]
+            if settle_decimal(split_numbers(pd.Series(dotted, dtype="str")), ",", "the values") == ",":
+                raise ValueError("the points set off thousands")
+    elif not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+        raise ValueError("the values are no numbers")
+    return column.cast(pa.float64()).to_numpy()
+
+
+def _flags(table: pa.Table) -> pd.Series:
+    if "flag" not in table.column_names:
+        return pd.Series(pa.nulls(table.num_rows, pa.large_string()), dtype="str")
+    found, positions = _distinct(table["flag"].cast(pa.large_string()))
+    flags = pd.Series(tidied(found), dtype="str")
+    return spread(flags.where(flags != ""), positions)

@@ -1,0 +1,57 @@
+"""Provisional, revised and final figures, which are releases of one series and never series of their own."""
+
+import re
+
+import numpy as np
+
+from guestcast.sources.arrivals import words
+from guestcast.sources.arrivals.lines import Line
+from guestcast.vocabulary import Words, folded
+
+PROVISIONAL, UNSTATED, REVISED, FINAL = range(4)  # of two figures for a month, the later stage stands
+STAGES = {
+    PROVISIONAL: (
+        r"provisional(?:es)?|prov\.?|prelim(?:inary|inar|\.)?|estimated?|flash|provisoires?|provisori(?:sch|os?)"
+        r"|provvisori[oa]?|vorlaufige?|voorlopig|速報値?|暫定値?|推計値?"
+    ),
+    REVISED: r"revised|revisad[oa]s?|revidiert",
+    FINAL: r"final|definiti(?:ve|fs?|v[oa]s?|v|ef)|endgultige?|actuals?|確定値?",
+}
+MARKED = {
+    stage: re.compile(rf"^\W*(?:{text})(?: (?:figures|data))?(?:\W+|_|$)|[\s_,(\[-]+(?:{text})[)\]]?$")
+    for stage, text in STAGES.items()
+}
+FLAGGED = {
+    PROVISIONAL: Words(whole=f"[pe]|{STAGES[PROVISIONAL]}"),
+    REVISED: Words(whole=f"r|{STAGES[REVISED]}"),
+    FINAL: Words(whole=STAGES[FINAL]),
+}
+
+
+def split_stages(lines: list[Line], count: int) -> tuple[list[Line], np.ndarray]:
+    """Return the lines without their words for a stage, and the stage of each of `count` combinations."""
+    stages, left = np.full(count, UNSTATED, np.int8), []
+    for line in lines:
+        if words.is_series_column(line.title) or len(line.labels) > 5000:
+            left.append(line)
+            continue
+        own, rests = zip(*map(_split, line.labels), strict=True)
+        # `Final Approach Inn` is a name: a stage stands alone, or beside words that another label has too.
+        counts = dict(zip(*np.unique(rests, return_counts=True), strict=True))
+        is_stage = np.array([not rest or counts[rest] > 1 for rest in rests]) & (np.array(own) != UNSTATED)
+        stages = np.where(is_stage[line.at], np.array(own, np.int8)[line.at], stages)
+        left.append(line.renamed(np.where(is_stage, np.array(rests, object), np.array(line.labels, object))))
+    return left, stages
+
+
+def stage_of_flag(flag: str) -> int:
+    return next((stage for stage, test in FLAGGED.items() if test(flag)), UNSTATED)
+
+
+def _split(label: str) -> tuple[int, str]:
+    plain = folded(label)
+    for stage, pattern in MARKED.items():
+        if match := pattern.search(plain):
+            text = label if len(plain) == len(label) else plain
+            return stage, (text[: match.start()] + text[match.end() :]).strip()
+    return UNSTATED, label

@@ -1,0 +1,94 @@
+"""Units as publishers write them: `persons`, `$ mil`, `THS_EUR`, `('000)`."""
+
+import re
+from functools import reduce
+from operator import or_
+from typing import NamedTuple
+
+from babel.numbers import is_currency
+
+from guestcast.sources.arrivals import words
+from guestcast.sources.arrivals.lines import Line
+from guestcast.vocabulary import CHANGE_OR_SHARE, PERCENT, Words
+
+# The first that fits is meant. `mil` is a million only beside dollars: in Portuguese it is a thousand.
+MULTIPLIERS = {
+    1e9: Words(words="billions?|bn|mrd|milliard(?:s|en)?|miles de millones", signs="十億"),
+    1e8: Words(signs="億"),
+    1e6: Words(
+        words=r"million(?:s|en)?|mn|mln|mio|millones|milhoes|milioni|(?<=\$ )(?<!r\$ )mil|(?<=[$€£])m(?:il)?",
+        signs="百万|百萬",
+    ),
+    1e4: Words(signs="[万萬][人円元]"),
+    1e3: Words(
+        words="(?<!per )(?:thousands?|ths|tsd|miles de|en miles|milhares|milliers|migliaia|tausend)",
+        signs=r"['’($]000s?(?!\d)|(?<![\d,.])000s|^000$|(?:^|\(|in |x ?)1[ ,.]?000(?=$|\)| [a-z])|千[人円]",
+    ),
+}
+CURRENCIES = {
+    "USD": Words(words="usd|us dollars?", signs=r"us ?\$|\$ ?us"),
+    "AUD": Words(signs=r"(?<![a-z])au?\$"),
+    "NZD": Words(signs=r"nz\$"),
+    "CAD": Words(signs=r"(?<![a-z])ca?\$"),
+    "SGD": Words(signs=r"(?<![a-z])s\$"),
+    "HKD": Words(signs=r"hk\$"),
+    "BRL": Words(signs=r"(?<![a-z])r\$"),
+    "EUR": Words(words="euros?|eur", signs="€"),
+    "GBP": Words(words="gbp", signs="£"),
+    "JPY": Words(words="yen", signs="円"),
+    "THB": Words(words="baht"),
+    "dollars": Words(words="dollars?", signs=r"\$"),  # which ones, the file does not say
+}
+UNIT_WORDS = reduce(or_, [*MULTIPLIERS.values(), *CURRENCIES.values(), Words(words="[a-z]{1,3}")])
+ALSO_ENGLISH_WORDS = ("ALL", "TOP", "TRY")
+# A count's unit is that of its measure.
+COUNT = Words(whole="(?:in )?(?:number|nr|no|count|units?|anzahl|numero|nombre|antal|persons?|people|人)?")
+OTHER_UNIT = Words(whole="days?|nights?|rooms?|beds?|seats?")
+BRACKETS = re.compile(r"\s*[(\[（]([^()\[\]（）]*)[)\]）]|,\s+([^,]+)$")
+
+
+class Unit(NamedTuple):
+    """What a text states of a unit. Each part is None where it says nothing."""
+
+    name: str | None = None
+    multiplier: float | None = None
+    is_money: bool = False
+
+    def over(self, other: "Unit") -> "Unit":
+        """Return this unit, completed from another statement about the same figures."""
+        named = self if self.name else other
+        return Unit(named.name, self.multiplier or other.multiplier, named.is_money)
+
+
+def unit_in(text: str) -> Unit:
+    """Return the currency, percent sign and multiplier that stand anywhere in a label or a title."""
+    multiplier = next((size for size, test in MULTIPLIERS.items() if test(text)), None)
+    codes = [code for code in re.findall(r"(?<![A-Za-z])[A-Z]{3}(?![A-Za-z])", text) if is_currency(code)]
+    codes = [code for code in codes if code not in ALSO_ENGLISH_WORDS]
+    if currency := next(iter(codes), None) or next((c for c, test in CURRENCIES.items() if test(text)), None):
+        return Unit(currency, multiplier, is_money=True)
+    return Unit("percent" if PERCENT(text) else None, multiplier)
+
+
+def as_unit(text: str) -> Unit | None:
+    """Return the unit that a text is, as in a column of units. None if it is something else."""
+    if OTHER_UNIT(text):
+        return Unit(text.strip().lower().removesuffix("s") + "s")
+    unit = unit_in(text)
+    return unit if any(unit) or COUNT(text) else None
+
+
+def without_unit(label: str) -> str:
+    """`Receipts` for `Receipts (US$ million)`."""
+    return (
+        BRACKETS.sub(lambda part: part[0] if as_unit(part[1] or part[2] or "") is None else "", label)
+        or label
+    )
+
+
+def lists_units(line: Line) -> bool:
+    """Whether a line gives the figures' units. A column headed `Unit` may also name a hotel's villas."""
+    if not words.UNIT_HEADING(line.title) or "mult" in line.title.lower():
+        return False  # SDMX's UNIT_MULT is applied to the figures themselves
+    known = sum(as_unit(label) is not None or CHANGE_OR_SHARE(label) for label in line.labels[:100])
+    return known >= len(line.labels[:100]) / 2
