@@ -24,15 +24,14 @@ class Hotels(SourceKind[Book, list[Property]]):
     """The books of one hotel or of a chain. TensorFlow is imported only to fit or predict."""
 
     backtest_horizon = 3
-    last_tables = ("pace",)
+    last_tables = ("pace", "daily_outlook")
 
     @property
     def origin(self) -> date:
         return self.data.exported_on
 
-    @property
-    def model_version(self) -> str:
-        return ""
+    def origin_after(self, month: date) -> date:
+        return (pd.Timestamp(month) + pd.offsets.MonthBegin()).date()
 
     @cached_property
     def actuals(self) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """A hotel outlook's series: each property, with segments as the main tree and channels across it."""
 
+import numpy as np
 import pandas as pd
 
 from guestcast.contracts import RATIOS, SERIES_KEY, SUPPLY
@@ -11,38 +12,40 @@ UNITS = {
     "guests": "guests",
     "occupancy": "share of available room nights",
 }
+UNNAMED_CURRENCY = "money"  # the unit of revenue, adr and revpar where the export names none
 
 
 def describe_series(
     hotels: list[Property], forecast: pd.DataFrame, actuals: pd.DataFrame, today: pd.Timestamp
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The `series` and `parts` of an Outlook."""
+    """Return the `series` and `parts` of an Outlook."""
     places = pd.DataFrame(
         [
-            (name, hotel.name, grouping.level, _main_level(hotel), hotel.currency or "money", hotel.today)
+            (name, hotel.name, grouping.level, _main_level(hotel), hotel.currency or UNNAMED_CURRENCY, hotel.today)
             for hotel in hotels
             for grouping in hotel.groupings
             for name in grouping.names
         ],
-        columns=["series", "property", "kind", "main", "currency", "exported_on"],
+        columns=["series", "property", "grouping", "main", "currency", "exported_on"],
     )
     last_month = actuals.groupby(SERIES_KEY)["month"].max().rename("last_month")
     current = pd.MultiIndex.from_frame(forecast[SERIES_KEY].drop_duplicates())
     rows = current.union(last_month.index).to_frame(index=False).join(last_month, on=SERIES_KEY).merge(places)
-    adds_up, top = ~rows["measure"].isin(RATIOS), rows["kind"] == "property"
-    in_tree = adds_up & ~top & (rows["kind"] == rows["main"])
+    adds_up, top = ~rows["measure"].isin(RATIOS), rows["grouping"] == "property"
+    in_tree = adds_up & ~top & (rows["grouping"] == rows["main"])
     undivided = top & ((rows["main"] == "property") | (rows["measure"] == SUPPLY))
     state = pd.Series("current", rows.index).mask(rows["exported_on"] < today.replace(day=1), "late")
     series = rows.assign(
         parent=rows["property"].where(in_tree),
         level=(~top).astype(int),
         is_leaf=in_tree | (adds_up & undivided),
+        kind=np.where(adds_up, "flow", "ratio"),
         unit=rows["measure"].map(UNITS).fillna(rows["currency"]),
         state=state.where(pd.MultiIndex.from_frame(rows[SERIES_KEY]).isin(current), "ended"),
     )
     parts = rows[in_tree].rename(columns={"property": "total", "series": "leaf"})
     return (
-        series[[*SERIES_KEY, "parent", "level", "is_leaf", "unit", "last_month", "state"]],
+        series[[*SERIES_KEY, "parent", "level", "is_leaf", "kind", "unit", "last_month", "state"]],
         parts[["total", "measure", "leaf"]].reset_index(drop=True),
     )
 
