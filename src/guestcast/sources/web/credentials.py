@@ -6,6 +6,7 @@ import re
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import SplitResult, quote, quote_plus, unquote, unquote_plus
 
 SECRET_NAME = re.compile(r"key|token|secret|pass|pwd|sig|auth|credential|session|appid|^code$", re.IGNORECASE)
@@ -16,7 +17,8 @@ CREDENTIAL_NAME = re.compile(
     re.IGNORECASE,
 )
 PUBLIC_HEADER = re.compile(r"accept.*|content-.*|user-agent|cache-control|prefer", re.IGNORECASE)
-BODY_FIELD = re.compile(r'"([^"]+)"\s*:\s*"([^"]+)"|<([\w:]+)>([^<]+)<|([^&=\s]+)=([^&\s]+)')
+# A name and its value in JSON, XML, a form or a query.
+FIELD = re.compile(r'"([^"]+)"\s*:\s*"([^"]+)"|<([\w:]+)>([^<]+)<|([^?&=\s]+)=([^&\s]+)')
 TOKEN = re.compile(r"(?=.*\d)(?=(?:.*[A-Za-z]){3})\S{12,}")
 FIGURE_OR_DATE = re.compile(r"[\d\W]{0,11}")
 PLAIN_WORD = re.compile(r"[^\W\d_]{0,15}")
@@ -51,7 +53,7 @@ def find_secrets(
     """
     named = [*variables.items(), *_login(url), *_header_values(headers)]
     written = [(name, value) for name, _, value in (pair.partition("=") for pair in url.query.split("&"))]
-    written += [tuple(filter(None, match)) for match in BODY_FIELD.findall(body)]
+    written += [tuple(filter(None, match)) for match in FIELD.findall(body)]
     fields = [(name, value) for name, value in written if SECRET_NAME.search(name) and value]
     fields += [(name, unquote_plus(value)) for name, value in fields]
     addresses = []
@@ -68,6 +70,34 @@ def find_secrets(
     in_files += [text for text in addresses if len(text) >= SHORTEST_CREDENTIAL]
     in_messages = [value for _, value in named + fields] + addresses + ([url.path] if is_hidden else [])
     return Secrets(_spellings(in_messages), _spellings(in_files))
+
+
+def with_variables(settings: Mapping[str, Any], source: str) -> tuple[dict[str, Any], list[str]]:
+    """A source's settings with `${SOURCE_NAME}` for each literal credential, and those variables' names."""
+    table, variables = dict(settings), []
+
+    def variable(name: str, value: str) -> str:
+        if "${" in value:
+            return value
+        variables.append(re.sub(r"\W+", "_", f"{source}_{name}", flags=re.ASCII).upper())
+        return f"${{{variables[-1]}}}"
+
+    def field(match: re.Match[str]) -> str:
+        name, value = filter(None, match.groups())
+        if not CREDENTIAL_NAME.search(name):
+            return match[0]
+        before, _, after = match[0].rpartition(value)
+        return before + variable(name, value) + after
+
+    for key in {"url", "path", "body"} & table.keys():
+        text = re.sub(r"(://[^/:]*:)([^/]+)@", lambda m: f"{m[1]}{variable('password', m[2])}@", table[key])
+        table[key] = FIELD.sub(field, text)
+    if "headers" in table:
+        table["headers"] = {
+            name: variable(name, value) if SECRET_NAME.search(name) or _is_credential(name, value) else value
+            for name, value in table["headers"].items()
+        }
+    return table, sorted(variables)
 
 
 def _login(url: SplitResult) -> list[tuple[str, str]]:
