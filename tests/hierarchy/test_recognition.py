@@ -124,10 +124,10 @@ def test_parts_that_exceed_their_total_by_rounding_get_no_remainder():
     )
 
 
-def test_a_total_far_below_its_parts_is_neither_their_parent_nor_a_leaf():
+def test_a_total_of_places_that_overlap_is_the_only_leaf():
     wide = markets({"A": 100, "B": 200, "C": 150})
     hierarchy = found(wide.assign(Total=(wide.sum(axis=1) * 0.7).round()))
-    assert (parents(hierarchy), leaves(hierarchy)) == ({}, {"A", "B", "C"})
+    assert (parents(hierarchy), leaves(hierarchy)) == ({}, {"Total"})
     assert "Left out of every sum" in hierarchy.notes[0]
 
 

@@ -1,4 +1,4 @@
-"""Monthly statistics: a panel's forecast, with its totals made to add up."""
+"""Monthly statistics: a panel's forecast, with its measures linked and its totals made to add up."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,9 +8,12 @@ from typing import Self
 
 import pandas as pd
 
+from guestcast import models
+from guestcast.arrivals.dimensions import dimension_table
+from guestcast.arrivals.links import Links, find_links
+from guestcast.arrivals.products import with_products, with_ratios
 from guestcast.contracts import Forecast, Model, Outlook, Panel
 from guestcast.errors import GuestcastError
-from guestcast.forecasting import models
 from guestcast.forecasting.backtest import choose_origins, replay_panel
 from guestcast.forecasting.regressors import drivers_as_known
 from guestcast.forecasting.scores import YARDSTICK
@@ -18,14 +21,17 @@ from guestcast.hierarchy.outliers import derived_from
 from guestcast.hierarchy.reconciliation import reconcile
 from guestcast.hierarchy.structure import Hierarchy, find_hierarchy
 from guestcast.outlook import publishing
+from guestcast.outlook.components import ADDING_UP, components_of, with_remainder
 from guestcast.source_kind import Context, SourceKind
+from guestcast.sources.aliases import join_aliases
 
 
 @dataclass(frozen=True)
 class PreparedPanel:
-    """A panel with its hierarchy found and its latest month screened."""
+    """A panel with its hierarchy and linked measures found, and its latest month screened."""
 
     hierarchy: Hierarchy
+    links: Links
     modelled: Panel  # what the model is shown
     suspected_outliers: pd.DataFrame
 
@@ -34,6 +40,14 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
     """A publisher's monthly series."""
 
     backtest_horizon = 12
+    baseline_tables = publishing.BASELINE_TABLES
+
+    @staticmethod
+    def model_version(model: str) -> str:
+        return models.version(model)
+
+    def with_inputs(self, drivers: pd.DataFrame | None) -> Self:
+        return replace(self, data=replace(join_aliases(self.data, self.source.aliases), drivers=drivers))
 
     @cached_property
     def origin(self) -> date:
@@ -42,7 +56,7 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
 
     @property
     def actuals(self) -> pd.DataFrame:
-        return self.prepared.hierarchy.actuals
+        return self.prepared.links.actuals
 
     def cut(self, day: date) -> Self:
         rows = self.data.observations
@@ -53,24 +67,33 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
         return replace(self, data=replace(known, observations=finished))
 
     def prepare(self) -> PreparedPanel:
-        hierarchy = find_hierarchy(self.data, self.source)
-        modelled = replace(self.data, observations=hierarchy.history)
-        outliers = models.doubted(modelled, self.source)
-        tainted = derived_from(outliers, hierarchy)
-        return PreparedPanel(hierarchy, replace(modelled, tainted=tainted), outliers)
+        panel = replace(self.data, measures=self.source.with_stated(self.data.measures))
+        hierarchy = find_hierarchy(panel, self.source)
+        links = find_links(hierarchy, panel.measures, self.source.link_measures)
+        modelled = replace(panel, observations=links.history, measures=links.measures)
+        outliers = models.suspected_outliers(modelled, self.source)
+        return PreparedPanel(
+            hierarchy, links, replace(modelled, tainted=derived_from(outliers, hierarchy)), outliers
+        )
 
     def fit(self, parent: Model | None = None) -> Model:
         return models.fit(self.prepared.modelled, self.source, parent)
 
     def predict(self, model: Model, horizon: int, context: Context) -> Outlook:
-        hierarchy = self.prepared.hierarchy
+        hierarchy, links = self.prepared.hierarchy, self.prepared.links
+        forecast = self._forecast(model, horizon, context, self.data.drivers)
         return Outlook(
-            origin=hierarchy.series["last_month"].max().date(),
-            forecast=self._forecast(model, horizon, context, self.data.drivers),
-            actuals=hierarchy.actuals,
-            series=hierarchy.series,
+            origin=self.origin,
+            forecast=forecast,
+            actuals=links.actuals,
+            series=links.series,
             parts=hierarchy.parts,
-            notes=(*hierarchy.notes, *models.notes_on(self.prepared.suspected_outliers)),
+            tables={**forecast.tables, "series_dimensions": dimension_table(hierarchy, self.data.dimensions)},
+            notes=(
+                *hierarchy.notes,
+                *models.outlier_notes(self.prepared.suspected_outliers),
+                *forecast.notes,
+            ),
         )
 
     def finish(self, outlook: Outlook, model: Model, horizon: int, context: Context) -> Outlook:
@@ -95,6 +118,13 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
     def _forecast(
         self, model: Model, horizon: int, context: Context, drivers: pd.DataFrame | None
     ) -> Forecast:
-        panel = replace(self.prepared.modelled, drivers=drivers)
-        base = models.predict(model, panel, horizon, self.source, context.track_record)
-        return reconcile(base, self.prepared.hierarchy, drivers)
+        """The model's forecast, then the linked measures, then totals that add up, then ratios."""
+        prepared = self.prepared
+        panel = replace(prepared.modelled, drivers=drivers)
+        forecast = with_products(
+            models.predict(model, panel, horizon, self.source, context.track_record), prepared.links
+        )
+        components = components_of(forecast)
+        forecast = reconcile(forecast, prepared.hierarchy, drivers)
+        components = with_remainder(components, ADDING_UP, forecast.rows["forecast"])
+        return with_ratios(replace(forecast, components=components), prepared.links)

@@ -49,7 +49,7 @@ def frame_of(values: np.ndarray, keys: pd.DataFrame, months: pd.DatetimeIndex) -
 
 
 def as_parts(values: np.ndarray) -> np.ndarray:
-    """Return the values with zero before a series began and after it ended. Holes and late months stay NaN."""
+    """Return the values with zero before a series began and after it ended. Other gaps stay NaN."""
     begun = np.logical_or.accumulate(np.isfinite(values), axis=1)
     over = has_ended(values)[:, None] & (np.arange(values.shape[1]) > last_columns(values)[:, None])
     return np.where(begun & ~over, values, 0.0)

@@ -70,7 +70,7 @@ def says_region(label: str) -> bool:
 
 
 def can_sum_along(column: str, labels: list[str]) -> bool:
-    """False for a column that tells kinds of figure apart, such as arrivals from nights, or places visited."""
+    """False for a column that lists kinds of figure, such as arrivals and nights, or places visited."""
     if _NOT_SUMMED_ALONG(column):
         return False
     if len(labels) > MOST_KINDS_OF_FIGURE:

@@ -56,7 +56,8 @@ def unnamed_whole(axis: Axis, evidence: Evidence, sole_member: int | None) -> in
         return None
     largest = max(members, key=evidence.size)
     others = [member for member in members if member != largest]
-    if not envelops(evidence, largest, others):
+    label = axis.labels[largest]
+    if names.says_bloc(label) or names.says_region(label) or not envelops(evidence, largest, others):
         return None
     comparison = evidence.compare(largest, others)
     follows = comparison.telling and not comparison.fits and comparison.months >= MONTHS_TO_PROVE_NEAR

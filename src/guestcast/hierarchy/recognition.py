@@ -35,7 +35,7 @@ def recognise_totals(axis: Axis, evidence: Evidence, declared: set[int], whole: 
 
 
 def borrow_subtotals(axis: Axis, evidence: Evidence, other: Axis) -> None:
-    """Add the subtotals that `other`, the same axis of a fuller measure, has shown, where the values allow."""
+    """Add the subtotals found on `other`, the same axis of a fuller measure, where the values allow."""
     members = {label: member for member, label in enumerate(axis.labels)}
     for inner in sorted(other.children.keys() & other.parent.keys(), key=other.height):
         total, tops = members.get(other.labels[inner]), set(axis.tops())
@@ -215,7 +215,8 @@ class _Recognition:
         return not self.evidence.compare(grand, self._others(grand)).fits
 
     def _others(self, grand: int) -> list[int]:
-        return [member for member in self._tops() if member != grand]
+        above = self.axis.lineage(grand)
+        return [member for member in self._tops() if member not in above]
 
     def _set_bloc_apart(self, member: int, grand: int) -> None:
         """A bloc overlaps the countries beside it, unless a grand total has room for both."""

@@ -12,8 +12,8 @@ import pandas as pd
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.linalg import splu
 
-from guestcast.contracts import MONTH_KEY, QUANTILES, Forecast
-from guestcast.forecasting.quantiles import rows_from_paths
+from guestcast.contracts import QUANTILES, Forecast
+from guestcast.hierarchy.intervals import containing, quantiles_of
 from guestcast.hierarchy.matrix import rows_in, without_holes
 from guestcast.hierarchy.structure import Hierarchy
 from guestcast.hierarchy.summing import Summing, summing_of
@@ -57,27 +57,31 @@ class _Balance:
 
 
 def reconcile(base: Forecast, hierarchy: Hierarchy, drivers: pd.DataFrame | None = None) -> Forecast:
-    """Rows outside any hierarchy come back as they are. The paths are changed in place, to save memory."""
+    """Return the forecast with each total equal to the sum of its leaves, in its figures and in every path.
+
+    Rows outside any hierarchy come back as they are. The paths are changed in place, to save memory.
+    """
     if hierarchy.parts.empty:
         return base
     summing = summing_of(hierarchy.series, hierarchy.parts, base.rows)
     owners = rows_in(hierarchy.series, base.rows)
     is_leaf, totals = summing.matrix.sum(axis=0) > 0, np.flatnonzero(summing.is_total)
-    # A total's own forecast knows nothing of a regressor that was given for just one of its parts.
+    # A total's own forecast knows nothing of a driver that was given for just one of its parts.
     driven = hierarchy.series["series"].isin([] if drivers is None else drivers["series"]).to_numpy()
     informed = (summing.matrix @ driven == 0) | driven
     expected, variances = _moments(base, summing)
     variances[hierarchy.exceeded] = 0
     # To a model, a remainder that has gone looks like a closed market, which may reopen.
     expected[hierarchy.dormant] = variances[hierarchy.dormant] = 0
-    base.paths[hierarchy.dormant[owners]] = 0
+    base.paths[np.append(hierarchy.dormant, False)[owners]] = 0
     levelled = _levelled(expected, summing, is_leaf, informed, hierarchy.exceeded)
     actuals, counted = _known(hierarchy, summing.months)
     forecast, paths = base.rows["forecast"].to_numpy(float, copy=True), base.paths
+    quantiles, summed = base.rows[list(QUANTILES)].to_numpy(float, copy=True), summing.matrix[totals]
     for month, rows in enumerate(summing.rows.T):
         leaves, is_open = np.flatnonzero(is_leaf & (rows >= 0)), rows[totals] >= 0
-        matrix = summing.matrix[totals][:, leaves].astype(float)
-        reported = summing.matrix[totals] @ np.where(is_leaf & (rows < 0), counted[:, month], 0)
+        matrix = summed[:, leaves].astype(float)
+        reported = summed @ np.where(is_leaf & (rows < 0), counted[:, month], 0)
         targets = np.where(is_open, levelled[totals, month], actuals[totals, month]) - reported
         heard = np.isfinite(targets) & (np.diff(matrix.indptr) > 0) & (informed[totals] | ~is_open)
         figures, own, above = levelled[leaves, month], rows[leaves], rows[totals]
@@ -89,8 +93,10 @@ def reconcile(base: Forecast, hierarchy: Hierarchy, drivers: pd.DataFrame | None
         forecast[own] = figures
         forecast[above[is_open]] = (matrix @ figures + reported)[is_open]
         paths[above[is_open]] = (matrix @ paths[own] + reported[:, None])[is_open]
-    inside = (is_leaf | summing.is_total)[owners]
-    return Forecast(_with_quantiles(base.rows.assign(forecast=forecast), paths, inside), paths)
+        changed = np.concatenate([own, above[is_open]])
+        quantiles[changed] = containing(quantiles_of(paths[changed]), forecast[changed])
+    rows = base.rows.assign(forecast=forecast, **dict(zip(QUANTILES, quantiles.T, strict=True)))
+    return replace(base, rows=rows)
 
 
 def _moments(base: Forecast, summing: Summing) -> tuple[np.ndarray, np.ndarray]:
@@ -121,14 +127,14 @@ def _levelled(
     if not len(totals):
         return expected
     matrix = summing.matrix[totals][:, leaves].astype(float)
-    doubt = ~exceeded[totals] * LEAVES_TO_BE_TRUSTED / np.diff(matrix.indptr).clip(min=1)
+    relative_variance = ~exceeded[totals] * LEAVES_TO_BE_TRUSTED / np.diff(matrix.indptr).clip(min=1)
     first = (summing.rows[live] >= 0).all(axis=0).argmax()
     levelled = expected.copy()
     for month in range(first, expected.shape[1]):
         around = slice(max(first, month - MONTHS_EITHER_SIDE), month + MONTHS_EITHER_SIDE + 1)
         level = expected[:, around].mean(axis=1)
         agreed = level.copy()
-        balance = _Balance(matrix, level[leaves], level[totals] * doubt)
+        balance = _Balance(matrix, level[leaves], level[totals] * relative_variance)
         agreed[leaves] = balance.leaves(level[leaves], level[totals])
         agreed[totals] = matrix @ agreed[leaves]
         levelled[:, month] *= agreed / np.where(level > 0, level, 1)
@@ -163,17 +169,3 @@ def _draws(
     moves = firmer.sharing()(disagreements)
     # A future in which a small market sends nobody stays one.
     return np.where(paths == 0, 0, paths + moves).clip(min=0)
-
-
-def _with_quantiles(rows: pd.DataFrame, paths: np.ndarray, inside: np.ndarray) -> pd.DataFrame:
-    columns = list(QUANTILES)
-    drawn = around_forecast(rows_from_paths(rows[[*MONTH_KEY, "model", "forecast"]], paths))
-    drawn.loc[~inside, columns] = rows.loc[~inside, columns]
-    return drawn
-
-
-def around_forecast(rows: pd.DataFrame) -> pd.DataFrame:
-    """Widen any interval that would leave out its own figure, as for a market that mostly sends nobody."""
-    lower = {name: np.minimum(rows[name], rows["forecast"]) for name in ("lower_95", "p10")}
-    upper = {name: np.maximum(rows[name], rows["forecast"]) for name in ("p90", "upper_95")}
-    return rows.assign(**lower, **upper)

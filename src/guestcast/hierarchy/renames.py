@@ -1,5 +1,6 @@
 """Series that are one market under an old name and a new one, and so must be counted once."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,19 +31,25 @@ class Rename:
 def counted_twice(nodes: list[Node], values: np.ndarray) -> list[Rename]:
     """Return the pairs of published series that report the same figures, where both could be counted."""
     undivided = np.flatnonzero([not node.leaves for node in nodes])
-    pairs = []
-    for pair in _repeats(values, undivided):
-        old, new = nodes[pair.old], nodes[pair.new]
-        stopped = np.isnan(old.values[-1]) and np.isfinite(new.values[-1])
-        parent = old.parent
-        # The file's own total may show that two markets really are alike.
-        has_room = parent is new.parent and parent is not None and parent.published and not parent.exceeded
-        named = names.says_total(new.name.split(SEPARATOR)[-1]) or any(
-            map(names.says_bloc, new.name.split(SEPARATOR))
-        )
-        if old.is_leaf and (new.is_leaf or (stopped and not named)) and not has_room:
-            pairs.append(pair)
-    return pairs
+    pairs = _repeats(values, undivided)
+    uses = Counter(row for pair in pairs for row in (pair.old, pair.new))
+    return [
+        pair
+        for pair in pairs
+        if _is_old_name(nodes[pair.old], nodes[pair.new], alone=uses[pair.old] == uses[pair.new] == 1)
+    ]
+
+
+def _is_old_name(old: Node, new: Node, alone: bool) -> bool:
+    """Whether a leaf that has another's figures is the same market. `alone` is false if a third has them."""
+    parent = old.parent
+    # The file's own total may show that two markets really are alike.
+    if not old.is_leaf or (parent and parent is new.parent and parent.published and not parent.exceeded):
+        return False
+    if np.isfinite(old.values[-1]) or np.isnan(new.values[-1]):
+        return new.is_leaf and alone
+    labels = new.name.split(SEPARATOR)
+    return new.is_leaf or not (names.says_total(labels[-1]) or any(map(names.says_bloc, labels)))
 
 
 def _repeats(values: np.ndarray, candidates: np.ndarray) -> list[Rename]:

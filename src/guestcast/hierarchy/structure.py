@@ -35,12 +35,6 @@ class Hierarchy:
     notes: tuple[str, ...]
     advice: tuple[str, ...]  # settings that the user may want, for `guestcast check` to show
 
-    @property
-    def history(self) -> pd.DataFrame:
-        """The `estimates` as rows, less old names that would pass for late: what a model learns from."""
-        shown = (self.series["state"] != "ended").to_numpy() | has_ended(self.estimates)
-        return frame_of(self.estimates[shown], self.series[shown], self.months)
-
 
 def find_hierarchy(panel: Panel, source: Totals) -> Hierarchy:
     """Return each measure's hierarchy, from the file's columns, its own subtotals and the settings."""

@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from guestcast.hierarchy.matrix import rows_in
+from guestcast.hierarchy.matrix import row_numbers, rows_in
 
 
 @dataclass(frozen=True)
 class Summing:
+    """Series are positions in an outlook's `series`."""
+
     months: pd.DatetimeIndex
     rows: np.ndarray  # (series, months): the position in the forecast's rows, or -1
     matrix: csr_array  # (series, series): 1 where the column is a leaf under the row
@@ -36,10 +38,8 @@ class Summing:
 
 
 def summing_of(series: pd.DataFrame, parts: pd.DataFrame, forecast: pd.DataFrame) -> Summing:
+    """Return the summing matrix of `parts`, and the place of each row of `forecast`."""
     months = pd.date_range(forecast["month"].min(), forecast["month"].max(), freq="MS")
-    rows = np.full((len(series), len(months)), -1)
-    listed = rows_in(series, forecast)
-    found = np.flatnonzero(listed >= 0)
-    rows[listed[found], months.get_indexer(forecast["month"])[found]] = found
+    rows = row_numbers(forecast, series, months)
     pairs = rows_in(series, parts, "total"), rows_in(series, parts, "leaf")
     return Summing(months, rows, csr_array((np.ones(len(parts), np.float32), pairs), (len(series),) * 2))

@@ -11,6 +11,7 @@ from guestcast.hierarchy.cells import Cell, Cells
 from guestcast.hierarchy.comparison import compare, falls_short
 from guestcast.hierarchy.matrix import as_parts, without_holes
 
+REMAINDER_PREFIX = "Rest of "
 # A group overlaps the tree, so it can have no remainder of its own: its parts must come this close to it.
 LARGEST_GAP_OF_GROUP = 0.005
 LARGEST_IGNORED_REMAINDER = 0.01
@@ -166,7 +167,9 @@ class _Tree:
         values[shared], history[shared] = 0, 0
         year = np.flatnonzero(np.isfinite(total.values - summed))[-ENDED_AFTER_MONTHS:]
         dormant = not falls_short(total.values[year], summed[year], len(total.leaves))
-        total.remainder = Node(f"Rest of {total.name}", total.cell, False, values, history, dormant=dormant)
+        total.remainder = Node(
+            REMAINDER_PREFIX + total.name, total.cell, False, values, history, dormant=dormant
+        )
         return total.remainder
 
     def _claimed_elsewhere(self, cell: Cell) -> np.ndarray:
@@ -184,7 +187,7 @@ class _Tree:
         return np.isnan(values) & (as_parts(values[None])[0] == 0)
 
     def drop_incomplete_totals(self) -> None:
-        """Where all markets exceed the listed ones, the listed ones' sum is not all markets' for a purpose."""
+        """Where the listed markets fall short of their total, their sum is no total for one purpose."""
         cells, incomplete = self.cells, set()
         computed = [total for total in self.totals.values() if not total.published]
         for total in self.totals.values() if computed and len(cells.axes) > 1 else ():

@@ -4,54 +4,90 @@ import numpy as np
 import pandas as pd
 
 from guestcast.contracts import SERIES_KEY, Edition, Outlook
-from guestcast.hierarchy.matrix import matrix_of
-from guestcast.outlook.calendar import PeriodFigures, months_of, years_between
+from guestcast.hierarchy.matrix import matrix_of, row_numbers, rows_in, values_at
+from guestcast.outlook.calendar import Period, PeriodFigures, months_of, years_between
+from guestcast.outlook.components import MODEL, OVERRIDES, ROUNDING, components_of
 
 CAUSES = ("revisions", "new_actuals", "model_change", "overrides")
 
 
-def bridge_table(outlook: Outlook, previous: Edition, fiscal_year_start: int) -> pd.DataFrame:
-    """One row for each series and year that both editions cover whole."""
-    keys = outlook.series[SERIES_KEY].reset_index(drop=True)
+def bridge_tables(outlook: Outlook, previous: Edition, fiscal_year_start: int) -> dict[str, pd.DataFrame]:
+    """Return `bridge` and `bridge_components`, for each series and year that both editions cover whole."""
+    keys = outlook.series[SERIES_KEY]
     start = pd.Timestamp(min(previous.origin, outlook.origin)) - pd.DateOffset(years=2)
     years = years_between(start, outlook.forecast.rows["month"].max(), fiscal_year_start)
-    stages = _stages(outlook, previous, keys, months_of(years))
-    figures_from = PeriodFigures(keys)
-    frames = []
-    for number, year in enumerate(years):
-        figures = np.array(
-            [figures_from(stage[:, 12 * number : 12 * number + 12].sum(axis=1)) for stage in stages]
-        )
-        rows = keys.assign(
-            previous_run_id=previous.run_id,
-            period=year.name,
-            first_month=year.months[0],
-            previous_forecast=figures[0],
-            **dict(zip(CAUSES, np.diff(figures, axis=0), strict=True)),
-            forecast=figures[-1],
-            difference=figures[-1] - figures[0],
-        )
-        frames.append(rows[np.isfinite(figures).all(axis=0)])
-    return pd.concat(frames, ignore_index=True)
+    months, figures_from = months_of(years), PeriodFigures(outlook.series)
+    old, new = (row_numbers(rows, keys, months) for rows in (previous.forecasts, outlook.forecast.rows))
+    figures = np.array(
+        [figures_from(_by_year(stage), 12) for stage in _stages(outlook, previous, old, new, months)]
+    )
+    causes = dict(zip(CAUSES, np.diff(figures, axis=0), strict=True))
+    whole = np.isfinite(figures).all(axis=0)
+    bridge = _rows(keys, years, whole).assign(
+        previous_run_id=previous.run_id,
+        first_month=months[::12][np.nonzero(whole.T)[0]],
+        previous_forecast=figures[0].T[whole.T],
+        **{name: change.T[whole.T] for name, change in causes.items()},
+        forecast=figures[-1].T[whole.T],
+        difference=(figures[-1] - figures[0]).T[whole.T],
+    )
+    # A ratio's change is no sum of monthly changes, so it stays whole.
+    changes = {
+        name: np.where(figures_from.is_ratio[:, None], 0, figures_from(_by_year(change), 12))
+        for name, change in _component_changes(outlook, previous, np.where(old >= 0, new, -1), months).items()
+    }
+    changes[MODEL] = causes["model_change"] - sum(change for name, change in changes.items() if name != MODEL)
+    split = []
+    for name, change in changes.items():
+        listed = whole & (np.abs(change) > ROUNDING * np.abs(figures).max(axis=0))
+        split.append(_rows(keys, years, listed).assign(component=name, change=change.T[listed.T]))
+    return {"bridge": bridge, "bridge_components": pd.concat(split, ignore_index=True)}
+
+
+def _by_year(monthly: np.ndarray) -> np.ndarray:
+    return monthly.reshape(len(monthly), -1, 12).sum(axis=2)
+
+
+def _rows(keys: pd.DataFrame, years: list[Period], listed: np.ndarray) -> pd.DataFrame:
+    """The series and year of each cell that is `listed`, year by year."""
+    columns, rows = np.nonzero(listed.T)
+    names = pd.array([year.name for year in years], dtype="str")
+    return keys.iloc[rows].reset_index(drop=True).assign(period=names[columns])
 
 
 def _stages(
-    outlook: Outlook, previous: Edition, keys: pd.DataFrame, months: pd.DatetimeIndex
+    outlook: Outlook, previous: Edition, old_rows: np.ndarray, new_rows: np.ndarray, months: pd.DatetimeIndex
 ) -> list[np.ndarray]:
     """The earlier edition's months, then the same after each of the CAUSES in turn."""
-
-    def by_month(rows: pd.DataFrame, column: str) -> np.ndarray:
-        return matrix_of(rows.assign(value=rows[column]), keys, months)
-
-    old, new = (by_month(rows, "forecast") for rows in (previous.forecasts, outlook.forecast.rows))
-    old_model, new_model = (
-        by_month(rows, "model_forecast") for rows in (previous.forecasts, outlook.forecast.rows)
-    )
+    columns = ("forecast", "model_forecast")
+    old, old_model = (values_at(previous.forecasts[name], old_rows) for name in columns)
+    new, new_model = (values_at(outlook.forecast.rows[name], new_rows) for name in columns)
     was_forecast, is_forecast = np.isfinite(old), np.isfinite(new)
-    actuals = by_month(outlook.actuals, "value")
-    before = np.where(was_forecast, old, by_month(previous.actuals, "value"))
+    actuals = matrix_of(outlook.actuals, outlook.series, months)
+    before = np.where(was_forecast, old, matrix_of(previous.actuals, outlook.series, months))
     # An actual that was withdrawn, and is forecast again, counts as revised to the model's figure.
     revised = np.where(was_forecast, before, np.where(is_forecast, new_model, actuals))
     observed = np.where(was_forecast & ~is_forecast, actuals, revised)
     remodelled = np.where(was_forecast & is_forecast, old + (new_model - old_model), observed)
     return [before, revised, observed, remodelled, np.where(is_forecast, new, actuals)]
+
+
+def _component_changes(
+    outlook: Outlook, previous: Edition, shared_rows: np.ndarray, months: pd.DatetimeIndex
+) -> dict[str, np.ndarray]:
+    """By series and month, where both editions have a forecast. Empty unless both were split alike."""
+    old, new = previous.tables.get("components"), components_of(outlook.forecast)
+    if old is None or old.empty:
+        return {}
+    codes, names = pd.factorize(old["component"])
+    if (MODEL in names) != (MODEL in new):
+        return {}
+    changes = {name: np.nan_to_num(values_at(new[name], shared_rows)) for name in new if name != OVERRIDES}
+    rows, columns = rows_in(outlook.series, old), months.get_indexer(old["month"])
+    shared = (rows >= 0) & (columns >= 0) & (shared_rows[rows, columns] >= 0)
+    for code, name in enumerate(names):
+        if name != OVERRIDES:
+            own = shared & (codes == code)
+            change = changes.setdefault(name, np.zeros(shared_rows.shape))
+            change[rows[own], columns[own]] -= old["effect"].to_numpy()[own]
+    return changes

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import RATIOS
-from guestcast.hierarchy.matrix import rows_in
-from guestcast.measures import measure_named
+from guestcast.outlook.relations import Ratios
 
 QUARTERS = (1, 2, 3, 4)
 
 
 @dataclass(frozen=True)
 class Period:
+    """A year, or one of its quarters."""
+
     year: int  # the calendar year in which its fiscal year starts
     quarter: int | None
     fiscal_year_start: int
@@ -30,46 +30,27 @@ class Period:
 
 
 def years_between(first: pd.Timestamp, last: pd.Timestamp, fiscal_year_start: int) -> list[Period]:
-    """Every year that holds one of these months."""
+    """Return every year that holds one of these months."""
     opening, closing = (month.year - (month.month < fiscal_year_start) for month in (first, last))
     return [Period(year, None, fiscal_year_start) for year in range(opening, closing + 1)]
 
 
 def months_of(years: list[Period]) -> pd.DatetimeIndex:
+    """Return the months of these years, in their order."""
     return pd.DatetimeIndex(np.concatenate([year.months for year in years]))
 
 
-def is_additive(measure: str) -> bool:
-    return measure_named(measure, {}).kind != "ratio"
-
-
-def ratio_parts(series: pd.DataFrame) -> np.ndarray:
-    """Three rows of positions in `series`: each ratio, its numerator and its denominator (-1 if absent)."""
-    ratios = np.flatnonzero(series["measure"].isin(list(RATIOS)))
-    named = series.iloc[ratios]
-    parts = [
-        rows_in(series, named.assign(measure=[RATIOS[measure][side] for measure in named["measure"]]))
-        for side in (0, 1)
-    ]
-    return np.array([ratios, *parts])
-
-
 class PeriodFigures:
-    """Turns sums over a period's months into figures: a ratio comes from its parts and is never summed."""
+    """Turns sums over a period's months into its figures: a flow's sum, a stock's mean, a ratio of sums."""
 
     def __init__(self, series: pd.DataFrame) -> None:
-        measures = series["measure"]
-        self.is_additive = measures.isin([name for name in measures.unique() if is_additive(name)]).to_numpy()
-        parts = ratio_parts(series)
-        self._ratios, self._numerators, self._denominators = parts[:, (parts >= 0).all(axis=0)]
+        self.is_stock, self.is_ratio = ((series["kind"] == kind).to_numpy() for kind in ("stock", "ratio"))
+        self._ratios = Ratios(series)
 
-    def __call__(self, sums: np.ndarray) -> np.ndarray:
+    def __call__(self, sums: np.ndarray, months: int) -> np.ndarray:
+        """Return the figures, with NaN for a ratio that has no parts. `sums` has a row for every series."""
         figures = sums.copy()
-        figures[~self.is_additive] = np.nan
-        figures[self._ratios] = divided(sums[self._numerators], sums[self._denominators])
+        figures[self.is_stock] /= months
+        figures[self.is_ratio] = np.nan
+        figures[self._ratios.rows] = self._ratios.of(sums)
         return figures
-
-
-def divided(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
-    """NaN where there is nothing to divide by."""
-    return numerator / np.where(denominator > 0, denominator, np.nan)

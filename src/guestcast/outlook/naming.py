@@ -7,28 +7,35 @@ import pandas as pd
 from guestcast.contracts import SUPPLY
 from guestcast.errors import GuestcastError
 from guestcast.hierarchy.declared import unknown_name
-from guestcast.outlook.calendar import is_additive
-
-# What a hotel has to sell does not move with demand.
 
 Refusal = Callable[[str], GuestcastError]  # completes a sentence that says where the name was given
 
 
 def series_named(series: pd.DataFrame, name: str, measure: str | None, refuse: Refusal) -> list[int]:
-    """Positions in `series`. With no measure, every measure of demand that the series has."""
-    named = series.reset_index(drop=True).loc[lambda rows: rows["series"] == name, "measure"]
-    if named.empty:
-        raise refuse(f"names the series {unknown_name(name, series['series'].unique().tolist())}")
-    if not measure:
-        demand = named[named.map(is_additive) & (named != SUPPLY)]
-        return (demand if len(demand) else named).index.tolist()
-    if measure not in named.to_numpy():
-        raise refuse(f'names the measure "{measure}", but {name} has only {", ".join(named)}.')
-    return named.index[named == measure].tolist()
+    """Return positions in `series`: of the measure, or else of those that a change in demand starts from."""
+    named = _candidates(series, name, measure, refuse)
+    return named.index[~named["follows"].isin(named["measure"])].tolist()
 
 
 def one_series_named(series: pd.DataFrame, name: str, measure: str | None, refuse: Refusal) -> int:
-    positions = series_named(series, name, measure, refuse)
-    if len(positions) > 1:
-        raise refuse(f"needs a measure, since {name} has {', '.join(series['measure'].iloc[positions])}.")
-    return positions[0]
+    """Return the position in `series` that an amount is meant for, and refuse one that fits several."""
+    named = _candidates(series, name, measure, refuse)
+    if len(named) > 1:
+        raise refuse(f"needs a measure, since {name} has {', '.join(named['measure'])}.")
+    return int(named.index[0])
+
+
+def is_demand(series: pd.DataFrame) -> pd.Series:
+    """Return a mask of the flows, less what a hotel has to sell."""
+    return (series["kind"] == "flow") & (series["measure"] != SUPPLY)
+
+
+def _candidates(series: pd.DataFrame, name: str, measure: str | None, refuse: Refusal) -> pd.DataFrame:
+    named = series[series["series"] == name]
+    if named.empty:
+        raise refuse(f"names the series {unknown_name(name, series['series'].unique().tolist())}")
+    if not measure:
+        return named[is_demand(named)] if is_demand(named).any() else named
+    if measure not in named["measure"].to_numpy():
+        raise refuse(f'names the measure "{measure}", but {name} has only {", ".join(named["measure"])}.')
+    return named[named["measure"] == measure]

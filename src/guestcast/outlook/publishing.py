@@ -7,11 +7,25 @@ from datetime import date
 import pandas as pd
 
 from guestcast.contracts import Edition, Forecast, Outlook
-from guestcast.outlook.bridge import bridge_table
-from guestcast.outlook.overrides import apply_overrides
+from guestcast.outlook.adjusting import Adjustment
+from guestcast.outlook.assumptions import Assumed, apply_assumptions
+from guestcast.outlook.bridge import bridge_tables
+from guestcast.outlook.components import (
+    ASSUMPTIONS,
+    OVERRIDES,
+    component_table,
+    components_of,
+    with_remainder,
+)
+from guestcast.outlook.constant_prices import constant_prices
+from guestcast.outlook.overrides import apply_overrides, dropped_overrides
 from guestcast.outlook.periods import period_table
-from guestcast.outlook.scenarios import scenario_table
+from guestcast.outlook.relations import with_relations
+from guestcast.outlook.scenarios import Baseline, scenario_tables
 from guestcast.settings.outlook import Publishing
+
+# What `finish` reads of the edition that it compares with.
+BASELINE_TABLES = ("components", "overrides")
 
 
 def finish(
@@ -23,31 +37,63 @@ def finish(
     forecast_with: Callable[[pd.DataFrame], Forecast] | None = None,
     drivers: pd.DataFrame | None = None,
 ) -> Outlook:
-    """Apply the overrides, and add the tables of periods, scenarios and changes that have any rows.
+    """Return the outlook with assumptions and overrides applied, and with its tables.
 
-    `forecast_with` predicts again under other paths for the regressors, whose present paths are `drivers`.
+    `previous` is the edition that the bridge starts from, and `as_of` the day on which overrides may have
+    expired. `forecast_with` predicts again under other paths for the `drivers`.
     """
-
-    def overridden(forecast: Forecast) -> tuple[Forecast, dict[str, pd.DataFrame]]:
-        forecast = replace(forecast, rows=forecast.rows.assign(model_forecast=forecast.rows["forecast"]))
-        if overrides is None or overrides.empty or forecast.rows.empty:
-            return forecast, {}
-        adjusted, table = apply_overrides(replace(outlook, forecast=forecast), overrides, as_of)
-        return adjusted, {"overrides": table}
-
-    forecast, tables = overridden(outlook.forecast)
+    outlook = replace(outlook, series=with_relations(outlook.series, {}))
+    if outlook.forecast.rows.empty:
+        return outlook
+    forecast, tables, assumed = _adjusted(outlook, source, overrides, as_of)
     baseline = replace(outlook, forecast=forecast)
-    if forecast.rows.empty:
-        return baseline
-    tables["periods"] = period_table(baseline, source)
+    prices = constant_prices(baseline, drivers, source)
+    published = prices.added_to(baseline) if prices else baseline
+    tables |= {"periods": period_table(published, source), "components": component_table(published.forecast)}
     if previous:
-        tables["bridge"] = bridge_table(baseline, previous, source.fiscal_year_start)
-    if source.scenarios:
-        # A scenario differs from the baseline by its own changes alone, so it keeps the overrides.
-        again = (lambda paths: overridden(forecast_with(paths))[0]) if forecast_with else None
-        frames = [
-            scenario_table(name, scenario, baseline, drivers, again)
-            for name, scenario in source.scenarios.items()
+        tables |= bridge_tables(published, previous, source.fiscal_year_start)
+        tables["dropped_overrides"] = dropped_overrides(previous, tables.get("overrides"), forecast)
+
+    def adjusted_with(paths: pd.DataFrame) -> Forecast:
+        """A scenario differs from the baseline by its own changes alone, so it keeps the adjustments."""
+        assert forecast_with
+        return _adjusted(replace(outlook, forecast=forecast_with(paths)), source, overrides, as_of, assumed)[
+            0
         ]
-        tables["scenarios"] = pd.concat(frames, ignore_index=True)
-    return replace(baseline, tables=outlook.tables | tables)
+
+    if source.scenarios:
+        start = Baseline(baseline, published.forecast.rows, drivers, adjusted_with if forecast_with else None)
+        tables |= scenario_tables(source, start)
+    notes = tables["scenario_notes"]["note"] if source.scenarios else ()
+    return replace(published, tables=outlook.tables | tables, notes=(*published.notes, *notes))
+
+
+def _adjusted(
+    outlook: Outlook,
+    source: Publishing,
+    overrides: pd.DataFrame | None,
+    as_of: date,
+    assumed: list[Assumed] | None = None,
+) -> tuple[Forecast, dict[str, pd.DataFrame], list[Assumed]]:
+    """The forecast after assumptions and then overrides, their tables, and what the assumptions changed.
+
+    Changes that are already `assumed` are repeated, in place of the source's assumptions.
+    """
+    forecast, tables = outlook.forecast, {}
+    components, unadjusted = components_of(forecast), forecast.rows["forecast"].to_numpy()
+    has_overrides = overrides is not None and not overrides.empty
+    if source.assumptions or has_overrides:
+        adjustment = Adjustment(outlook)
+        for change in assumed or ():
+            change.apply(adjustment)
+        if source.assumptions and assumed is None:
+            assumed, tables["assumptions"] = apply_assumptions(adjustment, outlook, source)
+        adjustment.release()
+        unadjusted = adjustment.forecast_column()
+        if overrides is not None and has_overrides:
+            tables["overrides"] = apply_overrides(adjustment, outlook.series, overrides, as_of)
+        forecast = adjustment.result()
+        components = with_remainder(components, ASSUMPTIONS, unadjusted)
+        components = with_remainder(components, OVERRIDES, forecast.rows["forecast"])
+    rows = forecast.rows.assign(model_forecast=unadjusted)
+    return replace(forecast, rows=rows, components=components), tables, assumed or []

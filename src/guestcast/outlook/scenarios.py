@@ -1,7 +1,7 @@
 """Other futures, published beside the baseline and never part of it."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,56 +10,118 @@ from guestcast.contracts import MONTH_KEY, Forecast, Outlook
 from guestcast.errors import UsageError
 from guestcast.forecasting.history import months_between
 from guestcast.outlook.adjusting import Adjustment
+from guestcast.outlook.constant_prices import constant_prices
 from guestcast.outlook.naming import Refusal, series_named
 from guestcast.outlook.periods import INTERVAL
-from guestcast.settings.outlook import DriverPath, Reopening, Scenario, Shock
+from guestcast.settings.outlook import DriverPath, Publishing, Reopening, Scenario, Shock
 
 CLOSED_MONTHS_AVERAGED = 3
 
 
-def scenario_table(
-    name: str,
-    scenario: Scenario,
-    baseline: Outlook,
-    drivers: pd.DataFrame | None,
-    forecast_with: Callable[[pd.DataFrame], Forecast] | None,
-) -> pd.DataFrame:
-    """Every row of the baseline, as it would be under the scenario."""
+@dataclass(frozen=True)
+class Baseline:
+    """What every scenario starts from."""
+
+    outlook: Outlook  # with assumptions and overrides
+    published_rows: pd.DataFrame  # its forecast's rows, and those in constant prices
+    drivers: pd.DataFrame | None
+    forecast_with: Callable[[pd.DataFrame], Forecast] | None  # the same forecast under other drivers
+
+
+def scenario_tables(source: Publishing, baseline: Baseline) -> dict[str, pd.DataFrame]:
+    """Return `scenarios`, with every row of the baseline under each scenario, and `scenario_notes`."""
+    frames, notes = [], []
+    for name, scenario in source.scenarios.items():
+        rows, reasons = _under(name, scenario, baseline, source)
+        figures = baseline.published_rows[[*MONTH_KEY, "forecast"]].rename(columns={"forecast": "baseline"})
+        rows = rows[[*MONTH_KEY, "forecast", *INTERVAL]].merge(figures, on=MONTH_KEY)
+        frames.append(rows.assign(scenario=name, difference=rows["forecast"] - rows["baseline"]))
+        notes += [(name, f"In the scenario {name}, {reason}") for reason in dict.fromkeys(reasons)]
+    return {
+        "scenarios": pd.concat(frames, ignore_index=True),
+        "scenario_notes": pd.DataFrame(notes, columns=["scenario", "note"], dtype="str"),
+    }
+
+
+def _under(
+    name: str, scenario: Scenario, baseline: Baseline, source: Publishing
+) -> tuple[pd.DataFrame, list[str]]:
+    """The forecast's rows under a scenario, and the reason for each of its changes that moves nothing."""
 
     def refuse(why: str) -> UsageError:
         return UsageError(f"The scenario {name} {why}")
 
-    outlook = baseline
+    outlook, drivers, reasons = baseline.outlook, baseline.drivers, []
     if scenario.drivers:
-        if drivers is None or forecast_with is None:
-            raise refuse("changes a regressor, but the source has none. Name their file in `drivers`.")
+        if drivers is None or baseline.forecast_with is None:
+            raise refuse("changes a driver, but the source has none. Name their file in `drivers`.")
         for path in scenario.drivers:
-            drivers = _with_path(drivers, path, baseline, refuse)
-        outlook = replace(baseline, forecast=forecast_with(drivers))
-    rows = _with_events(outlook, scenario, refuse).rows[[*MONTH_KEY, "forecast", *INTERVAL]]
-    figures = baseline.forecast.rows["forecast"]
-    return rows.assign(scenario=name, baseline=figures, difference=rows["forecast"] - figures)
-
-
-def _with_events(outlook: Outlook, scenario: Scenario, refuse: Refusal) -> Forecast:
+            drivers = _with_path(drivers, path, outlook, refuse)
+    prices = constant_prices(outlook, drivers, source)
+    if scenario.drivers and drivers is not None and baseline.forecast_with:
+        outlook = replace(outlook, forecast=baseline.forecast_with(drivers))
+        old, new = (each.forecast.rows["forecast"] for each in (baseline.outlook, outlook))
+        moved = len(old) != len(new) or not np.allclose(old, new, rtol=1e-7)
+        # A price index always moves spending in constant prices.
+        paths = [path for path in scenario.drivers if not prices or path.driver != prices.driver]
+        reasons = [reason for path in paths if (reason := _why_idle(path, baseline.outlook, moved))]
     adjustment = Adjustment(outlook)
+    reasons += _apply_events(adjustment, outlook, scenario, refuse)
+    forecast = adjustment.result(with_paths=False)
+    return (prices.added_to_forecast(forecast) if prices else forecast).rows, reasons
+
+
+def _why_idle(path: DriverPath, outlook: Outlook, anything_moved: bool) -> str | None:
+    """Why a driver's other path changes no forecast, or None if it may have."""
+    origin, end = pd.Timestamp(outlook.origin), outlook.forecast.rows["month"].max()
+    if pd.Timestamp(path.start) > end or (path.end and pd.Timestamp(path.end) <= origin):
+        return f"the change to {path.driver} lies outside the months forecast, which end in {end:%Y-%m}."
+    effects = outlook.tables.get("driver_effects")
+    if effects is None:
+        reason = f"{path.driver} moves no series, since this model takes no drivers. `ensemble` does."
+        return None if anything_moved else reason
+    own = effects[
+        (effects["driver"] == path.driver) & (effects["series"] == (path.series or effects["series"]))
+    ]
+    if not (own["elasticity"] != 0).any():
+        line = f'elasticities = [{{ driver = "{path.driver}", value = -0.5 }}]'
+        return (
+            f"{path.driver} moves no series, since their history shows no effect of it. "
+            f"To state one, add {line}, where -0.5 means 0.5% fewer for 1% more."
+        )
+    if anything_moved:
+        return None
+    return (
+        f"the change to {path.driver} moves no series: it leaves the driver as it was, acts only after "
+        f"{end:%Y-%m}, or falls in months that an override sets."
+    )
+
+
+def _apply_events(adjustment: Adjustment, outlook: Outlook, scenario: Scenario, refuse: Refusal) -> list[str]:
+    """Apply the reopenings and shocks, and return the reason for each that moves nothing."""
     events: list[Reopening | Shock] = [*scenario.reopenings, *scenario.shocks]
     named = [
         (series, event)
         for event in events
         for series in series_named(outlook.series, event.series, event.measure, refuse)
     ]
-    months = adjustment.summing.months
-    for series, event in sorted(named, key=lambda pair: adjustment.breadth(pair[0])):
-        figures = np.array([adjustment.figure(series, month) for month in months])
+    months, effective = adjustment.months, set()
+    for series, event in sorted(named, key=lambda pair: adjustment.order(pair[0])):
+        figures = adjustment.figures(series)
         elapsed = months_between(pd.Timestamp(event.start), months).to_numpy()
         if isinstance(event, Shock):
             targets = figures * (1 - _loss(event, elapsed))
         else:
             targets = _reopened(event, _actuals_of(outlook, series), months, elapsed, refuse)
-        for month, target in zip(months[np.isfinite(figures)], targets[np.isfinite(figures)], strict=True):
-            adjustment.move(series, month, target, in_proportion=isinstance(event, Shock))
-    return adjustment.result()
+        adjustment.move(series, targets, in_proportion=isinstance(event, Shock))
+        if not np.allclose(figures, adjustment.figures(series), rtol=1e-9, equal_nan=True):
+            effective.add(event)
+    return [
+        f"the {type(event).__name__.lower()} of {event.series} from {event.start} moves nothing: it changes "
+        f"none of the series' forecasts from {months[0]:%Y-%m} to {months[-1]:%Y-%m}."
+        for event in events
+        if event not in effective
+    ]
 
 
 def _loss(shock: Shock, elapsed: np.ndarray) -> np.ndarray:
@@ -92,7 +154,7 @@ def _with_path(drivers: pd.DataFrame, path: DriverPath, outlook: Outlook, refuse
     chosen = drivers["driver"] == path.driver
     if not chosen.any():
         known = ", ".join(drivers["driver"].unique())
-        raise refuse(f'names the regressor "{path.driver}", but there are only {known}.')
+        raise refuse(f'names the driver "{path.driver}", but there are only {known}.')
     if path.series:
         chosen &= drivers["series"] == path.series
         if not chosen.any():

@@ -1,6 +1,7 @@
 -- How a series' measure relates to the others of that series. Null until the source's next edition.
 ALTER TABLE series ADD COLUMN numerator VARCHAR;
 ALTER TABLE series ADD COLUMN denominator VARCHAR;
+ALTER TABLE series ADD COLUMN factor DOUBLE;
 ALTER TABLE series ADD COLUMN follows VARCHAR;
 
 ALTER TABLE periods ADD COLUMN base_period VARCHAR;
