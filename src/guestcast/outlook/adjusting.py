@@ -72,12 +72,17 @@ class Adjustment:
             figures = self._ratio_figures(np.array([self._ratio_at[series]]))[0]
         return np.where(self._is_forecast[series], figures, np.nan)
 
+    def allowed(self, series: int, targets: np.ndarray) -> np.ndarray:
+        """Return the targets within what the series can reach. Only a hotel has such a limit."""
+        return targets
+
     def move(self, series: int, targets: np.ndarray, *, in_proportion: bool, hold: bool = False) -> None:
         """Bring a series as near to `targets` as its parts allow, leaving the months in which they are NaN.
 
         A rise scales the intervals if it is `in_proportion`, and otherwise shifts them. `hold` keeps later
         changes to other series off these months.
         """
+        targets = self.allowed(series, targets)
         wanted = np.isfinite(targets) & self._is_forecast[series]
         if (ratio := self._ratio_at.get(series)) is not None:
             series = self._ratios.numerators[ratio]

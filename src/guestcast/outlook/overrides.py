@@ -23,7 +23,10 @@ def apply_overrides(
 
     They go in the order of `Adjustment.order`, and otherwise in the file's.
     """
-    named = [(row, line) for line in overrides.to_dict("records") for row in _series_of(line, series)]
+    lines = overrides.to_dict("records")
+    for line in (line for line in lines if pd.notna(line.get("first_night"))):
+        raise refusal_of(line)("names nights, but only a hotel is forecast by night. Name a month.")
+    named = [(row, line) for line in lines for row in series_of(line, series)]
     records, set_by = [], dict[tuple[int, pd.Timestamp], int]()
     for row, line in sorted(named, key=lambda pair: adjustment.order(pair[0])):
         months = pd.date_range(line["first_month"], line["last_month"], freq="MS")
@@ -32,7 +35,7 @@ def apply_overrides(
         before = before.where(status == "applied")
         for month in before.dropna().index if line["kind"] == "set" else ():
             if set_by.setdefault((row, month), line["line"]) != line["line"]:
-                raise _refusal(line)(f"sets {month:%Y-%m}, as line {set_by[row, month]} does. Keep one.")
+                raise refusal_of(line)(f"sets {month:%Y-%m}, as line {set_by[row, month]} does. Keep one.")
         record = {name: line[name] for name in RECORDED} | {
             "measure": series["measure"][row],
             "month": months,
@@ -57,16 +60,18 @@ def dropped_overrides(previous: Edition, present: pd.DataFrame | None, forecast:
     return earlier[[*IDENTITY, "author", "reason"]].assign(previous_run_id=previous.run_id, effect=effect)
 
 
-def _refusal(line: dict[str, Any]) -> Refusal:
+def refusal_of(line: dict[str, Any]) -> Refusal:
+    """Return what makes the error that refuses this line."""
     return lambda why: RefusedFileError(f"Line {line['line']} of the overrides file {why}")
 
 
-def _series_of(line: dict[str, Any], series: pd.DataFrame) -> list[int]:
+def series_of(line: dict[str, Any], series: pd.DataFrame) -> list[int]:
+    """Return the positions in `series` that a line adjusts."""
     measure = line["measure"] if pd.notna(line["measure"]) else None
     # A percentage means the same for every measure, but an amount does not.
     if line["kind"] == "percent":
-        return series_named(series, line["series"], measure, _refusal(line))
-    return [one_series_named(series, line["series"], measure, _refusal(line))]
+        return series_named(series, line["series"], measure, refusal_of(line))
+    return [one_series_named(series, line["series"], measure, refusal_of(line))]
 
 
 def _statuses(line: dict[str, Any], figures: pd.Series, as_of: date, end: pd.Timestamp) -> np.ndarray:
@@ -79,12 +84,13 @@ def _apply(adjustment: Adjustment, row: int, line: dict[str, Any], before: pd.Se
     """Move the months in which `before` has a figure, and return their new figures."""
     kind, value = line["kind"], line["value"]
     targets = {"set": 0 * before + value, "add": before + value, "percent": before * (1 + value / 100)}[kind]
-    wanted = targets.reindex(adjustment.months).to_numpy()
+    wanted = adjustment.allowed(row, targets.reindex(adjustment.months).to_numpy())
     adjustment.move(row, wanted, in_proportion=kind == "percent", hold=kind == "set")
     after = pd.Series(adjustment.figures(row), adjustment.months).reindex(before.index).where(before.notna())
-    missed = after[after.notna() & ~np.isclose(after, value, atol=1e-6)]
+    allowed = pd.Series(wanted, adjustment.months).reindex(before.index)
+    missed = after[after.notna() & ~np.isclose(after, allowed, atol=1e-6)]
     if kind == "set" and len(missed):
-        raise _refusal(line)(
+        raise refusal_of(line)(
             f"sets {line['series']} to {value:,.10g} in {missed.index[0]:%Y-%m}, but its parts that are "
             f"already set or reported leave it at {missed.iloc[0]:,.10g}. Change this line or theirs."
         )

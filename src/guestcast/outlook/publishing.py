@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
+from functools import partial
 
 import pandas as pd
 
@@ -27,6 +28,8 @@ from guestcast.settings.outlook import Publishing
 # What `finish` reads of the edition that it compares with.
 BASELINE_TABLES = ("components", "overrides")
 
+ApplyOverrides = Callable[[Adjustment, pd.DataFrame, pd.DataFrame, date], pd.DataFrame]
+
 
 def finish(
     outlook: Outlook,
@@ -36,16 +39,20 @@ def finish(
     as_of: date,
     forecast_with: Callable[[pd.DataFrame], Forecast] | None = None,
     drivers: pd.DataFrame | None = None,
+    adjustment_of: Callable[[Outlook], Adjustment] = Adjustment,
+    apply: ApplyOverrides = apply_overrides,
 ) -> Outlook:
     """Return the outlook with assumptions and overrides applied, and with its tables.
 
     `previous` is the edition that the bridge starts from, and `as_of` the day on which overrides may have
-    expired. `forecast_with` predicts again under other paths for the `drivers`.
+    expired. `forecast_with` predicts again under other paths for the `drivers`. A hotel has an
+    `adjustment_of` that knows its capacity, and an `apply` that takes lines for single nights.
     """
     outlook = replace(outlook, series=with_relations(outlook.series, {}))
     if outlook.forecast.rows.empty:
         return outlook
-    forecast, tables, assumed = _adjusted(outlook, source, overrides, as_of)
+    adjusted = partial(_adjusted, source, overrides, as_of, adjustment_of, apply)
+    forecast, tables, assumed = adjusted(outlook)
     baseline = replace(outlook, forecast=forecast)
     prices = constant_prices(baseline, drivers, source)
     published = prices.added_to(baseline) if prices else baseline
@@ -57,22 +64,28 @@ def finish(
     def adjusted_with(paths: pd.DataFrame) -> Forecast:
         """A scenario differs from the baseline by its own changes alone, so it keeps the adjustments."""
         assert forecast_with
-        return _adjusted(replace(outlook, forecast=forecast_with(paths)), source, overrides, as_of, assumed)[
-            0
-        ]
+        return adjusted(replace(outlook, forecast=forecast_with(paths)), assumed)[0]
 
     if source.scenarios:
-        start = Baseline(baseline, published.forecast.rows, drivers, adjusted_with if forecast_with else None)
+        start = Baseline(
+            baseline,
+            published.forecast.rows,
+            drivers,
+            adjusted_with if forecast_with else None,
+            adjustment_of,
+        )
         tables |= scenario_tables(source, start)
     notes = tables["scenario_notes"]["note"] if source.scenarios else ()
     return replace(published, tables=outlook.tables | tables, notes=(*published.notes, *notes))
 
 
 def _adjusted(
-    outlook: Outlook,
     source: Publishing,
     overrides: pd.DataFrame | None,
     as_of: date,
+    adjustment_of: Callable[[Outlook], Adjustment],
+    apply: ApplyOverrides,
+    outlook: Outlook,
     assumed: list[Assumed] | None = None,
 ) -> tuple[Forecast, dict[str, pd.DataFrame], list[Assumed]]:
     """The forecast after assumptions and then overrides, their tables, and what the assumptions changed.
@@ -83,7 +96,7 @@ def _adjusted(
     components, unadjusted = components_of(forecast), forecast.rows["forecast"].to_numpy()
     has_overrides = overrides is not None and not overrides.empty
     if source.assumptions or has_overrides:
-        adjustment = Adjustment(outlook)
+        adjustment = adjustment_of(outlook)
         for change in assumed or ():
             change.apply(adjustment)
         if source.assumptions and assumed is None:
@@ -91,7 +104,7 @@ def _adjusted(
         adjustment.release()
         unadjusted = adjustment.forecast_column()
         if overrides is not None and has_overrides:
-            tables["overrides"] = apply_overrides(adjustment, outlook.series, overrides, as_of)
+            tables["overrides"] = apply(adjustment, outlook.series, overrides, as_of)
         forecast = adjustment.result()
         components = with_remainder(components, ASSUMPTIONS, unadjusted)
         components = with_remainder(components, OVERRIDES, forecast.rows["forecast"])

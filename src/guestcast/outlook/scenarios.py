@@ -26,6 +26,7 @@ class Baseline:
     published_rows: pd.DataFrame  # its forecast's rows, and those in constant prices
     drivers: pd.DataFrame | None
     forecast_with: Callable[[pd.DataFrame], Forecast] | None  # the same forecast under other drivers
+    adjustment_of: Callable[[Outlook], Adjustment]
 
 
 def scenario_tables(source: Publishing, baseline: Baseline) -> dict[str, pd.DataFrame]:
@@ -65,7 +66,7 @@ def _under(
         # A price index always moves spending in constant prices.
         paths = [path for path in scenario.drivers if not prices or path.driver != prices.driver]
         reasons = [reason for path in paths if (reason := _why_idle(path, baseline.outlook, moved))]
-    adjustment = Adjustment(outlook)
+    adjustment = baseline.adjustment_of(outlook)
     reasons += _apply_events(adjustment, outlook, scenario, refuse)
     forecast = adjustment.result(with_paths=False)
     return (prices.added_to_forecast(forecast) if prices else forecast).rows, reasons
