@@ -50,6 +50,11 @@ def test_status_works_while_a_run_holds_the_workspace(tmp_path, capsys):
     assert "edition run-000001: 2 series, 2019-03-01" in capsys.readouterr().out
 
 
+def test_a_source_can_have_its_own_horizon(tmp_path):
+    drop(make_workspace(tmp_path, extra="horizon = 60"), "a.csv", arrivals("2019-03"))
+    assert "from 2019-03-01 to 2024-03." in step_through(tmp_path, "2019-04-20")
+
+
 def test_init_writes_a_workspace_once(tmp_path):
     assert main(["init", str(tmp_path / "new")]) == 0
     assert list(Workspace.at(tmp_path / "new").configuration.sources) == ["arrivals", "bookings"]
@@ -67,7 +72,7 @@ def test_the_demo_never_writes_into_a_real_workspace(tmp_path):
     ("top", "extra", "message"),
     [
         ("", "encodng = 'x'", "sources.main.encodng is not a setting. Did you mean encoding?"),
-        ("", "horizon = 3", "sources.main.horizon is in the wrong table"),
+        ("", "timezone = 'UTC'", "sources.main.timezone is in the wrong table"),
         ("horizn = 3", "", "horizn is not a setting. Did you mean horizon?"),
         ("", "url = 'http://127.0.0.1/a?key=secret'", "needs either path or url"),
         ("[schedule]\ntimezone = 'Mars/Olympus'", "", "schedule.timezone"),

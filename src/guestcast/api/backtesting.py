@@ -9,8 +9,9 @@ from guestcast.api.arguments import checked_count
 from guestcast.api.reading import Dataset, Table, dataset_of, inputs_of
 from guestcast.errors import GuestcastError
 from guestcast.forecasting.scores import score
+from guestcast.settings.base import LONGEST_HORIZON
 from guestcast.settings.modelling import Modelling
-from guestcast.settings.workspace import LONGEST_HORIZON, validated
+from guestcast.settings.workspace import validated
 
 DEFAULT_ORIGINS = 6
 DEFAULT_STEP = 3

@@ -13,7 +13,8 @@ from guestcast.api.reading import Dataset, Table, dataset_of, inputs_of
 from guestcast.contracts import Outlook
 from guestcast.errors import UsageError
 from guestcast.outlook.naming import series_named
-from guestcast.settings.workspace import DEFAULT_HORIZON, LONGEST_HORIZON
+from guestcast.settings.base import LONGEST_HORIZON
+from guestcast.settings.workspace import DEFAULT_HORIZON
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -9,8 +9,9 @@ from typing import Any
 
 from guestcast.cli.assignments import assignment, merged
 from guestcast.errors import UsageError
+from guestcast.settings.base import LONGEST_HORIZON
 from guestcast.settings.source import Source
-from guestcast.settings.workspace import LONGEST_HORIZON, read_toml, validated
+from guestcast.settings.workspace import read_toml, validated
 from guestcast.workspace import Workspace
 
 

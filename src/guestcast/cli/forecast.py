@@ -17,7 +17,7 @@ ROWS_SHOWN = 24
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_file_arguments(parser)
     add = parser.add_argument
-    add("--horizon", type=arguments.horizon, default=DEFAULT_HORIZON, metavar="N", help="months ahead")
+    add("--horizon", type=arguments.horizon, metavar="N", help=f"months ahead (default: {DEFAULT_HORIZON})")
     add("--as-of", type=arguments.day, metavar="DATE", help="use only what was known that morning")
     add("--model", metavar="NAME", help="a model other than the default")
     add("--out", type=Path, metavar="FILE.csv", help="write every month's forecast here")
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     data = dataset_of(args.file, settings, args.as_of)
     if args.nights and data.kind != "bookings":
         raise UsageError(f"--nights needs a hotel's reservations, and {args.file.name} has monthly figures.")
-    result = forecast(data, args.horizon, args.as_of)
+    result = forecast(data, args.horizon or settings.get("horizon", DEFAULT_HORIZON), args.as_of)
     _deliver(result, args.out)
     if args.nights:
         write_csv(result.nights, args.nights)

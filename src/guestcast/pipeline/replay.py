@@ -93,7 +93,7 @@ def _begin(run: Run, name: str, first_month: date, last_month: date) -> Replay |
         span = f" Its data runs from {known[0]:%Y-%m} to {known[-1]:%Y-%m}." if len(known) else ""
         run.tell(name, f"No data for these months.{span}")
         return None
-    inputs = digest(fingerprint, source.stated(), run.workspace.configuration.horizon, files.drivers)
+    inputs = digest(fingerprint, source.stated(), run.horizon(name), files.drivers)
     # An interrupted replay goes on where it stopped.
     due = list(dropwhile(lambda month: _is_replayed(run, name, data, month, inputs), months))
     if due:
@@ -123,7 +123,7 @@ def _job(run: Run, replay: Replay, month: date) -> Job:
         run_id=f"{run.run_id}-{month:%Y-%m}",
         kind="replayed",
         as_of=_morning_after(month),
-        horizon=run.workspace.configuration.horizon,
+        horizon=run.horizon(replay.name),
         data=replay.data.cut(_morning_after(month)),
         data_digest=digest(replay.data_digest, month),
         inputs_digest=replay.inputs_digest,

@@ -56,6 +56,10 @@ class Run:
             raise UsageError(f"There is no source {name}. The sources are: {', '.join(sources)}.")
         return sources[name]
 
+    def horizon(self, name: str) -> int:
+        """Return how many months ahead the source is forecast."""
+        return self.source(name).horizon or self.workspace.configuration.horizon
+
     def tell(self, name: str | None, sentence: str) -> None:
         """Add a sentence on a source, or with None on the whole run, to the summary."""
         self.journal.news.append((name, sentence))

@@ -3,7 +3,9 @@
 from datetime import date
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+LONGEST_HORIZON = 60
 
 
 def _month(written: object) -> str:
@@ -15,6 +17,7 @@ def _month(written: object) -> str:
 
 
 Month = Annotated[str, BeforeValidator(_month)]
+Horizon = Annotated[int, Field(ge=1, le=LONGEST_HORIZON, strict=True)]
 
 
 class Settings(BaseModel):

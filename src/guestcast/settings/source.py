@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from guestcast.settings.auditing import Auditing
+from guestcast.settings.base import Horizon
 from guestcast.settings.fetching import Fetching
 from guestcast.settings.hotel import Hotel
 from guestcast.settings.layout import Layout
@@ -20,6 +21,7 @@ class Source(Fetching, Layout, Auditing, Modelling, Hotel, Budgeting, Publishing
     """All of a source's settings. They share one flat table, so that a fix is always one more line."""
 
     kind: Literal["arrivals", "bookings"] | None = None
+    horizon: Horizon | None = None  # in place of the workspace's
 
     def own_preset(self, folder: Path) -> Path | None:
         """Return the preset's file, if it is the user's and not a built-in one."""

@@ -10,13 +10,13 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 from pydantic_core import ErrorDetails
 
 from guestcast.errors import UsageError
-from guestcast.settings.base import Settings
+from guestcast.settings.base import LONGEST_HORIZON as LONGEST_HORIZON
+from guestcast.settings.base import Horizon, Settings
 from guestcast.settings.monitoring import Notifications
 from guestcast.settings.report import Report
 from guestcast.settings.source import Source
 
 DEFAULT_HORIZON = 24
-LONGEST_HORIZON = 60
 
 Group = TypeVar("Group", bound=Settings)
 
@@ -63,7 +63,7 @@ class Retention(Settings):
 class Configuration(Settings):
     """The whole of guestcast.toml."""
 
-    horizon: int = Field(default=DEFAULT_HORIZON, ge=1, le=LONGEST_HORIZON, strict=True)
+    horizon: Horizon = DEFAULT_HORIZON
     schedule: Schedule = Field(default_factory=Schedule)
     compute: Compute = Field(default_factory=Compute)
     keep: Retention = Field(default_factory=Retention)
