@@ -89,7 +89,9 @@ def _run_steps(run: Run) -> list[str]:
     _mark_as_crashed(run.crashed_flow_runs)
     names = list(run.workspace.configuration.sources)
     for name in names:
-        _attempt(run, name, steps.load, name)
+        if delivery := _attempt(run, name, steps.fetch, name):
+            _attempt(run, name, steps.validate, name, delivery)
+            _attempt(run, name, steps.store, name, delivery)  # a refused file holds up no other
     jobs = (job for name in names if (job := _attempt(run, name, steps.plan, name)))
     with job_runner(run) as runner:
         for job, result in runner.results(jobs):

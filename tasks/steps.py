@@ -11,7 +11,7 @@ from prefect.states import Failed
 
 from guestcast.errors import GuestcastError, explain
 from guestcast.pipeline import edition, monitor
-from guestcast.pipeline.load import load_source
+from guestcast.pipeline.load import fetch_files, store_loads, validate_files
 from guestcast.pipeline.notify import notify
 from guestcast.pipeline.run import Run, back_up_after, conclude, report_on
 from guestcast.tasks.dashboard import show_run
@@ -50,7 +50,9 @@ def outcome(run: Run, name: str | None, state: State) -> Any:
     return None
 
 
-load = step(load_source, "Fetch, validate and store {name}")
+fetch = step(fetch_files, "Fetch {name}")
+validate = step(validate_files, "Validate {name}")
+store = step(store_loads, "Audit and store {name}")
 plan = step(edition.plan, "Review {name}")
 compute = step(edition.compute, "Train and forecast {job.request.name}")
 commit = step(edition.commit, "Store the edition of {job.request.name}")

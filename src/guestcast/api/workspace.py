@@ -78,6 +78,12 @@ class Workspace:
         with published.published_copy(self._opened()) as db:
             return published.answer(db, sql, parameters)
 
+    def accept(self, *loads: int | str) -> str:
+        """Take held loads after all, by `load_id` or file name, and forecast again. Returns a summary."""
+        from guestcast.pipeline.amendments import accept
+
+        return self._change("accept", lambda run: accept(run, [str(load) for load in loads]))
+
     def withdraw(self, *loads: int | str, undo: bool = False) -> str:
         """Take back wrong loads, by `load_id` or file name, and forecast again. Returns a summary."""
         from guestcast.pipeline.amendments import withdraw

@@ -12,7 +12,7 @@ from guestcast.errors import GuestcastError, explain
 
 COMMANDS = {
     "demo": "make a simulated workspace and run it",
-    "init": "write a commented guestcast.toml and inbox folders",
+    "init": "start a workspace, or add a source from a file or an address",
     "run": "fetch, validate, store, train, forecast, monitor and publish",
     "serve": "start the Prefect dashboard, the schedule and a worker",
     "status": "show the last run, each source and the open alerts",
@@ -24,7 +24,9 @@ COMMANDS = {
     "alerts": "list, acknowledge or mute alerts",
     "model": "list, pin or roll back models",
     "release": "mark an edition as the official one",
+    "accept": "take a held load after all",
     "withdraw": "take back a wrong load",
+    "bi": "write a connection for BI tools, and a Superset dashboard",
     "backup": "copy every table and model into one file",
     "restore": "bring a backup back",
 }

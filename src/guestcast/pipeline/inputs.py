@@ -1,7 +1,7 @@
 """The files that a source's settings name beside its data: drivers, overrides and budgets."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,6 @@ from guestcast.engine import kind_of
 from guestcast.errors import UsageError
 from guestcast.settings.source import Source
 from guestcast.source_kind import Context, SourceKind
-from guestcast.sources.aliases import join_aliases
 from guestcast.sources.drivers import read_drivers
 from guestcast.sources.overrides import read_overrides
 
@@ -29,8 +28,6 @@ class Inputs:
 
     def joined_to(self, data: Panel | Book) -> SourceKind[Any, Any]:
         """Return the data under these settings, with its aliases joined and its drivers beside it."""
-        if isinstance(data, Panel):
-            data = replace(join_aliases(data, self.source.aliases), drivers=self.drivers)
         return kind_of(data, self.source).with_inputs(self.drivers)
 
     def context(self, as_of: date, **earlier_editions: Any) -> Context:

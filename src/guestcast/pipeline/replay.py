@@ -9,7 +9,6 @@ from typing import Any
 
 import pandas as pd
 
-from guestcast.contracts import Book
 from guestcast.pipeline import edition
 from guestcast.pipeline.digests import digest
 from guestcast.pipeline.job import Job, Request, Result
@@ -141,7 +140,7 @@ def _summary(months: Sequence[date]) -> str:
 
 
 def _is_replayed(run: Run, name: str, data: SourceKind[Any, Any], month: date, inputs: str) -> bool:
-    origin = _morning_after(month) if isinstance(data.data, Book) else month
+    origin = data.origin_after(month)
     last = track_record.replayed_edition(run.db, name, origin)
     return last is not None and (last.origin, last.inputs_digest) == (origin, inputs)
 
