@@ -23,10 +23,7 @@ def apply_overrides(
 
     They go in the order of `Adjustment.order`, and otherwise in the file's.
     """
-    lines = overrides.to_dict("records")
-    for line in (line for line in lines if pd.notna(line.get("first_night"))):
-        raise refusal_of(line)("names nights, but only a hotel is forecast by night. Name a month.")
-    named = [(row, line) for line in lines for row in series_of(line, series)]
+    named = [(row, line) for line in overrides.to_dict("records") for row in series_of(line, series)]
     records, set_by = [], dict[tuple[int, pd.Timestamp], int]()
     for row, line in sorted(named, key=lambda pair: adjustment.order(pair[0])):
         months = pd.date_range(line["first_month"], line["last_month"], freq="MS")
