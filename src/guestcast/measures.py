@@ -57,8 +57,8 @@ STANDARD_MEASURES = {
 
 PEOPLE = Words(
     words=(
-        "visitors|tourists|guests|travell?ers|passengers|excursionists|viajeros|turistas|visitantes|hospedes"
-        "|gaste|touristes"
+        "visitors|tourists|guests|travell?ers|passengers|excursionists|viajeros?|turistas|visitantes|hospedes"
+        "|gaste|touristes|turisti|turysci|hoste|gasten|wisatawan"
     )
 )
 # What publishers call each measure. The first that fits is meant: "tourist nights" are no tourists.
@@ -71,24 +71,25 @@ NAMED_BY = {
             r"(?<![\d+] )(?:(?:bed|guest|visitor|tourist) ?)?nights(?: spent)?|overnight stays|overnights"
             r"|\w*ubernachtungen|logiernachte|pernoctaciones|dormidas|nuitees|presenze|pernottamenti"
             r"|overnachtingen|overnatt?n?inger|\w*natter|yopymiset|gistinætur|nocenja|prenocitve"
+            r"|geceleme|noclegi|prenocovani|vendegejszakak|innoptari|oobimised|διανυκτερευσεισ"
         ),
-        signs="延べ宿泊|泊数",
+        signs="延べ宿泊(?:者数)?|泊数",
     ),
     "days": Words(whole="days", words="(?:visitor|tourist|guest|person)[ -]days"),
     "spending": Words(
         words=(
             "(?:(?:visitor|touris[mt]) )?(?:spend(?:ing)?|expenditures?|receipts)|gastos?|depenses|ausgaben"
         ),
-        signs="消費",
+        signs="消費額?",
     ),
     "revenue": Words(words="revenues?|proveitos|ingresos|umsatz"),
     "departures": Words(words="departures?|salidas|departs", signs="出国|出境"),
     "arrivals": Words(
         words=(
             r"(?:(?:visitor|tourist|guest) )?arrivals?|\w*ankunfte|llegadas|chegadas|arrivees|arrivi"
-            r"|aankomsten|ankomster|saapuneet|dolasci|prihodi"
+            r"|aankomsten|ankomster|saapuneet|dolasci|prihodi|sosiri|αφιξεισ|tesise gelis"
         ),
-        signs="入国|入境",
+        signs="入国(?:者数)?|入境|訪日外客数?|実宿泊者数",
     ),
     "seats": Words(words="(?:air ?)?seats|air ?seat"),
     "daily_census": Words(words="daily (?:visitor )?census"),

@@ -12,10 +12,12 @@ from guestcast.cli import arguments
 from guestcast.cli.output import check_destination, write_csv
 from guestcast.contracts import Book, Check, Panel, Reading
 from guestcast.hierarchy.structure import find_hierarchy
+from guestcast.measures import measure_named
 from guestcast.pipeline.validate import FailedValidationError, validate_file
 from guestcast.settings.layout import Layout
 from guestcast.settings.source import Source
 from guestcast.sources.aliases import join_aliases
+from guestcast.sources.renames import rename_notes
 from guestcast.wording import listing
 
 SERIES_SHOWN = 12
@@ -59,12 +61,29 @@ def _panel_summary(panel: Panel, source: Source) -> Iterator[str]:
         f"{len(series):,} series of {listing(figures.measure.unique())}, {figures.month.min():%Y-%m} to "
         f"{figures.month.max():%Y-%m}: {len(figures):,} figures, {len(rows) - len(figures):,} suppressed.\n"
     )
+    yield _table(_measures(panel, series.groupby("measure", sort=False).size())) + "\n"
     shown = series.head(SERIES_SHOWN).reset_index()
     yield _table(shown.assign(**{end: shown[end].dt.strftime("%Y-%m") for end in ("first", "last")}))
     yield f"... and {len(series) - SERIES_SHOWN:,} more.\n" if len(series) > SERIES_SHOWN else ""
     if flags := [f"{flag} ({count:,})" for flag, count in rows.flag.value_counts().items()]:
         yield f"Flags: {listing(flags)}."
+    yield from rename_notes(rows)
     yield from find_hierarchy(panel, source).notes
+
+
+def _measures(panel: Panel, counts: pd.Series) -> pd.DataFrame:
+    """Each measure's kind, unit and number of series, and a ratio's parts where there are any."""
+    measures = {str(name): measure_named(str(name), panel.measures) for name in counts.index}
+    table = pd.DataFrame(
+        {
+            "measure": list(measures),
+            "kind": [measure.kind for measure in measures.values()],
+            "unit": [measure.full_unit or "not stated" for measure in measures.values()],
+            "series": counts.to_numpy(),
+            "equals": [" / ".join(measure.parts or ()) for measure in measures.values()],
+        }
+    )
+    return table if table["equals"].ne("").any() else table.drop(columns="equals")
 
 
 def _book_summary(book: Book) -> Iterator[str]:

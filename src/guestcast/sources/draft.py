@@ -33,8 +33,8 @@ class Draft:
 
 
 def spread(values: pd.Series, positions: np.ndarray) -> pd.Series:
-    """What was worked out for each distinct text, for each cell."""
-    return values.take(positions).reset_index(drop=True)
+    """Return for each cell what was worked out for its distinct text, given the cells' `positions`."""
+    return pd.Series(values.array.take(positions), name=values.name, dtype=values.dtype, copy=False)
 
 
 def as_text(cells: dict[str, pd.Series]) -> list[str]:

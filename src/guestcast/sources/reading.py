@@ -11,7 +11,7 @@ from guestcast.contracts import Reading
 from guestcast.errors import RefusedFileError
 from guestcast.settings.source import Source
 from guestcast.sources.arrivals.draft import draft_arrivals, draft_plain
-from guestcast.sources.arrivals.plain import plain_settings
+from guestcast.sources.arrivals.plain import VALUE_COLUMNS, plain_settings
 from guestcast.sources.bookings.draft import draft_bookings
 from guestcast.sources.bookings.recognition import find_exports
 from guestcast.sources.bookings.unknown_lists import IN_THE_WRONG_SOURCE
@@ -60,9 +60,8 @@ def draft_file(
 ) -> Draft:
     """Return a file's rows before the rules are applied. The arguments are those of `read_file`."""
     source, remembered = _with_preset(source), remembered or {}
-    if source.kind != "bookings" and (
-        simple := read_simple_csv(path, partial(plain_settings, layout=source))
-    ):
+    is_plain = partial(plain_settings, layout=source)
+    if source.kind != "bookings" and (simple := read_simple_csv(path, is_plain, VALUE_COLUMNS)):
         table, last_line_is_open = simple
         if draft := draft_plain(table, source, path.name, remembered, last_line_is_open):
             return draft

@@ -8,6 +8,8 @@ from guestcast.errors import RefusedFileError
 
 # A year to date falls at least this far when it starts again.
 RESET = 4
+FEWEST_STEPS = {"quarterly": 5, "cumulative": 20}  # from month to month, to judge a single series by
+FIGURES_SAMPLED = 200_000
 
 
 def in_order(series: np.ndarray, months: np.ndarray) -> np.ndarray:
@@ -17,7 +19,7 @@ def in_order(series: np.ndarray, months: np.ndarray) -> np.ndarray:
 
 def refuse_unless_monthly(months: np.ndarray) -> None:
     """`months` are counted from year 0."""
-    gaps = set(np.diff(distinct := np.flatnonzero(np.bincount(months[months >= 0]))))
+    gaps = set(np.diff(distinct := np.setdiff1d(pd.unique(months), -1)))
     if (
         len(distinct) > 2
         and len(gaps) == 1
@@ -32,14 +34,19 @@ def refuse_unless_monthly(months: np.ndarray) -> None:
 
 def refuse_odd_series(rows: pd.DataFrame, may_be_cumulative: bool) -> None:
     """One quarterly or cumulative series among monthly ones. `rows` are in order of `place` and month."""
-    known = ((rows.value >= 0) & (rows.month_number >= 0)).to_numpy()
-    place, months, values = (rows[name].to_numpy()[known] for name in ("place", "month_number", "value"))
-    same, january, gaps = np.diff(place) == 0, months[1:] % 12 == 0, np.diff(months)
-    piling_up = (gaps == 1) & np.where(january, values[1:] * RESET < values[:-1], values[1:] > values[:-1])
-    kinds = {"quarterly": (gaps == 3, 5), "cumulative": (piling_up & may_be_cumulative, 20)}
-    for kind, (fits, least) in kinds.items():
-        steps, fitting = np.bincount(place[1:][same]), np.bincount(place[1:][same], fits[same])
-        for odd in np.flatnonzero((steps >= least) & (fitting == steps))[:1]:
+    known = (rows.value >= 0) & (rows.month_number >= 0)
+    figures = rows if known.all() else rows.loc[known, ["place", "month_number", "value"]]
+    place, months, values = (figures[name].to_numpy() for name in ("place", "month_number", "value"))
+    gaps, starts = np.diff(months), np.append(0, np.flatnonzero(np.diff(place)) + 1)
+    piling_up = values[1:] > values[:-1]
+    january = np.flatnonzero(months[1:] % 12 == 0)
+    piling_up[january] = values[january + 1] * RESET < values[january]
+    kinds = {"quarterly": gaps == 3, "cumulative": piling_up & (gaps == 1) & may_be_cumulative}
+    for kind, fits in kinds.items():
+        fits = np.append(True, fits)
+        fits[starts] = True  # a series' first figure follows nothing
+        is_odd = np.logical_and.reduceat(fits, starts) & (np.diff([*starts, len(place)]) > FEWEST_STEPS[kind])
+        for odd in place[starts[is_odd]][:1]:
             name = rows.series[rows.place == odd].iloc[0]
             raise RefusedFileError(
                 f'the figures of {name} are {kind}. Leave it out with drop.series = ["{name}"].'
@@ -50,7 +57,7 @@ def first_month_if_cumulative(
     series: np.ndarray, months: np.ndarray, values: np.ndarray, titled_so: bool
 ) -> int | None:
     """The calendar month, from 0, in which running totals start again; None for other figures."""
-    known = np.flatnonzero((values > 0) & (months >= 0))
+    known = np.flatnonzero((values[:FIGURES_SAMPLED] > 0) & (months[:FIGURES_SAMPLED] >= 0))
     order = known[in_order(series[known], months[known])]
     series, months, values = series[order], months[order], values[order]
     steps = np.flatnonzero((np.diff(series) == 0) & (np.diff(months) == 1))

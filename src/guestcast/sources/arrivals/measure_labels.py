@@ -63,6 +63,17 @@ def names_only_a_measure(label: str) -> bool:
     return bool(measure) and says_only(BREAKDOWN.sub("", rest), words.GENERIC)
 
 
+def measure_in_title(title: str) -> str | None:
+    """Return the one measure that a title such as `Overnight stays by country, 2024` names, or None."""
+    subject = re.sub(r"(?i)^table \S+|[\W_]*\d{4}\b", "", BREAKDOWN.sub("", without_unit(title))).strip()
+    measure, rest, is_ratio = read_label(subject)
+    if is_ratio:  # `Average` alone, or `Arrivals and average stay`, may head a table of counts
+        is_specific = re.search(r"\w", words.ANY_AVERAGE.removed_from(subject))
+        is_one = says_only(subject, words.ANY_MEASURE | AVERAGE) and not re.search(r"\band\b|[,&]", subject)
+        return measure if is_specific and is_one else None
+    return measure if measure and says_only(rest, TOTAL) else None
+
+
 def measure_line(lines: list[Line]) -> Line | None:
     """Return the line whose labels tell measures apart, or name the only one. None if there is none."""
 

@@ -11,6 +11,7 @@ from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.lines import Line, combinations
 from guestcast.sources.arrivals.measure_labels import (
     identifier,
+    measure_in_title,
     measure_line,
     measures_named,
     names_only_a_measure,
@@ -89,9 +90,9 @@ def _only_measure(line: Line | None) -> str | None:
 
 def _measure_in_titles(titles: Line) -> str | None:
     texts = {text for label in titles.labels for text in label.splitlines()}
-    named = {read_label(text).measure for text in texts if names_only_a_measure(text)}
-    spoken_of = {standard_name(text) for text in texts} - {None}
-    return named.pop() if len(named) == 1 and named == spoken_of else None
+    named = {measure_in_title(text) for text in texts} - {None}
+    others = {standard_name(text) for text in texts if not measure_in_title(text)} - {None}
+    return named.pop() if len(named) == 1 and others <= named else None
 
 
 def _read_labels(
@@ -120,7 +121,8 @@ def _read_labels(
         found = {label: [measure, ""] for label, (measure, _) in found.items()}
     found |= {label: [identifier(without_unit(label)) or default, ""] for label in unknown}
     found |= {label: [default, label] for label in parts}
-    if apart := [label for label in unknown if label and label not in parts]:
+    apart = [label for label in unknown if label and label not in parts]
+    if apart and not is_indicator and len(measures_named(line)) == 1:
         notes.append(
             f"Taken as measures of their own: {listing(apart)}. If they are series of {default}, add "
             f'measure = "{default}".'
@@ -164,7 +166,9 @@ def _stated_units(names: Line, line: Line | None, unit_lines: list[Line], titles
         for stated in map(unit_in, title.splitlines()):
             # Over several measures, a title with a currency speaks of the money, and any other of counts.
             is_only = measures_under[titles.at[place]] == 1
-            if measure_named(measure, {}).kind != "ratio" and (is_only or stated.is_money == is_money):
+            if measure_named(measure, {}).kind == "ratio":
+                unit = unit.over(stated) if is_only else unit
+            elif is_only or stated.is_money == is_money:
                 unit = unit.over(stated if is_money else Unit(multiplier=stated.multiplier))
         units.append((measure, *unit))
     table = pd.DataFrame(units, columns=["measure", "unit", "multiplier", "is_money"], dtype=object)

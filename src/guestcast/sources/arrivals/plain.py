@@ -26,6 +26,7 @@ from guestcast.sources.cells.spellings import spelling_key
 from guestcast.sources.draft import spread
 
 HEADERS = (("series", "month", "value"), ("unique_id", "ds", "y"))  # ours, and Nixtla's
+VALUE_COLUMNS = [value for _, _, value in HEADERS]
 OPTIONAL = {"measure", "flag"}
 DECIMALS_SAMPLED = 1000
 
@@ -58,13 +59,14 @@ def plain_records(
     limits.ROWS.enforce(table.num_rows)
     limits.CELLS.enforce(table.num_rows * table.num_columns)
     with suppress(pa.ArrowException, RefusedFileError, ValueError):
+        blank = pd.Series(pa.nulls(table.num_rows, pa.large_string()), dtype="str")
         records = pd.DataFrame(
             {
                 "month": _months(table[settings["month_column"]], layout),
                 "value": _values(table[settings["value_columns"][0]], layout),
-                "flag": _flags(table),
-                "line": np.arange(2, table.num_rows + 2),
-                "unreadable": pd.Series(pa.nulls(table.num_rows, pa.large_string()), dtype="str"),
+                "flag": _flags(table["flag"]) if "flag" in table.column_names else blank,
+                "line": np.arange(2, table.num_rows + 2, dtype=np.int32),
+                "unreadable": blank,
                 "sheet": pd.Categorical.from_codes(np.zeros(table.num_rows, np.int8), [""]),
                 "stage": np.int8(UNSTATED),
                 "dash": False,
@@ -86,8 +88,11 @@ def plain_records(
 
 def _distinct(column: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
     """A column's distinct values in order of appearance, and each cell's position among them."""
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
+    if pa.types.is_dictionary(column.type) and not column.null_count:
+        encoded = column.combine_chunks()
+        order = pc.dictionary_encode(encoded.indices)  # a frame's categories may be unused or sorted
+        return encoded.dictionary.take(order.dictionary), order.indices.to_numpy()
+    column = column.cast(getattr(column.type, "value_type", column.type))
     encoded = pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
     return encoded.dictionary, encoded.indices.to_numpy()
 
@@ -111,7 +116,7 @@ def _months(column: pa.ChunkedArray, layout: Layout) -> np.ndarray:
     periods, _ = read_months(texts, layout.date_order, "the months")
     if not all(period.year and period.month and not period.flag and not period.rest for period in periods):
         raise ValueError("a cell is not just a month")
-    return np.array([12 * period.year + period.month - 1 for period in periods])[positions]
+    return np.array([12 * period.year + period.month - 1 for period in periods], np.int32)[positions]
 
 
 def _values(column: pa.ChunkedArray, layout: Layout) -> np.ndarray:
@@ -125,9 +130,7 @@ def _values(column: pa.ChunkedArray, layout: Layout) -> np.ndarray:
     return column.cast(pa.float64()).to_numpy()
 
 
-def _flags(table: pa.Table) -> pd.Series:
-    if "flag" not in table.column_names:
-        return pd.Series(pa.nulls(table.num_rows, pa.large_string()), dtype="str")
-    found, positions = _distinct(table["flag"].cast(pa.large_string()))
-    flags = pd.Series(tidied(found), dtype="str")
+def _flags(column: pa.ChunkedArray) -> pd.Series:
+    found, positions = _distinct(column)
+    flags = pd.Series(tidied(found.cast(pa.large_string())), dtype="str")
     return spread(flags.where(flags != ""), positions)

@@ -38,6 +38,8 @@ def skip_unlabelled_rates(
     if any(words.is_series_column(line.title) for line in lines):  # its negative values are mistakes
         return
     sheet, codes = skips.table.sheet, skips.codes()
+    if measures:  # a percent sign is in order in a ratio
+        codes = skips.codes(measures.axis, ~measures.where(lambda label: read_label(label).is_ratio))
     if sheet.signed[codes].sum() > max(FEW_ROWS, sheet.has_digits[codes].sum() / 10):
         skips.skip(months.relabelled(lambda _: sheet.where), months.filled, RATES)
 

@@ -21,11 +21,12 @@ def named_rows(records: pd.DataFrame, series: np.ndarray, measures: np.ndarray) 
 
     `place` numbers each pair of a series and a measure, and `month_number` counts months from year 0.
     """
-    places = pd.MultiIndex.from_arrays([series, measures]).factorize()[0]
+    places = pd.MultiIndex.from_arrays([series, measures]).factorize()[0].astype(np.int32)
     limits.SERIES.enforce(int(places.max()) + 1)
     rows = records.rename(columns={"month": "month_number"}).assign(place=places[records.combination])
-    order = frequency.in_order(rows.place.to_numpy(), rows.month_number.to_numpy())
-    if (np.diff(order) < 0).any():
+    steps, months = np.diff(rows.place), np.diff(rows.month_number)
+    if ((steps < 0) | ((steps == 0) & (months < 0))).any():
+        order = frequency.in_order(rows.place.to_numpy(), rows.month_number.to_numpy())
         rows = rows.take(order).reset_index(drop=True)
     at, numbers = rows.pop("combination").to_numpy(), rows.month_number.to_numpy()
     # The last entry, which -1 picks, is for a month that cannot be read.

@@ -11,8 +11,8 @@ from guestcast.vocabulary import Words, folded
 PROVISIONAL, UNSTATED, REVISED, FINAL = range(4)  # of two figures for a month, the later stage stands
 STAGES = {
     PROVISIONAL: (
-        r"provisional(?:es)?|prov\.?|prelim(?:inary|inar|\.)?|estimated?|flash|provisoires?|provisori(?:sch|os?)"
-        r"|provvisori[oa]?|vorlaufige?|voorlopig|速報値?|暫定値?|推計値?"
+        r"provisional(?:es)?|prov\.?|prelim(?:inary|inar|\.)?|(?:\w+ )?estimated?|flash|provisoires?"
+        r"|provisori(?:sch|os?)|provvisori[oa]?|vorlaufige?|voorlopig|速報値?|暫定値?|推計値?"
     ),
     REVISED: r"revised|revisad[oa]s?|revidiert",
     FINAL: r"final|definiti(?:ve|fs?|v[oa]s?|v|ef)|endgultige?|actuals?|確定値?",

@@ -1,11 +1,12 @@
 """Units as publishers write them: `persons`, `$ mil`, `THS_EUR`, `('000)`."""
 
 import re
-from functools import reduce
+from functools import cache, reduce
 from operator import or_
 from typing import NamedTuple
 
-from babel.numbers import is_currency
+from babel.core import get_global
+from babel.numbers import get_territory_currencies
 
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.lines import Line
@@ -40,7 +41,9 @@ CURRENCIES = {
     "dollars": Words(words="dollars?", signs=r"\$"),  # which ones, the file does not say
 }
 UNIT_WORDS = reduce(or_, [*MULTIPLIERS.values(), *CURRENCIES.values(), Words(words="[a-z]{1,3}")])
-ALSO_ENGLISH_WORDS = ("ALL", "TOP", "TRY")
+ALSO_ENGLISH_WORDS = {"ALL", "CUP", "TOP"}
+# As in the headline "2 million visitors in March".
+FIGURE_IN_WORDS = re.compile(r"(?i)\d ?(?:thousand|[mb]illion)\w*")
 # A count's unit is that of its measure.
 COUNT = Words(whole="(?:in )?(?:number|nr|no|count|units?|anzahl|numero|nombre|antal|persons?|people|人)?")
 OTHER_UNIT = Words(whole="days?|nights?|rooms?|beds?|seats?")
@@ -60,11 +63,19 @@ class Unit(NamedTuple):
         return Unit(named.name, self.multiplier or other.multiplier, named.is_money)
 
 
+@cache
+def _currencies() -> set[str]:
+    """The ISO codes in use. Many a former one is also a country's code."""
+    territories = get_global("territory_currencies")
+    return {code for one in territories for code in get_territory_currencies(one)} - ALSO_ENGLISH_WORDS
+
+
 def unit_in(text: str) -> Unit:
     """Return the currency, percent sign and multiplier that stand anywhere in a label or a title."""
-    multiplier = next((size for size, test in MULTIPLIERS.items() if test(text)), None)
-    codes = [code for code in re.findall(r"(?<![A-Za-z])[A-Z]{3}(?![A-Za-z])", text) if is_currency(code)]
-    codes = [code for code in codes if code not in ALSO_ENGLISH_WORDS]
+    multiplier = next(
+        (size for size, test in MULTIPLIERS.items() if test(FIGURE_IN_WORDS.sub("", text))), None
+    )
+    codes = [code for code in re.findall(r"(?<![A-Za-z])[A-Z]{3}(?![A-Za-z])", text) if code in _currencies()]
     if currency := next(iter(codes), None) or next((c for c, test in CURRENCIES.items() if test(text)), None):
         return Unit(currency, multiplier, is_money=True)
     return Unit("percent" if PERCENT(text) else None, multiplier)

@@ -116,6 +116,7 @@ PLAN = Words(words="budget(?:ed)?|plan(?:ned)?|goal|ly|py|stly")
 PART_OF_YEAR = Words(words=r"half|h[12]|semest\w+|halbjahr|\w*season|winter|spring|summer|autumn|fall")
 
 ANY_MEASURE = reduce(or_, NAMED_BY.values(), PEOPLE)
+ANY_AVERAGE = Words(words="average|avg|mean|monthly|annual|rates?|ratios?")
 # These speak of rates or running totals, but also stand in names: Media Luna, Rolling Hills, Corporate rate.
 ALSO_IN_NAMES = Words(words="medi[ao]|rates?|rolling|moving|mat|mom|var|mean|evolution|cum|ye|rank|tasa")
 # These could stand in the title of any table, and name no market.

@@ -12,7 +12,7 @@ from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.figures import Figures, read_table
 from guestcast.sources.arrivals.frequency import first_month_if_cumulative
 from guestcast.sources.arrivals.initials import with_months_spelt
-from guestcast.sources.arrivals.measure_labels import measure_line, read_label
+from guestcast.sources.arrivals.measure_labels import measure_in_title, measure_line, read_label
 from guestcast.sources.arrivals.measuring import MONEY
 from guestcast.sources.arrivals.month_lines import MonthLines, find_months
 from guestcast.sources.arrivals.sheet import YEAR, Sheet
@@ -24,6 +24,7 @@ from guestcast.sources.cells.headers import refuse_if_cut_off
 from guestcast.sources.cells.periods import read_periods
 from guestcast.sources.release_dates import days_in_name, months_in_name
 from guestcast.sources.remembered import Remembered
+from guestcast.vocabulary import AVERAGE
 from guestcast.wording import listing
 
 
@@ -145,6 +146,7 @@ def _reason_in_figures(figures: Figures, layout: Layout, others: list[Figures]) 
     may_have_fractions = (
         any(unit_in(label).multiplier for label in labels)
         or (RATES not in said and any(standard_name(label) in MONEY for label in labels))
+        or (not others and any(AVERAGE(title) and measure_in_title(title) for title in titles))
         or bool(measures and any(read_label(label).is_ratio for label in measures.labels))
     )
     if (RATES in said or among_counts) and not may_have_fractions and skips.look_like_rates(skips.codes()):

@@ -4,7 +4,7 @@ import csv
 import gzip
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -51,10 +51,13 @@ def read_grids(path: Path, layout: Layout) -> list[Grid]:
     return [grid for grid in grids if grid.codes.size]
 
 
-def read_simple_csv(path: Path, is_wanted: Callable[[list[str]], object]) -> tuple[pa.Table, bool] | None:
+def read_simple_csv(
+    path: Path, is_wanted: Callable[[list[str]], object], figures: Collection[str]
+) -> tuple[pa.Table, bool] | None:
     """Return a comma-separated file as columns of text, and whether its last line lacks a line break.
 
     None unless its first line is a header that `is_wanted`, and each other line is a row as long as that.
+    Columns other than `figures` are taken to repeat their texts.
     """
     try:
         limits.BYTES.enforce(size := path.stat().st_size)
@@ -67,8 +70,10 @@ def read_simple_csv(path: Path, is_wanted: Callable[[list[str]], object]) -> tup
             if size > SMALL_FILE_BYTES:
                 _enforce_text_limits(path, packed=False)
             file.seek(0)
+            repeating = pa.dictionary(pa.int32(), pa.string())
+            types = {name: pa.string() if name in figures else repeating for name in header}
             as_text = arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(header, pa.large_string()),
+                column_types=types,
                 null_values=[""],
                 strings_can_be_null=True,
             )

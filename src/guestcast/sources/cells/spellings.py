@@ -11,7 +11,8 @@ TYPOGRAPHY = str.maketrans("‘’ʼ“”–—‐‑", "'''\"\"----")
 
 def spelling_key(name: str) -> str:
     """The same for names that differ only in case, width, typographic marks or a closing full stop."""
-    return unicodedata.normalize("NFKC", name).translate(TYPOGRAPHY).casefold().rstrip(".") or name
+    plain = name if name.isascii() else unicodedata.normalize("NFKC", name).translate(TYPOGRAPHY)
+    return plain.casefold().rstrip(".") or name
 
 
 def preferred_spellings(names: Iterable[str], preferred: Iterable[str]) -> dict[str, str]:
