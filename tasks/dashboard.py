@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from prefect.artifacts import create_image_artifact, create_markdown_artifact
+from prefect.artifacts import create_markdown_artifact
 from prefect.events import emit_event
 
 from guestcast.pipeline.briefing import brief
@@ -13,13 +13,12 @@ ALERT_NUMBERS = ("expected", "observed", "size", "unit")
 
 
 def show_run(run: Run) -> None:
+    """Attach the run's pages to its flow run, and emit an event for each alert that changed."""
     briefing = brief(run)
     for alert in briefing.changed_alerts:
         _emit(alert, run.run_id)
     for key, (description, markdown) in briefing.pages.items():
         create_markdown_artifact(markdown, key=key, description=description)
-    for key, (description, image) in briefing.charts.items():
-        create_image_artifact(image, key=key, description=description)
 
 
 def _emit(alert: dict[str, Any], run_id: str) -> None:

@@ -8,7 +8,7 @@ from typing import Self
 import pandas as pd
 from babel import Locale, dates, numbers
 
-from guestcast.measures import MULTIPLIER_NAMES, measure_named
+from guestcast.measures import MULTIPLIER_NAMES, measure_named, standard_name
 
 MISSING, MINUS = "–", "−"
 SMALLEST_SHOWN = 0.0005  # anything less is shown as 0, and has no growth
@@ -29,6 +29,7 @@ class Unit:
     name: str = ""  # without the multiplier, as in "USD" or "days per visitor"
     is_ratio: bool = False
     multiplier: float = 1
+    is_money: bool = False  # which it may be without a known currency
 
     @classmethod
     def of(cls, measure: str, unit: str | None, kind: str | None = None) -> Self:
@@ -36,14 +37,16 @@ class Unit:
         kind = kind if isinstance(kind, str) else measure_named(measure, {}).kind
         name = unit if isinstance(unit, str) else ""
         size, _, rest = name.partition(" ")
-        return cls(rest if size in MULTIPLIERS else name, kind == "ratio", MULTIPLIERS.get(size, 1))
+        is_money = standard_name(measure) in ("spending", "revenue")
+        return cls(rest if size in MULTIPLIERS else name, kind == "ratio", MULTIPLIERS.get(size, 1), is_money)
 
     @property
     def word(self) -> str:
+        """The first word of the name, which for money is the currency."""
         return self.name.partition(" ")[0]
 
     @cached_property
-    def is_money(self) -> bool:
+    def has_currency(self) -> bool:
         return self.word in CURRENCY_SIGNS or (self.word.isupper() and numbers.is_currency(self.word))
 
     @property
@@ -69,7 +72,7 @@ class Notation:
         if pd.isna(value):
             return MISSING
         size = abs(value) * unit.multiplier
-        if size >= (LONG_MONEY if unit.is_money else LONG_COUNT):
+        if size >= (LONG_MONEY if unit.is_money or unit.has_currency else LONG_COUNT):
             return self.rounded(value, unit)
         if unit.percent_factor:
             return self.percent(value * unit.percent_factor / 100, decimals=1)
@@ -142,7 +145,7 @@ class Notation:
 
     def currency_affixes(self, unit: Unit) -> tuple[str, str]:
         """What stands before and after an amount in this unit, such as ("$", "")."""
-        if not unit.is_money:
+        if not unit.has_currency:
             return "", ""
         symbol = CURRENCY_SIGNS.get(unit.word) or numbers.get_currency_symbol(unit.word, self._locale)
         pattern = self._locale.currency_formats["standard"]

@@ -1,26 +1,24 @@
-import base64
 import html
 import re
 from datetime import date
-from xml.etree import ElementTree
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from support.processes import ask_prefect, eventually, guestcast
-from support.reports import MARKDOWN, SCRIPT, contents_of, release
+from support.reports import MARKDOWN, SCRIPT, SIZES, release
 from support.workspaces import drop
 
 from guestcast.errors import RefusedFileError
 from guestcast.pipeline.briefing import brief
+from guestcast.pipeline.edition import refresh
 from guestcast.pipeline.load import load_source
 from guestcast.pipeline.run import conclude, started
 from guestcast.report import markdown
-from guestcast.report.contents import Contents
-from guestcast.report.picture import headline_chart
 
 RENDERER = MarkdownIt().enable(["table", "strikethrough"])
+RENDERER.validateLink = lambda address: True  # as Prefect's own shows SVG images
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
@@ -42,16 +40,6 @@ def test_addresses_do_not_become_links_and_plain_names_need_no_escapes():
     )
 
 
-@pytest.mark.parametrize("name", [SCRIPT, MARKDOWN, "台灣", "とうきょう"])
-def test_the_chart_leaves_its_title_to_the_browser_as_text(awkward, name):
-    frames = vars(contents_of(awkward))
-    own = {key: rows[rows.series == name] if "series" in rows else rows for key, rows in frames.items()}
-    kind, _, image = headline_chart(*Contents(**own).chapters()).partition(",")
-    texts = ElementTree.fromstring(base64.b64decode(image)).iter("{http://www.w3.org/2000/svg}text")
-    assert kind == "data:image/svg+xml;base64"
-    assert f"{name}: arrivals by month" in [text.text for text in texts]
-
-
 def test_a_refused_file_heads_the_summary_and_the_validation(workspace):
     drop(workspace.folder, "[b].csv", "<html>Sign in</html>")
     with started(workspace, "run", date(2025, 8, 2)) as run:
@@ -62,10 +50,38 @@ def test_a_refused_file_heads_the_summary_and_the_validation(workspace):
         conclude(run)
         briefing = brief(run)
     cards = {key: description for key, (description, _) in briefing.pages.items()}
-    assert (cards, briefing.charts) == ({"summary": "1 failure", "validation": "1 file refused"}, {})
+    assert (list(cards), cards["validation"]) == (["summary", "validation"], "1 file refused")
+    assert cards["summary"].startswith(r"**1 failure.** main: inbox/\[b\].csv was refused")
     summary, validation = (RENDERER.render(page) for _, page in briefing.pages.values())
     assert summary.startswith("<ul>\n<li><strong>main failed:</strong> inbox/[b].csv was refused")
     assert "sign-in" in validation
+
+
+def briefing_of_a_run(workspace, day):
+    with started(workspace, "run", day) as run:
+        with run.noting_failure("main"):
+            load_source(run, "main")
+            refresh(run, "main")
+        conclude(run)
+        return brief(run).pages
+
+
+def test_a_collapse_heads_the_summary_and_its_card_and_the_charts_card_names_its_series(workspace):
+    fallen = {(name, "2025-08"): size * (20 + place * 9) for place, (name, size) in enumerate(SIZES.items())}
+    drop(workspace.folder, "2025-09-01.csv", release("2025-08", fallen))
+    pages = briefing_of_a_run(workspace, date(2025, 9, 1))
+    card, summary = pages["summary"]
+    assert card.startswith("**1 critical alert, 1 new edition.** main: Arrivals collapsed in August 2025: ")
+    assert summary.startswith("- **Critical alert, main:** Arrivals collapsed in August 2025: ")
+    assert pages["outlook-main"][0].startswith(f"{markdown.text(SCRIPT)}. Arrivals, 2025 forecast: ")
+
+
+def test_a_file_that_is_refused_again_is_named_again(workspace):
+    drop(workspace.folder, "page.csv", "<html>Sign in</html>")
+    briefing_of_a_run(workspace, date(2025, 8, 2))
+    pages = briefing_of_a_run(workspace, date(2025, 8, 3))
+    assert "| main | inbox/page.csv | refused again |" in pages["summary"][1]
+    assert pages["validation"][0] == "1 file refused"
 
 
 @pytest.mark.slow
@@ -83,8 +99,8 @@ def test_a_run_leaves_artifacts_and_its_alerts_become_events(workspace, server):
     for words in ("台灣", "checks passed", "seasonal_naive, updated", html.escape(SCRIPT, quote=False)):
         assert words in summary
     assert "台灣" in artifacts["alerts"]
-    assert artifacts["outlook-main"].startswith("data:image/svg+xml")
-    assert f"]({artifacts['outlook-main']})" in artifacts["summary"]
+    assert '<img src="data:image/svg+xml' in RENDERER.render(artifacts["outlook-main"])
+    assert artifacts["outlook-main"] in artifacts["summary"]
 
     def events_on_taiwan():
         named = {"event": {"name": ["guestcast.alert.opened"]}}

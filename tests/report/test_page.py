@@ -12,7 +12,7 @@ from support.workspaces import arrivals, drop, make_workspace, query, step_throu
 
 from guestcast.demo.hotel import simulate_hotel
 from guestcast.pipeline.report import write_report
-from guestcast.report import charts, periods
+from guestcast.report import periods
 from guestcast.report.page import write_page
 from guestcast.workspace import Workspace
 
@@ -52,7 +52,7 @@ def section(page, heading):
 
 
 def cells(place):
-    rows = place.locator("tbody tr").all()
+    rows = place.locator("tbody tr:not(.block:has(td))").all()
     return [[text.strip() for text in row.locator("th, td").all_inner_texts()] for row in rows]
 
 
@@ -79,7 +79,6 @@ def test_the_headline_and_why_it_changed(browser, awkward_files):
             ("Then", "1,130,400"),
             ("New actuals", "+14,400"),
             ("Revisions", "−700"),
-            ("Model change", "0"),
             ("Overrides", "+700"),
             ("Now", "1,144,800"),
         ]
@@ -90,7 +89,7 @@ def test_the_headline_and_why_it_changed(browser, awkward_files):
 
 def test_a_chart_reads_out_the_month_under_the_pointer(browser, awkward_files):
     with reading(browser, awkward_files.page) as page:
-        chart = page.locator("[data-chart=headline] > svg")
+        chart = page.locator("[data-chart=headline] .chart > svg")
         chart.hover(position={"x": chart.bounding_box()["width"] - 1, "y": 100})
         assert page.inner_text(".reading .readout").splitlines()[:3] == [
             "January 2026",
@@ -126,7 +125,7 @@ def test_two_thousand_series_are_searched_and_drawn_on_demand(browser, awkward, 
     write_page(many_series(contents_of(awkward), 2000), tmp_path / "many.html")
     assert (tmp_path / "many.html").stat().st_size < 3_000_000
     with reading(browser, tmp_path / "many.html", PHONE) as page:
-        assert page.locator(".cards svg").count() == 12
+        assert page.locator(".cards .chart > svg").count() == 12
         page.get_by_role("button", name="Show more").click()
         assert "60 of 2,007 series" in page.get_by_role("status").inner_text()
         page.get_by_role("searchbox").fill("1999 sao")
@@ -135,9 +134,8 @@ def test_two_thousand_series_are_searched_and_drawn_on_demand(browser, awkward, 
         assert card_names(page) == ["台灣"]
 
 
-def test_the_page_says_when_it_leaves_series_to_the_workbook(browser, awkward, tmp_path, monkeypatch):
-    monkeypatch.setattr(charts, "SERIES_CHARTED", 3)
-    write_page(contents_of(awkward), tmp_path / "few.html")
+def test_the_page_says_when_it_leaves_series_to_the_workbook(browser, awkward, tmp_path):
+    write_page(contents_of(awkward, series_shown=3), tmp_path / "few.html")
     with reading(browser, tmp_path / "few.html") as page:
         assert card_names(page) == list(SIZES)[:3]
         assert "the 3 highest and largest of 7 series" in page.inner_text(".gallery")
@@ -146,11 +144,9 @@ def test_the_page_says_when_it_leaves_series_to_the_workbook(browser, awkward, t
 def test_paper_gets_more_charts_and_no_controls(browser, awkward, tmp_path):
     write_page(many_series(contents_of(awkward), 30), tmp_path / "print.html")
     with reading(browser, tmp_path / "print.html") as page:
-        page.evaluate(
-            "addEventListener('beforeprint', () => printed = document.querySelectorAll('.cards svg').length)"
-        )
+        page.evaluate("addEventListener('beforeprint', () => printed = d3.selectAll('.cards .chart').size())")
         assert page.pdf(format="A4").startswith(b"%PDF")
-        assert (page.evaluate("printed"), page.locator(".cards svg").count()) == (37, 12)
+        assert (page.evaluate("printed"), page.locator(".cards .chart > svg").count()) == (37, 12)
         page.emulate_media(media="print")
         assert not page.get_by_role("searchbox").is_visible()
 
@@ -203,7 +199,7 @@ def test_a_publishers_rate_is_neither_summed_nor_taken_for_a_share(browser, tmp_
     drop(tmp_path, "rates.csv", "\n".join(["series,measure,month,value", *lines]))
     step_through(tmp_path, "2024-10-01")
     with reading(browser, write_report(Workspace.at(tmp_path)).page) as page:
-        assert page.locator(".value").all_inner_texts() == ["65.3", "65.3"]
+        assert page.locator(".value").all_inner_texts() == ["65.30", "65.30"]
         assert page.get_by_role("heading", name="The outlook by").count() == 0
 
 
@@ -222,11 +218,14 @@ def test_the_demo_shows_every_part(browser, demo_workspace, width):
     pages = sorted(demo_workspace.glob("reports/*.html"))
     assert len(pages) == 3
     ahead = "period_kind = 'year' AND months_forecast > 0 ORDER BY period LIMIT 1"
-    ((total,),) = query(demo_workspace, f"SELECT forecast FROM periods WHERE series = 'Total' AND {ahead}")
+    ((total,),) = query(
+        demo_workspace,
+        f"SELECT forecast FROM periods WHERE series = 'Total' AND measure = 'arrivals' AND {ahead}",
+    )
     with reading(browser, pages[-1], width) as page:
         years = cells(section(page, "The outlook by year"))
         assert [row[0] for row in years[:3]] == ["Total", "Asia", "Japan"]
-        assert f"{total:,.0f}" in years[0]
+        assert f"{total:,.0f}" in " ".join(years[0])
         assert "Korea" in page.inner_text("#alerts .alert.warning")
         for heading, words in [
             ("Targets", "%"),
@@ -238,5 +237,5 @@ def test_the_demo_shows_every_part(browser, demo_workspace, width):
             ("Sources", "checks passed"),
         ]:
             assert words in section(page, heading).inner_text()
-        page.locator("#source-2").get_by_label("Measure").select_option(label="Occupancy")
-        assert "0%" in page.locator("#source-2 .cards .axis.y").first.text_content()
+        page.locator("#source-2").get_by_label("Measure", exact=True).select_option(label="Occupancy")
+        assert "0%" in page.locator("#source-2 .cards [aria-label='y-axis tick label']").first.text_content()

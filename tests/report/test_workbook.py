@@ -7,7 +7,7 @@ from python_calamine import CalamineWorkbook
 from support.reports import IMAGE, SCRIPT, SIZES, contents_of
 from support.workspaces import query
 
-from guestcast.report import workbook
+from guestcast.report import sheets, workbook
 from guestcast.report.sheets import Sheet
 
 
@@ -49,16 +49,24 @@ def test_replayed_editions_have_a_sheet_of_their_own(book):
     assert set(values_of(book["Replayed record"], "Kind")) == {("replayed",)}
 
 
-def test_rows_past_excels_limit_go_on_in_further_sheets(awkward, book, tmp_path, monkeypatch):
-    monkeypatch.setattr(workbook, "ROWS_PER_SHEET", 20)
-    monkeypatch.setattr(workbook, "ROWS_PER_BATCH", 7)
-    workbook.write_workbook(contents_of(awkward), tmp_path / "split.xlsx")
-    split = openpyxl.load_workbook(tmp_path / "split.xlsx")
-    columns = ("Series", "Month", "Forecast")
-    parts = [values_of(split[title], *columns) for title in ("Forecasts", "Forecasts 2", "Forecasts 3")]
-    assert [len(part) for part in parts] == [20, 20, 2]
-    assert [row for part in parts for row in part] == values_of(book["Forecasts"], *columns)
-    assert ("Forecasts 3", "Forecasts, continued.", 2) in split["About"].values
+def test_a_sheet_past_the_stated_size_points_to_parquet(awkward, tmp_path, monkeypatch):
+    monkeypatch.setattr(sheets, "LARGEST_SHEET_CELLS", 400)
+    workbook.write_workbook(contents_of(awkward), tmp_path / "large.xlsx")
+    large = openpyxl.load_workbook(tmp_path / "large.xlsx")
+    ((pointer,),) = large["Forecasts"].values
+    assert len(pd.read_parquet(awkward / pointer.split()[-1].removesuffix("."))) == 42
+    assert ("Forecasts", pointer, None) in large["About"].values
+    assert len(rows_of(large["Series"])) == 7
+
+
+def test_a_sheet_never_holds_only_some_of_the_series(awkward, tmp_path):
+    workbook.write_workbook(contents_of(awkward, series_shown=3), tmp_path / "some.xlsx")
+    some = openpyxl.load_workbook(tmp_path / "some.xlsx")
+    assert "published/parquet/actuals.parquet" in some["Actuals"]["A1"].value
+    assert values_of(some["Outlook by year"], "Series", "2024")[:2] == [
+        (SCRIPT, 1_080_000),
+        ("=1+1", 600_000),
+    ]
 
 
 def test_every_kind_of_cell_reads_back_in_two_readers(awkward, tmp_path, monkeypatch):
@@ -72,7 +80,7 @@ def test_every_kind_of_cell_reads_back_in_two_readers(awkward, tmp_path, monkeyp
             "month": pd.to_datetime(["2025-03-01", None, "1991-01-01", "2025-03-01"]),
         }
     )
-    monkeypatch.setattr(workbook, "sheets_of", lambda _: [Sheet("Cells", "", rows)])
+    monkeypatch.setattr(workbook, "sheets_of", lambda _: [Sheet("Cells", "", "cells", rows)])
     workbook.write_workbook(contents_of(awkward), path := tmp_path / "cells.xlsx")
     assert CalamineWorkbook.from_path(path).get_sheet_by_name("Cells", load_merged_cells=False).to_python()[
         1:

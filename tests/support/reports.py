@@ -8,10 +8,9 @@ from support.workspaces import SEASON, drop, make_workspace, step_through
 from guestcast.pipeline.edition import refresh
 from guestcast.pipeline.load import load_source
 from guestcast.pipeline.replay import replay_in_turn
+from guestcast.pipeline.report import SERIES_SHOWN, read_contents
 from guestcast.pipeline.run import conclude, started
-from guestcast.report.contents import Contents
 from guestcast.warehouse.published import published_copy
-from guestcast.warehouse.reporting import read_frames
 from guestcast.workspace import Workspace
 
 SCRIPT = "</script><script>window.hacked=1</script>"
@@ -60,6 +59,6 @@ def awkward_workspace(folder):
     return folder
 
 
-def contents_of(folder):
+def contents_of(folder, series_shown=SERIES_SHOWN):
     with published_copy(Workspace.at(folder)) as db:
-        return Contents.of(read_frames(db))
+        return read_contents(db, Workspace.at(folder), series_shown)

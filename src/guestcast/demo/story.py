@@ -6,7 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from guestcast.demo.destination import CONGRESS_DELEGATES, CONGRESS_MONTHS_AGO, simulate_destination
+from guestcast.demo.destination import (
+    CONGRESS_DELEGATES,
+    CONGRESS_MONTHS_AGO,
+    PRICES,
+    SCHEDULE_MONTHS,
+    simulate_destination,
+)
 from guestcast.demo.hotel import simulate_hotel
 from guestcast.workspace import CONFIGURATION_FILE
 
@@ -15,10 +21,19 @@ EDITIONS = 3
 HOTEL_SEED = 3
 LATE_RETURNS = 2_400
 
-# The settings that name dates, which follow the day on which the demo is made.
-PLANS = """
+BASE_YEAR_MONTHS_AGO = 80  # in the last whole year before the closure
+
+# The destination's settings that name dates, which follow the day on which the demo is made.
+PLANS = """base_year = {base_year}
+
+[[sources.destination.assumptions]]
+series = "Singapore"
+growth_percent = 7
+reason = "The tourism strategy's campaign"
+
 [[sources.destination.targets]]
 series = "Total"
+measure = "arrivals"
 period = "{year}"
 value = {target:_}
 
@@ -41,18 +56,22 @@ recovery_months = 9
 def deliveries(folder: Path, today: date) -> Iterator[date]:
     """Put each month's files in place, and yield the day on which to run."""
     days = pd.date_range(end=today, periods=EDITIONS, freq="MS")
-    truth = simulate_destination(_later(days[-1], -1).date())
+    truth, drivers = simulate_destination(_later(days[-1], -1).date())
     for inbox in ("destination", "hotel"):
         (folder / "inbox" / inbox).mkdir(parents=True, exist_ok=True)
     (folder / CONFIGURATION_FILE).write_bytes(CONFIGURATION.read_bytes() + _plans(days[-1], truth).encode())
     for day in days:
-        release = truth[truth.month < f"{day:%Y-%m}"].copy()
+        month = day.to_period("M")
+        release = truth[truth.month < month].copy()
+        is_known = drivers.month < month + SCHEDULE_MONTHS
+        is_known &= (drivers.driver != PRICES) | (drivers.month < month)
+        drivers[is_known].to_csv(folder / "drivers.csv", index=False)
         # The newest month for Japan is provisional, and the next release revises it.
         provisional = release.index[release.market == "Japan"][-1]
-        release.loc[provisional, "value"] -= LATE_RETURNS
+        release.loc[provisional, "arrivals"] -= LATE_RETURNS
         release.to_csv(folder / f"inbox/destination/arrivals_{day:%Y-%m-%d}.csv", index=False)
         opened = date(days[0].year - 2, 1, 1)
-        export = simulate_hotel(HOTEL_SEED, day.date(), first_arrival=opened)
+        export = simulate_hotel(HOTEL_SEED, day.date(), first_arrival=opened).assign(currency="USD")
         export.to_csv(folder / f"inbox/hotel/reservations_{day:%Y-%m-%d}.csv", index=False)
         _overrides(days[-1]).head(2 if day == days[-1] else 1).to_csv(folder / "overrides.csv", index=False)
         yield day.date()
@@ -60,9 +79,12 @@ def deliveries(folder: Path, today: date) -> Iterator[date]:
 
 def _plans(last_day: pd.Timestamp, truth: pd.DataFrame) -> str:
     """The target is last year's result again, which Korea's slump puts in doubt."""
-    last_year = truth.groupby("month")["value"].sum().tail(12).sum()
+    last_year = truth.groupby("month")["arrivals"].sum().tail(12).sum()
     year = _later(last_day, 6).year
-    return PLANS.format(year=year, target=int(round(last_year, -5)), start=_later(last_day, 4))
+    base_year = _later(last_day, -BASE_YEAR_MONTHS_AGO).year
+    return PLANS.format(
+        base_year=base_year, year=year, target=int(round(last_year, -5)), start=_later(last_day, 4)
+    )
 
 
 def _overrides(last_day: pd.Timestamp) -> pd.DataFrame:
@@ -70,10 +92,21 @@ def _overrides(last_day: pd.Timestamp) -> pd.DataFrame:
     congress = f"{_later(last_day, -1 - CONGRESS_MONTHS_AGO):%Y-%m}"
     route = [f"{_later(last_day, ahead):%Y-%m}" for ahead in (3, 23)]
     rows = [
-        ("Germany", congress, congress, "add", CONGRESS_DELEGATES, "Events team", "A medical congress"),
-        ("India", *route, "percent", 25, "Research unit", "A direct route opens"),
+        (
+            "Germany",
+            "arrivals",
+            congress,
+            congress,
+            "add",
+            CONGRESS_DELEGATES,
+            "Events team",
+            "A medical congress",
+        ),
+        ("India", "arrivals", *route, "percent", 25, "Research unit", "A direct route opens"),
     ]
-    return pd.DataFrame(rows, columns=["series", "from", "to", "kind", "value", "author", "reason"])
+    return pd.DataFrame(
+        rows, columns=["series", "measure", "from", "to", "kind", "value", "author", "reason"]
+    )
 
 
 def _later(month: pd.Timestamp, months: int) -> pd.Timestamp:

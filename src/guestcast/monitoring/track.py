@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from guestcast.forecasting.history import months_between
-from guestcast.measures import Measure, standard_name
+from guestcast.measures import Measure
 from guestcast.monitoring.findings import Finding
 from guestcast.notation import Notation, Unit
 from guestcast.settings.monitoring import Monitoring
@@ -68,13 +68,13 @@ class Track:
             codes = {self.currencies[series]} if series in self.currencies else set(self.currencies.values())
             return codes.pop() if len(codes) == 1 else None
         unit = Unit.of(self.measure, self.meaning.full_unit, self.meaning.kind)
-        return self.meaning.full_unit if unit.is_money or unit.is_ratio or unit.multiplier != 1 else None
+        return self.meaning.full_unit if unit.has_currency or unit.is_ratio or unit.multiplier != 1 else None
 
     @property
     def _noun(self) -> str:
         if self.measure == "arrivals" and not self.is_hotel:
             return "visitors"
-        is_count = self.measure.endswith("s") and standard_name(self.measure) not in ("spending", "revenue")
+        is_count = self.measure.endswith("s") and not Unit.of(self.measure, None).is_money
         return plain(self.measure) if is_count else f"in {plain(self.measure)}"
 
     def figure(self, value: float, series: str | None = None) -> str:
@@ -87,7 +87,7 @@ class Track:
         amount = Notation().rounded(float(f"{abs(size):.2g}"), unit)
         if unit.percent_factor:
             return f"about {amount.removesuffix('%')} points"
-        noun = "" if unit.is_money else unit.name if unit.is_ratio else self._noun
+        noun = "" if unit.has_currency else unit.name if unit.is_ratio else self._noun
         return f"about {amount} {noun}".strip()
 
     def total(self, values: pd.Series, months: pd.Series) -> float:

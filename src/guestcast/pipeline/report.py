@@ -7,14 +7,20 @@ from contextlib import suppress
 from datetime import UTC
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from guestcast.errors import GuestcastError
 from guestcast.warehouse.database import Database
 from guestcast.warehouse.published import published_copy
-from guestcast.warehouse.reporting import latest_edition, read_frames
+from guestcast.warehouse.reporting import latest_edition, read_frames, read_series
 from guestcast.workspace import Workspace
 
+if TYPE_CHECKING:
+    from guestcast.report.contents import Contents
+
+# Of each source, so many series are charted, and listed month by month in the workbook. That keeps both files
+# quick to write and small enough to send by e-mail.
+SERIES_SHOWN = 2_500
 STAGING = ".writing-"
 RUN_STAGING = f"{STAGING}run-"
 ABANDONED_AFTER_SECONDS = 24 * 3600
@@ -32,7 +38,7 @@ def write_due_report(workspace: Workspace) -> Path | None:
         edition = latest_edition(db)
         if edition is None or not _is_due(files := _files(workspace, edition), edition):
             return None
-        _write(db, files, RUN_STAGING)
+        _write(db, workspace, files, RUN_STAGING)
     return files.page
 
 
@@ -43,8 +49,19 @@ def write_report(workspace: Workspace) -> ReportFiles:
         if edition is None:
             raise GuestcastError("No source has a forecast yet. `guestcast status` says why.")
         files = _files(workspace, edition)
-        _write(db, files, STAGING)
+        _write(db, workspace, files, STAGING)
     return files
+
+
+def read_contents(db: Database, workspace: Workspace, series_shown: int) -> "Contents":
+    """Read what a report needs from the published copy, with the months of so many series of each source."""
+    from guestcast.report.contents import Contents
+    from guestcast.report.ranking import ranked_series
+
+    settings = workspace.configuration.report
+    series = ranked_series(read_series(db), settings.lead_markets, series_shown)
+    logo = workspace.folder / settings.logo if settings.logo else None
+    return Contents(settings, logo, series, **read_frames(db, series[series["is_shown"]]))
 
 
 def _files(workspace: Workspace, edition: dict[str, Any]) -> ReportFiles:
@@ -53,18 +70,17 @@ def _files(workspace: Workspace, edition: dict[str, Any]) -> ReportFiles:
 
 
 def _is_due(files: ReportFiles, edition: dict[str, Any]) -> bool:
-    """Being there is not enough: a release changes an edition, and a restored backup uses run ids again."""
+    """Whether a file is missing or older than the edition, which a release or a restored backup changes."""
     changed_at = edition["changed_at"].replace(tzinfo=UTC).timestamp()
     return not all(file.exists() and file.stat().st_mtime >= changed_at for file in files)
 
 
-def _write(db: Database, files: ReportFiles, staging_prefix: str) -> None:
+def _write(db: Database, workspace: Workspace, files: ReportFiles, staging_prefix: str) -> None:
     # Slow to import, and most runs have no report to write.
-    from guestcast.report.contents import Contents
     from guestcast.report.page import write_page
     from guestcast.report.workbook import write_workbook
 
-    contents, folder = Contents.of(read_frames(db)), files.page.parent
+    contents, folder = read_contents(db, workspace, SERIES_SHOWN), files.page.parent
     folder.mkdir(exist_ok=True)
     with TemporaryDirectory(prefix=staging_prefix, dir=folder) as staging:
         for write, target in ((write_page, files.page), (write_workbook, files.workbook)):

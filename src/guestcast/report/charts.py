@@ -9,130 +9,169 @@ import pandas as pd
 
 from guestcast.contracts import SERIES_KEY
 from guestcast.forecasting.history import months_between
-from guestcast.report import figures
-from guestcast.report.changes import scenario_subject
+from guestcast.notation import MISSING, Unit
+from guestcast.report import nights
+from guestcast.report.assumptions import scenario_subject
 from guestcast.report.contents import Chapter
-from guestcast.report.periods import listed_periods, listed_series
+from guestcast.report.labels import component_name, component_order, measure_name, measure_with_unit
+from guestcast.report.periods import coming_periods, listed_series
 
-# These keep a page small enough to send by e-mail. It says so when they bite, and the workbook has the rest.
-SERIES_CHARTED = 5_000
 MONTHS_OF_HISTORY = 120
-PROPERTIES_SHOWN = 12
-
 EPOCH = pd.Timestamp("1970-01-01")  # months are numbered from here
 FAN = ["forecast", "p10", "p90", "lower_95", "upper_95"]
 NIGHTLY = ["on_the_books", "same_time_last_year", "available_rooms", "forecast", "p10", "p90"]
+NIGHTLY_MARKS = ["sells_out", "is_behind"]
 
 
 def chart_data(chapter: Chapter) -> dict[str, Any]:
+    """Return all that the page's scripts need of one source, as JSON values."""
+    series = charted(chapter)
+    units = list(dict.fromkeys((row.measure, chapter.unit(row)) for row in series.itertuples()))
+    components = sorted(chapter.components["component"].unique(), key=component_order)
     return {
-        "measures": chapter.measures,
-        "series": _series(chapter),
-        "scenarios": _scenarios(chapter),
-        "nights": [_nights(chapter, name) for name in shown_properties(chapter)],
+        "measures": [_measure(chapter, measure, unit) for measure, unit in units],
+        "components": [
+            [name, component_name(name), component_name(name, capital=False)] for name in components
+        ],
+        "series": _series(chapter, series, units, components),
+        "scenarios": _scenarios(chapter, series),
+        "hotels": _hotels(chapter),
     }
 
 
 def charted(chapter: Chapter) -> pd.DataFrame:
-    """The headline first. Where not all fit, each measure keeps its highest and largest series."""
-    ranked = chapter.ranked
-    if not chapter.is_hotel:
-        # Level by level, small regions and remainders would come before the largest markets.
-        listed = listed_series(chapter)[1:].sort_values("size", ascending=False, kind="stable")
-        ranked = ranked.loc[ranked.index[:1].append([listed.index, ranked.index]).unique()]
-    standing = ranked.groupby("measure").cumcount().reset_index(drop=True).sort_values(kind="stable")
-    return ranked.iloc[standing.index[:SERIES_CHARTED].sort_values()].reset_index(drop=True)
+    """The shown series in the order of their charts: the headline, the lead markets, then the largest."""
+    ranked = chapter.ranked[chapter.ranked["is_shown"]]
+    # Level by level, small regions and remainders would come before the largest markets.
+    listed = listed_series(chapter).sort_values("size", ascending=False, kind="stable")
+    leads = ranked.dropna(subset="lead_rank").sort_values("lead_rank")
+    first = [chapter.headline.series, *leads["series"], *([] if chapter.is_hotel else listed["series"])]
+    turns = {name: turn for turn, name in enumerate(dict.fromkeys(first))}
+    ranked = ranked.assign(turn=ranked["series"].map(turns).astype(float))
+    return ranked.sort_values(["place", "turn"], kind="stable", ignore_index=True)
 
 
-def shown_properties(chapter: Chapter) -> list[str]:
-    names = chapter.ranked["series"].drop_duplicates()
-    return list(names[names.isin(chapter.pace["property"].unique())][:PROPERTIES_SHOWN])
+def _measure(chapter: Chapter, measure: str, unit: Unit) -> dict[str, Any]:
+    """A measure in one unit. A chain's revenue may be in several."""
+    before, after = chapter.notation.currency_affixes(unit)
+    return {
+        "key": measure,
+        "name": measure_name(measure, capital=False),
+        "label": measure_name(measure),
+        "title": measure_with_unit(measure, unit),
+        "words": measure_with_unit(measure, unit, capital=False),
+        "before": before,
+        "after": after,
+        "multiplier": unit.percent_factor / 100 if unit.percent_factor else unit.multiplier,
+        "isPercent": bool(unit.percent_factor),
+        "isRatio": unit.is_ratio,
+    }
 
 
-def _series(chapter: Chapter) -> list[dict[str, Any]]:
-    series = charted(chapter)
+def _series(
+    chapter: Chapter, series: pd.DataFrame, units: list[tuple[str, Unit]], components: list[str]
+) -> list[dict[str, Any]]:
     positions = series[SERIES_KEY].reset_index(names="position")
-    actuals, forecasts, periods = (
-        rows[rows["series"].isin(series["series"])].merge(positions)
-        for rows in (chapter.actuals, chapter.forecasts, chapter.periods)
+    actuals, forecasts, periods, effects, shocks = (
+        rows.merge(positions)
+        for rows in (chapter.actuals, chapter.forecasts, chapter.periods, chapter.components, chapter.shocks)
     )
     adjusted = forecasts[
         forecasts["position"].isin(forecasts.query("forecast != model_forecast")["position"])
     ]
     months = months_between(EPOCH, actuals["month"])
     recent = actuals[months.groupby(actuals["position"]).transform("max") - months < MONTHS_OF_HISTORY]
-    curves = {
-        "actual": _curves(recent, "value"),
-        "model": _curves(adjusted.dropna(subset="model_forecast"), "model_forecast"),
-        **{column: _curves(forecasts, column) for column in FAN},
+    details = {
+        "actual": _curves(recent, ["value"]),
+        "model": _curves(adjusted.dropna(subset="model_forecast"), ["model_forecast"]),
+        "fan": _curves(forecasts, FAN),
+        "why": _explanations(effects, components),
+        "shock": _ongoing_shocks(chapter, shocks),
     }
-    captions = _captions(periods[periods["period"].isin(listed_periods(chapter)["period"])])
+    captions = _captions(chapter, periods)
     return [
         {
             "name": row.series,
-            "measure": row.measure,
-            "caption": _state(row) or captions.get(row.Index, ""),
-            **{name: each[row.Index] for name, each in curves.items() if row.Index in each},
+            "measure": units.index((row.measure, chapter.unit(row))),
+            "isFlow": row.kind not in ("stock", "ratio") and not chapter.unit(row).is_ratio,
+            "caption": f"Ended in {chapter.notation.month(row.last_month)}"
+            if row.ended
+            else captions.get(row.Index, ""),
+            **{name: each[row.Index] for name, each in details.items() if row.Index in each},
         }
         for row in series.itertuples()
     ]
 
 
-def _state(series: Any) -> str | None:
-    return f"Ended in {figures.month(series.last_month)}" if series.state == "ended" else None
-
-
-def _captions(periods: pd.DataFrame) -> dict[int, str]:
-    """By `position`: the first period that is not yet over."""
-    captions = {}
-    for row in periods[periods["months_forecast"] > 0].drop_duplicates("position").itertuples():
-        growth = figures.growth(row.forecast, row.last_year, row.measure)
-        caption = f"{row.period}: {figures.rounded(row.forecast, row.measure)}"
-        captions[row.position] = caption if growth == figures.MISSING else f"{caption} ({growth})"
+def _captions(chapter: Chapter, periods: pd.DataFrame) -> dict[int, str]:
+    """By `position`: the first period that is not over, as in "2027: 2.75 million (+1.2%)"."""
+    captions, write = {}, chapter.notation
+    coming = periods[periods["period"].isin(coming_periods(chapter)["period"])]
+    for row in coming.drop_duplicates("position").itertuples():
+        growth = write.growth(row.forecast, row.last_year, chapter.unit(row))
+        caption = f"{row.period}: {write.rounded(row.forecast, chapter.unit(row))}"
+        captions[row.position] = caption if growth == MISSING else f"{caption} ({growth})"
     return captions
 
 
-def _scenarios(chapter: Chapter) -> dict[str, Any] | None:
+def _explanations(effects: pd.DataFrame, components: list[str]) -> dict[int, list[tuple[str, str]]]:
+    """By `position`, each period's name with its months forecast, its actuals so far and each effect."""
+    codes, periods = pd.MultiIndex.from_frame(effects[["position", "period"]]).factorize()
+    table = np.zeros((len(periods), 2 + len(components)))
+    table[codes, :2] = effects[["months_forecast", "actual_so_far"]].fillna(0).to_numpy(float)
+    table[codes, 2 + pd.Index(components).get_indexer(effects["component"])] = effects["effect"]
+    explanations: dict[int, list[tuple[str, str]]] = {}
+    for (position, period), values in zip(periods, table.tolist(), strict=True):
+        explanations.setdefault(position, []).append((period, _packed(values)))
+    return explanations
+
+
+def _ongoing_shocks(chapter: Chapter, shocks: pd.DataFrame) -> dict[int, str]:
+    """By `position`: the month in which a shock that is not over began."""
+    ongoing = shocks[shocks["ongoing"].astype(bool)]
+    return {row.position: chapter.notation.month(row.first_month) for row in ongoing.itertuples()}
+
+
+def _scenarios(chapter: Chapter, series: pd.DataFrame) -> dict[str, Any] | None:
     subject = scenario_subject(chapter)
     if subject is None:
         return None
     key = pd.DataFrame([(subject.series, subject.measure)], columns=SERIES_KEY)
     baseline = chapter.forecasts.merge(key).set_index("month")["forecast"]
-    paths = {
-        name: rows.set_index("month")["forecast"].combine_first(baseline)
-        for name, rows in chapter.scenarios.merge(key).groupby("scenario")
-    }
-    first = int(months_between(EPOCH, baseline.index.to_series()).min())
     return {
-        "series": subject.series,
-        "measure": subject.measure,
-        "baseline": [first, _packed(baseline)],
-        "paths": [[name, [first, _packed(path)]] for name, path in paths.items()],
+        "series": int(series.reset_index().merge(key)["index"].iloc[0]),
+        "paths": [
+            (name, _packed(rows.set_index("month")["forecast"].combine_first(baseline)))
+            for name, rows in chapter.scenarios.merge(key).groupby("scenario")
+        ],
     }
 
 
-def _nights(chapter: Chapter, name: str) -> dict[str, Any] | None:
-    rows = chapter.daily_outlook[chapter.daily_outlook["property"] == name].set_index("night")[NIGHTLY]
-    if rows.empty:
-        return None
-    rows = rows.asfreq("D")
-    return {"first": f"{rows.index[0]:%Y-%m-%d}", **{column: _packed(rows[column]) for column in NIGHTLY}}
+def _hotels(chapter: Chapter) -> list[dict[str, Any]]:
+    by_hotel = dict(list(nights.marked(chapter).set_index("night").groupby("property")))
+    hotels = []
+    for name in filter(by_hotel.__contains__, nights.properties(chapter)):
+        rows = by_hotel[name][NIGHTLY + NIGHTLY_MARKS].astype(float).round(1).asfreq("D")
+        columns = {column: _packed(values.tolist()) for column, values in rows.items()}
+        hotels.append({"name": name, "first": f"{rows.index[0]:%Y-%m-%d}", **columns})
+    return hotels
 
 
-def _curves(rows: pd.DataFrame, column: str) -> dict[int, tuple[int, str]]:
-    """By `position`: the number of the first month, and each month's value from then on."""
-    months, values = months_between(EPOCH, rows["month"]).to_numpy(), rows[column].to_numpy(float)
-    curves = {}
+def _curves(rows: pd.DataFrame, columns: list[str]) -> dict[int, list[int | str]]:
+    """By `position`: the number of the first month, then each column's values from that month on."""
+    months, values = months_between(EPOCH, rows["month"]).to_numpy(), rows[columns].to_numpy(float)
+    curves: dict[int, list[int | str]] = {}
     for position, own in rows.groupby("position").indices.items():
         offsets = months[own] - months[own].min()
-        curve = np.full(offsets.max() + 1, np.nan)
+        curve = np.full((offsets.max() + 1, len(columns)), np.nan)
         curve[offsets] = values[own]
-        curves[position] = (int(months[own].min()), _packed(curve.tolist()))
+        curves[position] = [int(months[own].min()), *map(_packed, curve.T.tolist())]
     return curves
 
 
 def _packed(values: Iterable[float]) -> str:
+    """Five significant digits at least. What is left of a zero after rounding errors is written as 0."""
     return ",".join(
-        "" if math.isnan(value) else f"{value:.0f}" if abs(value) >= 1000 else f"{value:.5g}"
+        f"{value:.0f}" if abs(value) >= 10_000 else "" if math.isnan(value) else f"{round(value, 6):.5g}"
         for value in values
     )

@@ -1,65 +1,104 @@
-"""The published tables that a report is made from."""
+"""The published tables that a report is made from, for all sources and for one."""
 
-from dataclasses import dataclass, fields
-from functools import cached_property
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from guestcast.contracts import SERIES_KEY, SUPPLY
+from guestcast.notation import PLAIN, Notation, Unit
+from guestcast.report.ranking import HOTEL_MEASURES, is_board_measure
+from guestcast.settings.report import Report
 
-# Measures in the order that readers look for them. Any other follows, by name.
-MEASURES = {
-    "arrivals": ("arrivals",),
-    "bookings": ("room_nights", "occupancy", "revenue", "adr", "revpar", "arrivals"),
-}
+KEY = ["source", "series", "measure"]
+SUBJECTS = {"arrivals": "visitor", "bookings": "hotel"}
 
 
 @dataclass(frozen=True)
 class Contents:
     """Every frame has a `source` column, and holds the current editions only."""
 
+    settings: Report
+    logo: Path | None
+    series: pd.DataFrame  # from `ranking.ranked_series`
     sources: pd.DataFrame
-    series: pd.DataFrame
+    # These six hold only the series that are shown.
     actuals: pd.DataFrame
     forecasts: pd.DataFrame
     periods: pd.DataFrame
+    components: pd.DataFrame  # summed over the first forecast month, and over each year
+    bridge_components: pd.DataFrame
+    shocks: pd.DataFrame
+    targets: pd.DataFrame  # the rows of `periods` that have one
+    assumptions: pd.DataFrame
+    driver_effects: pd.DataFrame
     bridge: pd.DataFrame
     revisions: pd.DataFrame  # since the edition compared with
     overrides: pd.DataFrame
+    dropped_overrides: pd.DataFrame
     override_accuracy: pd.DataFrame
     scenarios: pd.DataFrame  # the rows that differ from the baseline
+    scenario_notes: pd.DataFrame  # a row for every scenario, with its notes if it has any
     alerts: pd.DataFrame  # open or acknowledged, in reading order
     track_record: pd.DataFrame  # by series, kind of edition and band of months ahead
     pace: pd.DataFrame
     daily_outlook: pd.DataFrame
+    bookings_at_risk: pd.DataFrame
     files: pd.DataFrame  # those of each source's last run that read any
-
-    @classmethod
-    def of(cls, frames: dict[str, pd.DataFrame]) -> Self:
-        """A hotel's occupancy is a share of 1. A publisher's may be in percent, so it is shown as it came."""
-        publishers = frames["sources"].query("kind == 'arrivals'")["source"]
-
-        def renamed(rows: pd.DataFrame) -> pd.DataFrame:
-            theirs = (rows["measure"] == "occupancy") & rows["source"].isin(publishers)
-            return rows.assign(measure=rows["measure"].mask(theirs, "occupancy, as published"))
-
-        return cls(**{name: renamed(rows) if "measure" in rows else rows for name, rows in frames.items()})
 
     def chapters(self) -> list["Chapter"]:
         """One for each source that has a forecast."""
         names = self.sources["source"][self.sources["source"].isin(self.forecasts["source"].unique())]
-        return [Chapter.cut_from(self, name) for name in names]
+        frames = {key: rows for key, rows in vars(self).items() if key in self.__dataclass_fields__}
+        whole = Chapter(**frames)
+        tables = {key: rows for key, rows in frames.items() if isinstance(rows, pd.DataFrame)}
+        return [
+            replace(whole, **{key: rows[rows["source"] == name] for key, rows in tables.items()})
+            for name in names
+        ]
+
+    @cached_property
+    def notation(self) -> Notation:
+        return Notation(self.settings.locale)
+
+    @property
+    def title(self) -> str:
+        subjects = [word for kind, word in SUBJECTS.items() if kind in set(self.sources["kind"])]
+        return self.settings.title or f"{' and '.join(subjects)} outlook".capitalize()
+
+    @property
+    def latest_edition(self) -> str:
+        source = next(self.sources.dropna(subset="run_id").sort_values("run_id")[::-1].itertuples())
+        return self.edition_name(source.as_of, source.of_day, source.run_id)
+
+    def edition_name(self, as_of: pd.Timestamp, of_day: float, run_id: str) -> str:
+        """Its date, and where that day had several editions, which of them it is."""
+        return self.notation.day(as_of) + (f" (no. {of_day:.0f} of that day, {run_id})" if of_day else "")
+
+    @cached_property
+    def units(self) -> dict[tuple[str, str, str], Unit]:
+        """By source, series and measure."""
+        columns = (self.series[name].fillna("").tolist() for name in (*KEY, "unit", "kind"))
+        unit_of = cache(Unit.of)
+        return {
+            (source, series, measure): unit_of(measure, unit, kind or None)
+            for source, series, measure, unit, kind in zip(*columns, strict=True)
+        }
+
+    def unit(self, row: Any, measure: str | None = None) -> Unit:
+        """That of a row's series, in the row's own measure or in another."""
+        return self.units.get((row.source, row.series, measure or row.measure), PLAIN)
+
+    @property
+    def unknown_lead_markets(self) -> list[str]:
+        found = set(self.series["lead_rank"].dropna())
+        return [name for rank, name in enumerate(self.settings.lead_markets) if rank not in found]
 
 
 @dataclass(frozen=True)
 class Chapter(Contents):
     """The contents of one source."""
-
-    @classmethod
-    def cut_from(cls, contents: Contents, name: str) -> Self:
-        frames = (getattr(contents, field.name) for field in fields(Contents))
-        return cls(*(frame[frame["source"] == name] for frame in frames))
 
     @cached_property
     def source(self) -> Any:
@@ -70,46 +109,57 @@ class Chapter(Contents):
         return self.source.kind == "bookings"
 
     @cached_property
-    def measures(self) -> list[str]:
-        present = set(self.forecasts["measure"].unique())
-        first = [measure for measure in MEASURES[self.source.kind] if measure in present]
-        return first + sorted(present - {*first, SUPPLY}) or sorted(present)
-
-    @cached_property
     def ranked(self) -> pd.DataFrame:
-        """The series by measure, with totals before their parts and large before small."""
-        size = self.forecasts.groupby(SERIES_KEY)["forecast"].mean().rename("size")
-        rows = self.series.join(size, on=SERIES_KEY)
-        rows = rows.assign(place=pd.Index(self.measures).get_indexer(rows["measure"])).query("place >= 0")
-        rows = rows.assign(ended=rows["size"].isna()).sort_values(
-            ["place", "ended", "level", "size", "series"], ascending=[True, True, True, False, True]
-        )
-        return rows.reset_index(drop=True)
+        """The series that the page may speak of, in reading order."""
+        return self.series.dropna(subset="place").reset_index(drop=True)
 
     @cached_property
-    def lead(self) -> Any:
-        """The headline series: the grand total, or the largest series where nothing adds up."""
+    def measures(self) -> list[str]:
+        return list(self.ranked["measure"].unique())
+
+    @cached_property
+    def headline(self) -> Any:
+        """The grand total, or where nothing adds up, the first lead market or the largest series."""
         return next(self.ranked.itertuples())
 
     @cached_property
     def tree(self) -> pd.DataFrame:
-        """The series of the lead measure that have a forecast, less groups that cut across the main tree."""
-        rows = self.ranked[(self.ranked["measure"] == self.lead.measure) & ~self.ranked["ended"]]
-        return rows[rows["parent"].notna() | (rows["level"] == self.lead.level)]
-
-    @property
-    def has_one_total(self) -> bool:
-        """Whether the headline covers the whole source. An aggregate with no parts overlaps the others."""
-        tops = self.tree[self.tree["parent"].isna() & (self.tree["series"] != self.lead.series)]
-        return not (tops["is_leaf"] | tops["series"].isin(self.tree["parent"])).any()
-
-    def of_lead(self, frame: pd.DataFrame, measure: str | None = None) -> pd.DataFrame:
-        return frame[
-            (frame["series"] == self.lead.series) & (frame["measure"] == (measure or self.lead.measure))
+        """The series of the headline's measure that have a forecast, less groups across the main tree."""
+        rows = self.ranked[(self.ranked["measure"] == self.headline.measure) & ~self.ranked["ended"]]
+        return rows[
+            rows["parent"].notna() | (rows["level"] == self.headline.level) | rows["priority"].notna()
         ]
 
     @cached_property
-    def lead_measures(self) -> list[str]:
+    def has_one_total(self) -> bool:
+        """Whether the headline covers the whole source. An aggregate with no parts overlaps the others."""
+        tops = self.tree[self.tree["parent"].isna() & (self.tree["series"] != self.headline.series)]
+        return not (
+            tops["is_leaf"] | tops["series"].isin(self.tree["parent"]) | (tops["kind"] == "ratio")
+        ).any()
+
+    @cached_property
+    def headline_measures(self) -> list[str]:
         """The measures that the headline series is shown in."""
-        own = self.ranked[(self.ranked["series"] == self.lead.series) & ~self.ranked["ended"]]["measure"]
-        return [each for each in own if not self.is_hotel or each in MEASURES["bookings"]]
+        own = self.ranked[(self.ranked["series"] == self.headline.series) & ~self.ranked["ended"]]["measure"]
+        return [each for each in own if not self.is_hotel or each in HOTEL_MEASURES]
+
+    @cached_property
+    def main_measures(self) -> list[str]:
+        """The headline's measure, then a hotel's revenue or a destination's nights and spending."""
+        first, *others = self.ranked.drop_duplicates("measure").itertuples()
+        return [first.measure] + [
+            row.measure
+            for row in others
+            if (row.measure == "revenue" if self.is_hotel else is_board_measure(row.measure, row.kind))
+        ]
+
+    def of_headline(self, rows: pd.DataFrame, measure: str | None = None) -> pd.DataFrame:
+        """The headline series' rows, in its own measure or in another."""
+        is_own = rows["series"] == self.headline.series
+        return rows[is_own & (rows["measure"] == (measure or self.headline.measure))]
+
+    def in_reading_order(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """These rows in the order of their series, each with that series' `rank`."""
+        ranks = self.ranked[KEY].reset_index(names="rank")
+        return rows.drop(columns="rank", errors="ignore").merge(ranks).sort_values("rank", kind="stable")

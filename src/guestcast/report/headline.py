@@ -5,11 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from guestcast.report import figures
+from guestcast.notation import MISSING
 from guestcast.report.contents import Chapter
-from guestcast.report.periods import listed_periods
+from guestcast.report.labels import measure_name
+from guestcast.report.periods import coming_periods
 
 HOTEL_KEY_FIGURES = 4
+OTHER_MEASURES = 2  # beside a destination's arrivals: as a rule, nights and spending
 
 
 @dataclass(frozen=True)
@@ -21,62 +23,96 @@ class KeyFigure:
 
 
 def key_figures(chapter: Chapter) -> list[KeyFigure]:
-    """A hotel looks at the month under way; a destination at its latest month and the years to come."""
+    """For a hotel, the month under way. For a destination, its latest month and the years to come."""
     if chapter.is_hotel:
-        return [_first_month(chapter, measure) for measure in chapter.lead_measures[:HOTEL_KEY_FIGURES]]
-    ahead = listed_periods(chapter).query("months_forecast > 0")
-    coming = [_period(row) for row in ahead.head(2).itertuples()]
-    return [*_latest_actual(chapter), _first_month(chapter, chapter.lead.measure), *coming]
+        return [_first_month(chapter, measure) for measure in chapter.headline_measures[:HOTEL_KEY_FIGURES]]
+    coming = coming_periods(chapter)
+    others = chapter.periods[
+        (chapter.periods["series"] == chapter.headline.series)
+        & chapter.periods["period"].isin(coming["period"][:1])
+        & chapter.periods["measure"].isin(chapter.main_measures[1:])
+    ]
+    years = pd.concat([coming.head(2), chapter.in_reading_order(others).head(OTHER_MEASURES)])
+    return [
+        *_latest_actual(chapter),
+        _first_month(chapter, chapter.headline.measure),
+        *(_period(chapter, row, _label(chapter, row.measure, row.period)) for row in years.itertuples()),
+    ]
 
 
-def properties(chapter: Chapter) -> pd.DataFrame:
-    """Each hotel's first month, with a column for each measure."""
-    names = chapter.tree["series"][chapter.tree["parent"].isna()]
+def main_figure(chapter: Chapter) -> KeyFigure:
+    """A hotel's month under way, or a destination's first year, or failing that its first month."""
+    for row in [] if chapter.is_hotel else coming_periods(chapter).itertuples():
+        return _period(chapter, row, _label(chapter, row.measure, row.period))
+    return _first_month(chapter, chapter.headline.measure)
+
+
+def lead_markets(chapter: Chapter) -> list[KeyFigure]:
+    """The first year of each series that the settings say to lead with."""
+    leads = chapter.ranked.dropna(subset="lead_rank").drop_duplicates("series").sort_values("lead_rank")
+    leads = leads[leads["series"] != chapter.headline.series]
+    if leads.empty:
+        return []
+    first = chapter.periods[chapter.periods["period"].isin(coming_periods(chapter)["period"][:1])]
+    rows = leads[["series", "measure"]].merge(first)
+    return [_period(chapter, row, f"{row.series}, {row.period}") for row in rows.itertuples()]
+
+
+def hotels(chapter: Chapter) -> pd.DataFrame:
+    """Each hotel's first month, with a column for each measure, and the `pickup` of all its coming months."""
+    names = chapter.tree["series"][chapter.tree["parent"].isna() & chapter.tree["is_shown"]]
     rows = chapter.forecasts[chapter.forecasts["series"].isin(names)]
     first = rows[rows["month"] == rows.groupby("series")["month"].transform("min")]
     table = first.pivot(index=["series", "month"], columns="measure", values="forecast")
-    return table.reindex(columns=chapter.lead_measures).reset_index("month").loc[names]
+    table = table.reindex(columns=chapter.headline_measures).reset_index("month").loc[names]
+    pace = chapter.pace[chapter.pace["measure"] == chapter.headline.measure]
+    pickup = pace.groupby("series")["pickup"].sum(min_count=1)
+    return table.assign(pickup=pickup, source=chapter.source.source).reset_index()
 
 
 def _latest_actual(chapter: Chapter) -> list[KeyFigure]:
-    measure = chapter.lead.measure
     return [
         KeyFigure(
-            f"{figures.month(row.month)}, actual",
-            figures.rounded(row.value, measure),
-            _on_last_year(chapter, measure, row.month, row.value),
+            _label(chapter, row.measure, chapter.notation.month(row.month), "actual"),
+            chapter.notation.rounded(row.value, chapter.unit(row)),
+            _on_last_year(chapter, row, row.value),
             "The latest month with data",
         )
-        for row in chapter.of_lead(chapter.actuals).nlargest(1, "month").itertuples()
+        for row in chapter.of_headline(chapter.actuals).nlargest(1, "month").itertuples()
     ]
 
 
 def _first_month(chapter: Chapter, measure: str) -> KeyFigure:
-    row = next(chapter.of_lead(chapter.forecasts, measure).itertuples())
-    when = figures.month(row.month)
+    row = next(chapter.of_headline(chapter.forecasts, measure).itertuples())
     return KeyFigure(
-        f"{figures.measure_name(measure)}, {when}" if chapter.is_hotel else f"{when}, forecast",
-        figures.rounded(row.forecast, measure),
-        _on_last_year(chapter, measure, row.month, row.forecast),
-        _range(row),
+        _label(chapter, measure, chapter.notation.month(row.month)),
+        chapter.notation.rounded(row.forecast, chapter.unit(row)),
+        _on_last_year(chapter, row, row.forecast),
+        _range(chapter, row),
     )
 
 
-def _period(row: Any) -> KeyFigure:
-    change = figures.growth(row.forecast, row.last_year, row.measure)
+def _period(chapter: Chapter, row: Any, label: str) -> KeyFigure:
+    change = chapter.notation.growth(row.forecast, row.last_year, chapter.unit(row))
     return KeyFigure(
-        f"{row.period}, forecast",
-        figures.rounded(row.forecast, row.measure),
-        "" if change == figures.MISSING else f"{change} on the year before",
-        _range(row),
+        label,
+        chapter.notation.rounded(row.forecast, chapter.unit(row)),
+        "" if change == MISSING else f"{change} on the year before",
+        _range(chapter, row),
     )
 
 
-def _on_last_year(chapter: Chapter, measure: str, month: pd.Timestamp, value: float) -> str:
-    actuals, earlier = chapter.of_lead(chapter.actuals, measure), month - pd.DateOffset(years=1)
-    change = figures.growth(value, actuals["value"][actuals["month"] == earlier].max(), measure)
-    return "" if change == figures.MISSING else f"{change} on {figures.month(earlier)}"
+def _label(chapter: Chapter, measure: str, when: str, state: str = "forecast") -> str:
+    return f"{measure_name(measure)}, {when}" + ("" if chapter.is_hotel else f" {state}")
 
 
-def _range(row: Any) -> str:
-    return f"80% range: {figures.rounded_range(row, row.measure)}"
+def _on_last_year(chapter: Chapter, row: Any, value: float) -> str:
+    actuals, earlier = chapter.of_headline(chapter.actuals, row.measure), row.month - pd.DateOffset(years=1)
+    change = chapter.notation.growth(
+        value, actuals["value"][actuals["month"] == earlier].max(), chapter.unit(row)
+    )
+    return "" if change == MISSING else f"{change} on {chapter.notation.month(earlier)}"
+
+
+def _range(chapter: Chapter, row: Any) -> str:
+    return f"80% range: {chapter.notation.interval(row.p10, row.p90, chapter.unit(row))}"

@@ -1,100 +1,155 @@
-"""The tables of years, quarters and targets."""
+"""The table of markets by year: arrivals, nights, spending, and recovery against the base year."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import SERIES_KEY
-from guestcast.report import figures
+from guestcast.notation import SMALLEST_SHOWN, Unit
 from guestcast.report.contents import Chapter
-from guestcast.report.figures import SMALLEST
+from guestcast.report.labels import measure_name, measure_with_unit
 from guestcast.sources.aliases import SEPARATOR
 
-PERIODS_LISTED = 3
 SERIES_LISTED = 30
-TOPS_IN_OTHER_MEASURES = 5
-FIGURES = ["forecast", "last_year", "p10", "p90", "months_forecast"]
+SERIES_LISTED_OF_SEVERAL_MEASURES = 16
+QUARTERS_LISTED = 8
+FIGURES = ["forecast", "last_year", "base_year", "p10", "p90", "months_forecast"]
 
 
 @dataclass(frozen=True)
 class Line:
-    """A row of the table of years. With no periods, it is a heading."""
+    """A row of the table. Its `periods` has FIGURES, with a row for each of `listed_periods`."""
 
     label: str
-    measure: str
-    periods: pd.DataFrame  # FIGURES, with a row for each listed period
+    series: str | None  # None for the line that stands for a total's unlisted parts
+    unit: Unit
+    periods: pd.DataFrame
     depth: int = 0
     is_total: bool = False
 
+    @property
+    def base_year(self) -> float:
+        return self.periods["base_year"].max()
+
+
+@dataclass(frozen=True)
+class Block:
+    """Rows under one heading. They show their figures, or those as a share of the base year's."""
+
+    heading: str
+    lines: list[Line]
+    shows: Literal["figures", "recovery"] = "figures"
+
 
 def listed_periods(chapter: Chapter) -> pd.DataFrame:
-    """The last whole year and those ahead, or quarters where the horizon reaches the end of no year."""
-    periods = chapter.of_lead(chapter.periods)
+    """The headline's last whole year and all those ahead, or quarters where the horizon ends no year."""
+    periods = chapter.of_headline(chapter.periods)
     for kind in ("year", "quarter"):
         rows = periods[periods["period_kind"] == kind]
         is_ahead = rows["months_forecast"] > 0
         if is_ahead.any():
-            return pd.concat([rows[~is_ahead].tail(1), rows[is_ahead]]).head(PERIODS_LISTED)
+            return pd.concat([rows[~is_ahead].tail(1), rows[is_ahead]])
     return periods.head(0)
 
 
+def coming_periods(chapter: Chapter) -> pd.DataFrame:
+    """Those of `listed_periods` that are not over."""
+    periods = listed_periods(chapter)
+    return periods[periods["months_forecast"] > 0]
+
+
+def base_year(chapter: Chapter) -> str | None:
+    """The name of the year that recovery is measured against, if the source has one."""
+    years = chapter.periods[chapter.periods["period_kind"] == "year"].dropna(subset="base_year")
+    names = chapter.periods["base_period"] if years.empty else years["base_period"]
+    return next((name.partition("-Q")[0] for name in names.dropna()), None)
+
+
 def listed_series(chapter: Chapter) -> pd.DataFrame:
-    """The top of the main tree, and any total's one remaining part, which would take a line anyway."""
-    top, rest = chapter.tree[:SERIES_LISTED], chapter.tree[SERIES_LISTED:]
-    alone = rest.drop_duplicates("parent", keep=False)
-    return pd.concat([top, alone[alone["parent"].isin(top["parent"].dropna())]])
+    """The top of the main tree, the lead markets, and a total's last part, which takes a line anyway."""
+    tree = chapter.tree[chapter.tree["is_shown"]].reset_index(drop=True)
+    has_several = len(chapter.main_measures) > 1
+    is_listed = tree["priority"].notna() | (
+        tree.index < (SERIES_LISTED_OF_SEVERAL_MEASURES if has_several else SERIES_LISTED)
+    )
+    alone = tree[~is_listed].drop_duplicates("parent", keep=False)
+    return pd.concat([tree[is_listed], alone[alone["parent"].isin(tree["parent"][is_listed].dropna())]])
 
 
-def period_lines(chapter: Chapter) -> list[Line]:
-    """The top of the main tree in the lead measure, then its highest series in the other measures."""
-    tree = listed_series(chapter)
-    table = _Table(chapter, tree)
-    tops = tree[~tree["parent"].isin(tree["series"])]["series"]
-    lines = [line for name in tops for line in table.branch(name, name, 0)]
-    for measure in chapter.lead_measures[1:SERIES_LISTED]:
-        title = figures.measure_name(measure)
-        own = [table.line(name, name, measure, 1) for name in tops.head(TOPS_IN_OTHER_MEASURES)]
-        own = [line for line in own if line.periods["forecast"].notna().any()]
-        if own and len(tops) == 1:
-            lines.append(Line(title, measure, own[0].periods))
-        elif own:
-            lines += [Line(title, measure, pd.DataFrame(), is_total=True), *own]
-    return lines
+def blocks(chapter: Chapter) -> list[Block]:
+    """A block of markets for each main measure, then recovery, then the headline's other measures."""
+    table, base, headline = _Table(chapter), base_year(chapter), chapter.headline
+    trees = {measure: lines for measure in chapter.main_measures if (lines := table.lines(measure))}
+    found = [Block(measure_with_unit(measure, lines[0].unit), lines) for measure, lines in trees.items()]
+    if base and trees:
+        # Every market in the first measure, and the headline in each other.
+        first, *others = trees
+        lines = trees[first] + [
+            table.line(_of(chapter, measure), headline.series, measure) for measure in others
+        ]
+        heading = f"Recovery: {measure_name(first, capital=False)} as a share of {base}"
+        found.append(Block(heading, [line for line in lines if line.base_year > 0], "recovery"))
+    rest = [
+        table.line(measure_with_unit(measure, chapter.unit(headline, measure)), headline.series, measure)
+        for measure in chapter.headline_measures[:SERIES_LISTED]
+        if measure not in chapter.main_measures
+    ]
+    found.append(Block(f"More on {headline.series}", [line for line in rest if _has_figures(line)]))
+    return [block for block in found if block.lines]
 
 
 def quarters(chapter: Chapter) -> pd.DataFrame:
-    periods = chapter.of_lead(chapter.periods)
-    return periods[(periods["period_kind"] == "quarter") & (periods["months_forecast"] > 0)]
+    """The headline's first quarters that are not over."""
+    periods = chapter.of_headline(chapter.periods)
+    return periods[(periods["period_kind"] == "quarter") & (periods["months_forecast"] > 0)][:QUARTERS_LISTED]
 
 
-def targets(chapter: Chapter) -> pd.DataFrame:
-    return chapter.periods.dropna(subset="target").sort_values(["first_month", *SERIES_KEY])
+def _of(chapter: Chapter, measure: str) -> str:
+    return f"{chapter.headline.series}, {measure_name(measure, capital=False)}"
+
+
+def _has_figures(line: Line) -> bool:
+    return bool(line.periods["forecast"].notna().any())
 
 
 class _Table:
-    def __init__(self, chapter: Chapter, tree: pd.DataFrame) -> None:
-        self.tree, self.measure = tree, chapter.lead.measure
+    def __init__(self, chapter: Chapter) -> None:
+        self.chapter, self.listed = chapter, listed_series(chapter)["series"]
         self.columns = listed_periods(chapter)["period"]
-        self.part_counts = chapter.ranked["parent"][chapter.ranked["measure"] == self.measure].value_counts()
-        periods = chapter.periods[chapter.periods["series"].isin(tree["series"])]
-        self.periods = periods.set_index([*SERIES_KEY, "period"])[FIGURES]
+        periods = chapter.periods[chapter.periods["series"].isin(self.listed)]
+        self.periods = periods.set_index(["series", "measure", "period"])[FIGURES]
 
-    def line(self, label: str, name: str, measure: str, depth: int, is_total: bool = False) -> Line:
+    def line(self, label: str, name: str, measure: str, depth: int = 0, is_total: bool = False) -> Line:
         rows = self.periods.reindex([(name, measure, period) for period in self.columns])
-        return Line(label, measure, rows.reset_index(drop=True), depth, is_total)
+        unit = self.chapter.units.get((self.chapter.source.source, name, measure), Unit())
+        return Line(label, name, unit, rows.reset_index(drop=True), depth, is_total)
 
-    def branch(self, label: str, name: str, depth: int) -> list[Line]:
+    def lines(self, measure: str) -> list[Line]:
+        """The listed series in one measure, under that measure's own totals."""
+        own = self.chapter.ranked[self.chapter.ranked["measure"] == measure]
+        parents = own.set_index("series")["parent"]
+        listed = parents[self.listed[self.listed.isin(parents.index)]]
+        tops = listed.index[~listed.isin(listed.index)]
+        counts = parents[~own["ended"].to_numpy()].value_counts()
+        lines = [line for name in tops for line in self._branch(name, name, measure, listed, counts, 0)]
+        return lines if any(map(_has_figures, lines)) else []
+
+    def _branch(
+        self, label: str, name: str, measure: str, parents: pd.Series, part_counts: pd.Series, depth: int
+    ) -> list[Line]:
         """A series and its listed parts, with one more line for any others, so that the column adds up."""
-        names = self.tree["series"][self.tree["parent"] == name]
         # Under Asia, "Asia / Japan" is Japan.
-        parts = [self.branch(part.removeprefix(name + SEPARATOR), part, depth + 1) for part in names]
-        total = self.line(label, name, self.measure, depth, is_total=bool(parts))
-        lines = [total, *(line for part in parts for line in part)]
-        if parts and (others := self.part_counts[name] - len(parts)):
+        parts = [
+            self._branch(part.removeprefix(name + SEPARATOR), part, measure, parents, part_counts, depth + 1)
+            for part in parents.index[parents == name]
+        ]
+        total = self.line(label, name, measure, depth, is_total=bool(parts))
+        lines = [line for part in parts for line in part]
+        if parts and not total.unit.is_ratio and (others := part_counts.get(name, 0) - len(parts)) > 0:
             rest = (total.periods - sum(part[0].periods for part in parts)).clip(lower=0)
             # Ranges do not add up, so what is left has none.
             rest = rest.assign(p10=np.nan, p90=np.nan, months_forecast=0)
-            lines.append(Line(f"{others:,} more", self.measure, rest, depth + 1))
-        # A part that is nothing throughout is not worth a line.
-        return [total, *(line for line in lines[1:] if not line.periods["forecast"].lt(SMALLEST).all())]
+            lines.append(Line(f"{others:,} more", None, total.unit, rest, depth + 1))
+        # A part that is zero throughout is not worth a line.
+        return [total, *(line for line in lines if not line.periods["forecast"].lt(SMALLEST_SHOWN).all())]

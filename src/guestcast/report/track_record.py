@@ -17,18 +17,20 @@ WEIGHTS = {
 
 @dataclass(frozen=True)
 class Record:
+    """The errors of one series, or of several on average, with a row for each band of months ahead."""
+
     subject: str
     bands: pd.DataFrame
 
 
 def records(chapter: Chapter, kind: str) -> list[Record]:
-    """Of published or of replayed editions, never of both: the headline series, then all without parts."""
-    rows, lead = chapter.track_record[chapter.track_record["kind"] == kind], chapter.lead
-    leaves = chapter.ranked[chapter.ranked["is_leaf"] & (chapter.ranked["measure"] == lead.measure)]
+    """The headline's record, then that of all leaves, in "published" or in "replayed" editions."""
+    rows, headline = chapter.track_record[chapter.track_record["kind"] == kind], chapter.headline
+    leaves = chapter.ranked[chapter.ranked["is_leaf"] & (chapter.ranked["measure"] == headline.measure)]
     pooled = rows.merge(leaves[SERIES_KEY])
     count = pooled["series"].nunique()
-    subjects = [(lead.series, chapter.of_lead(rows))]
-    if set(pooled["series"]) - {lead.series}:
+    subjects = [(headline.series, chapter.of_headline(rows))]
+    if set(pooled["series"]) - {headline.series}:
         subjects.append((f"The {count:,} series at the lowest level, on average", pooled))
     return [Record(subject, _by_months_ahead(own)) for subject, own in subjects if len(own)]
 

@@ -1,112 +1,127 @@
-"""The Excel workbook: real dates and numbers, and text that can never become a formula."""
+"""The Excel workbook: real dates and numbers with their units, and text that can never become a formula."""
 
-import io
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import IO, Any
-from zipfile import ZIP_DEFLATED, ZipFile
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from xlsxwriter import Workbook
+from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
-from guestcast.report.contents import Contents
-from guestcast.report.figures import edition_title
+from guestcast.notation import MULTIPLIERS, PLAIN, Notation, Unit
+from guestcast.report.contents import KEY, Contents
 from guestcast.report.sheets import Sheet, heading, sheets_of
-from guestcast.report.worksheet_rows import rows_as_xml
 
-ROWS_PER_SHEET = 1_048_575  # Excel's limit, less the header
-ROWS_PER_BATCH = 5_000
-# A sheet past 2 GB needs the ZIP64 format, which some programs refuse, so a smaller one goes without.
-CELLS_WITHOUT_ZIP64 = 20_000_000
-WIDEST = 60
+NARROWEST, WIDEST = 15, 60  # columns, in letters
+LONGEST_TEXT = 32_767  # Excel's limit, in UTF-16 units
+EXCEL_DAY_ZERO = pd.Timestamp("1899-12-30")
 
 TEXT, COUNT, PERCENT, MONTH, DAY = "@", "#,##0", "0.0%", "mmm yyyy", "yyyy-mm-dd"
 FIGURE = "[>=100]#,##0;[<=-100]-#,##0;0.0#"
-RATIO_FORMATS = {"occupancy": PERCENT, "adr": "#,##0.00", "revpar": "#,##0.00"}
 # Columns whose unit is their own, whatever the row's measure.
 OWN_FORMATS = {
     **dict.fromkeys(("growth", "growth_on_base_year"), "+0.0%;-0.0%;0.0%"),
-    **dict.fromkeys(("chance_of_target", "coverage_80", "occupancy"), PERCENT),
-    **dict.fromkeys(("months_compared", "series_count"), COUNT),
+    **dict.fromkeys(("coverage_80", "occupancy", "lowest_share"), PERCENT),
+    **dict.fromkeys(("months_compared", "series_count", "level"), COUNT),
+    **dict.fromkeys(("adr", "adr_on_the_books", "elasticity"), "#,##0.00"),
     "mape": "0.0",
     "value": "General",
 }
-NUMBER_FORMATS = sorted({TEXT, FIGURE, MONTH, DAY, *RATIO_FORMATS.values(), *OWN_FORMATS.values()})
-COVER = {"Sheet": 24, "What it holds": 90, "Rows": 12}  # headings and widths
+CALENDAR = "Hotel calendar"
+CALENDAR_SHADES = {
+    "type": "2_color_scale",
+    **{"min_type": "num", "min_value": 0, "min_color": "#ffffff"},
+    **{"max_type": "num", "max_value": 1, "max_color": "#4fb0d0"},
+}
+COVER = {"Sheet": 24, "What it holds": 100, "Rows": 12}  # headings and widths
 HEADER = {"bold": True, "font_color": "white", "bg_color": "#12384a", "text_wrap": True, "valign": "vcenter"}
 
 Styles = Callable[..., Format]
 
 
 def write_workbook(contents: Contents, path: Path) -> None:
-    """XlsxWriter makes the workbook with headings only. The rows go in as it is copied to `path`."""
-    sheets = [part for sheet in sheets_of(contents) for part in _within_limit(sheet)]
-    empty, styles = _without_rows(edition_title(contents), sheets)
-    tables = {f"xl/worksheets/sheet{number}.xml": sheet.rows for number, sheet in enumerate(sheets, 2)}
-    with ZipFile(empty) as parts, ZipFile(path, "w", ZIP_DEFLATED, compresslevel=2) as book:
-        for name in parts.namelist():
-            if name in tables:
-                with book.open(name, "w", force_zip64=tables[name].size > CELLS_WITHOUT_ZIP64) as part:
-                    _fill(part, parts.read(name), tables[name], styles)
-            else:
-                book.writestr(name, parts.read(name))
+    """Write a cover that lists the sheets, then each sheet, to `path`."""
+    sheets = sheets_of(contents)
+    try:
+        with Workbook(path, {"constant_memory": True, "tmpdir": path.parent}) as book:
+            style = cache(lambda **properties: book.add_format(properties))
+            _write_cover(book.add_worksheet("About"), contents, sheets, style)
+            for sheet in sheets:
+                page = book.add_worksheet(sheet.title)
+                if sheet.is_too_large:
+                    page.write_string(0, 0, _pointer(sheet))
+                else:
+                    _write_table(page, sheet, contents, style)
+    except FileCreateError as error:
+        raise error.args[0] from None  # the OSError that it wraps, such as a full disk
 
 
-def _without_rows(title: str, sheets: list[Sheet]) -> tuple[io.BytesIO, dict[str, str]]:
-    """The workbook, and the number by which a cell asks for each of NUMBER_FORMATS."""
-    file = io.BytesIO()
-    with Workbook(file, {"in_memory": True}) as book:
-        style = cache(lambda **properties: book.add_format(properties))
-        cover = book.add_worksheet("About")
-        _write_cover(cover, title, sheets, style)
-        # A format gets its number only by being used, so the cover's empty columns use them all.
-        for column, number_format in enumerate(NUMBER_FORMATS, len(COVER)):
-            cover.set_column(column, column, None, style(num_format=number_format))
-        for sheet in sheets:
-            _write_header(book.add_worksheet(sheet.title), sheet.rows, style)
-    return file, {each: str(style(num_format=each).xf_index) for each in NUMBER_FORMATS}
+def _pointer(sheet: Sheet) -> str:
+    return (
+        f"Too large for a sheet. Its rows are in the workspace, in published/parquet/{sheet.table}.parquet."
+    )
 
 
-def _within_limit(sheet: Sheet) -> Iterator[Sheet]:
-    for number, start in enumerate(range(0, len(sheet.rows), ROWS_PER_SHEET), 1):
-        rows = sheet.rows.iloc[start : start + ROWS_PER_SHEET]
-        continued = Sheet(f"{sheet.title} {number}", f"{sheet.title}, continued.", rows)
-        yield continued if start else Sheet(sheet.title, sheet.about, rows)
-
-
-def _write_cover(page: Worksheet, title: str, sheets: list[Sheet], style: Styles) -> None:
+def _write_cover(page: Worksheet, contents: Contents, sheets: list[Sheet], style: Styles) -> None:
     page.hide_gridlines(2)
     page.set_landscape()
     page.fit_to_pages(1, 0)
-    for column, width in enumerate(COVER.values()):
+    title = style(bold=True, font_size=16, font_color=HEADER["bg_color"])
+    _write_text(page, 0, 0, f"{contents.title}, {contents.latest_edition}", title)
+    for column, (name, width) in enumerate(COVER.items()):
         page.set_column(column, column, width)
-    page.write_string(0, 0, title, style(bold=True, font_size=16, font_color=HEADER["bg_color"]))
-    for column, name in enumerate(COVER):
         page.write_string(2, column, name, style(**HEADER, align="right" if name == "Rows" else "left"))
     for row, sheet in enumerate(sheets, 3):
         page.write_url(row, 0, f"internal:'{sheet.title}'!A1", string=sheet.title)
-        page.write_string(row, 1, sheet.about)
-        page.write_number(row, 2, len(sheet.rows), style(num_format=COUNT))
+        page.write_string(row, 1, _pointer(sheet) if sheet.is_too_large else sheet.about)
+        if not sheet.is_too_large:
+            page.write_number(row, 2, len(sheet.rows), style(num_format=COUNT))
 
 
-def _write_header(page: Worksheet, rows: pd.DataFrame, style: Styles) -> None:
+def _write_table(page: Worksheet, sheet: Sheet, contents: Contents, style: Styles) -> None:
+    rows = sheet.rows
+    formats = [_column_format(name, cells, sheet) for name, cells in rows.items()]
+    _write_header(page, rows, formats, style)
+    writers = [_writer(page, cells) for _, cells in rows.items()]
+
+    @cache
+    def styles_in(unit: Unit) -> list[Format]:
+        in_unit = _unit_format(unit, contents.notation)
+        return [style(num_format=in_unit if each == FIGURE else each) for each in formats]
+
+    has_units = "unit" in rows and sheet.table != "alerts"
+    units = (
+        [contents.units.get(key, PLAIN) for key in rows[KEY].itertuples(index=False)]
+        if has_units
+        else [PLAIN] * len(rows)
+    )
+    for row, (unit, *values) in enumerate(
+        zip(units, *(_values(cells) for _, cells in rows.items()), strict=True), 1
+    ):
+        for column, (write, value, cell_style) in enumerate(
+            zip(writers, values, styles_in(unit), strict=True)
+        ):
+            if value is not None:
+                write(row, column, value, cell_style)
+    if sheet.title == CALENDAR:
+        page.conditional_format(1, formats.index(PERCENT), len(rows), len(formats) - 1, CALENDAR_SHADES)
+
+
+def _write_header(page: Worksheet, rows: pd.DataFrame, formats: list[str], style: Styles) -> None:
     page.set_row(0, 32)
-    for column, (name, cells) in enumerate(rows.items()):
-        number_format = _format_of(name, cells)
+    for column, ((name, cells), number_format) in enumerate(zip(rows.items(), formats, strict=True)):
         longest = _width(cells) if number_format == TEXT else 0
-        page.set_column(column, column, np.clip(longest + 3, 13, WIDEST), style(num_format=number_format))
+        page.set_column(column, column, np.clip(longest + 3, NARROWEST, WIDEST))
         if isinstance(name, pd.Timestamp):
             page.write_datetime(0, column, name, style(**HEADER, num_format=MONTH))
         else:
             page.write_string(0, column, heading(name), style(**HEADER))
     frozen = rows.columns.get_loc("measure") + 1 if "measure" in rows else 1
-    # Months across open at the latest year.
+    # A sheet with months across opens at the latest year.
     first_shown = len(rows.columns) - 12 if isinstance(rows.columns[-1], pd.Timestamp) else 0
     page.freeze_panes(1, frozen, 1, max(first_shown, frozen))
     page.autofilter(0, 0, len(rows), len(rows.columns) - 1)
@@ -119,30 +134,58 @@ def _width(texts: pd.Series) -> int:
     return max(((len(text) + len(text.encode())) // 2 for text in texts.dropna().unique()), default=0)
 
 
-def _format_of(name: Any, cells: pd.Series) -> str:
+def _column_format(name: Any, cells: pd.Series, sheet: Sheet) -> str:
+    """FIGURE stands for a figure in its row's unit."""
     if cells.dtype.kind == "M":
         return MONTH if name.endswith("month") else DAY
     if cells.dtype.kind == "f":
-        return OWN_FORMATS.get(name, FIGURE)
+        is_share = (
+            sheet.title == CALENDAR or str(name).startswith("chance_of") or " as a share of " in str(name)
+        )
+        return PERCENT if is_share else OWN_FORMATS.get(name, FIGURE)
     if cells.dtype.kind == "i":
         return COUNT
     return "General" if pd.api.types.infer_dtype(cells) == "boolean" else TEXT
 
 
-def _fill(part: IO[bytes], empty: bytes, rows: pd.DataFrame, styles: dict[str, str]) -> None:
-    head, end_of_rows, tail = empty.partition(b"</sheetData>")
-    # Some readers stop at the last row that the sheet declares.
-    part.write(re.sub(rb'(<dimension ref="A1:[A-Z]+)1"', rb'\g<1>%d"' % (len(rows) + 1), head))
-    formats = [_format_of(name, cells) for name, cells in rows.items()]
-    for start in range(0, len(rows), ROWS_PER_BATCH):
-        batch = rows.iloc[start : start + ROWS_PER_BATCH]
-        by_column = styles | {FIGURE: _figure_styles(batch, styles)}
-        part.write(rows_as_xml(batch, start + 2, [by_column[each] for each in formats]))
-    part.write(end_of_rows + tail)
+def _unit_format(unit: Unit, notation: Notation) -> str:
+    """The number format that shows a value as the page does, as in $440.00 million. The value stays whole."""
+    if unit.percent_factor:
+        return PERCENT if unit.percent_factor == 100 else '0.0"%"'
+    before, after = (f'"{affix}"' if affix else "" for affix in notation.currency_affixes(unit))
+
+    def scaled(word: str, thousands_dropped: int = 0) -> str:
+        return f'{before}#,##0.0{"," * thousands_dropped}" {word}"{after}'
+
+    if word := next((word for word, size in MULTIPLIERS.items() if size == unit.multiplier), None):
+        return scaled(word)
+    if unit.is_ratio:
+        return f"{before}#,##0.00{after}"
+    if unit.has_currency:
+        return f"[>=1000000000]{scaled('billion', 3)};[>=1000000]{scaled('million', 2)};{before}#,##0{after}"
+    return FIGURE
 
 
-def _figure_styles(rows: pd.DataFrame, styles: dict[str, str]) -> pa.Array | str:
-    """A figure is shown as its row's measure calls for."""
-    if "measure" not in rows:
-        return styles[FIGURE]
-    return pa.array(rows["measure"].map(RATIO_FORMATS).fillna(FIGURE).map(styles).tolist())
+def _values(cells: pd.Series) -> list[Any]:
+    """A column's values, with dates as Excel counts them, and None for a cell that stays empty."""
+    if cells.dtype.kind == "M":
+        cells = (cells - EXCEL_DAY_ZERO) / pd.Timedelta(days=1)
+    is_known = np.isfinite(cells) if cells.dtype.kind == "f" else cells.notna()
+    return cells.astype(object).where(is_known, None).tolist()
+
+
+def _writer(page: Worksheet, cells: pd.Series) -> Callable[[int, int, Any, Format], object]:
+    """A cell's type comes from its column and never from its looks, so `=1+1` stays text."""
+    if cells.dtype.kind in "Mfi":
+        return page.write_number
+    if pd.api.types.infer_dtype(cells) == "boolean":
+        return page.write_boolean
+    return lambda row, column, text, style: _write_text(page, row, column, text, style)
+
+
+def _write_text(page: Worksheet, row: int, column: int, text: str, style: Format) -> None:
+    text = text.encode("utf-16-le")[: 2 * LONGEST_TEXT].decode("utf-16-le", "ignore")
+    if text.startswith("<r>"):  # which `write_string` would take for its own markup, and not escape
+        page.write_rich_string(row, column, text[0], text[1], text[2:], style)
+    else:
+        page.write_string(row, column, text, style)

@@ -1,104 +1,141 @@
-// One kind of chart serves the whole page: lines and bands over time, with a readout under the pointer.
-// A line is {label, style, points: [[time, value]]}; a band is {label, style, points: [[time, low, high]]}.
+// Charts over time, drawn by Observable Plot, with a legend and a readout for the pointer and the keyboard.
+//
+// A chart is {title, measure, lines, bands, isDaily, forecastFrom}. A line is {label, style, points}, whose
+// points are [time, value]; a band's are [time, low, high]. A mark's `from` is an actual that it is drawn on from.
+
+const LINE_STYLES = {
+  actual: { stroke: "var(--ink)", strokeWidth: 1.6 },
+  forecast: { stroke: "var(--accent)", strokeWidth: 2.2 },
+  model: { stroke: "var(--orange)", strokeWidth: 1.7, strokeDasharray: "1 4" },
+  earlier: { stroke: "var(--orange)", strokeWidth: 1.1 },
+  capacity: { stroke: "var(--quiet)", strokeWidth: 1, strokeDasharray: "5 4" },
+};
+const SCENARIO_STYLES = ["orange", "purple", "up", "pink", "quiet"].map((colour) => ({
+  stroke: `var(--${colour})`,
+  strokeWidth: 2,
+  strokeDasharray: "6 4",
+}));
+const BAND_STYLES = { outer: { fill: "var(--accent)", fillOpacity: 0.15 }, inner: { fill: "var(--accent)", fillOpacity: 0.26 } };
+const LETTER_WIDTH = 7;
+// Paper is laid out after the last chance to draw, so its widths are stated rather than measured.
+const PRINTED_WIDTH = { wide: 690, card: 222 };
+
+let isPrinting = false;
 
 const isKnown = (point) => point.every((value) => !Number.isNaN(value));
+const shownMarks = ({ lines, bands = [] }) => [...lines, ...[...bands].reverse()].filter((mark) => mark.points.some(isKnown));
+const drawnPoints = (mark) => (mark.from ? [[mark.from[0], mark.from[1], mark.from[1]], ...mark.points] : mark.points);
+const widthOf = (element, kind = "wide") => (isPrinting ? PRINTED_WIDTH[kind] : element.clientWidth);
 
-function formatOf(measure) {
-  if (measure === "occupancy") return d3.format(".1%");
-  if (measure === "adr" || measure === "revpar") return d3.format(",.2f");
-  return (value) => d3.format(Math.abs(value) >= 100 ? ",.0f" : Math.abs(value) >= 1 ? ".1~f" : ".3~f")(value);
+function timeTicks([first, last], width, isDaily) {
+  const every = (interval, steps, room) =>
+    interval.every(steps.find((step) => interval.count(first, last) / step <= width / room) || steps.pop());
+  if (isDaily) return [d3.utcMonday.range(first, last, Math.ceil((d3.utcMonday.count(first, last) * 62) / width)), DATES.day];
+  if (d3.utcMonth.count(first, last) > 38) return [every(d3.utcYear, [1, 2, 5], 48).range(first, last), DATES.year];
+  return [every(d3.utcMonth, [1, 2, 3, 6, 12], 76).range(first, last + 1), DATES.month];
 }
 
-function tickFormatOf(measure) {
-  if (measure === "occupancy") return d3.format(".0~%");
-  return (value) => (Math.abs(value) >= 1000 ? d3.format(".3~s")(value).replace("G", "B") : d3.format("~g")(value));
-}
-
-function timeAxis(x, width, daily) {
-  const axis = d3.axisBottom(x).tickSizeOuter(0).tickSizeInner(4).tickPadding(5);
-  const room = Math.max(2, Math.floor(width / 62));
-  const [first, last] = x.domain();
-  const fitting = (interval, steps) =>
-    interval.every(steps.find((step) => interval.count(first, last) / step <= room) || steps.pop());
-  if (daily) {
-    const mondays = d3.utcMonday.range(first, last, Math.ceil(d3.utcMonday.count(first, last) / room));
-    return axis.tickValues(mondays).tickFormat(d3.utcFormat("%-d %b"));
-  }
-  if (d3.utcMonth.count(first, last) > 38) {
-    const years = d3.utcYear.count(first, last);
-    return axis.ticks(d3.utcYear.every(Math.ceil(years / (width / 42)))).tickFormat(d3.utcFormat("%Y"));
-  }
-  return axis.ticks(fitting(d3.utcMonth, [1, 2, 3, 6, 12])).tickFormat(d3.utcFormat("%b %Y"));
-}
-
-function drawChart(element, chart, width, height) {
-  const { lines, bands = [], measure, daily, forecastFrom } = chart;
-  const points = d3.merge([...lines, ...bands].map((mark) => mark.points)).filter(isKnown);
-  const root = d3.select(element).html("");
-  const margin = { top: 8, right: 14, bottom: 22, left: 40 };
-  if (!points.length || width <= margin.left + margin.right) return;
-  const [low, high] = d3.extent(d3.merge(points.map((point) => point.slice(1))));
-  const x = d3.scaleUtc().domain(d3.extent(points, (point) => point[0])).range([margin.left, width - margin.right]);
-  const y = d3.scaleLinear().domain([Math.min(low, 0), high > 0 ? high : 1]).range([height - margin.bottom, margin.top]);
+function plotOverTime(chart, width, height) {
+  const { lines, bands = [], measure, forecastFrom } = chart;
+  const points = shownMarks(chart).flatMap((mark) => mark.points.filter(isKnown));
+  const [low, high] = d3.extent(points.flatMap((point) => point.slice(1)));
+  const times = d3.extent(points, (point) => point[0]);
   const rows = height > 200 ? 5 : 3;
-  y.nice(2 * rows);
-
-  const svg = root.append("svg").attr("viewBox", [0, 0, width, height]).attr("role", "img").attr("aria-label", chart.title);
-  if (forecastFrom) {
-    svg.append("rect").attr("class", "future")
-      .attr("x", x(forecastFrom)).attr("width", x.range()[1] - x(forecastFrom))
-      .attr("y", margin.top).attr("height", y.range()[0] - margin.top);
-  }
-  const yAxis = d3.axisLeft(y).ticks(rows).tickFormat(tickFormatOf(measure)).tickSize(margin.left + margin.right - width);
-  svg.append("g").attr("class", "axis y").attr("transform", `translate(${margin.left},0)`).call(yAxis.tickPadding(6));
-  svg.append("g").attr("class", "axis x").attr("transform", `translate(0,${y.range()[0]})`).call(timeAxis(x, width, daily));
-
-  const area = d3.area().defined(isKnown).x((point) => x(point[0])).y0((point) => y(point[1])).y1((point) => y(point[2]));
-  const line = d3.line().defined(isKnown).x((point) => x(point[0])).y((point) => y(point[1]));
-  for (const band of bands) svg.append("path").attr("class", `band ${band.style}`).attr("d", area(joined(band)));
-  for (const each of lines) svg.append("path").attr("class", `line ${each.style}`).attr("d", line(joined(each)));
-  addReadout(root, svg, chart, x, y);
-}
-
-// A forecast is drawn on from the last actual, which is not one of its own points.
-function joined(mark) {
-  return mark.from ? [[mark.from[0], mark.from[1], mark.from[1]], ...mark.points] : mark.points;
-}
-
-// Names every mark that any of these charts shows.
-function addLegend(element, charts) {
-  const legend = d3.select(element).append("ul").attr("class", "legend");
-  const marksOf = { line: (chart) => chart.lines, band: (chart) => [...(chart.bands || [])].reverse() };
-  for (const shape of ["line", "band"]) {
-    const drawn = d3.merge(charts.map(marksOf[shape])).filter((mark) => mark.points.some(isKnown));
-    for (const mark of new Map(drawn.map((each) => [each.style + each.label, each])).values()) {
-      const item = legend.append("li");
-      item.append("svg").attr("viewBox", "0 0 22 10").attr("aria-hidden", true).append("path")
-        .attr("class", `${shape} ${mark.style}`).attr("d", shape === "line" ? "M1,5H21" : "M0,0H22V10H0Z");
-      item.append("span").text(mark.label);
-    }
-  }
-}
-
-function addReadout(root, svg, { lines, bands = [], measure, daily }, x, y) {
-  const marks = [...lines, ...[...bands].reverse()];
-  const format = formatOf(measure);
-  const rule = svg.append("line").attr("class", "rule").attr("y1", y.range()[0]).attr("y2", y.range()[1]);
-  const readout = root.append("div").attr("class", "readout");
-  root.classed("reading", false);
-  svg.on("pointerleave", () => root.classed("reading", d3.event.pointerType === "touch"));
-  svg.on("pointermove pointerdown", () => {
-    const [left, right] = x.range();
-    const place = Math.max(left, Math.min(right, d3.mouse(svg.node())[0]));
-    const time = (daily ? d3.utcDay : d3.utcMonth).round(x.invert(place));
-    readout.html("").append("strong").text(d3.utcFormat(daily ? "%a %-d %b %Y" : "%B %Y")(time));
-    for (const mark of marks) {
-      const point = mark.points.find((each) => each[0] === +time && isKnown(each));
-      if (point) readout.append("div").text(`${mark.label}: ${point.slice(1).map(format).join(" – ")}`);
-    }
-    rule.attr("x1", x(time)).attr("x2", x(time));
-    readout.classed("on-left", place > (left + right) / 2);
-    d3.selectAll(".reading").classed("reading", false);
-    root.classed("reading", true);
+  const y = d3.scaleLinear([Math.min(low, 0), high >= SMALLEST_SHOWN ? high : 1], [0, 1]).nice(2 * rows);
+  const label = (value) => tickLabel(value, measure);
+  const marginLeft = 10 + LETTER_WIDTH * d3.max(y.ticks(rows), (value) => label(value).length);
+  const [ticks, tickFormat] = timeTicks(times, width - marginLeft, chart.isDaily);
+  return Plot.plot({
+    ...{ width, height, marginLeft, marginTop: 8, marginRight: 24, marginBottom: 24, ariaLabel: chart.title },
+    x: { type: "utc", domain: times, ticks, tickFormat, tickSize: 4, label: null },
+    y: { domain: y.domain(), ticks: y.ticks(rows), tickFormat: label, tickSize: 0, label: null },
+    marks: [
+      forecastFrom ? Plot.rectX([0], { x1: forecastFrom, x2: times[1], fill: "var(--wash)" }) : null,
+      Plot.ruleY(y.ticks(rows), { stroke: "var(--rule)" }),
+      bands.map((band) => Plot.areaY(drawnPoints(band), { x: "0", y1: "1", y2: "2", ...band.style })),
+      lines.map((line) => Plot.line(drawnPoints(line), { x: "0", y: "1", ariaDescription: line.label, ...line.style })),
+    ],
   });
+}
+
+// Fills a <figure> with the chart's caption, its picture and the buttons that save it.
+function drawChart(element, chart, { width, height, caption, hasLegend = true }) {
+  const root = d3.select(element).html("");
+  const heading = root.append("figcaption");
+  heading.append("strong").text(caption?.[0] ?? chart.title);
+  if (caption) heading.append("span").text(caption[1]);
+  const marks = shownMarks(chart);
+  if (!marks.length || !width) return;
+  const svg = plotOverTime(chart, width, height);
+  addReadout(root.append("div").attr("class", "chart").call((holder) => holder.append(() => svg)), chart, svg);
+  const foot = root.append("div").attr("class", "foot");
+  if (hasLegend) addLegend(foot, marks);
+  addSaving(foot, chart.title, {
+    picture: () => [plotOverTime(chart, SAVED_WIDTH, SAVED_HEIGHT), marks],
+    rows: () => rowsOverTime(chart),
+  });
+}
+
+function addLegend(parent, marks) {
+  const items = parent.append("ul").attr("class", "legend").selectAll("li")
+    .data(d3.rollup(marks, (same) => same[0], (mark) => mark.label).values()).join("li");
+  items.append((mark) => swatch(mark.style));
+  items.append("span").text((mark) => mark.label);
+}
+
+function swatch({ stroke, strokeWidth, strokeDasharray, fill, fillOpacity }) {
+  const svg = d3.create("svg").attr("viewBox", "0 0 22 10").attr("width", 22).attr("height", 10).attr("aria-hidden", true);
+  svg.append("path").attr("d", fill ? "M0,0H22V10H0Z" : "M1,5H21").attr("fill", fill ?? "none").attr("fill-opacity", fillOpacity)
+    .attr("stroke", stroke).attr("stroke-width", strokeWidth).attr("stroke-dasharray", strokeDasharray);
+  return svg.node();
+}
+
+const timesOf = (chart) => d3.sort(new Set(shownMarks(chart).flatMap((mark) => mark.points.map((point) => point[0]))));
+const valuesAt = (mark, time) => mark.points.find((point) => point[0] === time && isKnown(point))?.slice(1);
+
+function rowsOverTime(chart) {
+  const marks = shownMarks(chart);
+  const headings = marks.flatMap(({ label, style }) => (style.fill ? [`${label}, low`, `${label}, high`] : [label]));
+  const cells = (mark, time) =>
+    valuesAt(mark, time)?.map((value) => wholeValue(value, chart.measure)) ?? (mark.style.fill ? ["", ""] : [""]);
+  const when = d3.utcFormat(chart.isDaily ? "%Y-%m-%d" : "%Y-%m");
+  return [
+    [chart.isDaily ? "Night" : "Month", ...headings, "Measure"],
+    ...timesOf(chart).map((time) => [when(time), ...marks.flatMap((mark) => cells(mark, time)), chart.measure.title]),
+  ];
+}
+
+function addReadout(holder, chart, svg) {
+  const [x, times] = [svg.scale("x"), timesOf(chart)];
+  const [bottom, top] = svg.scale("y").range;
+  const rule = d3.select(svg).append("line").attr("class", "rule").attr("y1", top).attr("y2", bottom);
+  const readout = holder.append("div").attr("class", "readout").attr("aria-live", "polite");
+  let place = Math.max(0, times.indexOf(chart.forecastFrom));
+
+  function read(next) {
+    place = Math.max(0, Math.min(times.length - 1, next));
+    const time = times[place];
+    readout.html("").append("strong").text((chart.isDaily ? DATES.night : DATES.longMonth)(time));
+    for (const mark of shownMarks(chart)) {
+      const values = valuesAt(mark, time);
+      if (values) readout.append("div").text(`${mark.label}: ${values.map((value) => figure(value, chart.measure)).join(" – ")}`);
+    }
+    rule.attr("x1", x.apply(time)).attr("x2", x.apply(time));
+    readout.classed("on-left", place > times.length / 2);
+    d3.selectAll(".reading").classed("reading", false);
+    holder.classed("reading", true);
+  }
+
+  const page = chart.isDaily ? 7 : 12;
+  const steps = { ArrowLeft: -1, ArrowRight: 1, PageUp: -page, PageDown: page, Home: -Infinity, End: Infinity };
+  holder.attr("tabindex", 0).attr("role", "group").attr("aria-label", `${chart.title}. The arrow keys read its figures.`)
+    .on("pointermove pointerdown", (event) => read(d3.bisectCenter(times, +x.invert(d3.pointer(event, svg)[0]))))
+    .on("pointerleave", (event) => holder.classed("reading", event.pointerType === "touch"))
+    .on("focus", () => read(place))
+    .on("blur", () => holder.classed("reading", false))
+    .on("keydown", (event) => {
+      if (!(event.key in steps) || event.altKey || event.metaKey) return;
+      event.preventDefault();
+      read(place + steps[event.key]);
+    });
 }
