@@ -17,6 +17,7 @@ const SCENARIO_STYLES = ["orange", "purple", "up", "pink", "quiet"].map((colour)
 }));
 const BAND_STYLES = { outer: { fill: "var(--accent)", fillOpacity: 0.15 }, inner: { fill: "var(--accent)", fillOpacity: 0.26 } };
 const LETTER_WIDTH = 7;
+const NARROWEST = 280;
 // Paper is laid out after the last chance to draw, so its widths are stated rather than measured.
 const PRINTED_WIDTH = { wide: 690, card: 222 };
 
@@ -25,7 +26,7 @@ let isPrinting = false;
 const isKnown = (point) => point.every((value) => !Number.isNaN(value));
 const shownMarks = ({ lines, bands = [] }) => [...lines, ...[...bands].reverse()].filter((mark) => mark.points.some(isKnown));
 const drawnPoints = (mark) => (mark.from ? [[mark.from[0], mark.from[1], mark.from[1]], ...mark.points] : mark.points);
-const widthOf = (element, kind = "wide") => (isPrinting ? PRINTED_WIDTH[kind] : element.clientWidth);
+const widthOf = (element, kind = "wide") => (isPrinting ? PRINTED_WIDTH[kind] : Math.max(element.clientWidth, NARROWEST));
 
 function timeTicks([first, last], width, isDaily) {
   const every = (interval, steps, room) =>
@@ -65,7 +66,7 @@ function drawChart(element, chart, { width, height, caption, hasLegend = true })
   heading.append("strong").text(caption?.[0] ?? chart.title);
   if (caption) heading.append("span").text(caption[1]);
   const marks = shownMarks(chart);
-  if (!marks.length || !width) return;
+  if (!marks.length) return;
   const svg = plotOverTime(chart, width, height);
   addReadout(root.append("div").attr("class", "chart").call((holder) => holder.append(() => svg)), chart, svg);
   const foot = root.append("div").attr("class", "foot");
