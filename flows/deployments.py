@@ -13,7 +13,10 @@ from guestcast.settings.workspace import Schedule
 
 
 def deploy(schedule: Schedule, work_pool: str) -> None:
-    """They name no workspace, so a copied workspace's waiting runs cannot write to the original."""
+    """Create or update the work pool and both deployments on the current server.
+
+    They name no workspace, so a copied workspace's waiting runs cannot write to the original.
+    """
     try:
         cron = Cron(schedule.cron, timezone=schedule.timezone, slug="schedule")
     except ValueError as error:

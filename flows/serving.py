@@ -5,8 +5,13 @@ import logging
 import os
 import signal
 import socket
+import subprocess
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import httpx
 
 from guestcast.errors import GuestcastError, UsageError
 from guestcast.flows.server import PASSWORD, running_server, use_defaults
@@ -15,11 +20,14 @@ from guestcast.pipeline.failures import notify_of_failure
 from guestcast.workspace import Workspace
 
 WORK_POOL = "local"
+STOPPED = "`guestcast serve` was stopped during this run. Nothing is lost: the next run finishes the work."
+RECORDING_SECONDS = 1  # for the server to record the last task that a stopped run had started
 
 log = logging.getLogger(__name__)
 
 
 def serve(workspace: Workspace, host: str, port: int) -> None:
+    """Run the server and a worker until Ctrl+C or SIGTERM. Raises GuestcastError if either stops first."""
     _check_address(host, port)
     use_defaults(workspace)
     os.environ[Workspace.VARIABLE] = str(workspace.folder)
@@ -29,8 +37,7 @@ def serve(workspace: Workspace, host: str, port: int) -> None:
         from guestcast.flows.deployments import deploy  # Prefect reads its settings on import
 
         deploy(workspace.configuration.schedule, WORK_POOL)
-        arguments = f"--no-prompt worker start --pool {WORK_POOL} --name guestcast --limit 1".split()
-        with tethered("prefect", arguments, os.environ) as worker:
+        with _worker() as worker:
             schedule = workspace.configuration.schedule
             log.info("The dashboard is at %s", server.api_url.removesuffix("/api"))
             log.info('Runs follow "%s" in %s. Stop with Ctrl+C.', schedule.cron, schedule.timezone)
@@ -40,6 +47,27 @@ def serve(workspace: Workspace, host: str, port: int) -> None:
     cause = f"The Prefect {stopped} stopped by itself. Start `guestcast serve` again."
     notify_of_failure(workspace, cause)  # nothing runs from now on, so nothing else would tell anyone
     raise GuestcastError(cause)
+
+
+@contextmanager
+def _worker() -> Iterator[subprocess.Popen[bytes]]:
+    """A worker. Any run that ends with it, or ended with the last one, is shown as ended, with the reason."""
+    from prefect.states import Cancelled, Crashed
+
+    from guestcast.flows.interrupted import end_runs, unfinished_runs
+
+    end_runs(unfinished_runs(WORK_POOL), Crashed(message="`guestcast serve` was killed during this run."))
+    arguments = f"--no-prompt worker start --pool {WORK_POOL} --name guestcast --limit 1".split()
+    try:
+        with tethered("prefect", arguments, os.environ) as worker:
+            yield worker
+    except KeyboardInterrupt:
+        with suppress(httpx.HTTPError):  # if the server has gone too, the next start ends them
+            if stopped := unfinished_runs(WORK_POOL):
+                log.info(STOPPED)
+                time.sleep(RECORDING_SECONDS)
+                end_runs(stopped, Cancelled(message=STOPPED))
+        raise
 
 
 def _server_settings() -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Child processes that cannot outlive their parent, however it ends.
 
-A child watches a pipe that only its parent holds open. The system closes it even after `kill -9`.
+A child looks now and then whether its parent is still there. Waiting on a pipe would need no polling, but on
+Windows a blocked read hangs the start of every process that inherits the pipe.
 """
 
 import gc
@@ -17,16 +18,18 @@ from typing import IO
 import psutil
 
 GRACE_SECONDS = 8
+POLL_SECONDS = 0.05
+WATCH_SECONDS = 0.5
 
 
 @contextmanager
 def tethered(
     module: str, arguments: Sequence[str], environment: Mapping[str, str], output: IO[bytes] | None = None
 ) -> Iterator[subprocess.Popen[bytes]]:
-    """Run `python -m module` for as long as the block lasts."""
+    """Run `python -m module` for as long as the block lasts, and then stop it and all that it started."""
     child = subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, module, *arguments],
-        stdin=subprocess.PIPE,
+        [sys.executable, "-P", "-m", __name__, str(os.getpid()), module, *arguments],
+        stdin=subprocess.DEVNULL,
         stdout=output,
         stderr=output,
         env=environment,
@@ -35,33 +38,43 @@ def tethered(
     try:
         yield child
     finally:
-        with suppress(subprocess.TimeoutExpired):
-            child.communicate(timeout=2 * GRACE_SECONDS)
-        child.kill()
+        if child.poll() is None:
+            _stop(psutil.Process(child.pid))
         child.wait()
 
 
-def _stop_with_parent(pipe: int) -> None:
-    os.read(pipe, 1)
-    this = psutil.Process()
-    _kill_descendants(this)
-    this.terminate()
-    deadline = time.monotonic() + GRACE_SECONDS
-    while time.monotonic() < deadline:
-        _kill_descendants(this)
-        time.sleep(0.05)
-    this.kill()
+def _stop(process: psutil.Process) -> None:
+    """Ask a process to end; but kill one that has children, and them too. A killed run loses nothing.
 
-
-def _kill_descendants(process: psutil.Process) -> None:
-    """A worker gives each run a process group of its own, and waits for it. A killed run loses nothing."""
-    for descendant in process.children(recursive=True):
+    Asked to end, a Prefect worker would wait for its run. If it outlived the run, it would blame the memory.
+    """
+    family = [process]
+    with suppress(psutil.NoSuchProcess):
+        if not process.children():
+            process.terminate()
+        deadline = time.monotonic() + GRACE_SECONDS
+        while _is_alive(process) and not process.children() and time.monotonic() < deadline:
+            time.sleep(POLL_SECONDS)
+        family += process.children(recursive=True)
+    for member in reversed(family) if process.pid == os.getpid() else family:
         with suppress(psutil.NoSuchProcess):
-            descendant.kill()
+            member.kill()
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+
+def _stop_with_parent(pid: int) -> None:
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(pid)
+        while _is_alive(parent):
+            time.sleep(WATCH_SECONDS)
+    _stop(psutil.Process())
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_stop_with_parent, args=[sys.stdin.fileno()], daemon=True).start()
+    threading.Thread(target=_stop_with_parent, args=[int(sys.argv[1])], daemon=True).start()
     gc.set_threshold(100_000)  # as in guestcast.__main__, and for the same reason
-    sys.argv.pop(0)
+    del sys.argv[:2]
     runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)

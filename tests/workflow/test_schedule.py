@@ -1,8 +1,10 @@
 """Real servers and workers."""
 
 import os
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -18,10 +20,10 @@ from support.processes import (
     in_background,
     prefect_server,
 )
+from support.scripted_server import serving, silence
 from support.workspaces import arrivals, drop, make_workspace, query
 
 from guestcast.flows.tether import tethered
-from guestcast.workspace import Workspace
 
 pytestmark = pytest.mark.slow
 
@@ -37,7 +39,14 @@ def deployed(api_url, auth=None):
     return {each["name"]: each for each in ask_prefect(api_url, "deployments/filter", auth)}
 
 
-def test_a_deployment_from_prefect_yaml_is_started_by_its_schedule(tmp_path):
+def pause_on_alert(api_url, source, deployment):
+    trigger = {"type": "event", "posture": "Reactive", "expect": ["guestcast.alert.opened"]}
+    trigger["match"] = {"guestcast.source": source, "guestcast.rule": "stale_source"}
+    action = {"type": "pause-deployment", "source": "selected", "deployment_id": deployment["id"]}
+    ask_prefect(api_url, "automations/", name=source, trigger=trigger, actions=[action])
+
+
+def test_prefect_yaml_runs_on_schedule_on_a_users_server_and_an_alert_starts_an_automation(tmp_path):
     folder = make_workspace(tmp_path / "workspace")
     drop(folder, "a.csv", arrivals("2019-03"))
     (tmp_path / "prefect.yaml").write_text(PREFECT_YAML.read_text().replace("0 6 * * *", "* * * * *"))
@@ -50,11 +59,15 @@ def test_a_deployment_from_prefect_yaml_is_started_by_its_schedule(tmp_path):
                 [sys.executable, "-m", "prefect", *words.split()], env=environment, cwd=tmp_path, check=True
             )
         api_url = environment["PREFECT_API_URL"]
+        pause_on_alert(api_url, "main", deployed(api_url)["retrain"])
+        pause_on_alert(api_url, "another", deployed(api_url)["scheduled"])
         # Fetching a minute ahead spares the wait for the clock.
         with tethered(
             "prefect", ["worker", "start", "--pool", "local", "--prefetch-seconds", "60"], environment
         ):
             run = eventually(lambda: finished_runs(api_url))[0]
+        eventually(lambda: deployed(api_url)["retrain"]["paused"], 60)
+        assert not deployed(api_url)["scheduled"]["paused"]
         artifacts = ask_prefect(api_url, "artifacts/filter")
         lines = [line["message"] for line in ask_prefect(api_url, "logs/filter")]
 
@@ -85,16 +98,25 @@ def test_serve_catches_up_after_two_months_off_and_stops_all_that_it_started(tmp
                 api_url, f"deployments/{deployments['scheduled']['id']}/create_flow_run", auth, state=missed
             )
         eventually(lambda: len(finished_runs(api_url, auth)) == 2)
-        with Workspace.at(folder).locked():  # holds a third run in the middle of its flow
+        with serving(silence) as office, (folder / "guestcast.toml").open("a") as settings:
+            print(f'[sources.silent]\nkind = "arrivals"\nurl = "{office.url}"', file=settings, flush=True)
             ask_prefect(api_url, f"deployments/{deployments['retrain']['id']}/create_flow_run", auth)
-            running = {"state": {"type": {"any_": ["RUNNING"]}}}
-            eventually(lambda: ask_prefect(api_url, "flow_runs/filter", auth, flow_runs=running))
+            eventually(lambda: office.requests)  # a third run is now in the middle of a task
             started = descendants(serve)
             serve.terminate()
             assert serve.wait(60) == 0
             assert len(started) >= 3
             assert alive(started) == []
 
+    with closing(sqlite3.connect(folder / "state" / "prefect" / "prefect.db")) as db:
+        states = [
+            {state for (state,) in db.execute(f"SELECT state_type FROM {table} WHERE start_time IS NOT NULL")}
+            for table in ("flow_run", "task_run")
+        ]
+        said = str(db.execute("SELECT message FROM log UNION SELECT message FROM flow_run_state").fetchall())
+    assert states == [{"COMPLETED", "CANCELLED"}] * 2
+    assert "`guestcast serve` was stopped during this run" in said
+    assert "memory" not in said
     assert query(folder, "SELECT status FROM runs") == [("completed",)] * 2
     assert query(folder, "SELECT count(*) FROM editions") == [(1,)]
     (schedule,) = deployments["scheduled"]["schedules"]
