@@ -21,7 +21,7 @@ LEFT JOIN (SELECT source, series, measure, sum(forecast) AS size FROM forecasts 
     USING (source, series, measure)
 QUALIFY 1 = row_number() OVER (
     PARTITION BY source
-    ORDER BY measure <> 'room_nights', measure <> 'arrivals', series.kind = 'ratio', size DESC NULLS LAST, series
+    ORDER BY measure <> 'room_nights', measure <> 'arrivals', series.kind = 'ratio', size DESC, series
 )
 ORDER BY source
 """

@@ -5,6 +5,7 @@ import logging
 import re
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -99,7 +100,8 @@ def _walk(files: AbstractFileSystem, folder: str, depth: int) -> Iterator[tuple[
         if not name or name.startswith("."):  # S3's marker for the folder itself has no name
             continue
         if details["type"] == "link":
-            details = files.info(f"{folder}/{name}")
+            with suppress(FileNotFoundError):  # a link to nothing is no file
+                details = files.info(f"{folder}/{name}")
         if details["type"] == "file":
             yield name, details
         elif details["type"] == "directory" and depth:

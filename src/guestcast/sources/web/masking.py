@@ -7,6 +7,7 @@ many asterisks, so that a binary format's lengths and offsets stay true.
 import gzip
 import mmap
 import shutil
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Sequence
@@ -54,30 +55,25 @@ def _mask_bytes(path: Path, secrets: Sequence[str]) -> bool:
 
 
 def _mask_gzip(path: Path, secrets: Sequence[str], depth: int) -> bool:
-    inner = path.with_name(f"{depth}.unpacked")
-    with gzip.open(path) as packed:
-        _unpack(packed, inner)
-    if found := mask_secrets(inner, secrets, depth + 1):
-        with inner.open("rb") as plain, gzip.GzipFile(path, "wb", mtime=0) as repacked:
-            shutil.copyfileobj(plain, repacked)
-    inner.unlink()
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        inner = _unpack(gzip.GzipFile(path), Path(folder, "contents"))
+        if found := mask_secrets(inner, secrets, depth + 1):
+            with inner.open("rb") as plain, gzip.GzipFile(path, "wb", mtime=0) as repacked:
+                shutil.copyfileobj(plain, repacked)
     return found
 
 
 def _mask_zip(path: Path, secrets: Sequence[str], depth: int) -> bool:
-    inner, copy, found = path.with_name(f"{depth}.unpacked"), path.with_name(f"{depth}.repacked"), False
-    with zipfile.ZipFile(path) as archive, zipfile.ZipFile(copy, "w") as repacked:
-        _enforce_unpacked_size(sum(member.file_size for member in archive.infolist()))
-        for member in archive.infolist():
-            with archive.open(member) as packed:
-                _unpack(packed, inner)
-            found |= mask_secrets(inner, secrets, depth + 1)
-            entry = zipfile.ZipInfo(member.filename, member.date_time)
-            entry.compress_type = member.compress_type
-            with inner.open("rb") as plain, repacked.open(entry, "w") as target:
-                shutil.copyfileobj(plain, target)
-    if found:
-        copy.replace(path)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        with zipfile.ZipFile(path) as archive:
+            members = archive.infolist()
+            _enforce_unpacked_size(sum(member.file_size for member in members))
+            files = [_unpack(archive.open(each), Path(folder, str(n))) for n, each in enumerate(members)]
+        if found := sum(mask_secrets(file, secrets, depth + 1) for file in files) > 0:
+            with zipfile.ZipFile(path, "w") as repacked:
+                for member, file in zip(members, files, strict=True):
+                    entry = zipfile.ZipInfo(member.filename, member.date_time)
+                    repacked.writestr(entry, file.read_bytes(), member.compress_type)
     return found
 
 
@@ -105,11 +101,12 @@ def _mask_parquet(path: Path, secrets: Sequence[str]) -> bool:
     return found
 
 
-def _unpack(packed: IO[bytes] | gzip.GzipFile, target: Path) -> None:
-    with target.open("wb") as plain:
+def _unpack(packed: IO[bytes] | gzip.GzipFile, target: Path) -> Path:
+    with packed, target.open("wb") as plain:
         while block := packed.read(1 << 22):
             plain.write(block)
             _enforce_unpacked_size(plain.tell())
+    return target
 
 
 def _enforce_unpacked_size(size: int) -> None:
