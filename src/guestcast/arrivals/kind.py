@@ -12,18 +12,26 @@ from guestcast import models
 from guestcast.arrivals.dimensions import dimension_table
 from guestcast.arrivals.links import Links, find_links
 from guestcast.arrivals.products import with_products, with_ratios
+from guestcast.arrivals.ratio_forecast import forecast_ratios
 from guestcast.contracts import Forecast, Model, Outlook, Panel
 from guestcast.errors import GuestcastError
 from guestcast.forecasting.backtest import choose_origins, replay_panel
+from guestcast.forecasting.history import months_between
 from guestcast.forecasting.regressors import drivers_as_known
 from guestcast.forecasting.scores import YARDSTICK
 from guestcast.hierarchy.outliers import derived_from
 from guestcast.hierarchy.reconciliation import reconcile
 from guestcast.hierarchy.structure import Hierarchy, find_hierarchy
+from guestcast.measures import find_measure
 from guestcast.outlook import publishing
 from guestcast.outlook.components import ADDING_UP, components_of, with_remainder
+from guestcast.outlook.constant_prices import price_index
+from guestcast.settings.source import Source
 from guestcast.source_kind import Context, SourceKind
 from guestcast.sources.aliases import join_aliases
+
+# These promise to repeat the past in every measure, so they forecast the ratios too.
+REPEATING_MODELS = ("naive", "seasonal_naive")
 
 
 @dataclass(frozen=True)
@@ -121,10 +129,25 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
         """The model's forecast, then the linked measures, then totals that add up, then ratios."""
         prepared = self.prepared
         panel = replace(prepared.modelled, drivers=drivers)
-        forecast = with_products(
-            models.predict(model, panel, horizon, self.source, context.track_record), prepared.links
-        )
+        forecast = models.predict(model, panel, horizon, self.source, context.track_record)
+        ratios = self._ratios(model, forecast.rows["month"].max(), drivers)
+        forecast = with_products(forecast, ratios, prepared.links)
         components = components_of(forecast)
         forecast = reconcile(forecast, prepared.hierarchy, drivers)
         components = with_remainder(components, ADDING_UP, forecast.rows["forecast"])
         return with_ratios(replace(forecast, components=components), prepared.links)
+
+    def _ratios(self, model: Model, end: pd.Timestamp, drivers: pd.DataFrame | None) -> Forecast | None:
+        """The ratios that link the measures, up to the month `end`."""
+        links = self.prepared.links
+        if links.ratio_history.empty:
+            return None
+        # Another seed, or the ratios' paths would repeat the arrivals'.
+        seed = model.seed + 1
+        if model.name in REPEATING_MODELS:
+            horizon = months_between(links.ratio_history["month"].max(), end)
+            panel = Panel(links.ratio_history, measures=links.measures)
+            return models.predict(replace(model, seed=seed), panel, horizon, Source(model=model.name))
+        spending = find_measure("spending", links.measures, links.measures)
+        priced = links.series["measure"][links.series["numerator"] == spending].unique()
+        return forecast_ratios(links.ratio_history, end, seed, price_index(drivers, self.source), priced)

@@ -45,7 +45,8 @@ class Links:
     # census, whose ratio to visitor days is known from the calendar.
     products: np.ndarray
     ratio_rows: np.ndarray
-    history: pd.DataFrame  # what the model is shown: those ratios, in place of the products and other ratios
+    ratio_history: pd.DataFrame  # those ratios' rows, less the months of a collapse
+    history: pd.DataFrame  # what the model is shown: every series that is neither a product nor a quotient
 
 
 def find_links(hierarchy: Hierarchy, stated: Mapping[str, Measure], link: bool) -> Links:
@@ -62,17 +63,19 @@ def find_links(hierarchy: Hierarchy, stated: Mapping[str, Measure], link: bool) 
     ratios = Ratios(series)
     if len(ratios.rows):
         series, actuals = _with_ratio_actuals(series, actuals, ratios, values, hierarchy.months)
-    shown, hidden = estimates.copy(), (series["state"] == "ended").to_numpy() & ~has_ended(estimates)
-    hidden[ratios.rows] = True
-    is_remainder = np.append(~hierarchy.published, np.zeros(len(added), bool)) & series["is_leaf"].to_numpy(
-        bool
-    )
+    is_computed = np.append(~hierarchy.published, np.zeros(len(added), bool))
+    is_remainder = is_computed & series["is_leaf"].to_numpy(bool)
     products, ratio_rows, history = _products(series, estimates, ratios, is_remainder)
-    hidden[products], hidden[ratio_rows[ratio_rows >= 0]] = True, False
-    shown[ratio_rows[ratio_rows >= 0]] = history[ratio_rows >= 0]
-    shown[hidden] = np.nan
-    history_rows = frame_of(shown, series, hierarchy.months)
-    return Links(series, actuals, measures, hierarchy.months, estimates, products, ratio_rows, history_rows)
+    ratio_history = frame_of(
+        history[ratio_rows >= 0], series.iloc[ratio_rows[ratio_rows >= 0]], hierarchy.months
+    )
+    # A model would take an old name that has just ended for a late one.
+    shown = (series["state"] != "ended").to_numpy() | has_ended(estimates)
+    shown[ratios.rows] = shown[products] = False
+    modelled = frame_of(estimates[shown], series[shown], hierarchy.months)
+    return Links(
+        series, actuals, measures, hierarchy.months, estimates, products, ratio_rows, ratio_history, modelled
+    )
 
 
 def _with_proven_parts(hierarchy: Hierarchy, stated: Mapping[str, Measure]) -> dict[str, Measure]:
@@ -181,7 +184,7 @@ def _products(
     ratio_rows = np.array([ratio_of.get((row, leaders[row]), -1) for row in rows], int)
     leading = estimates[leaders[rows]]
     history = series["factor"].to_numpy()[ratio_rows, None] * divided(estimates[rows], leading)
-    history[_in_collapse(leading)] = np.nan
+    history[_in_collapse(leading) | (history <= 0)] = np.nan
     enough = (np.isfinite(history).sum(axis=1) >= FEWEST_MONTHS_OF_RATIO) & ~has_ended(history)
     usable = (ratio_rows < 0) | enough
     return rows[usable], ratio_rows[usable], history[usable]

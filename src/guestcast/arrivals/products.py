@@ -10,7 +10,7 @@ from guestcast.contracts import FORECAST_COLUMNS, QUANTILES, SERIES_KEY, Forecas
 from guestcast.forecasting.history import last_columns
 from guestcast.hierarchy.intervals import containing, quantiles_of
 from guestcast.hierarchy.matrix import row_numbers, without_holes
-from guestcast.outlook.components import components_of, of_product, of_quotient
+from guestcast.outlook.components import MODEL, components_of, of_product, of_quotient
 from guestcast.outlook.relations import Ratios, depths, divided, related
 
 # Adding up leaves a closed market at nearly zero, and no ratio is to be had from that.
@@ -67,34 +67,41 @@ class _Table:
         )
 
 
-def with_products(forecast: Forecast, links: Links) -> Forecast:
-    """Return the model's forecast with the linked measures in place of the ratios that it was shown."""
-    if not len(links.products):
-        return forecast
+def with_products(forecast: Forecast, ratios: Forecast | None, links: Links) -> Forecast:
+    """Return the model's forecast with the linked measures, given the forecast of their `ratios`."""
+    if ratios is not None:
+        forecast, ratios = _with_same_components(forecast, ratios)
     leaders, depth = related(links.series, "follows"), depths(links.series)[links.products]
     for level in np.unique(depth):
         table, products = _Table(forecast, links), links.products[depth == level]
         last_known = last_columns(table.known[products])
         places, columns = np.nonzero(np.arange(len(table.months)) > last_known[:, None])
         rows, ratio_rows = products[places], links.ratio_rows[depth == level][places]
-        leading, ratio = table.operand(leaders[rows], columns), table.operand(ratio_rows, columns)
-        by_calendar = ratio_rows < 0
-        ratio.paths[by_calendar], ratio.components[by_calendar] = 1, np.eye(1, ratio.components.shape[1])
-        divisors = np.where(
-            by_calendar, table.months.days_in_month[columns], links.series["factor"].to_numpy()[ratio_rows]
-        )
-        components = of_product(leading.components, ratio.components / divisors[:, None])
-        paths = _centred(
-            leading.paths * (ratio.paths / divisors[:, None].astype(np.float32)), components.sum(axis=1)
-        )
-        models = np.where(leading.models == "", ratio.models, leading.models)
-        forecast = table.joined(rows, columns, _Operand(components.sum(axis=1), paths, components, models))
-    shown = _Table(forecast, links).numbers[links.ratio_rows[links.ratio_rows >= 0]]
-    kept = np.setdiff1d(np.arange(len(forecast.rows)), shown)
-    rows, components = (
-        each.iloc[kept].reset_index(drop=True) for each in (forecast.rows, components_of(forecast))
-    )
-    return replace(forecast, rows=rows, paths=forecast.paths[kept], components=components)
+        leading = table.operand(leaders[rows], columns)
+        # A daily census has the ratio of one to the days of its month, and the others their forecast.
+        daily = 1 / table.months.days_in_month.to_numpy()[columns, None]
+        paths = np.broadcast_to(daily, leading.paths.shape).astype(np.float32)
+        components, models = daily * np.eye(1, leading.components.shape[1]), leading.models.copy()
+        if ratios is not None:
+            own = ratio_rows >= 0
+            ratio = _Table(ratios, links).operand(ratio_rows[own], columns[own])
+            factors = links.series["factor"].to_numpy()[ratio_rows[own], None]
+            paths[own], components[own] = ratio.paths / factors, ratio.components / factors
+            models[own] = np.where(models[own] == "", ratio.models, models[own])
+        components = of_product(leading.components, components)
+        figures = components.sum(axis=1)
+        added = _Operand(figures, _centred(leading.paths * paths, figures), components, models)
+        forecast = table.joined(rows, columns, added)
+    return forecast
+
+
+def _with_same_components(forecast: Forecast, ratios: Forecast) -> tuple[Forecast, Forecast]:
+    own, others = components_of(forecast), components_of(ratios)
+    if MODEL in own:
+        return forecast, replace(ratios, components=None)
+    names = own.columns.union(others.columns, sort=False)
+    own, others = (each.reindex(columns=names, fill_value=0.0) for each in (own, others))
+    return replace(forecast, components=own), replace(ratios, components=others)
 
 
 def _centred(paths: np.ndarray, medians: np.ndarray) -> np.ndarray:
