@@ -81,6 +81,8 @@ class _Recognition:
         bare = bare or ([whole] if whole in ascending else [])
         grand = (bare or ascending)[-1]
         ascending.remove(grand)
+        if bare:
+            self._set_twin_apart(grand, ascending)
         for member in ascending:
             self._try_adjacent(member, self.evidence)
         self._try_ended_parts(ascending)
@@ -119,6 +121,13 @@ class _Recognition:
     def _set_apart(self, member: int) -> None:
         self.axis.apart.add(member)
         self.listing.remove([member])
+
+    def _set_twin_apart(self, grand: int, ascending: list[int]) -> None:
+        """A grand total may be listed twice, under two names. `_join_twins` gives the second its parts."""
+        if sum(self.sizes[member] for member in ascending[:-1]) > LARGEST_SHORTFALL * self.sizes[grand]:
+            comparison = self.evidence.compare(grand, ascending[-1:])
+            if comparison.exact and comparison.months >= MONTHS_TO_PROVE_EXACT:
+                self._set_apart(ascending[-1])
 
     def _try_ended_parts(self, totals: list[int]) -> None:
         """A subtotal whose parts are no longer listed shows them only in the months when they were."""
