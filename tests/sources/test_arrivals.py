@@ -17,13 +17,6 @@ RUNNING = [
 APRIL_TO_MARCH = [["Year", *NAMES[3:], *NAMES[:3]], [2023, *history("Kenya")[3:15]]]
 
 
-@pytest.fixture
-def csv(tmp_path):
-    return lambda rows, name="table.csv", delimiter=",", **settings: read(
-        save(tmp_path / name, rows, delimiter), **settings
-    )
-
-
 def one_series(*values):
     return [HEADER, *(["A", month, value] for month, value in zip(iso(), values, strict=False))]
 

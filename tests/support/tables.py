@@ -74,3 +74,16 @@ def figures(reading, measure="arrivals"):
     rows = reading.data.observations
     rows = rows[(rows.measure == measure) & pd.notna(rows.value)]
     return dict(zip(zip(rows.series, rows.month.dt.strftime("%Y-%m"), strict=True), rows.value, strict=True))
+
+
+def down(columns, months=None):
+    """A table with the months down its first column, from a list of figures under each heading."""
+    months = months or [f"{year}-{month:02}" for year, month in MONTHS]
+    return [["Month", *columns], *map(list, zip(months, *columns.values(), strict=False))]
+
+
+def meanings(reading):
+    """Each measure's kind, unit and series."""
+    panel = reading.data
+    series = panel.observations.groupby("measure", sort=False).series.unique()
+    return {name: (one.kind, one.full_unit, list(series[name])) for name, one in panel.measures.items()}

@@ -68,7 +68,8 @@ def _panel_summary(panel: Panel, source: Source) -> Iterator[str]:
     if flags := [f"{flag} ({count:,})" for flag, count in rows.flag.value_counts().items()]:
         yield f"Flags: {listing(flags)}."
     yield from rename_notes(rows)
-    yield from find_hierarchy(panel, source).notes
+    hierarchy = find_hierarchy(panel, source)
+    yield from (*hierarchy.notes, *hierarchy.advice)
 
 
 def _measures(panel: Panel, counts: pd.Series) -> pd.DataFrame:

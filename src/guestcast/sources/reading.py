@@ -109,7 +109,7 @@ def screen(draft: Draft, failures: dict[Rule, np.ndarray], source: Source) -> Re
     except RefusedFileError as error:
         if rejected.empty:
             raise
-        raise RejectedRowsError(f"{error} {_commonest(rejected)}", rejected) from None
+        raise RejectedRowsError(f"{error} {_commonest(rejected, has_good=not bad.all())}", rejected) from None
     kind = {"kind": draft.kind}
     notes = [*draft.notes, *notes]
     return Reading(
@@ -117,7 +117,9 @@ def screen(draft: Draft, failures: dict[Rule, np.ndarray], source: Source) -> Re
     )
 
 
-def _commonest(rejected: pd.DataFrame) -> str:
+def _commonest(rejected: pd.DataFrame, has_good: bool) -> str:
     example = rejected[rejected.reason == rejected.reason.mode()[0]].iloc[0]
-    fix = "Correct the bad rows, or raise max_rejected_percent to go on without them."
-    return f"On line {example.line}, {example.reason} ({example.content}). {fix}"
+    fix = "Correct the bad rows" + (
+        ", or raise max_rejected_percent to go on without them" if has_good else ""
+    )
+    return f"On line {example.line}, {example.reason} ({example.content}). {fix}."

@@ -8,6 +8,7 @@ from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import Layout
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.sheet import EMPTY, FIGURE, TEXT, YEAR
+from guestcast.sources.arrivals.stages import ANY_STATUS
 from guestcast.sources.arrivals.tables import Table
 from guestcast.sources.cells.grid import as_typed
 from guestcast.sources.cells.headers import name_key
@@ -57,8 +58,10 @@ def sort_columns(table: Table, layout: Layout, notes: list[str]) -> tuple[Table,
 def _holds_flags(table: Table, column: int, titles: list[str], has_figures: np.ndarray) -> bool:
     if column == table.month_column:
         return False
-    if words.FLAG(titles[column].partition(":")[0]):
-        return name_key(titles[column]) != "status" or not _tells_series_apart(table, column)
+    if words.FLAG(title := titles[column].partition(":")[0]):
+        return True
+    if words.PERHAPS_FLAG(title):
+        return not _tells_series_apart(table, column)
     if titles[column] or column == 0 or not has_figures[column - 1] or column - 1 not in table.values:
         return False
     texts, _ = table.sheet.grid.distinct(table.sheet.grid.codes[table.data, column])
@@ -68,7 +71,7 @@ def _holds_flags(table: Table, column: int, titles: list[str], has_figures: np.n
 def _tells_series_apart(table: Table, column: int) -> bool:
     """`Status` may be provisional or final, but may also be resident or visitor."""
     texts, _ = table.sheet.grid.distinct(table.sheet.grid.codes[table.data, column])
-    return not all(len(text) <= 3 or words.RELEASE_STAGE(text) for text in texts.tolist())
+    return not all(len(text) <= 3 or ANY_STATUS(text) for text in texts.tolist())
 
 
 def _named_values(table: Table, titles: list[str], has_figures: np.ndarray, layout: Layout) -> list[int]:

@@ -22,12 +22,15 @@ def skip_unlabelled_rates(
     """
     measures = measure_line(lines)
     varying = [line for line in lines if len(line.labels) > 1 and not lists_units(line)]
+    has_units = any(len(line.labels) > 1 and lists_units(line) for line in lines)
     judged = [line for line in varying if not is_taken_as_it_is(line, lines, layout)]
     for line in judged:
         skips.skip(line, line.where(set(known).__contains__), RATES)
     for line in judged:
         is_subheading = len(varying) > 1 and len(line.labels) <= 4 and not words.SERIES(line.title)
-        rates = _rates_among_counts(skips, line, is_subheading, among_measures=line is measures)
+        # Among several measures or units, a fraction may be money or the ratio of two others.
+        is_mixed = line is measures and (len(measures_named(line)) > 1 or words.INDICATOR(line.title))
+        rates = _rates_among_counts(skips, line, is_subheading, by_sign_alone=is_mixed or has_units)
         if is_subheading:
             rates |= [_add_up_to_100(skips, line, label, calendar) for label in range(len(line.labels))]
         if line is measures:
@@ -35,7 +38,7 @@ def skip_unlabelled_rates(
         if rates.any():
             skips.skip(line, rates[line.at], RATES)
             return
-    if any(words.is_series_column(line.title) for line in lines):  # its negative values are mistakes
+    if layout.measure or any(words.is_series_column(line.title) for line in lines):  # signs are mistakes
         return
     sheet, codes = skips.table.sheet, skips.codes()
     if measures:  # a percent sign is in order in a ratio
@@ -44,7 +47,7 @@ def skip_unlabelled_rates(
         skips.skip(months.relabelled(lambda _: sheet.where), months.filled, RATES)
 
 
-def _rates_among_counts(skips: Skips, line: Line, is_subheading: bool, among_measures: bool) -> np.ndarray:
+def _rates_among_counts(skips: Skips, line: Line, is_subheading: bool, by_sign_alone: bool) -> np.ndarray:
     """For each label, whether its figures are signed or small fractions, where the others' are counts."""
     sheet, codes = skips.table.sheet, skips.codes()
 
@@ -55,8 +58,8 @@ def _rates_among_counts(skips: Skips, line: Line, is_subheading: bool, among_mea
     figures, signed = per_label(sheet.has_digits), per_label(sheet.signed)
     often_signed = (signed > 2) & (signed > figures / 5)
     odd = per_label(sheet.signed | sheet.small_fraction)
-    if among_measures and (len(measures_named(line)) > 1 or words.INDICATOR(line.title)):
-        return signed > 0  # a fraction may be the ratio of two others
+    if by_sign_alone:
+        return often_signed
     # In a table in thousands a small market has small fractions too, but then the others are not whole.
     tests = [(odd, odd if is_subheading else figures - per_label(sheet.whole)), (signed, signed)]
     for like_a_rate, unlike_a_count in tests:

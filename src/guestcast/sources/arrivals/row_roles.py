@@ -33,7 +33,7 @@ def roles_down(sheet: Sheet, values: np.ndarray, dated: np.ndarray, with_figures
     # header.
     while first > 1 and dated[first - 1] and (roles[: first - 1] == HEADER).any():
         first -= 1
-    roles[first:][dated[first:] & (roles[first:] == HEADER)] = DATA
+    roles[first:][dated[first:]] = DATA
     for row in np.flatnonzero((roles == DATA) & ~dated & _only_years(sheet, values)).tolist():
         if _heads_months(sheet, row, values, dated):
             roles[row] = HEADER

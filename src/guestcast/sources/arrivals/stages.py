@@ -21,6 +21,7 @@ MARKED = {
     stage: re.compile(rf"^\W*(?:{text})(?: (?:figures|data))?(?:\W+|_|$)|[\s_,(\[-]+(?:{text})[)\]]?$")
     for stage, text in STAGES.items()
 }
+ANY_STATUS = Words(words="|".join([*STAGES.values(), "normal|confidential|suppressed|break"]))
 FLAGGED = {
     PROVISIONAL: Words(whole=f"[pe]|{STAGES[PROVISIONAL]}"),
     REVISED: Words(whole=f"r|{STAGES[REVISED]}"),

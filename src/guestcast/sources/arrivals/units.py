@@ -23,7 +23,10 @@ MULTIPLIERS = {
     1e4: Words(signs="[万萬][人円元]"),
     1e3: Words(
         words="(?<!per )(?:thousands?|ths|tsd|miles de|en miles|milhares|milliers|migliaia|tausend)",
-        signs=r"['’($]000s?(?!\d)|(?<![\d,.])000s|^000$|(?:^|\(|in |x ?)1[ ,.]?000(?=$|\)| [a-z])|千[人円]",
+        signs=(
+            r"['’($]000s?(?!\d)|(?<![\d,.])000s|(?:^|[a-z€£] ?)000(?=$|\))"
+            r"|(?:^|\(|in |x ?)1[ ,.]?000(?=$|\)| [a-z])|千[人円]"
+        ),
     ),
 }
 CURRENCIES = {

@@ -40,13 +40,15 @@ FRONT_MATTER = Words(
 
 NO_NAME = Words(
     whole=(
-        r"(?:[pret]|prov\w*|final|rev\w*|new|old|copy|latest|year|data|sheet|tab\w*|hoja|feuil|foglio"
+        r"(?:[pret]|rev|new|old|copy|latest|year|data|sheet|tab\w*|hoja|feuil|foglio"
         r"|planilha)?[ .\d]*"
     )
 )
 
 VALUE = Words(whole="(?:obs )?values?|y|valor|valeur|valore|wert|waarde|値")
-FLAG = Words(whole="(?:obs |conf )?(?:flags?|status)|symbol|marker")
+FLAG = Words(whole="(?:obs |conf )?flags?|(?:obs|conf) status|symbol|marker")
+# These head flags if their cells are stages of release, and labels otherwise.
+PERHAPS_FLAG = Words(whole="status|release|vintage|version")
 # Columns and header rows that describe a figure, and never tell two series apart.
 REMARK = Words(
     whole=(
@@ -84,9 +86,6 @@ IDENTIFIER = Words(
 )
 PART_OF_DATE = Words(whole="quarter|qtr|trimestre|quartal|days?|month(?: (?:no|num|number))?|mes|mois|monat")
 UNIT = Words(words="units?|uom|s adj|adjustment|series type|indic(?:ator)?|measure")
-RELEASE_STAGE = Words(
-    words=r"prov\w*|prel\w*|final|defin\w*|revised|estimated?|actual|normal|confidential|suppressed|break"
-)
 RANGE = Words(words=r"q[1-4]|quarter|to", signs=r"\w ?[-–~] ?\w")
 
 # In a line of months, and of labels that may be years, the year is a total too.

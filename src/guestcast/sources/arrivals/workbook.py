@@ -131,7 +131,7 @@ def _month_of_table(table: Table, context: list[str]) -> str | None:
 def _reason_in_figures(figures: Figures, layout: Layout, others: list[Figures]) -> str | None:
     """A title says that a table is no count only if its figures agree, as titles also describe a mixture."""
     records, skips, titles = figures.records, figures.skips, figures.table.titles[:4]
-    if records.empty or (layout.sheet and not others):
+    if records.empty or ((layout.sheet or layout.measure) and not others):
         return None
     said = [
         reason
@@ -182,8 +182,8 @@ def _nothing_monthly(grids: list[Grid], report: list[str]) -> RefusedFileError:
         return RefusedFileError("its figures are quarterly. Give monthly ones.")
     if report:
         return RefusedFileError(
-            f"it has no monthly counts. {' '.join(report)} If some are, choose them with `sheet`, `keep` "
-            "or `value_columns`."
+            f"it has no monthly counts. {' '.join(report)} If some are counts, choose a sheet with `sheet`, "
+            'a label with `keep`, a column with `value_columns`, or the only table with measure = "arrivals".'
         )
     return RefusedFileError(
         "no table of monthly figures was found in it, and quarterly or annual ones do not serve. Arrivals "

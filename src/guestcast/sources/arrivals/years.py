@@ -149,8 +149,8 @@ def years_without_a_line(
         years = np.full(len(number), outside)
     else:
         raise RefusedFileError(
-            "its months have no year, and no title, sheet name or file name settles it. Put the year in the "
-            "file's name, or add a line such as year = 2024."
+            "its months have no year, and no title, sheet name or file name settles it. Put the year, with "
+            "no month, in the file's name, or add a line such as year = 2024."
         )
     return years + fiscal_shift(number, years, is_split, month, lines, layout)
 

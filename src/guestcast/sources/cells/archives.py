@@ -13,7 +13,7 @@ from guestcast.sources import limits
 
 WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}  # of Excel's files, and of OpenDocument's
 TABLE = re.compile(r"(?i)\.(?:csv|tsv|txt|xls[xmb]?|ods|json|parquet)(?:\.gz)?$")
-ABOUT_THE_TABLES = re.compile(r"(?i)meta[-_ ]?dat|read[-_ ]?me|licen[cs]e|(?:^|/)(?:\.|__MACOSX/|~\$)")
+ABOUT_THE_TABLES = re.compile(r"(?i)meta[-_ ]?dat|read[-_ ]?me|licen[cs]e|(?:^|/)(?:\.[^./]|__MACOSX/|~\$)")
 
 
 def is_archive(path: Path) -> bool:

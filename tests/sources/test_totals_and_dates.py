@@ -1,0 +1,165 @@
+"""What a table's own totals prove, what its dates mean, and where the advice in a refusal leads."""
+
+from datetime import date
+
+import pytest
+from support.layouts import history, iso, year_of
+from support.tables import MARKETS, NAMES, count, down, figures, panel
+
+from guestcast.errors import RefusedFileError
+from guestcast.sources.arrivals.unfinished import as_of_today
+
+HEADER = ["series", "month", "value"]
+PLAIN = [HEADER, *([*key, value] for key, value in panel().items())]
+QUARTER = ["2024-01", "2024-02", "2024-03"]
+
+
+@pytest.mark.parametrize(
+    ("table", "zeros"),
+    [
+        (
+            [["", *QUARTER], ["A", 50, 60, 70], ["B", "-", 4, "-"], ["Total", 50, 64, 70]],
+            ["2024-01", "2024-03"],
+        ),
+        ([["", *QUARTER, "Total"], ["A", 50, 60, 70, 180], ["B", "-", "-", 4, 4]], ["2024-01", "2024-02"]),
+        # The total has more than its parts, so the dashes may hide figures.
+        ([["", *QUARTER], ["A", 50, 60, 70], ["B", "-", 4, "-"], ["Total", 53, 64, 75]], []),
+        # A total so far does not say that a late market had nobody.
+        ([["", *QUARTER, "Total"], ["A", 50, 60, 70, 180], ["B", 40, 30, "-", 70]], []),
+        # March is not filled in, and C has never had a figure.
+        (
+            [["", *QUARTER], ["Total", 50, 64, "-"], ["A", 50, 60, "-"], ["B", "-", 4, "-"], ["C", *"---"]],
+            ["2024-01"],
+        ),
+    ],
+)
+def test_totals_settle_what_a_dash_means(csv, table, zeros):
+    assert [key for key, value in figures(csv(table)).items() if value == 0] == [
+        ("B", month) for month in zeros
+    ]
+
+
+def test_the_year_may_be_in_the_last_column(csv):
+    rows = [[name, *year_of(name, year), 9, year] for year in (2022, 2023, 2024) for name in MARKETS]
+    assert figures(csv([["Port", *NAMES, "Annual", "Year"], *rows])) == panel()
+
+
+def test_years_may_head_their_months_with_or_without_a_total(csv):
+    names = [*NAMES[:4], "Maj", *NAMES[5:7], "Avg", "Sep", "Okt", *NAMES[10:]]
+    rows = [[2024], *([names[month], 500 + month, 50] for month in range(3)), [2023, 9000, 600]]
+    rows += [[name, 400 + month, 50] for month, name in enumerate(names)]
+    read = figures(csv([["Mjesec", "A", "B"], *rows]))
+    assert (len(read), read["A", "2024-02"], read["A", "2023-08"]) == (30, 501, 407)
+
+
+def test_one_date_a_month_is_monthly_whatever_the_day(csv):
+    days = [date(2024, month, day) for month, day in enumerate([2, 6, 3, 9, 21], 1)]
+    rows = [
+        [1, "Market", *days],
+        [2, "Kenya", *year_of("Kenya", 2024)[:5]],
+        [3, "India", *year_of("India", 2024)[:5]],
+    ]
+    assert figures(csv(rows, "t.xlsx"))["Kenya", "2024-05"] == count("Kenya", 2024, 5)
+
+
+def test_a_new_town_and_a_region_without_towns_are_series(csv):
+    spans = [("North", "Ansel", 0), ("North", "Brume", 35), ("Isles", "", 0), ("South", "Welk", 0)]
+    rows = [[region, town, month, 500 + start] for region, town, start in spans for month in iso()[start:]]
+    assert csv([["region", "town", "month", "value"], *rows]).data.dimensions.values.tolist() == [
+        ["Ansel", "North", "Ansel"],
+        ["Brume", "North", "Brume"],
+        ["Isles", "Isles", ""],
+        ["Welk", "South", "Welk"],
+    ]
+
+
+@pytest.mark.parametrize("months", [iso(), ["2024-03"]])
+@pytest.mark.parametrize("header", [HEADER, ["Name", "Month", "Nights"]])
+def test_a_list_of_guests_is_refused_and_not_quoted(csv, header, months):
+    rows = [
+        [f"Ann Zork{chr(97 + n % 26) * (1 + n // 26)}", months[n % len(months)], n % 7 + 1] for n in range(60)
+    ]
+    with pytest.raises(RefusedFileError, match=r"guests|people") as refusal:
+        csv([header, *rows])
+    assert "Zork" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "march", "last_month", "released_on"),
+    [
+        ("t_2024-03-15.csv", 400, "2024-02", date(2024, 3, 15)),
+        ("t_2024-03-01.csv", 30, "2024-02", date(2024, 3, 1)),
+        ("t_2024-03-01.csv", 900, "2024-03", date(2024, 4, 1)),
+        ("t_2024-03-31.csv", 900, "2024-03", date(2024, 4, 1)),
+        ("since_2024-01-15.csv", 900, "2024-03", date(2024, 4, 1)),
+        ("vision2030.csv", 900, "2024-03", date(2024, 4, 1)),
+        ("t_2025-04-10.csv", 900, "2024-03", None),
+    ],
+)
+def test_a_date_in_a_name_means_what_it_can(csv, name, march, last_month, released_on):
+    reading = as_of_today(csv(down({"A": [800, 850, march]}, QUARTER), name), date(2024, 4, 12))
+    assert (max(figures(reading))[1], reading.released_on) == (last_month, released_on)
+
+
+def test_a_schedule_keeps_its_months_to_come(csv):
+    reading = csv(down({"A": [800, 850, 900]}, QUARTER), "seats_2024-01-10.csv", known_in_advance=True)
+    reading = as_of_today(reading, date(2024, 1, 12))
+    assert (len(figures(reading)), reading.released_on) == (3, date(2024, 1, 10))
+
+
+WIDE = down({name: history(name) for name in MARKETS})
+TWO_KINDS = [["Market", "Kind", "Month", "Value"], *([*row[:1], "Air", *row[1:]] for row in PLAIN[1:])]
+
+
+@pytest.mark.parametrize(
+    ("table", "advice", "settings"),
+    [
+        (
+            [*PLAIN, *(["A", month, 50] for month in iso()[::3])],
+            r'drop.series = \["A"\]',
+            {"drop": {"series": ["A"]}},
+        ),
+        (
+            [*PLAIN, *(["A", month, "many"] for month in iso())],
+            "raise max_rejected_percent",
+            {"max_rejected_percent": 25},
+        ),
+        ([*TWO_KINDS, ["Kenya", "Sea", "2024-01", 5]], "`keep`", {"keep": {"Kind": "Air"}}),
+        ({"Growth": WIDE, "Cover": [["Our report"]]}, "a sheet with `sheet`", {"sheet": "Growth"}),
+        (
+            [["Market", "Month", "Index"], *PLAIN[1:]],
+            "a column with `value_columns`",
+            {"value_columns": ["Index"]},
+        ),
+        (
+            [TWO_KINDS[0], *([row[0], "Target", *row[1:]] for row in PLAIN[1:])],
+            "with `keep`",
+            {"keep": {"Kind": "Target"}},
+        ),
+    ],
+)
+def test_following_a_refusals_advice_gives_the_right_figures(csv, table, advice, settings):
+    with pytest.raises(RefusedFileError, match=advice):
+        csv(table, "t.xlsx")
+    assert figures(csv(table, "t.xlsx", **settings)) == panel()
+
+
+def test_a_table_that_only_looks_like_rates_is_read_once_its_measure_is_stated(csv):
+    table = [["Arrivals and their share"], *down({"A": [1.5, 2.5], "B": [3.5, 4.5]})]
+    with pytest.raises(RefusedFileError, match='measure = "arrivals"'):
+        csv(table)
+    assert list(figures(csv(table, measure="arrivals")).values()) == [1.5, 2.5, 3.5, 4.5]
+
+
+def test_a_whole_file_that_looks_cut_off_is_read_once_it_has_its_line_break(csv):
+    text = "series,month,value\nA,2024-01,1234\nA,2024-02,1567\nA,2024-03,14"
+    with pytest.raises(RefusedFileError, match="add a line break"):
+        csv(text)
+    assert figures(csv(text + "\n"))["A", "2024-03"] == 14
+
+
+def test_months_with_no_year_are_read_once_the_name_has_it_alone(csv):
+    table = [["Market", *NAMES], ["Kenya", *year_of("Kenya", 2023)]]
+    with pytest.raises(RefusedFileError, match="the year, with no month, in the file's name"):
+        csv(table, "arrivals_2024-02.csv")
+    assert figures(csv(table, "arrivals_2023.csv"))["Kenya", "2023-07"] == count("Kenya", 2023, 7)
