@@ -105,7 +105,8 @@ def _vanished(before: Book, export: Book, after: Book, old: pd.DataFrame) -> pd.
     of_month = (rows.lost / rows.stored).where((rows.lost > FEW_BOOKINGS) & (excused == 0))
     rows = rows.assign(
         value=rows.stored - rows.lost,
-        vanished_percent=100 * (sums.lost / sums.stored - excused).where(is_many & rows.is_inside),
+        vanished_percent=100
+        * (sums.lost / sums.stored - excused).clip(lower=0).where(is_many & rows.is_inside),
         month_vanished_percent=100 * of_month.where(rows.is_inside),
         beyond_window_percent=100 * (sums.lost / of_all).where(is_many & ~rows.is_inside),
     )

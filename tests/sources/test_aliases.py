@@ -6,7 +6,7 @@ import pytest
 from guestcast.contracts import Panel
 from guestcast.errors import UsageError
 from guestcast.sources.aliases import join_aliases
-from guestcast.sources.successions import succession_notes
+from guestcast.sources.renames import rename_notes
 
 
 def observations(**series):
@@ -51,28 +51,22 @@ def test_aliases_in_a_circle_are_a_mistake():
         joined({"A": "B", "B": "A"}, A=[1])
 
 
-def test_a_rename_a_split_and_a_drop_are_reported_and_a_late_market_is_not():
+def test_a_rename_and_a_split_are_reported_and_a_late_or_ended_market_is_not():
     before, after = [None] * 20, 20
     rows = observations(
         Old=[100] * 20, New=before + [110] * after,
         Both=[9000] * 10, North=[None] * 10 + [5000] * 30, South=[None] * 10 + [4100] * 30,
         Gone=[50] * 5, Late=[70] * 37,
     )  # fmt: skip
-    rename, split, drop = succession_notes(rows)
+    split, rename = rename_notes(rows)
     assert tomllib.loads(rename.partition("add: ")[2]) == {"aliases": {"Old": "New"}}
     assert split.endswith('aliases."North" = "Both" and aliases."South" = "Both"')
-    assert drop == "No longer reported: Gone (last in 2020-05)."
 
 
-def test_a_rename_of_the_whole_history_is_told_by_its_figures():
-    stored = observations(Turkey=[100, 120, 130], Peru=[7, 8, 9])
-    (note,) = succession_notes(
-        observations(Türkiye=[100, 120, 130, 90], Peru=[7, 8, 9, 6], Chile=[500] * 4), stored
-    )
-    assert note.endswith('aliases."Turkey" = "Türkiye"')
+def test_two_markets_that_become_one_are_reported():
+    (note,) = rename_notes(observations(Serbia=[900] * 9, Kosovo=[800] * 9, Both=[None] * 9 + [1750] * 9))
+    assert note.endswith('aliases."Serbia" = "Both" and aliases."Kosovo" = "Both"')
 
 
 def test_a_stranger_of_the_same_size_is_no_rename():
-    stored = observations(Fiji=[100, 120, 140])
-    notes = succession_notes(observations(Belgium=[140, 120, 100, 90]), stored)
-    assert notes == ["No longer reported: Fiji (last in 2020-03)."]
+    assert rename_notes(observations(Fiji=[100, 100, 120, 140], Belgium=[None, 140, 110, 100, 90])) == []

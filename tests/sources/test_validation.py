@@ -4,7 +4,7 @@ from datetime import date
 import pandas as pd
 import pytest
 from support.layouts import LAYOUTS
-from support.tables import MARKETS, MONTHS, figures, panel, read, save
+from support.tables import MARKETS, figures, panel, read, save
 
 from guestcast.arrivals.kind import Arrivals
 from guestcast.cli.main import main
@@ -12,8 +12,7 @@ from guestcast.demo.hotel import simulate_hotel
 from guestcast.errors import GuestcastError
 from guestcast.expectations.runner import run_suite
 from guestcast.expectations.suites import rule_case
-from guestcast.hotels.actuals import monthly_totals
-from guestcast.pipeline.validate import FailedValidationError, validate_file
+from guestcast.pipeline.validate import validate_file
 from guestcast.settings.source import Source
 from guestcast.sources.rules import Rule
 
@@ -24,69 +23,9 @@ def plain(values):
     return [["series", "month", "value"], *([*key, value] for key, value in values.items())]
 
 
-def january(figure, markets=MARKETS):
-    return {(market, "2025-01"): figure(value) for (market, _), value in panel(markets, MONTHS[-1:]).items()}
-
-
 @pytest.fixture
 def validate(tmp_path):
-    stored = read(save(tmp_path / "stored.csv", plain(panel()))).data.observations
-    return lambda values, **settings: validate_file(
-        save(tmp_path / "new.csv", plain(values)), Source(**settings), stored, TODAY
-    )
-
-
-@pytest.mark.parametrize(
-    "values",
-    [
-        january(lambda value: value),
-        january(lambda value: value // 1000),
-        panel() | january(lambda value: 0),
-        panel() | {("Kenya", "2024-12"): 12},
-        january(lambda value: value, MARKETS[:3]),
-        panel(months=MONTHS[:12]),
-    ],
-    ids=["newest month", "collapse", "closure", "revision", "late market", "older file"],
-)
-def test_ordinary_news_loads(validate, values):
-    reading = validate(values)
-    assert figures(reading) == values
-    assert all(check.passed for check in reading.checks)
-
-
-@pytest.mark.parametrize(
-    ("values", "cause", "cure"),
-    [
-        (
-            panel(MARKETS[:2]),
-            r"2 of the 4 stored series are gone from it \(India and Kenya\)",
-            {"partial_files": True},
-        ),
-        ({key: value * 1000 for key, value in panel().items()}, "1,000 times larger", {"scale": 0.001}),
-        ({key: value / 10_000 for key, value in panel().items()}, "10,000 times smaller", {"scale": 10_000}),
-        (
-            panel() | {key: value * 1000 for key, value in panel(["India"]).items()},
-            "of India",
-            {"max_scale_change": 2000},
-        ),
-        (
-            panel() | january(lambda value: value * 1000),
-            r"in 2025-01\) are \d+ times larger",
-            {"max_scale_change": 2000},
-        ),
-        (january(lambda value: round(value / 1000, 1)), "fractions", {"scale": 1000}),
-        (
-            panel(name="The {}"),
-            'aliases."Brazil" = "The Brazil"',
-            {"aliases": {name: f"The {name}" for name in MARKETS}},
-        ),
-    ],
-)
-def test_a_file_that_contradicts_what_is_stored_is_refused(validate, values, cause, cure):
-    with pytest.raises(FailedValidationError, match=f"^new.csv: .*{cause}") as refusal:
-        validate(values)
-    assert not all(check.passed for check in refusal.value.checks)
-    assert all(check.passed for check in validate(values, **cure).checks)
+    return lambda values: validate_file(save(tmp_path / "new.csv", plain(values)), Source(), TODAY)
 
 
 def test_a_rejected_figure_shrinks_no_total(tmp_path):
@@ -100,18 +39,10 @@ def test_a_rejected_figure_shrinks_no_total(tmp_path):
     assert {month for _, month in panel()} - months == {"2022-01", "2023-05"}
 
 
-def test_a_rejected_first_figure_is_suppressed_but_replaces_no_stored_one(validate, tmp_path):
+def test_a_rejected_first_figure_is_suppressed(tmp_path):
     spoilt = panel() | {("Brazil", "2022-01"): "oops"}
     first = read(save(tmp_path / "t.csv", plain(spoilt))).data.observations.fillna({"value": -1}).iloc[0]
     assert first.tolist() == ["Brazil", "arrivals", pd.Timestamp("2022-01-01"), -1, "rejected"]
-    assert validate(spoilt).data.observations.value.notna().all()
-
-
-def test_a_change_of_case_is_no_new_market(validate):
-    assert (
-        figures(validate({(name.upper(), month): value for (name, month), value in panel().items()}))
-        == panel()
-    )
 
 
 def test_unfinished_months_and_a_templates_zeros_are_no_actuals(validate):
@@ -131,7 +62,7 @@ def test_the_suite_rejects_the_same_bookings_as_the_quick_reader(tmp_path, hotel
     rows.loc[700, "rooms"] = "-2"
     rows.loc[200, "arrival"] = "soon"
     rows.to_csv(tmp_path / "b.csv", index=False)
-    reading = validate_file(tmp_path / "b.csv", Source(), None, TODAY)
+    reading = validate_file(tmp_path / "b.csv", Source(), TODAY)
     assert reading.rejected.line.tolist() == [5, 202, 402, 702]
     assert reading.rejected.equals(read(tmp_path / "b.csv").rejected)
     assert {check.detail: check.failing_rows for check in reading.checks}[
@@ -139,16 +70,12 @@ def test_the_suite_rejects_the_same_bookings_as_the_quick_reader(tmp_path, hotel
     ] == 2
 
 
-def test_a_filtered_export_is_refused_and_another_property_is_not(tmp_path, hotel):
-    def validate(rows):
-        rows.to_csv(tmp_path / "b.csv", index=False)
-        return validate_file(tmp_path / "b.csv", Source(), stored, TODAY)
-
-    stored = None
-    stored = monthly_totals(validate(hotel).data)
-    assert len(validate(hotel.assign(property="Annex").iloc[::3]).data.bookings) == len(hotel.iloc[::3])
-    with pytest.raises(FailedValidationError, match="stays stored for Harbour Hotel"):
-        validate(hotel.iloc[::3])
+def test_an_export_is_not_dated_after_today(tmp_path, hotel):
+    path = tmp_path / "until_2023-07-31.csv"
+    hotel.to_csv(path, index=False)
+    assert validate_file(path, Source(), date(2023, 6, 21)).released_on == date(2023, 6, 21)
+    with pytest.raises(GuestcastError, match=r"up to 2023-06-19, and today is 2023-05-01\. Check its dates"):
+        validate_file(path, Source(), date(2023, 5, 1))
 
 
 def test_every_failing_row_is_found_beyond_the_200_values_that_a_result_lists():

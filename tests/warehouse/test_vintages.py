@@ -198,11 +198,11 @@ def test_files_that_are_read_again_keep_their_order(folder):
         drop(folder, name, arrivals("2019-03", revised=revised))
         step_through(folder, "2019-04-20")
     with (folder / "guestcast.toml").open("a") as configuration:
-        configuration.write("scale = 10\n")
+        configuration.write("scale = 1.01\n")
     step_through(folder, "2019-04-20")
 
-    assert query(folder, "SELECT old_value, new_value FROM revisions") == [(2740, 2800)]
-    assert value(folder, MARCH) == 2800
+    assert query(folder, "SELECT old_value, new_value FROM revisions") == [(276.74, 282.8)]
+    assert value(folder, MARCH) == 282.8
 
 
 def test_figures_that_stop_being_provisional_are_something_new(folder):

@@ -1,0 +1,103 @@
+"""What the audit lets in and what it holds, on the frames alone."""
+
+import re
+
+import pandas as pd
+import pytest
+from support.inboxes import SIZES, audit, markets, scaled
+
+HISTORY, NEXT, NEWEST = markets("2024-11"), markets(), markets(first="2024-12")
+IN_DECEMBER = "month == '2024-12'"
+
+
+def relabelled(rows, months):
+    return rows.assign(month=(pd.PeriodIndex(rows.month, freq="M") + months).astype(str))
+
+
+NEWS = {
+    "the whole history": NEXT,
+    "the newest month": NEWEST,
+    "a rolling window": markets(first="2023-12"),
+    "an older file": markets("2021-12"),
+    "a collapse": NEWEST.assign(value=NEWEST.value // 100),
+    "a deep collapse": NEWEST.assign(value=NEWEST.value // 400),
+    "a closure": scaled(NEXT, 0, IN_DECEMBER),
+    "a boom": scaled(NEXT, 3, IN_DECEMBER),
+    "a market doubles": scaled(NEXT, 2, f"{IN_DECEMBER} and series == 'Brazil'"),
+    "a market joins": pd.concat([NEXT, scaled(markets(names=["India"]), 0.8).assign(series="Peru")]),
+    "a late market": NEWEST[NEWEST.series != "Brazil"],
+    "a small market leaves": NEXT[NEXT.series != "Nepal"],
+    "all is revised by 9%": scaled(NEXT, 1.09),
+    "a provisional month is revised by 18%": scaled(NEXT, 0.82, "month == '2024-11'"),
+    "a small figure is corrected": scaled(NEXT, 2, "month == '2022-03' and series == 'Nepal'"),
+}
+ACCIDENTS = {
+    "thousands": (scaled(NEXT, 0.001), "from 2021-01 to 2024-12 seem 1,000 times too small.* scale = 1000,"),
+    "tenfold": (scaled(NEXT, 10), "10 times too large.* scale = 0.1,"),
+    "a month in whole thousands": (NEWEST.assign(value=NEWEST.value // 1000), "in 2024-12 seem 1,000 times"),
+    "a month in hundredths": (scaled(NEWEST, 100), "100 times too large"),
+    "a wild figure": (scaled(NEXT, 700, f"{IN_DECEMBER} and series == 'Kenya'"), "times its series' record"),
+    "a month late": (relabelled(HISTORY, 1), "one month too late"),
+    "a year early": (relabelled(NEXT, -12), "12 months too early"),
+    "last month again": (relabelled(markets("2024-11", "2024-11"), 1), "in 2024-12 seem dated one month too"),
+    "last year's date": (relabelled(NEWEST, -12), "in 2023-12 seem dated 12 months too early"),
+    "all is revised by 11%": (scaled(NEXT, 1.11), "restate 220 figures from 2021-01 to 2024-08"),
+    "one month": (scaled(NEXT, 0.85, "month == '2023-04'"), "restate five figures in 2023-04"),
+    "the latest month, with no newer": (
+        scaled(HISTORY, 0.85, "month == '2024-11'"),
+        "five figures in 2024-11",
+    ),
+    "a small market's history": (scaled(NEXT, 1.2, "series == 'Nepal'"), "47 figures .* of Nepal"),
+    "one figure": (scaled(NEXT, 0.1, "month == '2022-03' and series == 'Nepal'"), "one figure in 2022-03"),
+    "a blanked month": (NEXT.assign(value=NEXT.value.mask(NEXT.month == "2023-04")), "to no figure"),
+    "swapped labels": (NEXT.replace({"India": "Kenya", "Kenya": "India"}), "would restate"),
+    "a filter": (NEXT[NEXT.series != "India"], r"lacks 20% .*\(India\)"),
+    "a cut-off month": (NEWEST[:2], r"lacks 60% .*\(India, Kenya and Nepal\)"),
+    "another publisher's": (scaled(NEXT, 7).assign(series="Port of " + NEXT.series), "lacks 100%"),
+    "a rename": (NEXT.replace("Nepal", "Népal"), 'aliases."Nepal" = "Népal"'),
+    "a rename in the newest month": (NEWEST.replace("Nepal", "Népal"), 'aliases."Nepal" = "Népal"'),
+    "both names": (
+        pd.concat([NEXT.replace("Nepal", "Népal"), markets("2024-11", names=["Nepal"])]),
+        'aliases."Nepal" = "Népal"',
+    ),
+}
+
+
+@pytest.mark.parametrize("name", NEWS)
+def test_news_goes_in(name):
+    assert audit(HISTORY, NEWS[name]) is None
+
+
+@pytest.mark.parametrize("name", ACCIDENTS)
+def test_an_accident_is_held_with_its_likely_cause(name):
+    rows, cause = ACCIDENTS[name]
+    assert re.search(cause, audit(HISTORY, rows) or "It went in.")
+
+
+def test_a_hold_gives_the_largest_change_in_figures():
+    assert audit(HISTORY, scaled(NEXT, 0.5, "month == '2023-04'")).startswith(
+        "It would restate five figures in 2023-04: arrivals of Brazil in 2023-04 would go from 63,723 to 31,862."
+    )
+
+
+def test_a_collapse_that_deepens_to_a_thousandth_is_no_change_of_unit():
+    stored = scaled(HISTORY, 0.07, "month == '2024-11'")
+    assert audit(stored, NEWEST.assign(value=NEWEST.value // 1000)) is None
+
+
+def test_the_correction_of_a_typing_error_goes_in():
+    assert audit(scaled(HISTORY, 10, "month == '2024-06' and series == 'Brazil'"), NEXT) is None
+
+
+def test_small_counts_may_be_revised_many_times_over():
+    stored = HISTORY.assign(value=HISTORY.value // 20_000)
+    assert audit(stored, stored.assign(value=stored.value * 4 + 1)) is None
+
+
+def test_a_series_that_repeats_itself_every_year_is_not_shifted():
+    rows = NEXT.assign(value=NEXT.series.map(SIZES) + NEXT.month.str[5:].astype(int))
+    assert audit(rows[rows.month < "2024-12"], rows) is None
+
+
+def test_a_higher_limit_lets_a_larger_revision_in():
+    assert audit(HISTORY, scaled(NEXT, 1.25), max_revision_percent=30) is None
