@@ -76,7 +76,8 @@ def test_an_accident_is_held_with_its_likely_cause(name):
 
 def test_a_hold_gives_the_largest_change_in_figures():
     assert audit(HISTORY, scaled(NEXT, 0.5, "month == '2023-04'")).startswith(
-        "It would restate five figures in 2023-04: arrivals of Brazil in 2023-04 would go from 63,723 to 31,862."
+        "It would restate five figures in 2023-04: "
+        "arrivals of Brazil in 2023-04 would go from 63,723 to 31,862."
     )
 
 

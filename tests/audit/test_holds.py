@@ -328,7 +328,8 @@ def test_an_expectation_on_bookings_quotes_no_cell(tmp_path, exports):
     rows.loc[7, "segment"] = "Zelda Quill"
     known = list(exports[0].segment.unique())
     inbox.set(
-        f'expectations = [{{ type = "expect_column_values_to_be_in_set", column = "segment", value_set = {known} }}]'
+        'expectations = [{ type = "expect_column_values_to_be_in_set", '
+        f'column = "segment", value_set = {known} }}]'
     )
     message = inbox.load(**{"2023-06-01": rows})
     assert "in one row." in message

@@ -139,7 +139,7 @@ def _audit_rereading(run: Run, load: Load) -> None:
     source = run.source(load.source)
     vintages = KINDS[source.kind](run.db)
     earlier = next(each for each in loads.read_loads(run.db, load.source) if each.load_id == load.rereads)
-    if earlier.status != "accepted" or _reads_alike(earlier, load):
+    if earlier.status != "accepted" or _reads_alike(run, earlier, load):
         _discard_as_duplicate(run, load, earlier)
         return
     checks = check_differences(vintages.compare(earlier, load, source), source, only_restatements=True)
@@ -167,9 +167,10 @@ def _audit_rereading(run: Run, load: Load) -> None:
             _record_accepted(run, load, checks)
 
 
-def _reads_alike(earlier: Load, later: Load) -> bool:
+def _reads_alike(run: Run, earlier: Load, later: Load) -> bool:
     """An export that has passed the audit as the whole of the books stays so under `changes_only`."""
-    was_proved = earlier.description_digest is not None and earlier.hold_reason is None
+    was_audited = earlier.description_digest is not None and earlier.hold_reason is None
+    was_proved = was_audited and earlier != loads.loads_as_of(run.db, earlier.source)[0]
     return (
         earlier.content_digest == later.content_digest
         and earlier.description_digest == later.description_digest

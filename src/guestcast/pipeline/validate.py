@@ -36,7 +36,10 @@ def validate_file(path: Path, source: Source, today: date, remembered: Remembere
     with naming_file(path):
         reading = as_of_today(_screened(draft_file(path, source, None, remembered), source), today)
         if _is_ahead(reading, today):  # the date in an export's name may be that of the last stay asked for
-            reading = _screened(draft_file(path, source, today, remembered), source)
+            source = source.model_copy(update={"exported_on": today})
+            note = f"Its date, {reading.released_on}, lies in the future, so it is taken to be of today."
+            reading = _screened(draft_file(path, source, None, remembered), source)
+            reading = replace(reading, notes=(note, *reading.notes))
         if _is_ahead(reading, today):
             raise RefusedFileError(
                 f"it records bookings or stays up to {reading.released_on}, and today is {today}. "

@@ -69,7 +69,10 @@ def find_renames(old: pd.DataFrame, new: pd.DataFrame, due: Collection[str], sma
         (distance, Rename(names, successors))
         for names in groups
         for distance, successors in _distances(
-            old.loc[list(names)].sum(skipna=False).dropna(), new, names[0] in due, smallest
+            old.loc[list(names)].sum(skipna=False).dropna(),
+            new[~new.index.isin(names)],
+            names[0] in due,
+            smallest,
         )
         if distance <= 1 and 1 in (len(names), len(successors))
     ]
