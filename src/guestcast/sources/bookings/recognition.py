@@ -39,9 +39,7 @@ class Export:
         return " | ".join(name for field in SIGNATURE for name in self.columns.get(field, ()))
 
 
-def find_exports(
-    grids: list[Grid], layout: Source, remembered: Remembered | None = None, expected: bool = False
-) -> list[Export]:
+def find_exports(grids: list[Grid], layout: Source, remembered: Remembered | None = None) -> list[Export]:
     """Return the sheets that hold reservations. With none, the file holds statistics.
 
     A list of reservations or of people that cannot be read is refused here, so that it is never taken for

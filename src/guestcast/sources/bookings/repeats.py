@@ -37,8 +37,10 @@ def without_repeats(rows: pd.DataFrame, export: Export, notes: list[str]) -> pd.
             'of its own, add columns.booking_id = "".'
         )
     if export.layout.rows_of_one_id == "payments" and "revenue" in rows:
-        payments = shared.revenue[~repeats].groupby(_groups(shared[~repeats], DETAILS))
-        rows = rows.assign(revenue=payments.transform("sum", min_count=1).combine_first(rows.revenue))
+        payments = shared[~repeats].groupby(_groups(shared[~repeats], DETAILS))
+        rows = rows.copy()
+        rows.update(payments[["revenue"]].transform("sum", min_count=1))
+        rows.update(payments[list(shared.filter(["status_date"]))].transform("max"))
         repeats |= (payments.cumcount() > 0).reindex(shared.index, fill_value=False)
     return rows.drop(shared.index[repeats]).reset_index(drop=True)
 

@@ -45,7 +45,7 @@ def refuse_list_of_people(grid: Grid, kind: str | None) -> None:
 
 
 def unmapped(records: Records | None, columns: Columns, kind: str | None) -> RefusedFileError:
-    """Return the refusal of a list whose `columns` are too few, with a draft of the settings that it needs."""
+    """Return the refusal of a list whose `columns` are too few, with a draft of the settings it needs."""
     if kind == "arrivals":
         return RefusedFileError(IN_THE_WRONG_SOURCE)
     guessed = {} if records is None else _guessed_headings(records, columns)
