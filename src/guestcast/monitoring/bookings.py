@@ -11,9 +11,9 @@ import pandas as pd
 from guestcast.hotels.properties import Property
 from guestcast.hotels.stays import dates_in, on_the_books
 from guestcast.monitoring.findings import Condition, Finding
-from guestcast.monitoring.shifts import HOLD
+from guestcast.monitoring.shifts import HYSTERESIS
 from guestcast.monitoring.track import Track
-from guestcast.wording import about, against, counted, figure
+from guestcast.wording import against, counted, figure
 
 YEAR = pd.Timedelta(weeks=52)  # so that weekdays line up
 QUARTER_WEEKS, MONTH_WEEKS = 13, 4
@@ -60,9 +60,12 @@ class Comparison:
     def last_weeks(self, weeks: int) -> tuple[pd.DataFrame, pd.DataFrame]:
         return self.both_years(self.hotel.settled[-7 * weeks :])
 
+    def about(self, size: float) -> str:
+        return self.track.about(size, self.hotel.name)
+
     def passes(self, topic: str, gap: float, floor: float, error: float) -> bool:
         held = (topic, self.hotel.name, self.track.measure) in self.standing
-        needed = max(floor, STANDARD_ERRORS * error) * (HOLD if held else 1)
+        needed = max(floor, STANDARD_ERRORS * error) * (HYSTERESIS if held else 1)
         return abs(gap) * self.track.settings.alert_sensitivity >= needed
 
     def finding(self, rule: str, topic: str, days: pd.Series | pd.DatetimeIndex, **fields: Any) -> Finding:
@@ -102,7 +105,7 @@ def _pace(compared: Comparison) -> Iterator[Finding]:
         size = abs(observed - expected) * then.worth.sum() / expected
         message = (
             f"Room nights on the books at {hotel.name} for the next {counted(len(days) // 7, 'week')} are "
-            f"{against(observed, expected, 'the same time last year')}, {about(size, compared.track.unit)}."
+            f"{against(observed, expected, 'the same time last year')}, {compared.about(size)}."
         )
         numbers = {"expected": expected, "observed": observed, "size": size}
         yield compared.finding("pace", topic, days, severity="warning", message=message, **numbers)
@@ -127,7 +130,7 @@ def _cancellations(compared: Comparison) -> Iterator[Finding]:
             message = (
                 f"At {compared.hotel.name}, {observed:.0%} of the bookings due in the last "
                 f"{counted(weeks, 'week')} were cancelled, against {expected:.0%} a year before. "
-                f"The difference is {about(size, compared.track.unit)}."
+                f"The difference is {compared.about(size)}."
             )
             severity = "warning" if observed > expected else "info"
             numbers = {"expected": expected, "observed": observed, "size": size}
@@ -150,7 +153,7 @@ def _lead_time(compared: Comparison) -> Iterator[Finding]:
             f"Guests at {compared.hotel.name} in the last {QUARTER_WEEKS} weeks booked {figure(observed)} "
             f"days ahead on average, against {figure(expected)} a year before. That makes the books look "
             f"{'stronger' if observed > expected else 'weaker'} against last year's than demand is, by "
-            f"{about(size, compared.track.unit)}."
+            f"{compared.about(size)}."
         )
         numbers = {"expected": expected, "observed": observed, "size": size}
         yield compared.finding(
@@ -172,7 +175,7 @@ def _mix(compared: Comparison) -> Iterator[Finding]:
         size = gap * now.worth.sum()
         message = (
             f"{name} made up {observed:.0%} of the stays in the last {QUARTER_WEEKS} weeks, against "
-            f"{expected:.0%} a year before. The difference is {about(size, compared.track.unit)}."
+            f"{expected:.0%} a year before. The difference is {compared.about(size)}."
         )
         numbers = {"expected": expected, "observed": observed, "size": size}
         yield compared.finding("mix", "mix", now.arrival, severity="info", message=message, **numbers)

@@ -1,0 +1,21 @@
+"""The nights that need a revenue manager's attention. The report's lists and the alerts share these rules."""
+
+import pandas as pd
+
+LIKELY = 0.5  # the chance from which a night is likely to sell out
+# A night is far behind while it is this near, with under this share of last year's rooms at the same time,
+# and short by at least this share of the hotel and this many rooms.
+BEHIND_WITHIN_DAYS, BEHIND_RATIO, BEHIND_SHARE_OF_ROOMS, BEHIND_ROOMS = 90, 0.7, 0.15, 3
+
+
+def sells_out(nights: pd.DataFrame) -> pd.Series:
+    """Return which rows of `daily_outlook` are likely to sell out."""
+    return nights["chance_of_selling_out"] >= LIKELY
+
+
+def is_far_behind(nights: pd.DataFrame, within_days: float = BEHIND_WITHIN_DAYS) -> pd.Series:
+    """Return which rows of `daily_outlook` are open, near, and far behind the same time last year."""
+    held, last_year, rooms = nights["on_the_books"], nights["same_time_last_year"], nights["available_rooms"]
+    is_near = (nights["night"] - nights["as_of"]).dt.days < within_days
+    is_short = last_year - held >= (BEHIND_SHARE_OF_ROOMS * rooms).clip(lower=BEHIND_ROOMS)
+    return is_near & (rooms > 0) & (held < BEHIND_RATIO * last_year) & is_short & ~sells_out(nights)

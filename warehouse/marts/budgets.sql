@@ -1,0 +1,1 @@
+FROM budgets SEMI JOIN current_editions USING (source, run_id)
