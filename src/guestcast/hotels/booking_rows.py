@@ -26,7 +26,8 @@ def _rooms_joined(rows: pd.DataFrame) -> pd.DataFrame:
     """Rows that share an id are one booking's rooms. Those with other dates or another fate stay apart."""
     if "booking_id" not in rows:
         return rows
-    shared = rows["booking_id"].duplicated(keep=False) & rows["booking_id"].notna()
+    ids = pd.factorize(rows["booking_id"])[0] + 1  # 0 is none
+    shared = (np.bincount(ids)[ids] > 1) & (ids > 0)
     if not shared.any():
         return rows
     key = ["property", "part", "booking_id", "arrival", "departure", "status", "cancelled_on", "currency"]
@@ -38,11 +39,14 @@ def _rooms_joined(rows: pd.DataFrame) -> pd.DataFrame:
     return joined.drop(places.index[places > 0]).reset_index(drop=True)
 
 
-def id_keys(rows: pd.DataFrame) -> pd.Series:
-    """Return a number for each booking id within its property, and null where there is no id."""
-    if "booking_id" not in rows:
-        return pd.Series(pd.NA, index=rows.index, dtype="UInt64")
-    return fingerprints(rows[["property", "booking_id"]]).astype("UInt64").where(rows["booking_id"].notna())
+def id_keys(*frames: pd.DataFrame) -> list[pd.Series]:
+    """Return a number for each booking id within its property, the same in each frame. No id has none."""
+    names = ["property", "booking_id"]
+    both = pd.concat([rows.reindex(columns=names).astype("str") for rows in frames], ignore_index=True)
+    (hotels, found), (ids, _) = (pd.factorize(both[name]) for name in names)
+    keys = pd.arrays.IntegerArray((ids * len(found) + hotels).astype("uint64"), mask=ids < 0)
+    ends = np.cumsum([len(rows) for rows in frames])
+    return [pd.Series(keys[end - len(rows) : end], rows.index) for rows, end in zip(frames, ends, strict=True)]
 
 
 def fingerprints(rows: pd.DataFrame) -> pd.Series:
@@ -53,7 +57,9 @@ def fingerprints(rows: pd.DataFrame) -> pd.Series:
 
 def numbered(keys: pd.Series, rows: pd.DataFrame) -> pd.Index:
     """Make `keys` unique by counting their repeats, so that the nth of a kind meets the nth elsewhere."""
-    keys = keys.astype("uint64")
-    cancelled_first = keys.iloc[np.argsort((rows["status"] != "cancelled").to_numpy(), kind="stable")]
-    nth = cancelled_first.groupby(cancelled_first).cumcount().sort_index()
-    return pd.Index(keys.to_numpy() + nth.to_numpy().astype("uint64"))
+    values = pd.util.hash_array(keys.to_numpy("uint64"))  # far apart, so that there is room to count
+    order = np.lexsort(((rows["status"] != "cancelled").to_numpy(), values))
+    is_first = np.diff(values[order], prepend=values[order][:1] + np.uint64(1)) != 0
+    place = np.arange(len(values))
+    values[order] += (place - np.maximum.accumulate(place * is_first)).astype("uint64")
+    return pd.Index(values)

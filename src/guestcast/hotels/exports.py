@@ -29,7 +29,7 @@ def merge_export(book: Book | None, export: Book) -> Book:
     _refuse_other_grain(book, export)
     concerned = book.bookings["property"].isin(export.windows["property"])
     old = _as_last_listed(book.bookings[concerned].reset_index(drop=True), export_dates(book))
-    old, new = old.assign(id_key=id_keys(old)), new.assign(id_key=id_keys(new))
+    old["id_key"], new["id_key"] = id_keys(old, new)
     placement = place(old, new, export)
     own, comparable = old["part"].isin(placement.continued), old["part"].isin(placement.same_ids)
     since = old[own | (export.scope == "changes")].groupby("property")["listed_on"].max()
