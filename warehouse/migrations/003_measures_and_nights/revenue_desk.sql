@@ -29,3 +29,7 @@ CREATE TABLE budgets (
     variance_share DOUBLE,
     chance_of_budget DOUBLE
 );
+
+-- Null for a line that names months.
+ALTER TABLE overrides ADD COLUMN first_night DATE;
+ALTER TABLE overrides ADD COLUMN last_night DATE;
