@@ -31,7 +31,7 @@ install: .venv/pinned
 
 lock: | $(UV)  ## pin versions again after a change to pyproject.toml
 	$(UV) pip compile --quiet --universal --python-version 3.11 --custom-compile-command "make lock" \
-		--extra dask pyproject.toml -o requirements.txt
+		--extra dask --extra s3 --extra sftp pyproject.toml -o requirements.txt
 	$(UV) pip compile --quiet --universal --python-version 3.11 --custom-compile-command "make lock" \
 		--all-extras --constraint requirements.txt pyproject.toml -o requirements-dev.txt
 

@@ -2,20 +2,19 @@
 
 import logging
 import os
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
 from typing import Any
 from uuid import UUID
 
 from prefect import State, Task, flow, get_run_logger
-from prefect.client.orchestration import get_client
-from prefect.exceptions import FailedRun, ObjectNotFound
+from prefect.exceptions import FailedRun
 from prefect.runtime import flow_run
 from prefect.states import Completed, Crashed, Failed
 
 from guestcast.errors import GuestcastError, UsageError, explain
 from guestcast.flows.fanout import job_runner
+from guestcast.flows.interrupted import end_runs
 from guestcast.pipeline.failures import notify_of_failure
 from guestcast.pipeline.run import Run, critical_alerts, started
 from guestcast.tasks import steps
@@ -86,7 +85,7 @@ def _final_state(run: Run, critical: list[str]) -> State:
 
 def _run_steps(run: Run) -> list[str]:
     """Returns a line for each critical alert that is open."""
-    _mark_as_crashed(run.crashed_flow_runs)
+    end_runs(map(UUID, run.crashed_flow_runs), Crashed(message="Its process was killed."))
     names = list(run.workspace.configuration.sources)
     for name in names:
         if delivery := _attempt(run, name, steps.fetch, name):
@@ -120,11 +119,3 @@ def _publish(run: Run) -> None:
 
 def _attempt(run: Run, name: str | None, step: Task[..., Any], *arguments: object) -> Any:
     return steps.outcome(run, name, step(run, *arguments, return_state=True))
-
-
-def _mark_as_crashed(flow_run_ids: Iterable[str]) -> None:
-    """A killed run cannot tell Prefect, which would show it as running for ever."""
-    for flow_run_id in map(UUID, flow_run_ids):
-        with get_client(sync_client=True) as client, suppress(ObjectNotFound):
-            if client.read_flow_run(flow_run_id).end_time is None:
-                client.set_flow_run_state(flow_run_id, Crashed(message="Its process was killed."), force=True)

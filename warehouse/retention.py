@@ -2,6 +2,7 @@
 
 from guestcast.settings.workspace import Retention
 from guestcast.warehouse.database import Database
+from guestcast.warehouse.nights import prune_nights
 
 OLD_WEIGHTS = """
 UPDATE models SET weights = NULL
@@ -25,9 +26,11 @@ LOAD_LOGS = ("checks", "rejected_rows")
 # start from them: for each source's newest editions, and its official one.
 EDITION_DETAILS = (
     "bridge_components",
+    "budgets",
     "components",
     "daily_outlook_by_segment",
     "driver_effects",
+    "nightly_actuals",
     "outliers",
     "segment_channels",
     "series_dimensions",
@@ -47,3 +50,4 @@ def prune(db: Database, keep: Retention) -> None:
         db.execute(f"DELETE FROM {table} WHERE load_id IN ({OLD_LOADS})", {"months": keep.months})
     for table in EDITION_DETAILS:
         db.execute(f"DELETE FROM {table} WHERE (source, run_id) NOT IN ({DETAILED_EDITIONS})")
+    prune_nights(db)

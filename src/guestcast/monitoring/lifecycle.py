@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from guestcast.monitoring.findings import SEVERITIES, Condition, Finding
+from guestcast.monitoring.nights import NIGHT_RULES
 
 Status = Literal["open", "acknowledged", "muted", "resolved"]
 
 # These report something that happened once, so a second finding is a second alert.
-EVENTS = ("large_revision",)
+EVENTS = ("large_revision", *NIGHT_RULES)
 
 
 @dataclass(frozen=True)

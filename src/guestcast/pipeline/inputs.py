@@ -13,6 +13,7 @@ from guestcast.engine import kind_of
 from guestcast.errors import UsageError
 from guestcast.settings.source import Source
 from guestcast.source_kind import Context, SourceKind
+from guestcast.sources.budgets import read_budgets
 from guestcast.sources.drivers import read_drivers
 from guestcast.sources.overrides import read_overrides
 
@@ -45,4 +46,9 @@ def read_inputs(source: Source, folder: Path) -> Inputs:
             raise UsageError(f"The {setting} file {path} does not exist. Correct or remove the setting.")
         return reader(path)
 
-    return Inputs(source, rows_of("drivers", read_drivers), rows_of("overrides", read_overrides))
+    return Inputs(
+        source,
+        rows_of("drivers", read_drivers),
+        rows_of("overrides", read_overrides),
+        rows_of("budget_file", read_budgets),
+    )

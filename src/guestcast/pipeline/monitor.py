@@ -10,7 +10,9 @@ import pandas as pd
 from guestcast.monitoring import freshness
 from guestcast.monitoring.findings import Finding
 from guestcast.monitoring.lifecycle import Alert, advance
+from guestcast.monitoring.nights import NIGHT_RULES, turned_nights
 from guestcast.monitoring.policy import action_sentence
+from guestcast.monitoring.triage import capped
 from guestcast.pipeline.job import Job, Result
 from guestcast.pipeline.run import Run
 from guestcast.warehouse import alerts, pins
@@ -21,7 +23,7 @@ from guestcast.warehouse.loads import loads_as_of
 # Checked in every run, and not only when there is an edition to make.
 DELIVERY_RULES = ("failed_source", "stale_source", "failed_run")
 # These tell of one release, and stand until the next: an edition for a changed setting does not end them.
-RELEASE_RULES = ("revisions", "large_revision", "ended_series")
+RELEASE_RULES = ("revisions", "large_revision", "ended_series", *NIGHT_RULES)
 
 
 def record_alerts(run: Run, job: Job, result: Result) -> None:
@@ -31,6 +33,8 @@ def record_alerts(run: Run, job: Job, result: Result) -> None:
         pins.set_pin(run.db, request.name, None)  # A new model under a pin means the pinned one was unusable.
     action = action_sentence(decision)
     findings = [replace(finding, action=action) for finding in (*job.review.findings, *result.findings)]
+    nights = turned_nights(result.outlook.tables, request.context.last_tables)
+    findings += capped(nights, request.source.max_warnings)
     unchecked = DELIVERY_RULES if job.review.is_release else DELIVERY_RULES + RELEASE_RULES
     _reconcile(run, request.name, findings, lambda rule: rule not in unchecked, request.kind, request.run_id)
 
