@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from guestcast.warehouse.catalogue import read_marts
 from guestcast.warehouse.database import Database, frame, records, registered
 
 if TYPE_CHECKING:
@@ -152,6 +153,11 @@ QUERIES = {
         ORDER BY source, load_id
     """,
 }
+
+
+def is_of_this_release(db: Database) -> bool:
+    """Whether the copy has every table. One that an earlier release published does not."""
+    return {mart.name for mart in read_marts()} <= {name for (name,) in db.execute("SHOW TABLES").fetchall()}
 
 
 def latest_edition(db: Database) -> dict[str, Any] | None:

@@ -1,9 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support.monitoring import MARKETS, MONTHS, everywhere, found
+from support.monitoring import MARKETS, MONTHS, everywhere, found, tracks
 
 from guestcast.measures import Measure
+from guestcast.monitoring.drift import drift
 from guestcast.monitoring.triage import capped, with_quiet_remainders
 from guestcast.settings.monitoring import Monitoring
 from guestcast.wording import against
@@ -158,6 +159,15 @@ def test_money_is_told_with_its_currency_and_multiplier():
     )
     assert "50% below forecast in December 2024, about $440 million." in finding.message
     assert (finding.size, finding.unit) == (440, "million USD")
+
+
+def test_a_market_that_falls_in_two_measures_gets_one_warning():
+    both = [*tracks({"Korea": [0.5]}), *tracks({"Korea": [0.5], "Japan": [0.5]}, measure="nights")]
+    assert sorted((finding.measure, finding.series, finding.severity) for finding in drift(both, [])) == [
+        ("arrivals", "Korea", "warning"),
+        ("nights", "Japan", "warning"),
+        ("nights", "Korea", "info"),
+    ]
 
 
 def test_a_stock_is_averaged_over_months():

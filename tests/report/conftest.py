@@ -1,7 +1,8 @@
 import shutil
 
 import pytest
-from support.reports import awkward_workspace
+from playwright.sync_api import sync_playwright
+from support.reports import awkward_workspace, board_workspace
 
 from guestcast.pipeline.report import write_report
 from guestcast.workspace import Workspace
@@ -15,6 +16,24 @@ def awkward(tmp_path_factory):
 @pytest.fixture(scope="session")
 def awkward_files(awkward):
     return write_report(Workspace.at(awkward))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture(scope="session")
+def board(tmp_path_factory):
+    return Workspace.at(board_workspace(tmp_path_factory.mktemp("board")))
+
+
+@pytest.fixture(scope="session")
+def board_files(board):
+    return write_report(board)
 
 
 @pytest.fixture

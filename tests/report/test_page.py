@@ -1,12 +1,9 @@
-import re
-import shutil
-from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
 
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
+from support.pages import PHONE, card_names, cells, reading, section
 from support.reports import IMAGE, SCRIPT, SIZES, contents_of, release
 from support.workspaces import arrivals, drop, make_workspace, query, step_through
 
@@ -18,46 +15,7 @@ from guestcast.workspace import Workspace
 
 pytestmark = pytest.mark.slow
 
-PHONE = 360
 MONTHS = pd.period_range("2023-01", "2024-12", freq="M")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@contextmanager
-def reading(browser, path, width=1200):
-    """Offline. Fails on any script error, request, sideways scroll, stray NaN or sentences run together."""
-    page = browser.new_page(offline=True, viewport={"width": width, "height": 900})
-    faults = []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
-    page.goto(path.as_uri())
-    yield page
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert not {"nan", "NaN", "NaT", "None", "undefined"} & set(page.inner_text("body").split())
-    assert not re.findall(r"\w\.[A-Z][a-z]+", page.inner_text("body"))
-    assert faults == []
-    page.close()
-
-
-def section(page, heading):
-    return page.locator("section", has=page.get_by_role("heading", name=heading)).first
-
-
-def cells(place):
-    rows = place.locator("tbody tr:not(.block:has(td))").all()
-    return [[text.strip() for text in row.locator("th, td").all_inner_texts()] for row in rows]
-
-
-def card_names(page):
-    return page.locator(".cards figcaption strong").all_inner_texts()
 
 
 @pytest.mark.parametrize("width", [1200, PHONE])
@@ -226,13 +184,19 @@ def test_the_demo_shows_every_part(browser, demo_workspace, width):
         years = cells(section(page, "The outlook by year"))
         assert [row[0] for row in years[:3]] == ["Total", "Asia", "Japan"]
         assert f"{total:,.0f}" in " ".join(years[0])
+        assert page.locator(".board thead").first.text_content().count("forecast") == 5
         assert "Korea" in page.inner_text("#alerts .alert.warning")
         for heading, words in [
             ("Targets", "%"),
             ("Revised actuals", "+2,400"),
             ("Overrides in this edition", "A direct route opens"),
             ("Did the overrides help?", "A medical congress"),
+            ("The outlook by year", " billion"),
+            ("The outlook by year", "Spending in constant prices"),
+            ("Why this forecast", "the driver airline seats"),
+            ("Assumptions and drivers", "Airline seats"),
             ("Scenarios", "Fewer long-haul flights"),
+            ("The coming nights: Harbour Hotel", "Likely to sell out"),
             ("Booking pace: Harbour Hotel", "On the books"),
             ("Sources", "checks passed"),
         ]:

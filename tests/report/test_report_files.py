@@ -1,6 +1,8 @@
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support.reports import release
@@ -10,6 +12,7 @@ from guestcast.cli.main import main
 from guestcast.pipeline.report import write_due_report, write_report
 from guestcast.report import workbook
 from guestcast.warehouse.schema import opened
+from guestcast.workspace import Workspace
 
 NAMES = ["outlook-2025-08-01-run-000003.html", "outlook-2025-08-01-run-000003.xlsx"]
 
@@ -67,6 +70,20 @@ def test_what_killed_commands_left_is_cleared_but_not_a_command_at_work(workspac
     os.utime(workspace.reports / ".writing-killed", (0, 0))
     write_due_report(workspace)
     assert listed(workspace) == [".writing-busy", *NAMES]
+
+
+@pytest.mark.slow
+def test_a_workspace_of_an_earlier_release_gets_its_report_before_its_next_run(tmp_path):
+    shutil.unpack_archive(Path(__file__).parents[1] / "warehouse/formats/2.tar.xz", tmp_path, filter="data")
+    (configuration,) = tmp_path.rglob("guestcast.toml")
+    assert "The outlook by" in write_report(Workspace.at(configuration.parent)).page.read_text("utf-8")
+
+
+def test_a_missing_logo_is_named(workspace, capsys):
+    with (workspace.folder / "guestcast.toml").open("a") as settings:
+        settings.write('[report]\nlogo = "crest.png"\n')
+    assert main(["report", "--workspace", str(workspace.folder)]) == 1
+    assert "There is no logo at" in capsys.readouterr().err
 
 
 def test_there_is_no_report_before_the_first_forecast(tmp_path, capsys):

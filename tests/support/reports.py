@@ -1,4 +1,4 @@
-"""A small workspace whose names try to be something other than text."""
+"""Two small workspaces: one whose names try to be something other than text, and a tourism board's."""
 
 from datetime import date
 
@@ -56,6 +56,46 @@ def awkward_workspace(folder):
         overrides.write(f"{SCRIPT},2025-10,add,700,=2+2,{IMAGE}\n")
     drop(folder, "2025-08-01.csv", release("2025-07", {(SCRIPT, "2025-06"): 128_000}))
     step_through(folder, "2025-08-01")
+    return folder
+
+
+# A market's arrivals are its size times SEASON, each of whom stays five nights at $200.
+MARKETS = {"Portugal": 900, "Italy": 500, "Albania": 100, "Andorra": 0}
+BOARD = """
+base_year = 2019
+overrides = "overrides.csv"
+drivers = "drivers.csv"
+totals = { TOTAL = ["*"] }
+assumptions = [{ series = "Albania", growth_percent = 10, start = "2025-01", reason = "A new airport" }]
+scenarios.Strike.shocks = [
+    { series = "TOTAL", start = "2025-02", depth_percent = 30, hold_months = 1, recovery_months = 12 },
+]
+scenarios."Weak yen".drivers = [{ driver = "yen", start = "2025-02", percent = -25 }]
+horizon = 36
+"""
+
+
+def board_workspace(folder):
+    """Two editions of one day. The second drops an override. Since 2020 demand is nine tenths of 2019's."""
+    make_workspace(folder, extra=BOARD)
+    months = pd.period_range("2019-01", "2024-12", freq="M")
+    rows = [
+        (name, month, size * SEASON[month.month - 1] * (10 if month.year == 2019 else 9) // 10)
+        for name, size in MARKETS.items()
+        for month in months
+    ]
+    table = pd.DataFrame(rows, columns=["market", "month", "arrivals"])
+    table["nights"], table["spending ($ million)"] = 5 * table.arrivals, table.arrivals / 1000
+    drop(folder, "2025-01-01.csv", table.to_csv(index=False))
+    pd.DataFrame({"driver": "yen", "month": months, "value": 150}).to_csv(folder / "drivers.csv", index=False)
+    lines = [
+        "series,measure,from,to,kind,value,author,reason",
+        "Portugal,arrivals,2025-03,2025-05,add,1000,Events,A festival",
+        "Italy,arrivals,2025-06,2025-07,add,500,Routes,A charter",
+    ]
+    for count in (3, 2):
+        (folder / "overrides.csv").write_text("\n".join(lines[:count]))
+        step_through(folder, "2025-01-01")
     return folder
 
 

@@ -90,7 +90,7 @@ def _plans(last_day: pd.Timestamp, truth: pd.DataFrame) -> str:
 def _overrides(last_day: pd.Timestamp) -> pd.DataFrame:
     """The first is known from the start, so the last edition can say whether it helped."""
     congress = f"{_later(last_day, -1 - CONGRESS_MONTHS_AGO):%Y-%m}"
-    route = [f"{_later(last_day, ahead):%Y-%m}" for ahead in (3, 23)]
+    route = [f"{_later(last_day, ahead):%Y-%m}" for ahead in (3, 59)]
     rows = [
         (
             "Germany",

@@ -9,7 +9,7 @@ from guestcast.monitoring import skill, whole_source
 from guestcast.monitoring.findings import Finding
 from guestcast.monitoring.shifts import shifted_series
 from guestcast.monitoring.track import Track
-from guestcast.monitoring.triage import at_their_own_level, demoted
+from guestcast.monitoring.triage import at_their_own_level, demoted, once_per_series
 from guestcast.settings.monitoring import Monitoring
 
 # A hotel's other measures and its segments move with these, and would repeat their alerts.
@@ -69,9 +69,11 @@ def drift(tracks: Sequence[Track], standing: Sequence[Finding]) -> list[Finding]
         shifts = [shift for track in scored for shift in _shifts(track, standing) if shift.series]
         rising = [f for f in shifts if (f.observed or 0) > (f.expected or 0) and f.rule != "unit_change"]
         return [upheaval, *demoted(rising if upheaval.rule == "collapse" else [])]
-    return [
-        finding for track in scored for finding in demoted(_without_upheaval(track, standing), track.smallest)
+    findings = [
+        found for track in scored for found in demoted(_without_upheaval(track, standing), track.smallest)
     ]
+    # A hotel's revenue is news beside its rooms, but a market's nights and spending follow its arrivals.
+    return findings if any(track.is_hotel for track in scored) else once_per_series(findings)
 
 
 def _upheaval(tracks: Sequence[Track], standing: Sequence[Finding]) -> Finding | None:

@@ -78,6 +78,16 @@ def demoted(findings: Sequence[Finding], smallest: float = float("inf")) -> list
     ]
 
 
+def once_per_series(findings: Sequence[Finding]) -> list[Finding]:
+    """Where one series shifts in several measures, the first keeps its warning and the others get notices."""
+    first: dict[tuple[str, str | None], Finding] = {}
+    for finding in findings:
+        if finding.severity != "info":
+            first.setdefault((finding.topic, finding.series), finding)
+    kept = set(first.values())
+    return [finding if finding in kept else demoted([finding])[0] for finding in findings]
+
+
 def with_quiet_remainders(findings: Sequence[Finding], remainders: Collection[str]) -> list[Finding]:
     """Turn warnings on computed remainders into notices, and drop notices on them.
 

@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from guestcast.errors import GuestcastError
 from guestcast.warehouse.database import Database
 from guestcast.warehouse.published import published_copy
-from guestcast.warehouse.reporting import latest_edition, read_frames, read_series
+from guestcast.warehouse.publishing import publish
+from guestcast.warehouse.reporting import is_of_this_release, latest_edition, read_frames, read_series
+from guestcast.warehouse.schema import opened
 from guestcast.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -43,7 +45,12 @@ def write_due_report(workspace: Workspace) -> Path | None:
 
 
 def write_report(workspace: Workspace) -> ReportFiles:
-    """Write them afresh. This takes no lock, so it works during a run."""
+    """Write the latest edition's files afresh, and return them. This works during a run."""
+    with published_copy(workspace) as db:
+        is_current = is_of_this_release(db)
+    if not is_current:
+        with opened(workspace) as warehouse:
+            publish(warehouse, workspace.published_database)
     with published_copy(workspace) as db:
         edition = latest_edition(db)
         if edition is None:

@@ -55,7 +55,9 @@ def measure_with_unit(measure: str, unit: Unit, capital: bool = True) -> str:
     """As in "Spending (USD)". A unit that the name implies is left out."""
     name = measure_name(measure, capital)
     is_implied = unit.word in IMPLIED_UNITS or plain(unit.name).casefold() in name.casefold()
-    return name if is_implied else f"{name} ({unit.name})"
+    # "Spending per night (USD)", where the unit is "USD per night".
+    stated = unit.word if unit.name.removeprefix(unit.word) in name else unit.name
+    return name if is_implied else f"{name} ({stated})"
 
 
 def model_decision(source: Any) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from guestcast.contracts import SUPPLY
 from guestcast.measures import standard_name
+from guestcast.outlook.constant_prices import MEASURE as CONSTANT_PRICES
 from guestcast.sources.aliases import SEPARATOR
 
 HOTEL_MEASURES = ("room_nights", "occupancy", "revenue", "adr", "revpar", "arrivals")
@@ -26,8 +27,12 @@ def ranked_series(series: pd.DataFrame, lead_markets: Sequence[str], limit: int)
 
 
 def is_board_measure(measure: str, kind: str | None) -> bool:
-    """Whether a destination's measure counts arrivals, nights, days or spending."""
-    return kind not in ("stock", "ratio") and standard_name(measure) in BOARD_MEASURES
+    """Whether a destination's measure counts arrivals, nights, days or spending in current prices."""
+    return (
+        kind not in ("stock", "ratio")
+        and measure != CONSTANT_PRICES
+        and standard_name(measure) in BOARD_MEASURES
+    )
 
 
 def _ranked(rows: pd.DataFrame, lead_markets: Sequence[str], limit: int) -> pd.DataFrame:

@@ -50,5 +50,4 @@ const DATES = {
   weekday: dateFormat({ weekday: "short" }),
 };
 
-const listing = (words) => new Intl.ListFormat("en-GB").format(words);
 const unpack = (text) => text.split(",").map((value) => (value === "" ? NaN : +value));

@@ -27,33 +27,36 @@ function inASentence(series, { period, months, known, steps, total }) {
   const told = d3.sort(others.filter((step) => Math.abs(step.effect) > SMALLEST_TOLD * total), (step) => -Math.abs(step.effect));
   const moves = told.map((step) => `${step.effect > 0 ? "plus" : "less"} ${change(step.effect)} for ${step.words}`);
   const start = [known ? `${amount(known)} so far` : "", `${amount(base.effect)} ${known ? "more " : ""}from ${base.words}`];
-  sentences.push(`That is ${listing([...start.filter(Boolean), ...moves])}.`);
+  sentences.push(`That is ${[start.filter(Boolean).join(" and "), ...moves].join(", ")}.`);
   if (series.shock) sentences.push(`It is still in a shock that began in ${series.shock}.`);
   return sentences.join(" ");
 }
 
-function waterfallBars({ known, steps, total }) {
-  let level = 0;
-  const bars = [...(known ? [{ label: "Actuals so far", effect: known }] : []), ...steps].map(({ label, effect }, place) => ({
-    ...{ label, effect, from: level, to: (level += effect) },
-    isChange: place > (known ? 1 : 0),
-  }));
-  return [...bars, { label: "Forecast", effect: total, from: 0, to: total }];
+// The first component, with any actuals, sets the starting point. Each other is a bar from there.
+function waterfallBars({ known, steps: [base, ...others], total }) {
+  let level = known + (base?.effect ?? 0);
+  const mark = (label, effect, at) => ({ label, effect, from: at, to: at });
+  return [
+    ...(known ? [mark("Actuals so far", known, level)] : []),
+    ...(base ? [mark(base.label, base.effect, level)] : []),
+    ...others.map(({ label, effect }) => ({ label, effect, from: level, to: (level += effect), isChange: true })),
+    mark("Forecast", total, total),
+  ];
 }
 
 function plotWaterfall(bars, measure, title, width) {
   const text = (bar) => (bar.isChange && bar.effect > 0 ? "+" : "") + rounded(bar.effect, measure);
-  const colour = (bar) => `var(--${!bar.isChange ? "accent" : bar.effect > 0 ? "up" : "down"})`;
+  const colour = (bar) => `var(--${!bar.isChange ? "ink" : bar.effect > 0 ? "up" : "down"})`;
   const room = (texts) => 12 + LETTER_WIDTH * d3.max(texts, (each) => each.length);
   const marginLeft = Math.min(room(bars.map((bar) => bar.label)), 0.4 * width);
   return Plot.plot({
-    ...{ width, height: 30 * bars.length + 8, marginLeft, marginRight: room(bars.map(text)), ariaLabel: title },
-    x: { axis: null },
+    ...{ width, height: 28 * bars.length + 8, marginTop: 4, marginBottom: 4, marginLeft, marginRight: room(bars.map(text)), ariaLabel: title },
+    x: { axis: null, inset: 4, domain: d3.extent(bars.flatMap((bar) => [bar.from, bar.to])) },
     y: { domain: bars.map((bar) => bar.label), padding: 0.25 },
     color: { type: "identity" },
     marks: [
       Plot.axisY({ label: null, tickSize: 0, lineWidth: marginLeft / 13, fill: "var(--ink)" }),
-      Plot.barX(bars, { y: "label", x1: "from", x2: "to", fill: colour, inset: -0.5 }),
+      Plot.barX(bars, { y: "label", x1: "from", x2: "to", fill: colour, insetLeft: -1, insetRight: -1 }),
       Plot.text(bars, { y: "label", x: (bar) => Math.max(bar.from, bar.to), text, dx: 6, textAnchor: "start", fill: "var(--ink)" }),
     ],
   });
