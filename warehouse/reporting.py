@@ -139,6 +139,7 @@ QUERIES = {
     "track_record": TRACK_RECORD,
     "pace": "FROM pace ORDER BY source, series, measure, month",
     "daily_outlook": "FROM daily_outlook ORDER BY source, property, night",
+    "budgets": "FROM budgets ORDER BY source, series, measure, period_kind DESC, first_month",
     "bookings_at_risk": """
         SELECT bookings_at_risk.* EXCLUDE (run_id, rank), arrival - exported_on AS days_to_arrival
         FROM bookings_at_risk

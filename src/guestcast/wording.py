@@ -19,11 +19,6 @@ def figure(number: float) -> str:
     return f"{number:,.0f}" if abs(number) >= 10 else f"{number:.2g}"
 
 
-def about(size: float, unit: str) -> str:
-    """Two significant digits, since a gap from a forecast is no more exact than that."""
-    return f"about {figure(float(f'{abs(size):.2g}'))} {unit}"
-
-
 def against(observed: float, expected: float, baseline: str = "forecast") -> str:
     """As in "23% below forecast"."""
     noun = f"the {baseline.removeprefix('the ')}"

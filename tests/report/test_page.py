@@ -198,8 +198,9 @@ def test_the_demo_shows_every_part(browser, demo_workspace, width):
             ("Scenarios", "Fewer long-haul flights"),
             ("The coming nights: Harbour Hotel", "Likely to sell out"),
             ("Booking pace: Harbour Hotel", "On the books"),
+            ("Budgets", "Chance of reaching it"),
             ("Sources", "checks passed"),
         ]:
-            assert words in section(page, heading).inner_text()
+            assert words in section(page, heading).text_content()
         page.locator("#source-2").get_by_label("Measure", exact=True).select_option(label="Occupancy")
         assert "0%" in page.locator("#source-2 .cards [aria-label='y-axis tick label']").first.text_content()

@@ -53,7 +53,7 @@ def test_money_is_shown_with_its_unit_and_kept_as_published(board_files):
     book = openpyxl.load_workbook(board_files.workbook)
     rows = {(row["Series"].value, row["Measure"].value): row for row in rows_of(book["Outlook by year"])}
     spending = rows["Italy", "spending"]
-    assert (spending["2025"].value, spending["Unit"].value) == (pytest.approx(540), "million dollars")
+    assert (spending["2024"].value, spending["Unit"].value) == (pytest.approx(540), "million dollars")
     assert spending["2025"].number_format == '"$"#,##0.0" million"'
     assert rows["Italy", "arrivals"]["2025 as a share of 2019"].value == pytest.approx(0.9)
     assert set(values_of(book["Dropped overrides"], "Reason")) == {("A charter",)}

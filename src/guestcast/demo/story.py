@@ -20,6 +20,7 @@ CONFIGURATION = Path(__file__).with_name(CONFIGURATION_FILE)
 EDITIONS = 3
 HOTEL_SEED = 3
 LATE_RETURNS = 2_400
+BUDGETED_MONTHS, BUDGETED_GROWTH = 9, 1.05
 
 BASE_YEAR_MONTHS_AGO = 80  # in the last whole year before the closure
 
@@ -73,18 +74,28 @@ def deliveries(folder: Path, today: date) -> Iterator[date]:
         opened = date(days[0].year - 2, 1, 1)
         export = simulate_hotel(HOTEL_SEED, day.date(), first_arrival=opened).assign(currency="USD")
         export.to_csv(folder / f"inbox/hotel/reservations_{day:%Y-%m-%d}.csv", index=False)
+        if day == days[0]:
+            _budget(export, days[-1]).to_csv(folder / "budget.csv", index=False)
         _overrides(days[-1]).head(2 if day == days[-1] else 1).to_csv(folder / "overrides.csv", index=False)
         yield day.date()
 
 
 def _plans(last_day: pd.Timestamp, truth: pd.DataFrame) -> str:
-    """The target is last year's result again, which Korea's slump puts in doubt."""
+    """The target is last year's result again, which Korea's slump makes uncertain."""
     last_year = truth.groupby("month")["arrivals"].sum().tail(12).sum()
     year = _later(last_day, 6).year
     base_year = _later(last_day, -BASE_YEAR_MONTHS_AGO).year
     return PLANS.format(
         base_year=base_year, year=year, target=int(round(last_year, -5)), start=_later(last_day, 4)
     )
+
+
+def _budget(export: pd.DataFrame, last_day: pd.Timestamp) -> pd.DataFrame:
+    """The hotel's revenue for the coming months: that of last year's arrivals, and a little more."""
+    stays = export[export.status == "checked_out"]
+    revenue = stays.revenue.groupby(pd.to_datetime(stays.arrival).dt.to_period("M") + 12).sum()
+    months = pd.period_range(last_day, periods=BUDGETED_MONTHS, freq="M", name="month")
+    return (BUDGETED_GROWTH * revenue.reindex(months)).round(-3).reset_index()
 
 
 def _overrides(last_day: pd.Timestamp) -> pd.DataFrame:

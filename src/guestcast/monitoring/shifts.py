@@ -28,7 +28,6 @@ MAX_SQUARED_Z_SCORE = 9  # so that one outlier does not inflate that variance
 MIN_SHARE_EACH_MONTH = 0.25
 UNIT_TOLERANCE = 0.12  # how near a ratio must be to a power of ten, in powers of ten
 ON_TRACK_GAP = 0.05  # the other markets are "on track" while together they are this near their forecast
-HOLD = HYSTERESIS
 
 
 def shifted_series(track: Track, standing: Collection[Condition]) -> list[Finding]:

@@ -27,6 +27,7 @@ REASONS = {
     "shock": ("a quicker recovery is expected", "a shock is expected to cost more"),
     UNSPLIT: ("the forecast for the months ahead rose", "the forecast for the months ahead fell"),
 }
+NIGHTS = ["first_night", "last_night"]  # of an override for a hotel's nights
 MOVERS_LISTED = 8
 # As a share of the year. Under it lie the last digits, in which sums in another order differ.
 SMALLEST_STEP = 1e-9
@@ -133,9 +134,10 @@ def dropped_overrides(chapter: Chapter) -> pd.DataFrame:
 
 def _by_line(chapter: Chapter, months: pd.DataFrame, line: list[str]) -> pd.DataFrame:
     """Join each line's months, in the first of its `measures`. The columns `line` tell lines apart."""
-    key = list(dict.fromkeys([*line, "source", *SERIES_KEY, "kind", "value", "author", "reason"]))
+    key = list(dict.fromkeys([*line, "source", *SERIES_KEY, "kind", "value", "author", "reason", *NIGHTS]))
     lines = (
-        months.groupby(key, dropna=False)
+        months.reindex(columns=[*key, "month", "effect"])
+        .groupby(key, dropna=False)
         .agg(first_month=("month", "min"), last_month=("month", "max"), effect=("effect", "mean"))
         .reset_index()
     )

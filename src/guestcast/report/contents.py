@@ -44,6 +44,7 @@ class Contents:
     track_record: pd.DataFrame  # by series, kind of edition and band of months ahead
     pace: pd.DataFrame
     daily_outlook: pd.DataFrame
+    budgets: pd.DataFrame
     bookings_at_risk: pd.DataFrame
     files: pd.DataFrame  # those of each source's last run that read any
 

@@ -2,12 +2,9 @@
 
 import pandas as pd
 
+from guestcast.hotels.flags import is_far_behind, sells_out
 from guestcast.report.contents import Chapter, Contents
 
-LIKELY = 0.5  # the chance of selling out from which a night is listed
-# A night is far behind while it is this near, with under this share of last year's rooms at the same time,
-# and short by at least this share of the hotel.
-BEHIND_WITHIN_DAYS, BEHIND_RATIO, BEHIND_SHARE_OF_ROOMS = 90, 0.7, 0.15
 ARRIVES_WITHIN_DAYS = 14
 PROPERTIES_WITH_PACE = 12
 
@@ -23,16 +20,9 @@ def properties(chapter: Chapter) -> list[str]:
 def marked(contents: Contents) -> pd.DataFrame:
     """`daily_outlook` with `sells_out`, `is_behind`, and the property as `series`, to find its units."""
     nights = contents.daily_outlook
-    days = (nights["night"] - nights.groupby(["source", "property"])["night"].transform("min")).dt.days
-    gap = nights["same_time_last_year"] - nights["on_the_books"]
-    sells_out = nights["chance_of_selling_out"] >= LIKELY
-    is_behind = (
-        (days < BEHIND_WITHIN_DAYS)
-        & (nights["available_rooms"] > 0)
-        & (nights["on_the_books"] < BEHIND_RATIO * nights["same_time_last_year"])
-        & (gap >= BEHIND_SHARE_OF_ROOMS * nights["available_rooms"])
+    return nights.assign(
+        series=nights["property"], sells_out=sells_out(nights), is_behind=is_far_behind(nights)
     )
-    return nights.assign(series=nights["property"], sells_out=sells_out, is_behind=is_behind & ~sells_out)
 
 
 def listed(contents: Contents, mark: str) -> pd.DataFrame:
@@ -50,7 +40,7 @@ def at_risk_soon(contents: Contents) -> pd.DataFrame:
 def calendar(contents: Contents) -> pd.DataFrame:
     """Forecast occupancy with a row for each hotel and week, and a column for each weekday."""
     nights = contents.daily_outlook
-    weekday = nights["night"].dt.weekday
+    weekday = nights["night"].dt.day_of_week
     weeks = nights.assign(week_of=nights["night"] - pd.to_timedelta(weekday, unit="D"), weekday=weekday)
     table = weeks.pivot(index=["source", "property", "week_of"], columns="weekday", values="occupancy")
     return (

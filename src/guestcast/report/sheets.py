@@ -222,6 +222,12 @@ def _hotels(contents: Contents) -> list[Sheet]:
             "pace",
             _without(contents.pace, "run_id"),
         ),
+        Sheet(
+            "Budgets",
+            "Against the actual or the forecast. Filter on level and period before adding up.",
+            "budgets",
+            _without(contents.budgets, "run_id").rename(columns={"period_kind": "month_or_year"}),
+        ),
         Sheet("Hotel nights", "Rooms, revenue and pickup on each coming night.", "daily_outlook", coming),
     ]
 

@@ -24,7 +24,7 @@ TEXT, COUNT, PERCENT, MONTH, DAY = "@", "#,##0", "0.0%", "mmm yyyy", "yyyy-mm-dd
 FIGURE = "[>=100]#,##0;[<=-100]-#,##0;0.0#"
 # Columns whose unit is their own, whatever the row's measure.
 OWN_FORMATS = {
-    **dict.fromkeys(("growth", "growth_on_base_year"), "+0.0%;-0.0%;0.0%"),
+    **dict.fromkeys(("growth", "growth_on_base_year", "variance_share"), "+0.0%;-0.0%;0.0%"),
     **dict.fromkeys(("coverage_80", "occupancy", "lowest_share"), PERCENT),
     **dict.fromkeys(("months_compared", "series_count", "level"), COUNT),
     **dict.fromkeys(("adr", "adr_on_the_books", "elasticity"), "#,##0.00"),
