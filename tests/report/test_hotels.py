@@ -15,6 +15,7 @@ from guestcast.workspace import Workspace
 pytestmark = pytest.mark.slow
 
 FULL, WEAK = pd.Timestamp("2025-03-22"), pd.Timestamp("2025-03-26")
+OCCUPANCY = "SELECT 100 * occupancy FROM daily_outlook WHERE property = '{}' ORDER BY night LIMIT 20"
 SETTINGS = """
 capacity = 10
 horizon = 12
@@ -73,10 +74,7 @@ def test_the_calendar_and_the_lists_show_the_full_and_the_weak_nights(browser, h
         for name in ("Lodge", "Inn"):
             nights.get_by_label("Hotel", exact=True).select_option(name)
             shown = [int(text) for text in nights.locator(".calendar td span").all_text_contents()[:20]]
-            published = query(
-                folder,
-                f"SELECT 100 * occupancy FROM daily_outlook WHERE property = '{name}' ORDER BY night LIMIT 20",
-            )
+            published = query(folder, OCCUPANCY.format(name))
             assert shown == pytest.approx([share for (share,) in published], abs=1)
         assert {"22 ●", "26 ▼"} <= set(nights.locator(".calendar").first.locator("small").all_inner_texts())
         full, weak = (
