@@ -16,6 +16,7 @@ from guestcast.hotels.stays import by_day, by_month
 FITTING_ROUNDS = 50
 RECENT_MONTHS = 12  # whose mix stands for the bookings still to come
 DECIMALS = 4
+ROUNDING_SHARE = 1e-6  # of a month; less than this, in a pair that no booking has, comes from rounding
 DIMENSION_COLUMNS = ["series", "dimension", "position", "label"]
 
 
@@ -89,7 +90,8 @@ def _cross(hotel: Property, figures: pd.DataFrame) -> pd.DataFrame:
     seed = seed + is_forecast * to_come * _shares(recent, (-2, -1))
     values = fit_to_totals(seed, by_segment, by_channel).round(DECIMALS)
 
-    is_kept = values != 0
+    least = np.where(seed > 0, 0, ROUNDING_SHARE * values.sum((-2, -1), keepdims=True))
+    is_kept = np.abs(values) > least
     is_kept[:, :, *np.unravel_index(recent.sum((0, 1)).argmax(), values.shape[2:])] = (
         True  # a shut month shows 0
     )

@@ -71,7 +71,10 @@ class _Bundle:
         yield f"dashboards/{TITLE}", self._dashboard()
 
     def _id(self, *names: str) -> str:
-        """The same for the same workspace, so that a second import makes no copies."""
+        """The same for the same workspace, so that a second import makes no copies.
+
+        Superset never overwrites a chart, so a chart's id covers its whole definition.
+        """
         return str(uuid.uuid5(uuid.NAMESPACE_URL, json.dumps([self.uri, *names])))
 
     def _database(self) -> Record:
@@ -114,7 +117,7 @@ class _Bundle:
         ]
         filters = _filters({"source": source} | chart.where)
         return {
-            "uuid": self._id(source, chart.title),
+            "uuid": self._id(source, repr(chart)),
             "dataset_uuid": self._id(chart.table),
             "slice_name": f"{chart.title} ({source})",
             "viz_type": chart.params["viz_type"],
@@ -132,7 +135,7 @@ class _Bundle:
                 if used % ROW_WIDTH == 0:
                     row = layout.add(tab, "ROW", str(number), background="BACKGROUND_TRANSPARENT")
                 used += chart.width
-                about = {"chartId": number, "uuid": self._id(source["source"], chart.title)}
+                about = {"chartId": number, "uuid": self._id(source["source"], repr(chart))}
                 size = {"width": chart.width, "height": chart.height}
                 layout.add(row, "CHART", str(number), sliceNameOverride=chart.title, **about, **size)
             selectors += [self._selector(source, column, tab, own) for column in SELECTORS]
