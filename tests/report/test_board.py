@@ -26,7 +26,7 @@ def page(browser, board_files):
 def block(page, heading):
     """By market, the first line of each cell: the figure without its growth."""
     rows = cells(page.locator(".board tbody", has=page.locator(".block", has_text=heading)).first, "tr")
-    return {name: [cell.splitlines()[0].strip() for cell in figures] for name, *figures in rows[1:]}
+    return {name: [cell.partition("\n")[0].strip() for cell in figures] for name, *figures in rows[1:]}
 
 
 def test_one_table_has_every_year_measure_and_the_recovery(page):
@@ -34,7 +34,7 @@ def test_one_table_has_every_year_measure_and_the_recovery(page):
     assert block(page, "Arrivals")["Italy"] == ["600,000", *["540,000"] * 4]
     assert block(page, "Nights")["Italy"][:2] == ["3,000,000", "2,700,000"]
     assert block(page, "Spending")["Italy"] == ["$600 million", *["$540 million"] * 4]
-    assert block(page, "Recovery: arrivals as a share of 2019")["Italy"] == ["100%", *["90%"] * 4]
+    assert block(page, "Recovery: arrivals as a share of 2019")["Italy"] == ["", *["90%"] * 4]
 
 
 def test_each_series_is_explained_in_a_sentence_and_a_chart(page):

@@ -127,9 +127,7 @@ class Chapter(Contents):
     def tree(self) -> pd.DataFrame:
         """The series of the headline's measure that have a forecast, less groups across the main tree."""
         rows = self.ranked[(self.ranked["measure"] == self.headline.measure) & ~self.ranked["ended"]]
-        return rows[
-            rows["parent"].notna() | (rows["level"] == self.headline.level) | rows["priority"].notna()
-        ]
+        return rows[rows["parent"].notna() | (rows["tier"] == self.headline.tier) | rows["priority"].notna()]
 
     @cached_property
     def has_one_total(self) -> bool:

@@ -9,6 +9,8 @@ MEASURE_NAMES = {
     "adr": "average daily rate",
     "revpar": "RevPAR",
     "no_shows": "no-shows",
+    "pppd": "spending per person per day",
+    "pppt": "spending per person per trip",
     "spending_constant_prices": "spending in constant prices",
 }
 # Units that a measure's name or the percent sign implies.

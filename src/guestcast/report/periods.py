@@ -109,6 +109,12 @@ def _of(chapter: Chapter, measure: str) -> str:
     return f"{chapter.headline.series}, {measure_name(measure, capital=False)}"
 
 
+def _own_labels(part: str, total: str) -> str:
+    """Under "Asia / By air", the part "Asia / Japan / By air" is Japan."""
+    shared = total.split(SEPARATOR)
+    return SEPARATOR.join(label for label in part.split(SEPARATOR) if label not in shared) or part
+
+
 def _has_figures(line: Line) -> bool:
     return bool(line.periods["forecast"].notna().any())
 
@@ -139,10 +145,11 @@ class _Table:
         self, label: str, name: str, measure: str, parents: pd.Series, part_counts: pd.Series, depth: int
     ) -> list[Line]:
         """A series and its listed parts, with one more line for any others, so that the column adds up."""
-        # Under Asia, "Asia / Japan" is Japan.
+        # A total's only part would repeat it.
+        names = parents.index[parents == name] if part_counts.get(name, 0) > 1 else []
         parts = [
-            self._branch(part.removeprefix(name + SEPARATOR), part, measure, parents, part_counts, depth + 1)
-            for part in parents.index[parents == name]
+            self._branch(_own_labels(part, name), part, measure, parents, part_counts, depth + 1)
+            for part in names
         ]
         total = self.line(label, name, measure, depth, is_total=bool(parts))
         lines = [line for part in parts for line in part]

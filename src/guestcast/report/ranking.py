@@ -20,7 +20,8 @@ def ranked_series(series: pd.DataFrame, lead_markets: Sequence[str], limit: int)
 
     It needs the columns of the table of that name, with `source_kind` and `size`. These are added:
     `place`, the measure's position (missing for a hotel's supply of rooms); `lead_rank`, the position in
-    `lead_markets` (missing for any other series); and `is_shown`, for at most `limit` series of a source.
+    `lead_markets` (missing for any other series); `priority`, the same for the totals above those too;
+    `tier`, the level, but last for a series outside the tree; and `is_shown`, for `limit` series of a source.
     """
     sources = [_ranked(rows, lead_markets, limit) for _, rows in series.groupby("source")]
     return pd.concat(sources, ignore_index=True) if sources else series.assign(is_shown=False)
@@ -38,16 +39,34 @@ def is_board_measure(measure: str, kind: str | None) -> bool:
 def _ranked(rows: pd.DataFrame, lead_markets: Sequence[str], limit: int) -> pd.DataFrame:
     places = {measure: place for place, measure in enumerate(_measures_in_order(rows))}
     rows = rows.assign(place=rows["measure"].map(places), ended=rows["size"].isna())
-    rows = rows.sort_values(["place", "ended", "level", "size", "series"], ascending=[1, 1, 1, 0, 1])
+    rows = rows.assign(tier=rows["level"].astype(float).mask(_stands_apart(rows), np.inf))
+    rows = rows.sort_values(["place", "ended", "tier", "size", "series"], ascending=[1, 1, 1, 0, 1])
     leads = _lead_ranks(rows["series"].drop_duplicates(), lead_markets)
     rows = rows.assign(
         lead_rank=rows["series"].map(leads), priority=rows["series"].map(_with_ancestors(leads, rows))
     )
-    rows = rows.sort_values(["place", "ended", "level", "priority"], kind="stable", ignore_index=True)
+    rows = rows.sort_values(["place", "ended", "tier", "priority"], kind="stable", ignore_index=True)
     # A market is shown with all its measures or none, so it takes its turn from its first measure.
-    turns = pd.Series(pd.factorize(rows["series"])[0]).where(lambda turn: turn == 0, lambda turn: turn + 1)
-    turns = turns.mask(rows["priority"].notna() & (turns > 0), 1)
+    turns = pd.Series(pd.factorize(rows["series"])[0])
+    turns = turns.mask(rows["priority"].notna(), turns.clip(upper=1))
     return rows.assign(is_shown=turns.rank(method="first") <= limit)
+
+
+def _stands_apart(rows: pd.DataFrame) -> pd.Series:
+    """Series that overlap a tree of totals and are in no sum, such as islands beside a state's markets.
+
+    The largest series never does: it is a total whose parts are not known.
+    """
+    by_measure = rows.groupby("measure")
+    has_parts = pd.MultiIndex.from_frame(rows[["measure", "series"]]).isin(
+        pd.MultiIndex.from_frame(rows[["measure", "parent"]])
+    )
+    is_loose = rows["parent"].isna() & ~rows["is_leaf"] & ~has_parts
+    return (
+        is_loose
+        & (by_measure["parent"].transform("count") > 0)
+        & (rows["size"] < by_measure["size"].transform("max"))
+    )
 
 
 def _measures_in_order(rows: pd.DataFrame) -> list[str]:

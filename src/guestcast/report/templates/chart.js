@@ -44,7 +44,7 @@ function plotOverTime(chart, width, height) {
   const rows = height > 200 ? 5 : 3;
   const y = d3.scaleLinear([Math.min(low, 0), high >= SMALLEST_SHOWN ? high : 1], [0, 1]).nice(2 * rows);
   const label = (value) => tickLabel(value, measure);
-  const marginLeft = 10 + LETTER_WIDTH * d3.max(y.ticks(rows), (value) => label(value).length);
+  const marginLeft = 14 + LETTER_WIDTH * d3.max(y.ticks(rows), (value) => label(value).length);
   const [ticks, tickFormat] = timeTicks(times, width - marginLeft, chart.isDaily);
   return Plot.plot({
     ...{ width, height, marginLeft, marginTop: 8, marginRight: 24, marginBottom: 24, ariaLabel: chart.title },

@@ -2,6 +2,8 @@
 
 // In the sentence, an effect under this share of the forecast is not named.
 const SMALLEST_TOLD = 0.001;
+// The chart spans at least this share of the forecast, so that a small effect looks small.
+const NARROWEST_SPAN = 0.1;
 
 const periodName = (period) => (/^\d{4}-\d\d$/.test(period) ? DATES.longMonth(Date.parse(period)) : period);
 
@@ -48,10 +50,11 @@ function plotWaterfall(bars, measure, title, width) {
   const text = (bar) => (bar.isChange && bar.effect > 0 ? "+" : "") + rounded(bar.effect, measure);
   const colour = (bar) => `var(--${!bar.isChange ? "ink" : bar.effect > 0 ? "up" : "down"})`;
   const room = (texts) => 12 + LETTER_WIDTH * d3.max(texts, (each) => each.length);
+  const [low, high] = d3.extent(bars.flatMap((bar) => [bar.from, bar.to]));
   const marginLeft = Math.min(room(bars.map((bar) => bar.label)), 0.4 * width);
   return Plot.plot({
     ...{ width, height: 28 * bars.length + 8, marginTop: 4, marginBottom: 4, marginLeft, marginRight: room(bars.map(text)), ariaLabel: title },
-    x: { axis: null, inset: 4, domain: d3.extent(bars.flatMap((bar) => [bar.from, bar.to])) },
+    x: { axis: null, inset: 4, domain: [Math.min(low, (1 - NARROWEST_SPAN) * high), high || 1] },
     y: { domain: bars.map((bar) => bar.label), padding: 0.25 },
     color: { type: "identity" },
     marks: [
