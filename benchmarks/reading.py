@@ -1,4 +1,4 @@
-"""Time reading and validating, as ratios to a bare `pandas.read_csv` of the same file in the same run.
+"""Time `guestcast.read` and validation, as ratios to a bare `pandas.read_csv` in the same run.
 
     python benchmarks/reading.py [--bookings 1000000] [--series 20000] [--data ../shared]
 
@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+import guestcast
 from guestcast.demo.hotel import simulate_hotel
 from guestcast.pipeline.validate import validate_file
 from guestcast.settings.source import Source
@@ -53,9 +54,10 @@ def seconds(work, *arguments):
 
 def report(name, path):
     bare = seconds(pd.read_csv, path)
+    reading = seconds(guestcast.read, path)
     validating = seconds(validate_file, path, Source(), TODAY)
-    cpu_ratio, clock_ratio = validating / bare
-    print(f"{name:28} {validating[0]:8.2f} {cpu_ratio:10.1f} {clock_ratio:12.1f}", flush=True)
+    ratios = [*(reading / bare), *(validating / bare)]
+    print(f"{name:28} {reading[0]:6.2f}", *(f"{ratio:14.1f}" for ratio in ratios), flush=True)
 
 
 def main():
@@ -64,7 +66,8 @@ def main():
     parser.add_argument("--series", type=int, default=20_000)
     parser.add_argument("--data", type=Path, default=Path("../shared"))
     args = parser.parse_args()
-    print(f"{'':28} {'CPU s':>8} {'CPU ratio':>10} {'clock ratio':>12}")
+    ratios = ("read, CPU", "read, clock", "validate, CPU", "validate, clock")
+    print(f"{'':28} {'CPU s':>6}", *(f"{title:>14}" for title in ratios))
     with tempfile.TemporaryDirectory() as folder:
         path, wide = Path(folder, "long.csv"), Path(folder, "wide.csv")
         for count in (args.bookings // 10, args.bookings):

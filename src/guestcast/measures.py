@@ -58,13 +58,13 @@ STANDARD_MEASURES = {
 PEOPLE = Words(
     words=(
         "visitors|tourists|guests|travell?ers|passengers|excursionists|viajeros?|turistas|visitantes|hospedes"
-        "|gaste|touristes|turisti|turysci|hoste|gasten|wisatawan"
+        "|gaste|touristes|turisti|turysci|hoste|gasten|wisatawan|visits|(?:day[ -])?trippers"
     )
 )
 # What publishers call each measure. The first that fits is meant: "tourist nights" are no tourists.
 NAMED_BY = {
     "rooms_sold": Words(whole="rooms? (?:nights )?sold|occupied rooms|rooms occupied"),
-    "capacity": Words(whole="capacity|rooms available|available rooms"),
+    "capacity": Words(whole="capacity|room(?:s| nights) available|available room(?:s| nights)"),
     "nights": Words(
         words=(
             # "4-7 nights" is a class of tourists.
@@ -78,7 +78,8 @@ NAMED_BY = {
     "days": Words(whole="days", words="(?:visitor|tourist|guest|person)[ -]days"),
     "spending": Words(
         words=(
-            "(?:(?:visitor|touris[mt]) )?(?:spend(?:ing)?|expenditures?|receipts)|gastos?|depenses|ausgaben"
+            "(?:(?:visitor|touris[mt]) )?(?:spend(?:ing)?|expenditures?|receipts|earnings)|gastos?|depenses"
+            "|ausgaben"
         ),
         signs="消費額?",
     ),
@@ -95,7 +96,7 @@ NAMED_BY = {
     "daily_census": Words(words="daily (?:visitor )?census"),
     "beds": Words(whole="plazas(?: estimadas)?|letti|lits", words=r"beds|bed[ -]?places|\w*betten|camas"),
     "rooms": Words(whole="(?:number of )?(?:bed)?rooms|zimmer|habitaciones|chambres"),
-    "establishments": Words(whole="(?:number of )?hotels", words="establishments|betriebe|establecimientos"),
+    "establishments": Words(whole="number of hotels", words="establishments|betriebe|establecimientos"),
     "population": Words(whole="population"),
 }
 # What follows these words says how a measure is broken down: "Guests in hotels with 10 beds".

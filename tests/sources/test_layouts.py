@@ -4,6 +4,10 @@ import pytest
 from support.layouts import LAYOUTS
 from support.tables import figures, read, save
 
+from guestcast.settings.source import Source
+from guestcast.sources.reading import read_file
+from guestcast.sources.remembered import changes_of_meaning
+
 CASES = [
     (name, suffix)
     for name, build in LAYOUTS.items()
@@ -21,3 +25,6 @@ def test_layout_is_worked_out(tmp_path, name, suffix):
     assert reading.rejected.empty
     if suffix == ".xlsx":
         assert figures(read(path, **reading.description)) == expected
+    else:
+        again = read_file(path, Source(), remembered=reading.layout)
+        assert (figures(again), changes_of_meaning(reading.layout, again.layout)) == (expected, [])

@@ -184,3 +184,68 @@ def test_a_final_figure_replaces_a_provisional_one(csv, form):
     reading = csv(tables[form], "t.xlsx")
     assert figures(reading) == {("A", "2024-01"): 510, ("A", "2024-02"): 600, ("B", "2024-01"): 75}
     assert reading.data.observations.flag[1] in ("p", "Provisional")
+
+
+def under(headings, *rows):
+    return [[*headings, *iso()], *([*labels, *cells] for *labels, cells in rows)]
+
+
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        (
+            [
+                ["Month", "Visits", "Spend"],
+                ["", "Thousands", "£ million"],
+                *down({"": STAY, " ": MILLIONS})[1:],
+            ],
+            {"arrivals": ("thousand persons", ["Total"]), "spending": ("million GBP", ["Total"])},
+        ),
+        (
+            down({"no_of_visitor_arrivals": GUESTS, "hotel_nights": NIGHTS, "total_spend_usd": BOTH}),
+            {
+                "arrivals": ("persons", ["Total"]),
+                "nights": ("nights", ["Total"]),
+                "spending": ("USD", ["Total"]),
+            },
+        ),
+        (
+            down({"Air arrivals": GUESTS, "Sea arrivals": OTHERS, "Flights": FEW}),
+            {"arrivals": ("persons", ["Air arrivals", "Sea arrivals"]), "flights": (None, ["Total"])},
+        ),
+        (
+            {"Arrivals": down({"A": GUESTS, "B": OTHERS}), "Flights": down({"A": FEW, "B": FEW})},
+            {"arrivals": ("persons", ["A", "B"]), "flights": (None, ["A", "B"])},
+        ),
+        (
+            under(["Indicator", "Market"], ("Footfall", "A", GUESTS), ("Takings", "A", BOTH)),
+            {"footfall": (None, ["A"]), "takings": (None, ["A"])},
+        ),
+        (
+            under(
+                ["Provincia", "Viajeros y pernoctaciones"],
+                ("A", "Viajero", GUESTS),
+                ("A", "Pernoctaciones", NIGHTS),
+            ),
+            {"arrivals": ("persons", ["A"]), "nights": ("nights", ["A"])},
+        ),
+        (
+            under(
+                ["Data Series"],
+                ("Room Revenue (Thousand Dollars)", BOTH),
+                ("Average Room Rate (Dollar)", STAY),
+            ),
+            {"revenue": ("thousand dollars", ["Total"]), "average_room_rate": ("dollars", ["Total"])},
+        ),
+        (
+            under(["Hotel"], ("Index Inn", GUESTS), ("Rooms", OTHERS), ("Forecast Lodge", FEW)),
+            {"arrivals": ("persons", ["Index Inn", "Rooms", "Forecast Lodge"])},
+        ),
+        (
+            under(["variable"], ("Tourists", GUESTS), ("Residents", OTHERS), ("Total", BOTH)),
+            {"arrivals": ("persons", ["Tourists", "Residents", "Total"])},
+        ),
+    ],
+)
+def test_measures_are_told_from_series_as_publishers_lay_them_out(csv, table, expected):
+    assert {name: found[1:] for name, found in meanings(csv(table, "t.xlsx")).items()} == expected

@@ -38,7 +38,7 @@ def test_it_meets_no_detection_and_gives_the_general_readers_result(csv, monkeyp
     plain = csv(table)
     pd.testing.assert_frame_equal(plain.data.observations, general.data.observations)
     assert (plain.data.measures, plain.notes) == (general.data.measures, ())
-    assert csv(table, **plain.description).layout == plain.layout
+    assert csv(table, **plain.description).data.observations.equals(plain.data.observations)
 
 
 def test_its_labels_are_never_skipped_or_cut(csv):

@@ -114,3 +114,9 @@ def test_a_file_for_each_market_is_no_change(csv):
     first = csv(long(["Country", "Region"], ["Japan", "Asia"], months=iso()))
     later = csv(long(["Country", "Region"], ["Peru", "America"]), earlier=first)
     assert (changes(first, later), meanings(later)["arrivals"][2]) == ([], ["Peru"])
+
+
+def test_taking_a_setting_out_again_undoes_it(csv):
+    table = long(["Market", "Purpose"], ["A", "Work"], ["B", "Rest"], months=iso())
+    stated = csv(table, series_columns=["Market", "Purpose"], measure="nights")
+    assert meanings(csv(table, earlier=stated)) == meanings(csv(table))

@@ -163,3 +163,9 @@ def test_months_with_no_year_are_read_once_the_name_has_it_alone(csv):
     with pytest.raises(RefusedFileError, match="the year, with no month, in the file's name"):
         csv(table, "arrivals_2024-02.csv")
     assert figures(csv(table, "arrivals_2023.csv"))["Kenya", "2023-07"] == count("Kenya", 2023, 7)
+
+
+@pytest.mark.parametrize("title", ["# Exported: 22 April 2016", "Abgerufen am 22.04.2016"])
+def test_the_day_of_an_export_is_not_its_tables_year(csv, title):
+    table = [[title], ["Market", *NAMES], ["Kenya", *year_of("Kenya", 2023)]]
+    assert figures(csv(table, "arrivals_2023.csv"))["Kenya", "2023-07"] == count("Kenya", 2023, 7)

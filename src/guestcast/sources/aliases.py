@@ -12,7 +12,7 @@ SEPARATOR = " / "
 
 
 def join_aliases(panel: Panel, aliases: dict[str, str]) -> Panel:
-    """Each key's figures go under its value's name: a whole series name, or one part such as the market.
+    """Return the panel with each old name's figures under its alias, in a whole name or one part of it.
 
     A month that the new name already has is kept as it is. Several names with one alias are added up.
     """
@@ -29,7 +29,7 @@ def join_aliases(panel: Panel, aliases: dict[str, str]) -> Panel:
 
 
 def aliased(name: str, aliases: dict[str, str]) -> str:
-    """The name under which `join_aliases` leaves a series."""
+    """Return the name under which `join_aliases` leaves a series."""
     for target in _in_order(aliases):
         name = _renamed(name, _old_names(target, aliases), target)
     return name

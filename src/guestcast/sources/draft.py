@@ -19,6 +19,8 @@ FEW_ROWS = 5
 
 @dataclass(frozen=True)
 class Draft:
+    """A file's rows, with the rules to screen them by and the means to make its data of those that pass."""
+
     kind: str
     # With a RangeIndex, each row's `line`, and in `unreadable` the reason why a cell could not be read.
     rows: pd.DataFrame
@@ -38,7 +40,7 @@ def spread(values: pd.Series, positions: np.ndarray) -> pd.Series:
 
 
 def as_text(cells: dict[str, pd.Series]) -> list[str]:
-    """Each row as `name=cell, name=cell`, without its empty cells."""
+    """Return each row as `name=cell, name=cell`, without its empty cells."""
     texts = [
         (f", {name}=" + cell.astype("str").str.removesuffix(".0")).fillna("") for name, cell in cells.items()
     ]

@@ -17,6 +17,8 @@ AnyLayout = TypeVar("AnyLayout", bound=Layout)
 
 @dataclass(frozen=True)
 class Preset:
+    """The settings that read one publisher's or one hotel system's files."""
+
     name: str
     layout: Layout
     recognised_by: list[str]  # column names that together give the format away
@@ -34,6 +36,7 @@ def _parse(name: str, text: str) -> Preset:
 
 @cache
 def built_in_presets() -> dict[str, Preset]:
+    """Return the presets that ship with guestcast, by name."""
     entries = {
         entry.name.removesuffix(".toml"): entry for entry in (files(__package__) / "presets").iterdir()
     }
@@ -41,6 +44,7 @@ def built_in_presets() -> dict[str, Preset]:
 
 
 def preset_named(name: str) -> Preset:
+    """Return a built-in preset, or the one in the .toml file of that name."""
     if name in built_in_presets():
         return built_in_presets()[name]
     if name.endswith(".toml") and Path(name).is_file():
@@ -51,12 +55,12 @@ def preset_named(name: str) -> Preset:
 
 
 def optional_filters(layout: Layout) -> set[str]:
-    """A preset's filter holds where its column exists, while a user's must name a column of the file."""
+    """Return the preset's filters, which unlike a user's may name a column that the file lacks."""
     return set(preset_named(layout.preset).layout.drop) if layout.preset else set()
 
 
 def under(layout: AnyLayout, preset: Preset) -> AnyLayout:
-    """The layout with the preset's settings wherever it states none of its own."""
+    """Return the layout with the preset's settings wherever it states none of its own."""
     own = layout.model_dump(include=set(Layout.model_fields), exclude_defaults=True)
     merged = {
         key: value | own.get(key, {}) if isinstance(value, dict) else own.get(key, value)

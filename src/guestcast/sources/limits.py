@@ -7,6 +7,8 @@ from guestcast.errors import RefusedFileError
 
 @dataclass(frozen=True)
 class Limit:
+    """The most that a file may have of something. `enforce` refuses a file with more."""
+
     most: int
     unit: str
 

@@ -89,7 +89,7 @@ def _screened(draft: Draft, source: Source) -> Reading:
 
 
 def screen(draft: Draft, failures: dict[Rule, np.ndarray], source: Source) -> Reading:
-    """Set aside each failing row under the first rule that it breaks."""
+    """Return the reading, with each row in `failures` set aside under the first rule that it breaks."""
     first_broken = np.full(len(draft.rows), -1, np.int8)
     for number, positions in reversed(list(enumerate(failures.values()))):
         first_broken[positions] = number

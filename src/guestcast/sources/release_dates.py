@@ -18,7 +18,7 @@ NAME = rf"(?<![a-z])({'|'.join(ENGLISH)})(?![a-z])"
 
 
 def days_in_name(name: str) -> list[date]:
-    """Every whole date in a file's name.
+    """Return every whole date in a file's name.
 
     One such as 03-04-2024 could be either of two, and is not counted.
     """
@@ -38,6 +38,7 @@ def days_in_name(name: str) -> list[date]:
 
 
 def months_in_name(name: str) -> list[date]:
+    """Return the first day of every month in a file's name."""
     name = name.lower()
     pairs = re.findall(YEAR + r"[-_. m]?(0[1-9]|1[0-2])(?!\d)", name)
     pairs += [(year, month) for month, year in re.findall(rf"(?<!\d)(0[1-9]|1[0-2])[-_.]{YEAR}(?!\d)", name)]
@@ -63,7 +64,7 @@ def arrivals_release_date(name: str, last_month: pd.Timestamp | None) -> date | 
 
 
 def undated_name(name: str) -> str:
-    """`Japan` for `inbox/Japan_2024-03.csv` and for `Japan March 2024 (1).xlsx`."""
+    """Return a file's name without its dates: `Japan` for `Japan_2024-03.csv` or `Japan March 2024.xlsx`."""
     stem = re.sub(r"(?:\.[a-z]{2,7})+$", "", PurePath(name).name, flags=re.IGNORECASE)
     words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=\d)[MT](?=\d)", "", stem))
     return " ".join(word for word in words if word.lower() not in ENGLISH) or stem

@@ -31,7 +31,7 @@ OBSERVATION_RULES = (
 
 
 def applicable(rules: tuple[Rule, ...], rows: pd.DataFrame) -> list[Rule]:
-    """The rules whose columns this file has, and has filled."""
+    """Return the rules whose columns this file has, and has filled."""
     return [
         rule
         for rule in rules
@@ -40,7 +40,7 @@ def applicable(rules: tuple[Rule, ...], rows: pd.DataFrame) -> list[Rule]:
 
 
 def failing_rows(rule: Rule, rows: pd.DataFrame) -> np.ndarray:
-    """The positions of the rows that break a rule."""
+    """Return the positions of the rows that break a rule."""
     column = rows[rule.column]
     if rule.present is not None:
         return np.flatnonzero(column.notna() != rule.present)

@@ -12,7 +12,7 @@ from guestcast.settings.layout import DecimalMark, Layout
 from guestcast.sources.cells.ambiguity import AmbiguityError
 from guestcast.sources.cells.files import naming_file, read_grids
 from guestcast.sources.cells.grid import as_typed
-from guestcast.sources.cells.headers import Records, candidate_headers, name_key, without_furniture
+from guestcast.sources.cells.headers import Records, candidate_headers, name_key, without_repeated_headers
 from guestcast.sources.cells.numbers import read_figures, settle_decimal, split_numbers
 from guestcast.sources.cells.periods import first_day, read_months
 from guestcast.sources.cells.spellings import commonest_spellings
@@ -21,7 +21,7 @@ from guestcast.sources.draft import spread
 
 @contextmanager
 def typed_table(path: Path, needs: list[tuple[str, ...]]) -> Iterator[Records]:
-    """The rows under the header that has one name from each group in `needs`."""
+    """Give the rows under the header that has one name from each group in `needs`."""
     with naming_file(path):
         try:
             yield _find(path, needs)
@@ -43,7 +43,7 @@ def _find(path: Path, needs: list[tuple[str, ...]]) -> Records:
         )
     if len(found) > 1:
         raise RefusedFileError("several of its sheets hold such a table. Put all the rows on one.")
-    records = without_furniture(found[0])
+    records = without_repeated_headers(found[0])
     refuse_rows(
         records,
         records.body.overlong(records.header_line),
@@ -56,6 +56,7 @@ def _find(path: Path, needs: list[tuple[str, ...]]) -> Records:
 
 
 def column_among(records: Records, names: tuple[str, ...]) -> str | None:
+    """Return the heading of the first of `names` that the table has, or None."""
     titles = {name_key(title): title for title in records.header}
     return next((titles[name_key(name)] for name in names if name_key(name) in titles), None)
 
@@ -63,6 +64,7 @@ def column_among(records: Records, names: tuple[str, ...]) -> str | None:
 def refuse_rows(
     records: Records, bad: np.ndarray | pd.Series, complaint: str, column: str | None = None
 ) -> None:
+    """Refuse the file if any row is `bad`, with the first one's line and its cell in `column`."""
     if bad.any():
         row = int(np.argmax(bad))
         cell = f': {column} "{as_typed(records.column(column)[row])}"' if column else ""
@@ -70,6 +72,7 @@ def refuse_rows(
 
 
 def texts_in(records: Records, name: str | None) -> pd.Series:
+    """Return a column's texts, each as it is most often spelt. All are empty if there is no `name`."""
     if not name:
         return pd.Series("", range(len(records.body.lines)), "str")
     texts, positions = records.distinct(name)
@@ -77,7 +80,7 @@ def texts_in(records: Records, name: str | None) -> pd.Series:
 
 
 def months_in(records: Records, name: str) -> pd.Series:
-    """Empty cells are NaT."""
+    """Return a column's months, with NaT for an empty cell. Any other cell refuses the file."""
     texts, positions = records.distinct(name)
     periods, _ = read_months(texts.tolist(), None, f"column {name}")
     days = [first_day(one) if not one.rest else None for one in periods]
@@ -87,7 +90,7 @@ def months_in(records: Records, name: str) -> pd.Series:
 
 
 def figures_in(records: Records, name: str, decimal: DecimalMark | None = None) -> pd.DataFrame:
-    """`value`, NaN where missing, and whether it is written as a `percent`. `decimal` settles only a tie."""
+    """Return each cell's `value` (NaN if missing) and whether it is a `percent`. `decimal` breaks a tie."""
     texts, positions = records.distinct(name)
     parts = split_numbers(texts)
     try:

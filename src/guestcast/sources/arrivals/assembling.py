@@ -10,7 +10,7 @@ from guestcast.contracts import MONTH_KEY, OBSERVATION_COLUMNS, Panel
 from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import Layout
 from guestcast.sources.arrivals import frequency
-from guestcast.sources.arrivals.unfinished import is_in_progress, keeping, without_unfinished_months
+from guestcast.sources.arrivals.unfinished import is_in_progress, with_rows, without_unfinished_months
 from guestcast.sources.release_dates import arrivals_release_date, days_in_name
 from guestcast.sources.rules import REJECTED_FLAG
 from guestcast.wording import listing
@@ -27,7 +27,7 @@ def assemble_panel(
         raise RefusedFileError("it holds no figures, only marks for missing ones. Download it again later.")
     rows = _with_rejected_starts(rows, rejected)
     template = frequency.template_months(rows)
-    panel = keeping(replace(described, observations=rows[OBSERVATION_COLUMNS]), ~template)
+    panel = with_rows(replace(described, observations=rows[OBSERVATION_COLUMNS]), ~template)
     notes = []
     if template.any():
         notes.append(

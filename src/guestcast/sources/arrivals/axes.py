@@ -15,7 +15,7 @@ DITTO_MARKS = frozenset(['"', "''", "”", "〃", "-do-", "ditto"])
 
 
 def read_axes(table: Table) -> tuple[Line | None, list[Line]]:
-    """The line of months, if there is one, and every other line."""
+    """Return the table's line of months, if it has one, and its other lines of labels."""
     month_down, stub = _stub_lines(table)
     month_across, header = _header_lines(table)
     lines = [*_heading_lines(table), *stub, *header]

@@ -39,7 +39,10 @@ class Calendar:
 def read_calendar(
     month: Line, lines: list[Line], context: list[str], skips: Skips, layout: Layout
 ) -> Calendar:
-    """`context` is where a year may stand outside the table, most trusted first."""
+    """Return each cell's month, and skip the rows or columns that are longer periods.
+
+    `context` has the texts outside the table in which a year may stand, most trusted first.
+    """
     where = (
         f'column "{month.title}"'
         if month.titled and month.axis == "rows"

@@ -19,7 +19,7 @@ from guestcast.wording import listing
 
 
 def headings(table: Table) -> list[str]:
-    """Each column's lowest header cell, unless that is a note which happens to start in the column."""
+    """Return each column's lowest header cell, unless that is a note which happens to start there."""
     codes = table.sheet.grid.codes[table.header]
     lowest = codes.shape[0] - 1 - (codes[::-1] != 0).argmax(axis=0)
     texts = map(as_typed, table.sheet.grid.text(codes[lowest, np.arange(codes.shape[1])]))
@@ -30,8 +30,8 @@ def headings(table: Table) -> list[str]:
     ]
 
 
-def sort_columns(table: Table, layout: Layout, notes: list[str]) -> tuple[Table, dict[int, list[int]]]:
-    """The table with only its true values and labels, and each value column's columns of flags."""
+def classify_columns(table: Table, layout: Layout, notes: list[str]) -> tuple[Table, dict[int, list[int]]]:
+    """Return the table with only its true values and labels, and each value column's columns of flags."""
     sheet, titles = table.sheet, headings(table)
     kinds = sheet.kinds[table.data]
     has_figures = ((kinds == FIGURE) | (kinds == YEAR)).any(axis=0)

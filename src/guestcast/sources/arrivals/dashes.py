@@ -29,11 +29,11 @@ def totals_prove_zeros(
     # A month or a market with no figure at all says nothing either way.
     dashes &= (values > 0).any(axis=0) & (values > 0).any(axis=1)[:, None]
     proved = np.zeros_like(dashes)
-    for axis, turn in zip(AXES, (np.asarray, np.transpose), strict=True):
+    for axis, figures, marks in zip(AXES, (values, values.T), (proved, proved.T), strict=True):
         is_total = skips.longer[axis].copy()
         for line in (line for line in calendar.lines if line.axis == axis and line.role != "heading"):
             is_total |= line.where(TOTAL) & (axis != month_axis)
-        turn(proved)[...] |= _adding_up(turn(values), is_total[used[axis]], over_time=axis == month_axis)
+        marks |= _adding_up(figures, is_total[used[axis]], over_time=axis == month_axis)
     return bool((proved & dashes).sum() > dashes.sum() / 2)
 
 

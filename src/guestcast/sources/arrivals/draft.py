@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from guestcast.contracts import Panel
 from guestcast.errors import RefusedFileError
-from guestcast.measures import Measure, measures_in
+from guestcast.measures import measures_in
 from guestcast.settings.layout import Layout
 from guestcast.sources.arrivals import frequency, words
 from guestcast.sources.arrivals.assembling import assemble_panel
@@ -29,6 +29,7 @@ from guestcast.sources.arrivals.rows import (
     filtered_by_name,
     monthly,
     named_rows,
+    with_percentages_placed,
     without_empty_dashes,
     without_repeats,
 )
@@ -59,8 +60,7 @@ def draft_plain(
         return None
     lines, records = read
     titles = Line.listing([""] * len(lines[0].at), "titles", "rows")
-    units = {"measures": remembered.get("measures", {}), "settings": remembered.get("settings", {})}
-    measured = split_measures(lines, records, titles, layout, units, [])
+    measured = split_measures(lines, records, titles, layout, remembered, [])
     names = Names(lines[0].texts, None, settings["series_columns"], [])
     rows = filtered_by_name(_rows(records, measured, names), layout, set())
     if last_line_is_open:
@@ -107,11 +107,15 @@ def _read(
     grid = tables[-1].table.sheet.grid
     if grid.unterminated and grid.places[tables[-1].table.values[-1]] == grid.places[-1]:
         frequency.refuse_if_last_figure_is_cut(rows, int(grid.lines[-1]))
-    rows = _with_marks_settled(rows, measured.measures, remembered, notes)
+    rows, measures = with_percentages_placed(rows, measured.measures)
+    rows = without_empty_dashes(rows, measures, is_first_file=not remembered.get("dash_is_zero"))
+    measured = replace(measured, measures=measures)
+    if rows.dash.any():
+        notes.append("Dashes are read as zeros, as the source's own totals show them to be.")
     rows = monthly(without_repeats(rows), layout, any(map(words.CUMULATIVE, titles.labels)))
     if names.unused_titles:
         notes.append(f"Not needed to tell the series apart: {listing(names.unused_titles)}.")
-    draft = _draft(rows, measured, names, _description(tables, grids, names), layout, name, remembered, notes)
+    draft = _draft(rows, measured, names, _description(tables, grids, names), stated, name, remembered, notes)
     rates = (label for figures in tables for label in figures.skips.reasons.get(RATES, ()))
     found = {
         "rates": list(dict.fromkeys([*rates, *remembered.get("rates", ())]))[:MOST_RATES_REMEMBERED],
@@ -141,23 +145,6 @@ def _filters_used(tables: list[Figures], layout: Layout) -> set[str]:
     return used
 
 
-def _with_marks_settled(
-    rows: pd.DataFrame, measures: dict[str, Measure], remembered: Remembered, notes: list[str]
-) -> pd.DataFrame:
-    """What a dash or a percent sign means depends on the measure."""
-    if rows.percent.any():
-        ratios = [name for name, measure in measures.items() if measure.kind == "ratio"]
-        for name in set(ratios) & set(rows.measure[rows.percent]):
-            measures[name] = replace(measures[name], unit="percent")
-        misplaced = rows.percent & ~rows.measure.isin(ratios)
-        reasons = rows.value[misplaced].map('"{:g}%" is not a number'.format).astype("str")
-        rows = rows.assign(unreadable=rows.unreadable.fillna(reasons), value=rows.value.mask(misplaced))
-    rows = without_empty_dashes(rows, measures, is_first_file=not remembered.get("dash_is_zero"))
-    if rows.dash.any():
-        notes.append("Dashes are read as zeros, as the source's own totals show them to be.")
-    return rows
-
-
 def _draft(
     rows: pd.DataFrame,
     measured: Measured,
@@ -179,10 +166,10 @@ def _draft(
     measures = with_kinds_shown(rows, measures, settled=known, by_looks=not is_plain)
     description = {key: value for key, value in description.items() if value}
     description |= layout.model_dump(include={"known_in_advance"}, exclude_defaults=True)
-    settings = {key: description[key] for key in REMEMBERED_SETTINGS if key in description}
-    found = measures_layout(measures, measured.labels) | {
-        "settings": {**remembered.get("settings", {}), **settings}
-    }
+    # Only what was detected is remembered, so that taking a setting out again undoes it.
+    detected = {key for key in REMEMBERED_SETTINGS if key in description and not getattr(layout, key)}
+    settings = {**remembered.get("settings", {}), **{key: description[key] for key in sorted(detected)}}
+    found = measures_layout(measures, measured.labels, bool(layout.measure)) | {"settings": settings}
     described = Panel(rows, names.dimensions, measures=layout.with_stated(measures))
     assemble = partial(assemble_panel, described=described, name=name, layout=layout)
     rows = rows.reset_index(drop=True)

@@ -10,9 +10,9 @@ from guestcast.settings.layout import Layout
 from guestcast.sources.arrivals import skipping, words
 from guestcast.sources.arrivals.axes import read_axes
 from guestcast.sources.arrivals.calendar import read_calendar
-from guestcast.sources.arrivals.columns import headings, sort_columns
+from guestcast.sources.arrivals.columns import classify_columns, headings
 from guestcast.sources.arrivals.dashes import totals_prove_zeros
-from guestcast.sources.arrivals.labels import told_apart
+from guestcast.sources.arrivals.labels import with_group_names
 from guestcast.sources.arrivals.lines import AXES, Axis, Line, combinations
 from guestcast.sources.arrivals.rates import skip_unlabelled_rates
 from guestcast.sources.arrivals.records import decimal_marks, read_records
@@ -23,6 +23,8 @@ from guestcast.sources.remembered import Remembered
 
 @dataclass(frozen=True)
 class Figures:
+    """One table as it was read: its labels, a record for each figure, and what was skipped."""
+
     table: Table
     lines: list[Line]  # each with one label for every combination of labels, in the table's order
     records: pd.DataFrame  # combination, month (counted from year 0), value, flag, line, unreadable
@@ -41,7 +43,7 @@ def read_table(
     notes: list[str],
 ) -> Figures:
     """Read one table. `context` may hold its year, and `month` is its only one if it has no line of them."""
-    table, flag_columns = sort_columns(table, layout, notes)
+    table, flag_columns = classify_columns(table, layout, notes)
     months, lines = read_axes(table)
     months = months or Line.listing([month or ""] * len(table.data), "month", "rows")
     skips = Skips(table)
@@ -53,7 +55,7 @@ def read_table(
     if not skips.codes().size:
         return Figures(table, [], pd.DataFrame(), skips, used, {})
     calendar = read_calendar(months, lines, context, skips, layout)
-    lines = told_apart(calendar, skips)
+    lines = with_group_names(calendar, skips)
     _skip_unnamed(skips, lines, months.axis)
     skip_unlabelled_rates(skips, months, calendar, lines, layout, remembered.get("rates", []))
     if not skips.codes().size:

@@ -12,13 +12,13 @@ FEWEST_STEPS = {"quarterly": 5, "cumulative": 20}  # from month to month, to jud
 FIGURES_SAMPLED = 200_000
 
 
-def in_order(series: np.ndarray, months: np.ndarray) -> np.ndarray:
-    """The positions by series and month. Unlike `lexsort`, this costs little where they are in order."""
+def by_series_and_month(series: np.ndarray, months: np.ndarray) -> np.ndarray:
+    """Return the positions that sort by series and month. Unlike `lexsort`, it is quick on sorted rows."""
     return np.argsort(series.astype(np.int64) * 1_000_000 + months, kind="stable")
 
 
 def refuse_unless_monthly(months: np.ndarray) -> None:
-    """`months` are counted from year 0."""
+    """Refuse `months`, counted from year 0, that are all a quarter, half a year or a year apart."""
     gaps = set(np.diff(distinct := np.setdiff1d(pd.unique(months), -1)))
     if (
         len(distinct) > 2
@@ -33,7 +33,7 @@ def refuse_unless_monthly(months: np.ndarray) -> None:
 
 
 def refuse_odd_series(rows: pd.DataFrame, may_be_cumulative: bool) -> None:
-    """One quarterly or cumulative series among monthly ones. `rows` are in order of `place` and month."""
+    """Refuse a quarterly or cumulative series among monthly ones. `rows` are sorted by place and month."""
     known = (rows.value >= 0) & (rows.month_number >= 0)
     figures = rows if known.all() else rows.loc[known, ["place", "month_number", "value"]]
     place, months, values = (figures[name].to_numpy() for name in ("place", "month_number", "value"))
@@ -56,9 +56,9 @@ def refuse_odd_series(rows: pd.DataFrame, may_be_cumulative: bool) -> None:
 def first_month_if_cumulative(
     series: np.ndarray, months: np.ndarray, values: np.ndarray, titled_so: bool
 ) -> int | None:
-    """The calendar month, from 0, in which running totals start again; None for other figures."""
+    """Return the calendar month, from 0, in which running totals start again; None for other figures."""
     known = np.flatnonzero((values[:FIGURES_SAMPLED] > 0) & (months[:FIGURES_SAMPLED] >= 0))
-    order = known[in_order(series[known], months[known])]
+    order = known[by_series_and_month(series[known], months[known])]
     series, months, values = series[order], months[order], values[order]
     steps = np.flatnonzero((np.diff(series) == 0) & (np.diff(months) == 1))
     ratios, into = values[steps + 1] / values[steps], months[steps + 1] % 12
@@ -86,7 +86,7 @@ def first_month_if_cumulative(
 
 
 def month_by_month(rows: pd.DataFrame, first_month: int) -> pd.DataFrame:
-    """Running totals as each month's own figure, which is unknown where the month before is missing."""
+    """Return running totals as each month's own figure. A month that follows a gap is left out."""
     earlier = rows[[*MONTH_KEY, "value"]].dropna().drop_duplicates(MONTH_KEY)
     earlier["month"] += pd.DateOffset(months=1)
     before = rows[MONTH_KEY].merge(earlier, how="left").value.to_numpy()
@@ -96,7 +96,7 @@ def month_by_month(rows: pd.DataFrame, first_month: int) -> pd.DataFrame:
 
 
 def template_months(rows: pd.DataFrame) -> pd.Series:
-    """The last months, if they hold only a few zeros: the sums of cells not yet filled in."""
+    """Mark the rows of the last months if they hold only a few zeros: sums of cells not yet filled in."""
     last = rows.month[rows.value > 0].max()
     later = rows.month > last
     if not later.any():
@@ -106,7 +106,7 @@ def template_months(rows: pd.DataFrame) -> pd.Series:
 
 
 def refuse_if_last_figure_is_cut(rows: pd.DataFrame, line: int) -> None:
-    """With no line break after it, 12 may be all that arrived of 12,345."""
+    """Refuse a last `line` with no line break whose figure is far too small: 12 may be all of 12,345."""
     last = rows[rows.line == line].tail(1).dropna(subset=["value", "month", "series"])
     for figure in last.itertuples():
         own = rows[(rows.series == figure.series) & (rows.measure == figure.measure) & (rows.line != line)]

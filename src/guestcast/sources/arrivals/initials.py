@@ -15,7 +15,7 @@ FEWEST = 4  # three letters in a row may well be a flag, a sex and a frequency
 
 
 def with_months_spelt(grid: Grid) -> Grid:
-    """The grid with the months' names in each row or column whose single letters follow the calendar."""
+    """Return the grid with the months' names in place of single letters that follow the calendar."""
     letters = grid.texts[grid.texts.str.len() == 1].str.upper()
     letters = letters[letters.isin(set("".join(YEARS_OF_INITIALS)))]
     if not set("FMA") <= set(letters):

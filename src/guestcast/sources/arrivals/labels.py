@@ -12,8 +12,8 @@ from guestcast.sources.arrivals.skipping import Skips
 from guestcast.vocabulary import REST
 
 
-def told_apart(calendar: Calendar, skips: Skips) -> list[Line]:
-    """The lines, with each region's own `Other` or `Subtotal` named after the first label of its group."""
+def with_group_names(calendar: Calendar, skips: Skips) -> list[Line]:
+    """Return the lines, with each region's own `Other` or `Subtotal` named after its group's first label."""
     lines = list(calendar.lines)
     for axis, months in calendar.parts.items():
         on_axis = [number for number, line in enumerate(lines) if line.axis == axis]

@@ -18,6 +18,8 @@ Role = Literal["label", "heading", "code"]
 
 @dataclass(frozen=True)
 class Line:
+    """A line of labels: one column of a table's stub, or one row of its header."""
+
     title: str
     axis: Axis  # what it has one label for
     labels: list[str]  # distinct
@@ -69,12 +71,12 @@ class Line:
 
 
 def last_marked(marks: np.ndarray) -> np.ndarray:
-    """For each position, the nearest marked one at or before it, or -1."""
+    """Return for each position the nearest marked one at or before it, or -1."""
     return np.maximum.accumulate(np.where(marks, np.arange(len(marks)), -1))
 
 
 def combinations(lines: Iterable[Line], length: int) -> np.ndarray:
-    """A number for each different combination of labels, in order of first appearance."""
+    """Return a number for each position's combination of labels, in order of first appearance."""
     numbers = np.zeros(length, np.int64)
     for line in lines:
         numbers = pd.factorize(numbers * len(line.labels) + line.at)[0]

@@ -19,8 +19,13 @@ PASSING_HEADING = words.ABOUT_THE_FILE | Words(whole="action|structure|(?:entere
 VERSION = re.compile(r"\([\d.]+\)$")
 
 
-def measures_layout(measures: dict[str, Measure], labels: dict[str, list[str]]) -> dict[str, Any]:
-    """Return the part of a layout that says what is counted. `labels` are those of `Measured`."""
+def measures_layout(
+    measures: dict[str, Measure], labels: dict[str, list[str]], is_stated: bool
+) -> dict[str, Any]:
+    """Return the part of a layout that says what is counted. `labels` are those of `Measured`.
+
+    If the setting `measure` `is_stated`, the names that follow from it are not remembered.
+    """
     fields = {
         name: asdict(measure) | {"parts": list(measure.parts or ())} for name, measure in measures.items()
     }
@@ -30,8 +35,8 @@ def measures_layout(measures: dict[str, Measure], labels: dict[str, list[str]]) 
         for name, measure in measures.items()
         if measure.full_unit and measure.kind != "ratio"
     }
-    only = {"measure": next(iter(measures))} if len(measures) == 1 else {}
-    return {"measures": fields, "labels": labels, "meaning": units, **only}
+    names = {"labels": labels, "measure": next(iter(measures)) if len(measures) == 1 else None}
+    return {"measures": fields, "meaning": units} | ({} if is_stated else names)
 
 
 def meaning_of_columns(lines: list[Line], key_titles: list[str], layout: Layout) -> dict[str, str]:

@@ -11,8 +11,8 @@ from guestcast.sources.arrivals.lines import Line
 from guestcast.sources.arrivals.units import UNIT_WORDS, lists_units, unit_in, without_unit
 from guestcast.vocabulary import AVERAGE, CHANGE_OR_SHARE, TOTAL, Words, folded
 
-MOST_LABELS = 5000
-FILLERS = re.compile(r"(?i)\b(?:number|no\.|of|from)(?!\w)|\(\s*\)|_")
+MOST_LABELS, MOST_UNKNOWN_INDICATORS = 5000, 30
+FILLERS = re.compile(r"(?i)\b(?:number|num|no\.|no(?= of)|of|from)(?!\w)|\(\s*\)")
 # What may stand beside a measure's word in a label that names nothing else.
 UNSPECIFIC = TOTAL | PEOPLE | words.GENERIC
 
@@ -38,7 +38,7 @@ def read_label(label: str) -> MeasureLabel:
     plain = folded(label).replace("_", " ")
     match = NAMED_BY[measure].pattern.search(plain) or PEOPLE.pattern.search(plain)
     start, end = match.span() if match else (0, len(plain))
-    text = label if len(plain) == len(label) else plain
+    text = label.replace("_", " ") if len(plain) == len(label) else plain
     rest = " ".join(FILLERS.sub(" ", f"{text[:start]} {text[end:]}").split()).strip(" -,:/")
     return MeasureLabel(measure, "" if any(unit_in(rest)) and says_only(rest, UNIT_WORDS) else rest)
 
@@ -54,7 +54,7 @@ def says_only(label: str, known: Words) -> bool:
 
 
 def names_only_a_measure(label: str) -> bool:
-    """True of `Hotel nights` and `Average stay`, but not of `Arabian Nights` or `Media Luna`."""
+    """Whether a label says what is measured and names nobody: `Hotel nights`, but not `Arabian Nights`."""
     measure, rest, is_ratio = read_label(label)
     if is_ratio:
         return AVERAGE(words.ALSO_IN_NAMES.removed_from(label)) or says_only(
@@ -77,11 +77,32 @@ def measure_in_title(title: str) -> str | None:
 def measure_line(lines: list[Line]) -> Line | None:
     """Return the line whose labels tell measures apart, or name the only one. None if there is none."""
 
-    def merit(line: Line) -> tuple[int, bool, int]:
-        return len(measures_named(line)), line.role != "heading", len(line.labels)
+    def merit(line: Line) -> tuple[int, bool, bool]:
+        return len(measures_named(line)), len(line.labels) > 1, line.role != "heading"
 
     stated = (line for line in lines if states_measures(line))
     return next(stated, None) or max(filter(_lists_measures, lines), key=merit, default=None)
+
+
+def known_labels(line: Line) -> dict[str, list[str]]:
+    """Return the measure and the series' name of each label in a line of measures that names a known one."""
+    read = {label: read_label(label) for label in line.labels}
+    alone = {read[label].measure for label in read if names_only_a_measure(label)}
+    is_indicator, shared = words.INDICATOR(line.title), shared_rests(line)
+    found = {
+        label: one
+        for label, one in read.items()
+        if one.measure
+        and (one.is_ratio or is_indicator or one.measure in alone or one.rest in shared or not alone)
+    }
+    # `Domestic visitors` and `Foreign visitors` stay whole where no other count stands beside them.
+    counts = [one for one in found.values() if not one.is_ratio]
+    if len(counts) > len(measures_named(line)) == 1 and all(one.rest for one in counts):
+        return {label: [one.measure, label if one.rest else ""] for label, one in found.items()}
+    # Beside a bare `Arrivals`, `Room revenue` is not the revenue of a market called Room.
+    each_once = len({one.measure for one in found.values()}) == len(found)
+    keeps_rests = not each_once or (all(one.rest for one in found.values()) and len(alone) < len(found))
+    return {label: [one.measure, one.rest if keeps_rests else ""] for label, one in found.items()}
 
 
 def states_measures(line: Line) -> bool:
@@ -105,22 +126,30 @@ def _lists_measures(line: Line) -> bool:
         return False
     labels = [label for label in line.labels if label and not CHANGE_OR_SHARE(label)]
     named = [read_label(label) for label in labels if read_label(label).measure]
+    if words.INDICATOR(line.title):
+        return bool(named) or 1 < len(labels) <= MOST_UNKNOWN_INDICATORS
+    if not named or words.BUSINESS(line.title):
+        return False
     alone = [read_label(label) for label in labels if names_only_a_measure(label)]
-    if not named:
-        return False
-    if (
-        words.INDICATOR(line.title)
-        or shared_rests(line)
-        or len({m for m, _, ratio in alone if not ratio}) > 1
-    ):
+    counts = {one.measure for one in alone if not one.is_ratio}
+    is_mostly_measures = len({one.measure for one in alone}) > 1 and len(alone) >= len(labels) / 2
+    if len(counts) > 1 or is_mostly_measures or shared_rests(line):
         return True
-    if line.role == "heading" or words.NAMING(line.title):
-        return False
-    if len(named) == len(labels):  # `Japan nights` beside `Korea nights`
-        same = len({label.measure for label in named}) == 1 and line.axis == "columns"
-        return len(alone) > len(labels) / 2 or (same and not named[0].is_ratio)
+    return not words.NAMING(line.title) and _has_one_measure(line, labels, named, alone)
+
+
+def _has_one_measure(
+    line: Line, labels: list[str], named: list[MeasureLabel], alone: list[MeasureLabel]
+) -> bool:
+    """Whether a line's labels, of which `named` speak of a measure and `alone` of nothing else, name one."""
+    has_bare = any(not one.is_ratio and (not one.rest or TOTAL(one.rest)) for one in alone)
+    if line.role == "heading":
+        return has_bare and len(labels) > 1
+    if len(named) == len(labels):
+        is_same = len({one.measure for one in named}) == 1 and not named[0].is_ratio
+        return len(alone) > len(labels) / 2 or (is_same and line.axis == "columns")  # `Japan nights`
     # Beside a bare `Total`, `Tourists` and `Residents` are its parts.
-    has_total = any(
-        TOTAL(label) and says_only(label, TOTAL) and not read_label(label).measure for label in labels
-    )
-    return not has_total and any(not ratio and (not rest or TOTAL(rest)) for _, rest, ratio in alone)
+    if any(TOTAL(label) and says_only(label, TOTAL) and not read_label(label).measure for label in labels):
+        return False
+    arrivals = sum(map(NAMED_BY["arrivals"], labels))  # `Air arrivals` and `Sea arrivals`, beside `Flights`
+    return has_bare or (arrivals > 1 and arrivals >= len(labels) / 2)

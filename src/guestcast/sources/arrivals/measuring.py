@@ -11,12 +11,11 @@ from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.lines import Line, combinations
 from guestcast.sources.arrivals.measure_labels import (
     identifier,
+    known_labels,
     measure_in_title,
     measure_line,
     measures_named,
-    names_only_a_measure,
     read_label,
-    shared_rests,
     states_measures,
 )
 from guestcast.sources.arrivals.units import Unit, as_unit, lists_units, unit_in, without_unit
@@ -30,6 +29,7 @@ UNNAMED = "Total"
 MONEY = ("spending", "revenue")
 # Columns are a measure's parts if they add up to it this closely, or are this many and cover half of it.
 SUM_TOLERANCE, MANY_PARTS = 0.02, 8
+REPEATED_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -101,52 +101,46 @@ def _read_labels(
     """Each label's measure, and what is left of it to name a series."""
     if line.title.lower() == "measure" and states_measures(line):
         return {label: [identifier(label) or default, ""] for label in line.labels}
-    read = {label: read_label(label) for label in line.labels}
-    alone = {read[label].measure for label in read if names_only_a_measure(label)}
-    is_indicator, shared = words.INDICATOR(line.title), shared_rests(line)
-    found = {
-        label: [measure, rest]
-        for label, (measure, rest, is_ratio) in read.items()
-        if measure and (is_ratio or is_indicator or measure in alone or rest in shared or not alone)
-    }
-    if len(measures_named(line)) == 1 and all(rest for _, rest, is_ratio in read.values() if not is_ratio):
-        found |= {label: [measure, label] for label, (measure, rest) in found.items() if rest}
-    unknown = [label for label in read if label not in found]
+    found = known_labels(line)
+    unknown = [label for label in line.labels if label not in found]
     whole = next((label for label, (name, _) in found.items() if name == default), None)
-    parts = unknown if is_stated or line.role == "heading" else _parts_of(whole, unknown, line, records)
-    # Beside a bare `Arrivals`, `Room revenue` is not the revenue of a market called Room.
-    if len({measure for measure, _ in found.values()}) == len(found) and not all(
-        r for _, r in found.values()
-    ):
-        found = {label: [measure, ""] for label, (measure, _) in found.items()}
-    found |= {label: [identifier(without_unit(label)) or default, ""] for label in unknown}
-    found |= {label: [default, label] for label in parts}
-    apart = [label for label in unknown if label and label not in parts]
-    if apart and not is_indicator and len(measures_named(line)) == 1:
-        notes.append(
-            f"Taken as measures of their own: {listing(apart)}. If they are series of {default}, add "
-            f'measure = "{default}".'
-        )
-    if any(rest for _, rest in found.values()) and all(
-        len(one.labels) == 1 for one in lines if one is not line
-    ):
-        found = {label: [measure, rest or UNNAMED] for label, (measure, rest) in found.items()}
+    is_context = line.role == "heading" and not _repeats_series(line, lines, records)
+    if is_stated or is_context or _are_parts(unknown, whole, line, records):
+        found |= {label: [default, label] for label in unknown}
+    else:
+        found |= {label: [identifier(without_unit(label)) or default, ""] for label in unknown}
+        if any(unknown) and not words.INDICATOR(line.title) and len(measures_named(line)) == 1:
+            notes.append(
+                f"Taken as measures of their own: {listing(filter(None, unknown))}. If they are series of "
+                f'{default}, add measure = "{default}".'
+            )
+    names_series_alone = all(len(one.labels) == 1 for one in lines if one is not line)
+    if names_series_alone and any(rest for _, rest in found.values()):  # `Arrivals` beside `Foreign arrivals`
+        return {label: [measure, rest or UNNAMED] for label, (measure, rest) in found.items()}
     return found
 
 
-def _parts_of(whole: str | None, unknown: list[str], line: Line, records: pd.DataFrame) -> list[str]:
-    """The unknown labels, if their figures show them to be markets within the label `whole`."""
+def _repeats_series(heading: Line, lines: list[Line], records: pd.DataFrame) -> bool:
+    """Whether the same labels have different figures for a month under two of these sheets or sections."""
+    series = combinations((line for line in lines if line.role != "heading"), len(heading.at))
+    cells = records.assign(series=series[records.combination]).drop_duplicates(["series", "month", "value"])
+    return bool(cells.duplicated(["series", "month"]).mean() > REPEATED_SHARE)
+
+
+def _are_parts(unknown: list[str], whole: str | None, line: Line, records: pd.DataFrame) -> bool:
+    """Whether the figures show the `unknown` labels to be markets within the label `whole`."""
     if whole is None or not unknown or words.INDICATOR(line.title):
-        return []
+        return False
     figures = records.assign(label=line.texts[records.combination]).dropna(subset="value")
     sums = figures.pivot_table("value", "month", "label", "sum")
     if whole not in sums:
-        return []
+        return False
     parts, total = sums[sums.columns.intersection(unknown)], sums[whole]
     covered = (parts.sum(axis=1) / total).median()
     adds_up = abs(covered - 1) < SUM_TOLERANCE or (len(unknown) >= MANY_PARTS and covered > 0.5)
     is_within = parts.gt(total, axis=0).mean().max() < 0.05
-    return unknown if is_within and (adds_up or (TOTAL(whole) and len(measures_named(line)) == 1)) else []
+    is_their_total = TOTAL(whole) and len(measures_named(line)) == 1 and standard_name(whole) not in MONEY
+    return bool(is_within and (adds_up or is_their_total))
 
 
 def _stated_units(names: Line, line: Line | None, unit_lines: list[Line], titles: Line) -> pd.DataFrame:

@@ -34,6 +34,7 @@ class MonthLines:
 
 
 def find_months(sheet: Sheet, layout: Layout) -> MonthLines | None:
+    """Return the columns or rows that hold the sheet's months, or None if there are none."""
     if layout.month_column:
         return MonthLines(columns=(_named_column(sheet, layout.month_column),))
     columns: dict[int, float] = {}
@@ -59,6 +60,7 @@ def _header_rows(scores: dict[int, float]) -> tuple[int, ...]:
 
 
 def periods_in(sheet: Sheet, codes: np.ndarray) -> list[Period]:
+    """Return the period that each of some cells states."""
     texts, positions = sheet.grid.distinct(codes)
     periods = read_periods(texts.tolist())
     return [periods[position] for position in positions]

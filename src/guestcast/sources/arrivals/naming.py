@@ -26,7 +26,7 @@ BULLETS_AND_FOOTNOTES = re.compile(
 
 @dataclass(frozen=True)
 class Names:
-    """For each combination of labels."""
+    """The series' name for each combination of labels, and the lines that name and group the series."""
 
     series: np.ndarray
     dimensions: pd.DataFrame | None

@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import Layout
 from guestcast.sources import limits
+from guestcast.sources.arrivals.axes import DITTO_MARKS
 from guestcast.sources.arrivals.lines import Line, combinations
 from guestcast.sources.arrivals.records import WITHHELD
 from guestcast.sources.arrivals.stages import UNSTATED
@@ -101,12 +102,9 @@ def _line(column: pa.ChunkedArray, title: str) -> Line:
     found, positions = _distinct(column)
     texts = found.cast(pa.large_string())
     labels = texts.to_pylist()
-    if (
-        not all(labels)
-        or not tidied(texts).equals(texts)
-        or len(set(map(spelling_key, labels))) < len(labels)
-    ):
-        raise ValueError("a name is missing, padded or spelt in two ways")
+    is_tidy = all(labels) and tidied(texts).equals(texts) and "\0" not in "".join(labels)
+    if not is_tidy or DITTO_MARKS & set(labels) or len(set(map(spelling_key, labels))) < len(labels):
+        raise ValueError("a name is missing, damaged or spelt in two ways")
     return Line(title, "rows", labels, positions)
 
 

@@ -19,7 +19,7 @@ OVERLONG = "the row has more cells than the header; quote any cell with a comma"
 
 
 def decimal_marks(skips: Skips, layout: Layout) -> list[DecimalMark | None]:
-    """For each kept column. They differ only where the table as a whole cannot settle it."""
+    """Return each kept column's decimal mark. They differ only if the whole table cannot settle on one."""
     table, sheet, codes = skips.table, skips.table.sheet, skips.codes()
     columns = table.values[skips.kept["columns"]]
 

@@ -27,6 +27,7 @@ def _only_years(sheet: Sheet, values: np.ndarray) -> np.ndarray:
 
 
 def roles_down(sheet: Sheet, values: np.ndarray, dated: np.ndarray, with_figures: np.ndarray) -> np.ndarray:
+    """Return each row's role, in a sheet whose months run down. `dated` marks the rows with a month."""
     roles = _row_roles(sheet, values)
     first = int(np.argmax(with_figures & (roles == DATA)))
     # A row with a month is data even if its figure is a word, and so it is rejected and not lost in the
@@ -59,7 +60,7 @@ def _heads_months(sheet: Sheet, row: int, values: np.ndarray, dated: np.ndarray)
 def mark_footer(
     sheet: Sheet, roles: np.ndarray, values: np.ndarray, dated: np.ndarray, notes: list[str]
 ) -> None:
-    """Below a wide table and an empty line, a label with one figure is a note, such as a telephone number."""
+    """Mark as notes the rows below a wide table and a gap that have one figure, such as a phone number."""
     full = np.flatnonzero(dated | (sheet.kinds[:, values[1:]] != EMPTY).any(axis=1) & (roles == DATA))
     if len(values) < 3 or not len(full):
         return
@@ -70,6 +71,7 @@ def mark_footer(
 
 
 def as_stated(sheet: Sheet, roles: np.ndarray, layout: Layout) -> np.ndarray:
+    """Return the rows' roles under the setting `header_rows`, or refuse a sheet that contradicts it."""
     if not layout.header_rows:
         return roles
     lines = sheet.grid.lines
@@ -86,6 +88,7 @@ def as_stated(sheet: Sheet, roles: np.ndarray, layout: Layout) -> np.ndarray:
 
 
 def roles_across(sheet: Sheet, values: np.ndarray, rows: tuple[int, ...]) -> np.ndarray:
+    """Return each row's role, in a sheet whose months run across the given `rows`."""
     roles = _row_roles(sheet, values)
     for row in (np.flatnonzero((roles[1:] == HEADER) & (roles[:-1] == DATA)) + 1).tolist():
         cells = sheet.grid.codes[row, values]

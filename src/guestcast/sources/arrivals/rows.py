@@ -1,5 +1,7 @@
 """From named records to one row for each series, measure and month."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -26,13 +28,13 @@ def named_rows(records: pd.DataFrame, series: np.ndarray, measures: np.ndarray) 
     rows = records.rename(columns={"month": "month_number"}).assign(place=places[records.combination])
     steps, months = np.diff(rows.place), np.diff(rows.month_number)
     if ((steps < 0) | ((steps == 0) & (months < 0))).any():
-        order = frequency.in_order(rows.place.to_numpy(), rows.month_number.to_numpy())
+        order = frequency.by_series_and_month(rows.place.to_numpy(), rows.month_number.to_numpy())
         rows = rows.take(order).reset_index(drop=True)
     at, numbers = rows.pop("combination").to_numpy(), rows.month_number.to_numpy()
     # The last entry, which -1 picks, is for a month that cannot be read.
     calendar = np.append(np.datetime64("0000-01") + np.arange(numbers.max() + 1), np.datetime64("NaT", "M"))
     return rows.assign(
-        series=spread(pd.Series(np.where(series == "", None, series), dtype="str"), at),
+        series=spread(pd.Series(series, dtype="str").replace("", None), at),
         measure=spread(pd.Series(measures, dtype="str"), at),
         month=calendar.astype("datetime64[us]")[numbers],
     )
@@ -49,10 +51,26 @@ def filtered_by_name(rows: pd.DataFrame, layout: Layout, used: set[str]) -> pd.D
     return rows
 
 
+def with_percentages_placed(
+    rows: pd.DataFrame, measures: dict[str, Measure]
+) -> tuple[pd.DataFrame, dict[str, Measure]]:
+    """Return the rows and measures, with a percent sign as a ratio's unit and a mistake in a count."""
+    signed = set(rows.measure[rows.percent])
+    ratios = {
+        name: replace(one, unit="percent")
+        for name, one in measures.items()
+        if name in signed and one.kind == "ratio"
+    }
+    if (misplaced := rows.percent & ~rows.measure.isin(ratios)).any():
+        reasons = rows.value[misplaced].map('"{:g}%" is not a number'.format).astype("str")
+        rows = rows.assign(unreadable=rows.unreadable.fillna(reasons), value=rows.value.mask(misplaced))
+    return rows, measures | ratios
+
+
 def without_empty_dashes(
     rows: pd.DataFrame, measures: dict[str, Measure], is_first_file: bool
 ) -> pd.DataFrame:
-    """A dash is no zero in a ratio, in a month not yet filled in, or in a market that never had figures."""
+    """Drop the dashes that are no zeros: in a ratio, a month not yet filled in, or a market never seen."""
     if not rows.dash.any():
         return rows
     counted = rows[rows.value > 0]
@@ -97,9 +115,8 @@ def monthly(rows: pd.DataFrame, layout: Layout, titled_cumulative: bool) -> pd.D
     """Return each month's own figures. Running totals are refused, or taken apart if a setting says so."""
     if layout.cumulative is False:
         return rows
-    start = frequency.first_month_if_cumulative(
-        *(rows[name].to_numpy() for name in ("place", "month_number", "value")), titled_cumulative
-    )
+    place, months, values = (rows[name].to_numpy() for name in ("place", "month_number", "value"))
+    start = frequency.first_month_if_cumulative(place, months, values, titled_cumulative)
     if layout.cumulative:
         return frequency.month_by_month(rows, start or 0)
     if start is not None:

@@ -16,6 +16,8 @@ EMPTY, FIGURE, YEAR, MARK, TEXT = range(5)  # a YEAR is a figure that could be a
 
 @dataclass(frozen=True)
 class Sheet:
+    """A grid, with the kind of each cell and the parts of each number."""
+
     grid: Grid
     kinds: np.ndarray  # for each cell
     parts: pd.DataFrame  # for each of the grid's texts, from split_numbers

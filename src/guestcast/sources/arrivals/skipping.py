@@ -128,7 +128,7 @@ def skip_other_figures(skips: Skips, months: Line, lines: list[Line], layout: La
 
 
 def is_taken_as_it_is(line: Line, lines: list[Line], layout: Layout) -> bool:
-    """Nothing is skipped among the labels of a plain file, nor among those that the settings choose."""
+    """Whether no label of a line may be skipped, as in a plain file or where the settings choose them."""
     is_plain = any(words.is_series_column(one.title) for one in lines)
     return (
         words.is_series_column(line.title)
@@ -149,7 +149,9 @@ def _names_among(skips: Skips, line: Line, matching: np.ndarray, reason: str) ->
     """Mark the `matching` labels that are names after all, as `Rolling Hills Resort` is."""
     test, labels = NOT_COUNTS[reason], set(map(identifier, line.labels))
     is_down = line.axis == "rows" and skips.table.month_column is not None
-    lists_names = is_down and words.NAMING(line.title) and not words.INDICATOR(line.title)
+    lists_names = (words.NAMING if is_down else words.BUSINESS)(line.title) and not words.INDICATOR(
+        line.title
+    )
     names = []
     for number in np.unique(line.at[matching]):
         label = line.labels[number]
@@ -164,6 +166,7 @@ def _names_among(skips: Skips, line: Line, matching: np.ndarray, reason: str) ->
 
 
 def is_no_place(label: str) -> bool:
+    """Whether a label cannot be the code of a place, as `SA` and `YE` can."""
     return not re.fullmatch("[A-Za-z]{1,3}", label) or label.lower() in PLAIN_ABBREVIATIONS
 
 
@@ -173,7 +176,7 @@ def _heading_agrees(skips: Skips, line: Line, matching: np.ndarray, reason: str)
 
 
 def skip_longer_periods(skips: Skips, lines: list[Line]) -> None:
-    """As where `January–March` stands over this year and last."""
+    """Skip the columns under a range of months, as where `January–March` heads this year and last."""
     if skips.table.month_column is not None:
         return  # beside a column of months, 1-3 is a length of stay or an age
     for line in (line for line in lines if line.axis == "columns" and len(line.labels) < 200):

@@ -46,6 +46,7 @@ def split_stages(lines: list[Line], count: int) -> tuple[list[Line], np.ndarray]
 
 
 def stage_of_flag(flag: str) -> int:
+    """Return the stage of release that a figure's flag states."""
     return next((stage for stage, test in FLAGGED.items() if test(flag)), UNSTATED)
 
 

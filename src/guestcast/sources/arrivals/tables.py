@@ -24,6 +24,8 @@ from guestcast.sources.cells.periods import read_periods, resembles_month
 
 @dataclass(frozen=True)
 class Table:
+    """The positions of one table's parts within its sheet."""
+
     sheet: Sheet
     titles: list[str]  # the nearest first
     header: np.ndarray  # rows
@@ -59,6 +61,7 @@ class Table:
 
 
 def cut_tables(sheet: Sheet, months: MonthLines, layout: Layout, notes: list[str]) -> list[Table]:
+    """Return the sheet's tables, which may stand side by side or one below another."""
     if months.rows:
         return _tables_across(sheet, months.rows, layout, notes)
     if not months.columns:

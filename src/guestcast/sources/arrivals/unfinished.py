@@ -54,10 +54,10 @@ def without_unfinished_months(panel: Panel, today: date) -> tuple[Panel, list[st
     if rows.value[~early].isna().all():
         raise RefusedFileError(f"none of its months was over by {today}. Export it again when one is.")
     months = listing(f"{month:%Y-%m}" for month in sorted(rows.month[early].unique()))
-    return keeping(panel, ~early), [f"Left out months that are not over or not yet filled in: {months}."]
+    return with_rows(panel, ~early), [f"Left out months that are not over or not yet filled in: {months}."]
 
 
-def keeping(panel: Panel, rows: pd.Series) -> Panel:
+def with_rows(panel: Panel, rows: pd.Series) -> Panel:
     """Return the panel with only the observations marked in `rows`."""
     observations = (panel.observations if rows.all() else panel.observations[rows]).reset_index(drop=True)
     dimensions = panel.dimensions

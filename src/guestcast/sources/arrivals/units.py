@@ -93,7 +93,7 @@ def as_unit(text: str) -> Unit | None:
 
 
 def without_unit(label: str) -> str:
-    """`Receipts` for `Receipts (US$ million)`."""
+    """Return a label without the unit at its side: `Receipts` for `Receipts (US$ million)`."""
     return (
         BRACKETS.sub(lambda part: part[0] if as_unit(part[1] or part[2] or "") is None else "", label)
         or label
@@ -102,7 +102,15 @@ def without_unit(label: str) -> str:
 
 def lists_units(line: Line) -> bool:
     """Whether a line gives the figures' units. A column headed `Unit` may also name a hotel's villas."""
+    if not line.titled:  # as in a second header row
+        is_all_units = line.role == "label" and all(map(_is_only_a_unit, line.labels))
+        return is_all_units and any(any(unit_in(label)) for label in line.labels)
     if not words.UNIT_HEADING(line.title) or "mult" in line.title.lower():
         return False  # SDMX's UNIT_MULT is applied to the figures themselves
     known = sum(as_unit(label) is not None or CHANGE_OR_SHARE(label) for label in line.labels[:100])
     return known >= len(line.labels[:100]) / 2
+
+
+def _is_only_a_unit(label: str) -> bool:
+    is_bare = COUNT(label) or not re.search(r"[^\W\d]", UNIT_WORDS.removed_from(label))
+    return is_bare and as_unit(label) is not None

@@ -27,6 +27,7 @@ YEAR = Words(
 ABOUT_THE_FILE = Words(
     words=(
         r"series (?:start|end)|(?:last )?updated?|released?|published|publication|extracted|downloaded"
+        r"|exported|generated|retrieved|accessed"
         r"|printed|created|as (?:at|of)|edition|copyright|next release|actualizado"
     ),
     signs="(?:source|fuente|fonte|quelle|stand)s? ?:|©|出典|公表|更新",
@@ -74,10 +75,14 @@ SERIES = Words(
     signs="国|國|居住地",
 )
 # Headings over names, in which a word such as `nights` or `rolling` is only a part of a name.
-NAMING = SERIES | Words(
-    words="towns?|city|regions?|islands?|(?:air)?ports?|provinces?|state|resorts?|segments?"
+BUSINESS = Words(words="hotels?|property|resorts?|establishments?|attractions?|museums?|venues?")
+NAMING = (
+    SERIES
+    | BUSINESS
+    | Words(words="towns?|city|regions?|islands?|(?:air)?ports?|provinces?|state")
+    | Words(words="segments?|types?|category|class|purpose|accommodation")
 )
-INDICATOR = Words(words=r"indi[ck]a[td]\w+|variables?|statistics?|metrics?|contents ?(?:code)?")
+INDICATOR = Words(words=r"indi[ck]a[td]\w+|metrics?|contents ?(?:code)?", whole=r"statistics?")
 UNIT_HEADING = Words(words="units?|uom|unidad(?:es)?|einheit|unite|scalar factor|currency")
 IDENTIFIER = Words(
     whole="series|id|(?:unique|item|series) id",
@@ -135,12 +140,12 @@ def is_series_column(title: str) -> bool:
 
 
 def before_release_date(title: str) -> str:
-    """`Arrivals 2024 (as of March 2025)` is about 2024."""
+    """Return a title without the date of its release: `Arrivals 2024 (as of March 2025)` is about 2024."""
     plain = folded(title).replace("_", " ")
     match = ABOUT_THE_FILE.pattern.search(plain)
     return plain[: match.start()].strip(" (,") if match else title
 
 
 def is_remark(text: str) -> bool:
-    """A note above or below a table: `Unit: persons`, `Source: ...`, `* provisional`."""
+    """Whether a text is a note about a table: `Unit: persons`, `Source: ...`, `* provisional`."""
     return bool(re.search(r"[:：]|^[*＊※注]", text)) or ABOUT_THE_FILE(text)

@@ -161,16 +161,18 @@ def _reason_in_figures(figures: Figures, layout: Layout, others: list[Figures]) 
 
 
 def _table_name(table: Table, read: list[Figures]) -> str:
-    shared = sum(figures.table.sheet is table.sheet for figures in read) > 1
-    return (
-        f"the table from {table.sheet.row_name(table.header[0])} of {table.sheet.where}"
-        if shared
-        else table.sheet.where
+    sheet = table.sheet
+    if sum(figures.table.sheet is sheet for figures in read) == 1:
+        return sheet.where
+    return f"the table from {sheet.row_name(table.header[0])}" + (
+        f" of {sheet.where}" if sheet.grid.sheet else ""
     )
 
 
 def _nothing_monthly(grids: list[Grid], report: list[str]) -> RefusedFileError:
     """No cell is quoted: the file may be an unrecognised export, full of guests' names."""
+    if all(len(grid.lines) == 1 for grid in grids):
+        return RefusedFileError("it has a header and no rows. Download or export it again.")
     short = [text for grid in grids for text in grid.texts[:2000] if len(text) < 25]
     quarters = sum(period.longer for period in read_periods(short))
     if any(YEAR_TO_DATE in line for line in report):

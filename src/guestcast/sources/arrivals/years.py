@@ -17,8 +17,11 @@ from guestcast.sources.cells.periods import (
 )
 from guestcast.vocabulary import RATE
 
+WHOLE_DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}")
+
 
 def flags_of(line: Line, periods: list[Period]) -> Line:
+    """Return the line with each label's flag, such as the `p` of `2024 p`, in its place."""
     return line.renamed(period.flag for period in periods)
 
 
@@ -35,7 +38,7 @@ def _label_years(line: Line, layout: Layout) -> tuple[list[Period], np.ndarray, 
 
 
 def find_year_line(lines: list[Line], layout: Layout) -> Line | None:
-    """The line with the most plain years; failing that, with years among its words."""
+    """Return the line with the most plain years; failing that, one with years among its words."""
     scores = {}
     for number, line in enumerate(lines):
         if not any(re.search(r"\d|元", label) for label in line.labels[:200]) or len(line.labels) > 5000:
@@ -57,7 +60,7 @@ def find_year_line(lines: list[Line], layout: Layout) -> Line | None:
 def read_years(
     line: Line, month: Line, number: np.ndarray, skips: Skips, layout: Layout
 ) -> tuple[np.ndarray, bool, Line, Line]:
-    """Each position's year, whether years are written as 2018/19, their flags, and the line's other words."""
+    """Return each position's year, whether they are written as 2018/19, their flags and other words."""
     if line.axis == month.axis:
         line = _over_whole_years(line.carried_forward() if line.axis == "rows" else line, number)
     periods, years, split = _label_years(line, layout)
@@ -97,7 +100,7 @@ def _over_whole_years(line: Line, number: np.ndarray) -> Line:
 def fiscal_shift(
     number: np.ndarray, years: np.ndarray, is_split: bool, month: Line, lines: list[Line], layout: Layout
 ) -> np.ndarray:
-    """What to add to the year where months run from, say, April to March under one label."""
+    """Return what to add to each month's year where months run from, say, April to March under one year."""
     series = combinations((line for line in lines if line.axis == month.axis), len(number))
     order = np.flatnonzero((number > 0) & (years > 0))
     order = order[np.argsort(series[order], kind="stable")]
@@ -127,7 +130,7 @@ def fiscal_shift(
 def years_without_a_line(
     number: np.ndarray, year: np.ndarray, month: Line, lines: list[Line], context: list[str], layout: Layout
 ) -> np.ndarray:
-    """From years among the months, as in `2019 Nov, Dec, 2020 Jan`; or else one year for the table."""
+    """Return each month's year, from years among the months (`2019 Nov, Dec, 2020 Jan`) or the `context`."""
     months = np.flatnonzero(number)
     anchor = last_marked(year > 0)
     if (year[months] > 0).any() and anchor[months[0]] >= 0:
@@ -157,6 +160,8 @@ def years_without_a_line(
 
 def _year_outside(context: list[str]) -> tuple[int, bool]:
     for text in context:
+        if len(WHOLE_DATE.findall(text)) == 1:  # the day on which the file was made, in whatever words
+            text = WHOLE_DATE.sub("", text)
         if split_year(text):
             return split_year(text), True
         found = {

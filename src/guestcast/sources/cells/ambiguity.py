@@ -4,10 +4,7 @@ from guestcast.errors import RefusedFileError
 
 
 class AmbiguityError(RefusedFileError):
-    """A source's file is settled by a setting.
-
-    Overrides and drivers have none, and are settled by retyping.
-    """
+    """A refusal that a setting would settle. Overrides and drivers have none, and must be retyped."""
 
     def __init__(self, cause: str, setting: str, retyping: str) -> None:
         super().__init__(f"{cause} {setting}")

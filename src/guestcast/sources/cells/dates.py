@@ -33,11 +33,13 @@ EXCEL_EPOCH = date(1899, 12, 30)
 
 
 def full_year(digits: str) -> int:
+    """Return the year of two or four digits. Two below 60 are in this century."""
     year = int(digits)
     return year if len(digits) > 2 else year + (2000 if year < 60 else 1900)
 
 
 def calendar_day(year: int, month: int, day: int) -> date | None:
+    """Return the date, or None if there is no such day."""
     try:
         return date(year, month, day)
     except ValueError:
@@ -45,11 +47,12 @@ def calendar_day(year: int, month: int, day: int) -> date | None:
 
 
 def without_times(texts: pd.Series) -> pd.Series:
-    """A time and its zone are dropped, not converted: the day as written is the day at the property."""
+    """Return dates without their time and zone. The day as written is the day at the property."""
     return texts.str.replace(TIME_OF_DAY, "", regex=True)
 
 
-def in_order(text: str, order: DateOrder) -> date | None:
+def day_in_order(text: str, order: DateOrder) -> date | None:
+    """Return a date such as 03/04/2024 as read in one `order`, or None if it does not fit."""
     match = ORDER_UNKNOWN.fullmatch(text)
     if not match or (order == "ymd" and len(match[3]) == 4):
         return None
@@ -58,12 +61,12 @@ def in_order(text: str, order: DateOrder) -> date | None:
 
 
 def possible_orders(texts: Iterable[str], where: str) -> list[DateOrder] | None:
-    """The orders that fit every date such as 03/04/2024; None if there is no such date."""
-    dates = [text for text in texts if in_order(text, "dmy") or in_order(text, "mdy")]
+    """Return the orders that fit every date such as 03/04/2024; None if there is no such date."""
+    dates = [text for text in texts if day_in_order(text, "dmy") or day_in_order(text, "mdy")]
     if not dates:
         return None
     orders: list[DateOrder] = ["dmy", "mdy"]
-    misfits = {order: [text for text in dates if not in_order(text, order)] for order in orders}
+    misfits = {order: [text for text in dates if not day_in_order(text, order)] for order in orders}
     if all(misfits.values()):
         raise RefusedFileError(
             f"{where} has both {misfits['mdy'][0]} (day first) and {misfits['dmy'][0]} (month first). Export "
@@ -71,15 +74,16 @@ def possible_orders(texts: Iterable[str], where: str) -> list[DateOrder] | None:
         )
     first, _, last = zip(*(re.findall(r"\d+", text) for text in dates), strict=True)
     # In 26/09/18 the year may come first, which shows as a last field that varies more than the first.
-    year_first = len(set(last)) > len(set(first)) > 0 and all(in_order(text, "ymd") for text in dates)
+    year_first = len(set(last)) > len(set(first)) > 0 and all(day_in_order(text, "ymd") for text in dates)
     steady = len(set(first)) == 1 and int(first[0]) == 1
     return [order for order in orders if not misfits[order]] + (["ymd"] if year_first and not steady else [])
 
 
 def unsettled_order(texts: Iterable[str], orders: list[DateOrder], where: str) -> RefusedFileError:
-    dates = [text for text in texts if all(in_order(text, order) for order in orders)]
-    example = max(dates, key=lambda text: len({in_order(text, order) for order in orders}))
-    days = " or ".join(f"{in_order(example, order):%d %B %Y}".lstrip("0") for order in orders)
+    """Return the refusal of dates that fit several `orders`, with an example."""
+    dates = [text for text in texts if all(day_in_order(text, order) for order in orders)]
+    example = max(dates, key=lambda text: len({day_in_order(text, order) for order in orders}))
+    days = " or ".join(f"{day_in_order(example, order):%d %B %Y}".lstrip("0") for order in orders)
     lines = " or ".join(f'date_order = "{order}"' for order in orders)
     return AmbiguityError(
         f"the order of day and month in {where} is ambiguous: {example} could be {days}.",
@@ -89,6 +93,7 @@ def unsettled_order(texts: Iterable[str], orders: list[DateOrder], where: str) -
 
 
 def read_days(texts: Iterable[str], order: DateOrder | None) -> list[date | None]:
+    """Return each text's date, or None. `order` is that of the dates that are all digits."""
     plain = [folded(text) for text in texts]
     named = [DAY_THEN_NAME.fullmatch(text) or NAME_THEN_DAY.fullmatch(text) for text in plain]
     months = month_numbers(match["name"] for match in named if match)
@@ -105,11 +110,11 @@ def _numeric_day(text: str, order: DateOrder | None) -> date | None:
         return calendar_day(*(int(field) for field in match.groups() if field))
     if match := EXCEL_SERIAL.fullmatch(text):
         return EXCEL_EPOCH + timedelta(int(match[1]))
-    return in_order(text, order) if order else None
+    return day_in_order(text, order) if order else None
 
 
 def bare_dates(texts: pd.Series) -> tuple[np.ndarray, pd.Index]:
-    """Each text's position among the different dates, which are without time of day and weekday."""
+    """Return each text's position among the distinct dates, and those dates without time and weekday."""
     positions, days = pd.factorize(without_times(texts))
     return positions, days.str.replace(WEEKDAY_BESIDE_DIGITS, r"\1\2", regex=True)
 
@@ -117,7 +122,7 @@ def bare_dates(texts: pd.Series) -> tuple[np.ndarray, pd.Index]:
 def read_date_columns(
     columns: dict[str, pd.Series], order: DateOrder | None
 ) -> tuple[dict[str, np.ndarray], DateOrder | None]:
-    """Each column's texts as days, and the order used. A column that cannot settle it follows the others."""
+    """Return each column's texts as days, and the order used. An ambiguous column follows the others."""
     distinct = {name: bare_dates(texts) for name, texts in columns.items()}
     orders: dict[str, DateOrder | None] = dict.fromkeys(columns, order)
     if order is None:

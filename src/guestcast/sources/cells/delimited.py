@@ -23,6 +23,7 @@ SAMPLE_ROWS = 300
 
 
 def read_delimited(text: str, delimiter: str | None) -> Grid:
+    """Return a text's cells. With no `delimiter`, the one that splits most rows alike is used."""
     sample = text[:SAMPLE_CHARACTERS]
     if sample.startswith("sep=") and sample[5:6] == "\n":  # Excel's way of naming the delimiter
         delimiter, text = delimiter or sample[4], text[5:]

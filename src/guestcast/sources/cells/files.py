@@ -31,6 +31,7 @@ SMALL_FILE_BYTES = 200_000_000  # up to this size, a file is measured after it i
 
 @contextmanager
 def naming_file(path: Path) -> Iterator[None]:
+    """Put the file's name before the message of any refusal in the block."""
     try:
         yield
     except RefusedFileError as error:
@@ -39,7 +40,7 @@ def naming_file(path: Path) -> Iterator[None]:
 
 
 def read_grids(path: Path, layout: Layout) -> list[Grid]:
-    """The chosen sheets that hold anything, without their empty rows and columns."""
+    """Return the file's chosen sheets that hold anything, without their empty rows and columns."""
     try:
         limits.BYTES.enforce(path.stat().st_size)
         grids = _from_archive(path, layout) if is_archive(path) else _by_format(path, layout)

@@ -21,6 +21,8 @@ MANY_TEXTS = 100_000
 
 @dataclass(frozen=True)
 class Grid:
+    """One sheet's cells, as codes into the list of its distinct texts."""
+
     codes: np.ndarray  # (rows, columns); 0 is an empty cell
     texts: pd.Series
     lines: np.ndarray  # each row's number in the file, from 1
@@ -70,7 +72,7 @@ class Grid:
 
 
 def encode(columns: Sequence[pa.ChunkedArray]) -> tuple[np.ndarray, pd.Series]:
-    """Columns of text as codes and texts, with padding and invisible characters removed."""
+    """Return columns of text as codes and distinct texts, without padding and invisible characters."""
     # Column by column first, since most columns have few enough texts to be looked up quickly.
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
         encoded = list(threads.map(_encoded, columns))
@@ -130,14 +132,16 @@ def tidied(texts: pa.Array) -> pa.Array:
 
 
 def grid_of(codes: np.ndarray, texts: pd.Series) -> Grid:
+    """Return a grid whose rows and columns are numbered as they stand."""
     return Grid(codes, texts, np.arange(1, len(codes) + 1), np.arange(codes.shape[1]))
 
 
 def as_typed(text: str) -> str:
-    """A cell as its author saw it."""
+    """Return a cell's text as its author saw it, without the mark of a stored number."""
     bare = text.removesuffix(STORED_NUMBER)
     return bare if "." in bare and bare[-1].isdigit() else text
 
 
 def column_letter(place: int) -> str:
+    """Return a spreadsheet's name for the column at `place`, from 0."""
     return (column_letter(place // 26 - 1) if place >= 26 else "") + chr(ord("A") + place % 26)

@@ -18,7 +18,7 @@ HEADER_SEARCH_ROWS = 50
 
 @lru_cache(4096)
 def name_key(name: str) -> str:
-    """`Check-in Date`, `check_in_date` and `CheckInDate` are one name."""
+    """Return a heading in the form that makes `Check-in Date`, `check_in_date` and `CheckInDate` equal."""
     return re.sub(r"[\W_]", "", folded(name)) or name
 
 
@@ -52,14 +52,14 @@ class Records:
 
 
 def candidate_headers(grid: Grid, layout: Layout) -> Iterator[Records]:
-    """The table as it would be with each of the first rows as its header."""
+    """Yield the table as it would be with each of the first rows as its header."""
     rows = range(min(HEADER_SEARCH_ROWS, len(grid.lines)))
     for row in np.flatnonzero(grid.lines == max(layout.header_rows)) if layout.header_rows else rows:
         yield Records(grid.take_rows(slice(row + 1, None)), grid.row(row), int(grid.lines[row]))
 
 
-def without_furniture(records: Records) -> Records:
-    """Without the headers that a paged report repeats."""
+def without_repeated_headers(records: Records) -> Records:
+    """Return the records without the header rows that a paged report repeats."""
     body = records.body
     first = body.texts.index[body.texts == next(filter(None, records.header))]
     suspects = np.flatnonzero(np.isin(body.codes[:, records.header.index(body.texts[first[0]])], first))
@@ -69,12 +69,13 @@ def without_furniture(records: Records) -> Records:
 
 
 def is_among(texts: pd.Series, wanted: str | list[str]) -> np.ndarray:
+    """Mark the texts that are one of `wanted`, whatever their case and accents."""
     keys = {folded(text).strip() for text in listed(wanted)}
     return np.array([folded(as_typed(text)) in keys for text in texts], bool)
 
 
 def refuse_if_cut_off(grid: Grid, header_line: int) -> None:
-    """A last row that is short and has no line break is where a download stopped."""
+    """Refuse a grid whose last row is short and has no line break, as where a download stopped."""
     if not grid.unterminated or not len(grid.lines):
         return
     counts = [grid.cell_counts.get(int(line), grid.usual_count) for line in (header_line, *grid.lines[-4:])]
@@ -83,3 +84,6 @@ def refuse_if_cut_off(grid: Grid, header_line: int) -> None:
             f"it looks cut off: line {grid.lines[-1]} stops after {counts[-1]} of {counts[0]} cells. "
             "Download or export it again; if it is whole, add a line break at its end."
         )
+
+
+without_furniture = without_repeated_headers

@@ -64,7 +64,7 @@ def _flat(records: list[dict[str, Any]]) -> pd.DataFrame:
 
 
 def category_codes(dimension: dict[str, Any]) -> list[str]:
-    """`index` is a list or a map to positions, and may be left out where there is one category."""
+    """Return a dimension's codes in order. Its `index` is a list or a map, or absent for one category."""
     category = dimension["category"]
     index = category.get("index", list(category.get("label", ())))
     return index if isinstance(index, list) else sorted(index, key=index.get)

@@ -36,7 +36,7 @@ def _calendars() -> list[dict[str, int]]:
 
 
 def month_numbers(words: Iterable[str]) -> dict[str, int]:
-    """The month of each folded word that is one.
+    """Return the month of each folded word that is one.
 
     `listopad` is November in Poland and October in Croatia, so the language that knows most of the words
     decides, and a word is left out where two such languages differ.

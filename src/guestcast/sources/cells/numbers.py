@@ -33,7 +33,7 @@ HABIT_CELLS = 24
 
 
 def split_numbers(texts: pd.Series) -> pd.DataFrame:
-    """Each text's `digits` (empty if none), its `exponent`, and what stands `before` and `after`.
+    """Return each text's `digits` (empty if none), its `exponent`, and what stands `before` and `after`.
 
     Most texts are `plain`, such as 1234 or 12.5, and are spared all further matching.
     """
@@ -58,7 +58,7 @@ def _written_with(decimal: str) -> str:
 
 
 def settle_decimal(parts: pd.DataFrame, delimiter: str | None, where: str) -> DecimalMark | None:
-    """The decimal mark that the cells agree on, or None if no cell has a mark."""
+    """Return the decimal mark that the cells agree on, or None if no cell has a mark."""
     digits = parts.digits[parts.exponent == ""]
     marked = digits[digits.str.contains("[.,]")]
     point, comma = (marked.str.fullmatch(_written_with(mark)) for mark in ".,")
@@ -128,12 +128,12 @@ def is_figure(texts: pd.Series, parts: pd.DataFrame) -> pd.Series:
 
 
 def read_figures(texts: pd.Series, parts: pd.DataFrame, decimal: DecimalMark | None) -> pd.DataFrame:
-    """Statistics: `value`, `flag`, and `kind`, which is one of KINDS."""
+    """Return the `value`, `flag` and `kind` (one of KINDS) of each text, as statistics print them."""
     return _plain_or(_dressed_figures, texts, parts, decimal).fillna({"kind": "number"})
 
 
 def read_amounts(texts: pd.Series, parts: pd.DataFrame, decimal: DecimalMark | None) -> pd.DataFrame:
-    """Counts and money: `value`, the `currency` written beside it, and whether the text is `unreadable`."""
+    """Return each count's or price's `value`, the `currency` beside it, and whether it is `unreadable`."""
     amounts = _plain_or(_dressed_amounts, texts, parts, decimal)
     return amounts.assign(unreadable=amounts.unreadable.eq(True))
 

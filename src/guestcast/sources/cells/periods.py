@@ -74,7 +74,7 @@ def _common_era(year: int) -> int:
 
 
 def read_periods(texts: Sequence[str], order: DateOrder | None = None) -> list[Period]:
-    """The cells of one row or column.
+    """Return the period that each cell of one row or column states.
 
     With no `order`, a date such as 01/02/2024 is read whichever way fits.
     """
@@ -85,7 +85,7 @@ def read_periods(texts: Sequence[str], order: DateOrder | None = None) -> list[P
     for place, day in zip(
         open_, dates.read_days([plain[place] for place in open_], order or "dmy"), strict=True
     ):
-        if day := day or (None if order else dates.in_order(plain[place], "mdy")):
+        if day := day or (None if order else dates.day_in_order(plain[place], "mdy")):
             periods[place] = _from_day(day, is_number=bool(re.fullmatch(r"\d+(?:[.,]\d+)?", plain[place])))
     named = _named({text for text, period in zip(plain, periods, strict=True) if period is None})
     return [
@@ -181,7 +181,7 @@ def _from_words(text: str, words: list[str], names: dict[str, int]) -> Period:
 def read_months(
     texts: Sequence[str], order: DateOrder | None, where: str
 ) -> tuple[list[Period], DateOrder | None]:
-    """As `read_periods`, for cells known to be months: dates need one order, and one to a month."""
+    """Return the periods of cells known to be months, and their date order. Daily dates are refused."""
     texts = [_local_day(text) for text in texts]
     plain = [_unmarked(text)[0] for text in texts]
     orders: Sequence[DateOrder | None] = [order] if order else dates.possible_orders(plain, where) or [None]
@@ -240,7 +240,7 @@ def _has_usual_days(periods: list[Period]) -> bool:
 
 
 def split_year(text: str) -> int:
-    """2018 for the fiscal year 2018/19, and 0 for any other text."""
+    """Return 2018 for the fiscal year 2018/19, and 0 for any other text."""
     match = SPLIT_YEAR.search(text)
     follows = match and int(match[2]) in (int(match[1]) + 1, (int(match[1]) + 1) % 100)
     return int(match[1]) if match and follows and len(YEAR.findall(text)) <= 2 else 0
@@ -252,4 +252,5 @@ def resembles_month(text: str) -> bool:
 
 
 def first_day(period: Period) -> date | None:
+    """Return a month's first day, or None if the period is no month with a year."""
     return dates.calendar_day(period.year, period.month, 1)

@@ -10,13 +10,13 @@ TYPOGRAPHY = str.maketrans("‘’ʼ“”–—‐‑", "'''\"\"----")
 
 
 def spelling_key(name: str) -> str:
-    """The same for names that differ only in case, width, typographic marks or a closing full stop."""
+    """Return a key that is equal for names that differ only in case, width, typography or a full stop."""
     plain = name if name.isascii() else unicodedata.normalize("NFKC", name).translate(TYPOGRAPHY)
     return plain.casefold().rstrip(".") or name
 
 
 def preferred_spellings(names: Iterable[str], preferred: Iterable[str]) -> dict[str, str]:
-    """For each name, the first of `preferred` that is spelt like it, or else the name itself."""
+    """Return for each name the first of `preferred` that is spelt like it, or else the name itself."""
     spellings: dict[str, str] = {}
     for name in preferred:
         spellings.setdefault(spelling_key(name), name)
@@ -24,6 +24,6 @@ def preferred_spellings(names: Iterable[str], preferred: Iterable[str]) -> dict[
 
 
 def commonest_spellings(texts: pd.Series, positions: np.ndarray) -> pd.Series:
-    """A column's distinct texts, each as it is most often spelt."""
+    """Return a column's distinct texts, each as it is most often spelt."""
     by_use = texts.take(np.argsort(-np.bincount(positions, minlength=len(texts)), kind="stable"))
     return texts.map(preferred_spellings(texts, by_use)).astype("str")

@@ -20,6 +20,7 @@ FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>/]*>')
 
 
 def read_workbook(path: Path) -> list[Grid]:
+    """Return a grid for each of a workbook's sheets, hidden ones included."""
     import python_calamine as calamine
 
     try:
@@ -83,6 +84,7 @@ def _cell_text(cell: Any) -> str:
 
 
 def read_parquet(path: Path) -> Grid:
+    """Return a Parquet file as a grid, with its column names as the first row."""
     import pyarrow.parquet as parquet
 
     try:
@@ -114,7 +116,7 @@ def frame_table(frame: pd.DataFrame) -> pa.Table:
 
 
 def table_grid(table: pa.Table) -> Grid:
-    """A typed table, with its column names as the first row."""
+    """Return a typed table as a grid, with its column names as the first row."""
     columns = [
         pa.chunked_array([pa.array([name], pa.large_string()), *_column_text(column).chunks])
         for name, column in zip(table.column_names, table.columns, strict=True)
