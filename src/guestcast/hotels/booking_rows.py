@@ -46,7 +46,9 @@ def id_keys(*frames: pd.DataFrame) -> list[pd.Series]:
     (hotels, found), (ids, _) = (pd.factorize(both[name]) for name in names)
     keys = pd.arrays.IntegerArray((ids * len(found) + hotels).astype("uint64"), mask=ids < 0)
     ends = np.cumsum([len(rows) for rows in frames])
-    return [pd.Series(keys[end - len(rows) : end], rows.index) for rows, end in zip(frames, ends, strict=True)]
+    return [
+        pd.Series(keys[end - len(rows) : end], rows.index) for rows, end in zip(frames, ends, strict=True)
+    ]
 
 
 def fingerprints(rows: pd.DataFrame) -> pd.Series:
