@@ -23,15 +23,18 @@ def after_daily_runs(days):
 
 def test_an_old_night_keeps_its_curve_and_recent_editions_stay_whole():
     db = after_daily_runs(500)
-    curve = db.sql(
+    curve = db.execute(
         "SELECT list(night - as_of ORDER BY as_of DESC) FROM daily_outlook WHERE night = '2025-11-01'"
     )
     assert curve.fetchone() == ([*range(15), *range(21, 92, 7), *range(112, 365, 28)],)
-    assert db.sql("SELECT count(*) FROM daily_outlook WHERE as_of >= '2025-12-04'").fetchone() == (29 * 365,)
+    assert db.execute("SELECT count(*) FROM daily_outlook WHERE as_of >= '2025-12-04'").fetchone() == (
+        29 * 365,
+    )
 
 
 def test_more_years_of_daily_runs_keep_no_more_rows():
     counts = [
-        after_daily_runs(days).sql("SELECT count(*) FROM daily_outlook").fetchone() for days in (1500, 2000)
+        after_daily_runs(days).execute("SELECT count(*) FROM daily_outlook").fetchone()
+        for days in (1500, 2000)
     ]
     assert counts[0] == counts[1] < (60_000,)
