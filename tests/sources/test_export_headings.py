@@ -11,6 +11,7 @@ from support.tables import read, save
 
 from guestcast.errors import RefusedFileError
 from guestcast.settings.source import Source
+from guestcast.sources.bookings.draft import NoChangesError
 from guestcast.sources.reading import read_file
 
 TODAY = pd.Timestamp("2025-03-10")
@@ -244,6 +245,16 @@ def test_changes_need_ids(tmp_path):
     with pytest.raises(RefusedFileError, match=r"columns\.booking_id"):
         read(path, changes_only=True)
     assert read(path, changes_only=True, columns={"booking_id": "Folio"}).data.scope == "changes"
+
+
+def test_a_day_with_no_changes_is_told_from_an_empty_export(tmp_path):
+    with pytest.raises(NoChangesError):
+        read(saved(tmp_path, hotel()[:0]), changes_only=True)
+
+
+def test_ids_survive_a_spreadsheets_thousands_separator(tmp_path):
+    rows = hotel().assign(booking_id=lambda rows: rows.booking_id.map("{:,}".format))
+    assert read(saved(tmp_path, rows)).data.bookings.booking_id[:2].tolist() == ["5000", "5001"]
 
 
 def test_a_stray_arrival_opens_no_window(tmp_path):

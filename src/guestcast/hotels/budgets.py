@@ -9,6 +9,7 @@ from guestcast.contracts import MONTH_KEY, RATIOS, Outlook
 from guestcast.errors import RefusedFileError
 from guestcast.outlook.calendar import Period
 from guestcast.settings.source import Source
+from guestcast.sources.cells.spellings import spelling_key
 from guestcast.wording import listing
 
 PLACE = ["property", "level", "series"]
@@ -42,16 +43,16 @@ def with_budgets(outlook: Outlook, source: Source, from_file: pd.DataFrame | Non
 def _with_series(lines: pd.DataFrame, places: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """The lines by series. An unknown segment may have no bookings yet, so it only gets a note."""
     hotels = places["property"].unique()
-    spellings = {name.casefold(): name for name in places["series"]}
+    spellings = {spelling_key(name): name for name in places["series"]}
     hotel = lines["property"].replace("", hotels[0]) if len(hotels) == 1 else lines["property"]
-    if (unknown := ~hotel.str.casefold().isin([name.casefold() for name in hotels])).any():
+    if (unknown := ~hotel.map(spelling_key).isin([spelling_key(name) for name in hotels])).any():
         raise RefusedFileError(
             f"Line {lines['line'][unknown].iloc[0]} of the budget file needs one of these as its property: "
             f"{listing(hotels, 20)}."
         )
     names = hotel.mask(lines["segment"] != "", hotel + " / segment: " + lines["segment"])
     names = names.mask(lines["channel"] != "", hotel + " / channel: " + lines["channel"])
-    series = names.str.casefold().map(spellings)
+    series = names.map(spelling_key).map(spellings)
     if series.hasnans:
         notes.append(
             f"The budget file names series that the exports lack: {listing(names[series.isna()].unique())}."

@@ -117,26 +117,21 @@ def spans_with_parts(book: Book, export: Book, rows: pd.DataFrame, since: pd.Ser
 
     `rows` are the merged bookings of the export's properties, and `since` its part's previous dates.
     """
-    stored, today = spans_of(book), pd.Timestamp(export.exported_on)
-    own = spans_of(export).groupby("property").agg({"first_arrival": "min", "last_arrival": "max"})
-    reach = stored.groupby("property")["last_arrival"].max().reindex(own.index)
-    first, since = own["first_arrival"].clip(upper=today), since.reindex(own.index)
+    stored, own, today = spans_of(book), spans_of(export), pd.Timestamp(export.exported_on)
     if export.scope == "changes":
-        first = since.fillna(first)
-    else:
-        first = first.mask(first.between(since, since + LONGEST_LULL), since)
-    fresh = own.assign(first_arrival=first, last_arrival=reach.where(reach > own["last_arrival"]))
-    fresh = fresh.fillna({"last_arrival": own["last_arrival"]}).assign(exported_on=today).reset_index()
-    if export.scope != "changes":  # its history may have a gap, which stays unknown
-        fresh = overlay(spans_of(export), fresh.assign(first_arrival=_last_starts(export, fresh)))
-    spans = overlay(stored, nonempty(fresh))
+        own = own.groupby("property", as_index=False).agg({"first_arrival": "min", "last_arrival": "max"})
+    reach, since = (
+        dates.reindex(own["property"]).set_axis(own.index)
+        for dates in (stored.groupby("property")["last_arrival"].max(), since)
+    )
+    # Its own bookings may begin after it last reported and end before the other parts', yet it covers both.
+    first = own["first_arrival"].mask(~own["property"].duplicated(), own["first_arrival"].clip(upper=today))
+    goes_on = since.notna() if export.scope == "changes" else first.between(since, since + LONGEST_LULL)
+    ends_early = ~own["property"].duplicated(keep="last") & (own["last_arrival"] < reach)
+    last = own["last_arrival"].mask(ends_early, reach)
+    own = own.assign(first_arrival=first.mask(goes_on, since), last_arrival=last, exported_on=today)
+    spans = overlay(stored, nonempty(own))
     return spans if export.scope == "changes" else overlay(spans, _awaited(spans, rows, today))
-
-
-def _last_starts(export: Book, fresh: pd.DataFrame) -> pd.Series:
-    starts = spans_of(export).groupby("property")["first_arrival"].agg(["max", "size"])
-    starts = starts.reindex(fresh["property"]).set_axis(fresh.index)
-    return fresh["first_arrival"].mask(starts["size"] > 1, starts["max"])
 
 
 def _awaited(spans: pd.DataFrame, rows: pd.DataFrame, today: pd.Timestamp) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """A succession of exports folded into one book, and that book wound back to an earlier morning."""
 
+from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
@@ -9,12 +10,25 @@ from guestcast.contracts import BOOKING_COLUMNS, Book, id_checksums
 from guestcast.errors import RefusedFileError
 from guestcast.hotels.booking_rows import fingerprints, id_keys, numbered, row_per_room
 from guestcast.hotels.coverage import DAY, covered, export_dates, nonempty, overlay, spans_of
-from guestcast.hotels.export_parts import part_name, place, spans_with_parts
+from guestcast.hotels.export_parts import Placement, part_name, place, spans_with_parts
 from guestcast.hotels.stays import CHECKED_IN, dates_in, evenly_spread, known_by, on_the_books
 
 LIKENESS = ["property", "arrival", "departure", "segment", "channel", "room_type"]
 # An export that lists less than this share of a month's stays has left that month out, not deleted them.
 LISTED_MONTH_SHARE = 0.5
+# An export that begins this long before the stored windows was made for its history.
+EARLIER_HISTORY = 31 * DAY
+
+
+@dataclass(frozen=True)
+class _Match:
+    """How an export's rows meet the stored ones. Each series is a mask of the stored rows."""
+
+    own: pd.Series  # in the export's part of the books
+    due: pd.Series  # its own and in its window, so that it should list them
+    listed: pd.Series
+    by_id: pd.Series  # looked for by id, and not by likeness
+    earlier: pd.DataFrame  # for each of the export's rows, the stored row that it follows, or nulls
 
 
 def merge_export(book: Book | None, export: Book) -> Book:
@@ -31,46 +45,32 @@ def merge_export(book: Book | None, export: Book) -> Book:
     old = _as_last_listed(book.bookings[concerned].reset_index(drop=True), export_dates(book))
     old["id_key"], new["id_key"] = id_keys(old, new)
     placement = place(old, new, export)
-    own, comparable = old["part"].isin(placement.continued), old["part"].isin(placement.same_ids)
-    since = old[own | (export.scope == "changes")].groupby("property")["listed_on"].max()
-
-    # An export that shares no id with a property's book has been renumbered, or has no ids to go by.
-    listed = comparable & old["id_key"].isin(new["id_key"].dropna())
-    by_id = comparable & old["id_key"].notna() & old["property"].isin(old["property"][listed].unique())
-    if export.by_night and not (new["status"] == "cancelled").any():
-        replaceable = own & (old["status"] != "cancelled")  # those were worked out, and no report lists them
-    else:
-        replaceable = own
-    candidates = listed | (replaceable & ~by_id)
-    earlier = _earlier_rows(old[candidates], new, by_id[candidates])
-    listed |= old.index.isin(earlier.dropna())
-    due = replaceable & covered(old, spans_of(export))
-    # A booking whose new row was rejected has not vanished, and stands as it was.
-    due &= ~_among_rejected(old, by_id & due & ~listed, export)
-    unlisted = due & ~listed
-
+    match = _match(old, new, export, placement)
+    since = old[match.own | (export.scope == "changes")].groupby("property")["listed_on"].max()
     last_export = _last_export(new, since)
     if export.by_night:  # the rooms of a night that no report has shown before were booked at unknown dates
         last_export = last_export.where(covered(new, spans_of(book)))
+    traceable = match.due & (match.by_id | export.by_night)
     pieces = [
-        old[~due & ~listed],
-        _unlisted(old[due & (by_id | export.by_night)], unlisted, since, today, export.by_night),
-        _with_history(new, old.reindex(earlier).set_axis(new.index), last_export, today),
+        old[~match.due & ~match.listed],
+        _unlisted(old[traceable], ~match.listed[traceable], since, today, export.by_night),
+        _with_history(new.assign(part=placement.name), match.earlier, last_export, today),
     ]
     rows = pd.concat([piece for piece in pieces if len(piece)], ignore_index=True).drop(columns="id_key")
-    joins_part = rows["part"].isin(placement.continued) | (rows.index >= len(rows) - len(new))
-    rows["part"] = rows["part"].mask(joins_part, placement.name)
-    if export.scope == "changes" or not own.all():
+    rows["part"] = rows["part"].mask(rows["part"].isin(placement.continued), placement.name)
+    if export.scope == "changes" or not match.own.all():
         spans = spans_with_parts(book, export, rows, since)
     else:
         spans = overlay(spans_of(book), spans_of(export))
-    unseen = (rows["status"] == "confirmed") & (rows["arrival"] >= rows["listed_on"])
-    rows = _as_stays(rows, unseen, today)
-    bookings = rows if concerned.all() else pd.concat([book.bookings[~concerned], rows], ignore_index=True)
-    lost = old[unlisted | (own & ~listed & _cut_off(old, since, book, export))]
-    vanished = lost[lost["status"].isin(["confirmed", *CHECKED_IN]) & (lost["rooms"] > 0)]
-    day = max(book.exported_on, export.exported_on)
-    return Book(bookings, day, spans, by_night=export.by_night, vanished=vanished.drop(columns="id_key"))
+    rows = _as_stays(rows, (rows["status"] == "confirmed") & (rows["arrival"] >= rows["listed_on"]), today)
+    lost = old[~match.listed & (match.due | (match.own & _cut_off(old, since, book, export)))]
+    return Book(
+        rows if concerned.all() else pd.concat([book.bookings[~concerned], rows], ignore_index=True),
+        max(book.exported_on, export.exported_on),
+        spans,
+        by_night=export.by_night,
+        vanished=lost[lost["status"].isin(["confirmed", *CHECKED_IN]) & (lost["rooms"] > 0)].drop(columns="id_key"),
+    )
 
 
 def as_it_stood(book: Book, day: date) -> Book:
@@ -142,6 +142,23 @@ def _refuse_other_grain(book: Book, export: Book) -> None:
         )
 
 
+def _match(old: pd.DataFrame, new: pd.DataFrame, export: Book, placement: Placement) -> _Match:
+    own, comparable = old["part"].isin(placement.continued), old["part"].isin(placement.same_ids)
+    listed = comparable & old["id_key"].isin(new["id_key"].dropna())
+    # An export that shares no id with a property's book has been renumbered, or has no ids to go by.
+    by_id = comparable & old["id_key"].notna() & old["property"].isin(old["property"][listed].unique())
+    replaceable = own
+    if export.by_night and not (new["status"] == "cancelled").any():
+        replaceable = own & (old["status"] != "cancelled")  # those were worked out, and no report lists them
+    candidates = listed | (replaceable & ~by_id)
+    earlier = _earlier_rows(old[candidates], new, by_id[candidates])
+    listed |= old.index.isin(earlier.dropna())
+    due = replaceable & covered(old, spans_of(export))
+    # A booking whose new row was rejected has not vanished, and stands as it was.
+    due &= ~_among_rejected(old, by_id & due & ~listed, export)
+    return _Match(own, due, listed, by_id, old.reindex(earlier).set_axis(new.index))
+
+
 def _among_rejected(old: pd.DataFrame, unlisted: pd.Series, export: Book) -> np.ndarray:
     rejected = np.zeros(len(old), bool)
     if export.rejected_ids and unlisted.any():
@@ -197,7 +214,7 @@ def _unlisted(
 
     One still to come was cancelled. A past stay was deleted, unless the export leaves out most of its month.
     """
-    unlisted, stayed = unlisted[old.index], old["status"].isin(CHECKED_IN)
+    stayed = old["status"].isin(CHECKED_IN)
     still_listed = (~unlisted).where(stayed).astype(float)
     month_listed = still_listed.groupby([old["property"], old["arrival"].dt.to_period("M")]).transform("mean")
     deleted = stayed & (month_listed >= LISTED_MONTH_SHARE)
@@ -215,7 +232,7 @@ def _cut_off(old: pd.DataFrame, since: pd.Series, book: Book, export: Book) -> p
 
     They stand as they were, but the file may have been cut off. One that adds earlier history is not.
     """
-    adds_history = export.windows["first_arrival"].min() < book.windows["first_arrival"].min() - 31 * DAY
+    adds_history = export.windows["first_arrival"].min() < book.windows["first_arrival"].min() - EARLIER_HISTORY
     live = (old["status"] == "confirmed") & (old["arrival"] >= pd.Timestamp(export.exported_on))
     if export.scope != "whole" or adds_history:
         return live & False

@@ -7,6 +7,7 @@ import pandas as pd
 
 from guestcast.errors import RefusedFileError
 from guestcast.sources.cells.headers import Records, name_key
+from guestcast.sources.cells.numbers import read_amounts, settle_decimal, split_numbers
 from guestcast.sources.cells.periods import first_day, read_months
 from guestcast.sources.typed_tables import (
     column_among,
@@ -70,7 +71,8 @@ def _figure_columns(records: Records) -> list[dict[str, object]]:
         months = {title: first_day(one) for title, one in zip(titles, periods, strict=True) if not one.rest}
         measures = _measures(records)
         return [_figures(records, title, measures, pd.Timestamp(day)) for title, day in months.items() if day]
-    is_total = records.column("month").map(TOTAL).to_numpy(bool)
+    labels = records.column("month").mask(records.column("month") == "", records.column(records.header[0] or "month"))
+    is_total = labels.map(TOTAL).to_numpy(bool)
     month = months_in(records.where(~is_total), "month").set_axis(np.flatnonzero(~is_total))
     refuse_rows(records.where(~is_total), month.isna(), "has no month")
     month = month.reindex(range(len(is_total)))
@@ -92,8 +94,12 @@ def _measures(records: Records) -> pd.Series:
 
 
 def _figures(records: Records, title: str, measures: pd.Series, month: object) -> dict[str, object]:
-    figures, is_occupancy = figures_in(records, title), measures == "occupancy"
-    refuse_rows(records, figures.value < 0, "is negative", title)
-    refuse_rows(records, figures.percent & ~is_occupancy, "is a percentage, as only occupancy can be", title)
-    value = figures.value.mask(is_occupancy & (figures.percent | (figures.value > 1)), figures.value / 100)
+    texts, is_occupancy = records.column(title), measures == "occupancy"
+    is_percent, texts = texts.str.endswith("%"), texts.str.rstrip(" %")
+    parts = split_numbers(texts)
+    amounts = read_amounts(texts, parts, settle_decimal(parts, records.body.delimiter, f"column {title}"))
+    refuse_rows(records, amounts.unreadable, "is not a number", title)
+    refuse_rows(records, amounts.value < 0, "is negative", title)
+    refuse_rows(records, is_percent & ~is_occupancy, "is a percentage, as only occupancy can be", title)
+    value = amounts.value.mask(is_occupancy & (is_percent | (amounts.value > 1)), amounts.value / 100)
     return {"measure": measures, "month": month, "value": value}

@@ -28,6 +28,10 @@ from guestcast.sources.remembered import Remembered
 from guestcast.wording import listing
 
 
+class NoChangesError(RefusedFileError):
+    """An export of changes has no rows, as on a quiet day. There is nothing to load, and nothing is wrong."""
+
+
 def draft_bookings(
     exports: list[Export], name: str, as_of: date | None, remembered: Remembered | None = None
 ) -> Draft:
@@ -38,6 +42,8 @@ def draft_bookings(
     first, notes = exports[0], list[str]()
     sheets, conventions = zip(*(_sheet_rows(export, notes) for export in exports), strict=True)
     rows = pd.concat(sheets, ignore_index=True)
+    if rows.empty and first.layout.changes_only:
+        raise NoChangesError("it lists no changes.")
     if rows.empty:
         raise RefusedFileError("it has a header but no bookings. Export it again.")
     has_ids = "booking_id" in rows and rows.booking_id.notna().any()

@@ -25,6 +25,7 @@ LARGEST_COUNT = 20_000
 # What systems and spreadsheets write in place of an empty date.
 NO_DATE = r"NaT|[0 /.-]+|.*(?:1899|1900|9999|0001)[-/.].*|.*[-/.](?:1899|1900|9999|0001)|1970-01-01"
 NO_TEXT = ["", "NULL", "null", "#N/A"]
+NO_ID = [*NO_TEXT, "-", "?", "N/A", "n/a", "NA", "NaN", "nan", "None"]
 MOST_CATEGORIES = 10_000
 CURRENCY_SIGNS = {"€": "EUR", "£": "GBP", "US$": "USD", "zł": "PLN", "R$": "BRL"}
 # These are stored, so they are searched for guests' details. No other text is kept.
@@ -80,17 +81,20 @@ def _read_text(export: Export, field: str, rows: pd.DataFrame) -> None:
         private = private_labels(texts, positions)
         if private[positions].sum() <= FEW_ROWS:  # more are the small properties of a chain
             _mark_unreadable(rows, private, positions, "the property seems to be a guest's details")
-    rows[field] = spread(texts.mask(texts.isin(NO_TEXT)), positions)
+    rows[field] = spread(texts.mask(texts.isin(NO_ID if field == "booking_id" else NO_TEXT)), positions)
 
 
 def _booking_ids(texts: pd.Series, positions: np.ndarray) -> tuple[pd.Series, np.ndarray]:
-    if not (texts.str.contains(".", regex=False).any() or texts.str.contains(",", regex=False).any()):
+    """The ids as their system wrote them, before a spreadsheet formatted them as numbers."""
+    if not texts.str.contains("[., ]").any():
         return texts, positions
     if texts.str.fullmatch(r"\d[.,]\d+E\+\d+").any():
         raise RefusedFileError(
             "a spreadsheet has rounded its booking ids to the form 1.23E+11, so bookings cannot be told "
             "apart. Export it again, and do not save it from a spreadsheet."
         )
+    is_grouped = texts.str.fullmatch(r"[1-9]\d{0,2}(?:[., ]\d{3})+")
+    texts = texts.mask(is_grouped, texts.str.replace("[., ]", "", regex=True))
     # A column of numbers with a gap is often saved as 1234.0.
     recode, ids = pd.factorize(texts.str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True))
     return pd.Series(ids), recode[positions]
@@ -132,7 +136,7 @@ def _read_number(export: Export, field: str, rows: pd.DataFrame) -> DecimalMark 
         parts = split_numbers(texts)
         decimal = export.layout.decimal or _decimal_mark(export, parts, name)
         amounts = read_amounts(texts, parts, decimal)
-        if field == "guests" and amounts.unreadable.to_numpy()[positions].mean() > 0.5:
+        if field == "guests" and amounts.unreadable.to_numpy()[positions].sum() > len(rows) / 2:
             return None  # the column holds their names, or words such as `2 adults, 1 child`
         values = amounts.value
         if field in ESSENTIAL_NUMBERS:

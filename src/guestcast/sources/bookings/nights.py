@@ -51,7 +51,9 @@ def as_report(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     if (rows.rooms > 1).mean() < 0.5 and "available_rooms" not in rows:  # a row for each room
         return rows
     key = ["property", "arrival", *rows.filter(DIVISIONS)]
-    rows = rows[~rows.duplicated([*key, *rows.filter(["rooms", "revenue"])]) | rows.arrival.isna()]
+    if (repeats := rows.duplicated([*key, *rows.filter(["rooms", "revenue"])]) & rows.arrival.notna()).any():
+        notes.append(f"Counted once: {repeats.sum():,} rows that repeat a night and its figures.")
+        rows = rows[~repeats]
     if (again := rows.duplicated(key) & rows.arrival.notna()).any():
         raise RefusedFileError(
             f"line {rows.line[again].iloc[0]} gives a night again, with other figures. If a column divides "

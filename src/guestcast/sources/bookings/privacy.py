@@ -28,9 +28,9 @@ ROWS_TO_JUDGE_BY, RARE = 20, 2
 
 def private_labels(texts: pd.Series, positions: np.ndarray) -> np.ndarray:
     """Return which of a column's distinct labels may be a guest's details. `positions` gives each row's."""
-    private = texts.str.contains(CONTACT).to_numpy(copy=True)
     rare = (np.bincount(positions, minlength=len(texts)) <= RARE) & (len(positions) >= ROWS_TO_JUDGE_BY)
-    private[:] &= rare | texts.str.contains("@").to_numpy() | texts.str.fullmatch(CARD).to_numpy()
+    is_certain = texts.str.contains("@") | texts.str.fullmatch(CARD)
+    private = (texts.str.contains(CONTACT) & (rare | is_certain)).to_numpy(copy=True)
     named = np.flatnonzero(rare & texts.str.fullmatch(PERSON).to_numpy())
     private[named] = [not TRADE(text) for text in texts.take(named)]
     return private
@@ -39,6 +39,8 @@ def private_labels(texts: pd.Series, positions: np.ndarray) -> np.ndarray:
 def without_private_ids(ids: pd.Series) -> pd.Series:
     """Return booking ids with a checksum in place of any that is a name, an address or a card's number."""
     private = ids.str.fullmatch(rf"{PERSON}|\p{{Lu}}\p{{Ll}}+|.*@.*|\+[\d ().-]{{9,}}|{CARD}")
+    if private.any() and (cards := ids.str.fullmatch(CARD)).mean() > 0.5:  # the system's ids are that long
+        private &= ~cards
     if not private.any():
         return ids
     return ids.mask(private, ids[private].map(lambda text: f"#{crc32(text.encode()):08x}"))

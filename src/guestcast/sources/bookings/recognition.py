@@ -14,6 +14,7 @@ from guestcast.sources.bookings.unknown_lists import refuse_list_of_people, unma
 from guestcast.sources.bookings.words import usual_headings
 from guestcast.sources.cells.grid import Grid
 from guestcast.sources.cells.headers import Records, candidate_headers, name_key
+from guestcast.sources.draft import FEW_ROWS
 from guestcast.sources.layouts import built_in_presets, preset_named, under
 from guestcast.sources.remembered import Remembered
 
@@ -142,13 +143,15 @@ def _lists_nights(headings: Headings, columns: Columns, is_certain: bool) -> boo
     if "night" not in columns or columns.keys().isdisjoint(["rooms", "booking_id"]):
         return False
     (title,) = columns["night"]
-    if "rooms" not in columns and name_key(title) in usual_headings("night", vague=True):
+    is_vague = name_key(title) in usual_headings("night", vague=True)
+    if "rooms" not in columns and is_vague:
         return False  # the date of a booking, perhaps
-    if is_certain and name_key(title) not in usual_headings("night", vague=True):
+    sample = headings.sample(title)
+    if not is_vague and (is_certain or not sample.filled.any() or sample.share(sample.serial_days) >= MOST):
         return True
-    days = headings.sample(title).days.dropna()
+    days = sample.days.dropna()
     # The first of each month, misread with the month first, gives twelve days in a row.
-    return len(np.unique(days.dt.day)) > MONTHS_IN_A_YEAR or (is_certain and days.dt.day.nunique() > 4)
+    return days.dt.day.nunique() > (FEW_ROWS if is_certain else MONTHS_IN_A_YEAR)
 
 
 def _refuse_absent_columns(stated: dict[str, str | list[str]], headings: Headings) -> None:
