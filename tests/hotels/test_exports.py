@@ -82,6 +82,14 @@ def test_a_past_stay_is_deleted_only_by_an_export_that_lists_the_rest_of_its_mon
     assert sorted(merged.bookings.booking_id) == ["1", "2", "4", "5"]
 
 
+def test_a_window_rounded_to_the_months_edge_deletes_no_stay():
+    head = "booking_id,arrival,departure,status"
+    first, *others = (f"\n{day},2024-02-{day:02},2024-02-20,checked_out" for day in (2, 5, 9))
+    older = export(head + first + "".join(others), "2024-03-01")
+    merged = fold(older, export(head + "".join(others), "2024-03-02", ("2024-02-01", "2024-02-29")))
+    assert (len(merged.bookings), len(merged.vanished)) == (3, 0)
+
+
 def test_successive_exports_supply_the_dates_that_each_lacks():
     head = "booking_id,arrival,departure,status,rooms,revenue\n0,2024-01-02,2024-01-03,checked_out,1,50\n"
     stay = "2024-06-01,2024-06-03"

@@ -269,6 +269,7 @@ def test_a_later_day_does_not_turn_bookings_into_no_shows(tmp_path, name, day):
     assert read_file(path, Source(), date(2025, 3, 25)).data.exported_on == date(2025, 3, day)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "private", [NAME, "QUIXOTE, Z.", "zelda@example.org", "+34 611 111 111", "4111111111111111"]
 )

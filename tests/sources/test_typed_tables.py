@@ -122,7 +122,7 @@ def test_an_override_names_nights_or_months(tmp_path, columns, cells, nights):
         "Groups;2026-07;revenue;31000",
         "Budget 2026\nSegment,Measure,2026-06,2026-07,Total\nGroups,room_nights,300,,300\n"
         "Groups,revenue,27000,31000,58000",
-"segment,month,rooms,revenue\nGroups,2026-06,300,$27000\nGroups,2026-07,,31000 USD\nTotal,,300,58000",
+        "segment,month,rooms,revenue\nGroups,2026-06,300,$27000\nGroups,2026-07,,31000 USD\nTotal,,300,58000",
     ],
 )
 def test_budgets_are_long_or_wide(tmp_path, text):

@@ -18,6 +18,7 @@ LIKENESS = ["property", "arrival", "departure", "segment", "channel", "room_type
 LISTED_MONTH_SHARE = 0.5
 # An export that begins this long before the stored windows was made for its history.
 EARLIER_HISTORY = 31 * DAY
+MOST_ROUNDING = 6 * DAY
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,9 @@ def merge_export(book: Book | None, export: Book) -> Book:
         max(book.exported_on, export.exported_on),
         spans,
         by_night=export.by_night,
-        vanished=lost[lost["status"].isin(["confirmed", *CHECKED_IN]) & (lost["rooms"] > 0)].drop(columns="id_key"),
+        vanished=lost[lost["status"].isin(["confirmed", *CHECKED_IN]) & (lost["rooms"] > 0)].drop(
+            columns="id_key"
+        ),
     )
 
 
@@ -153,10 +156,22 @@ def _match(old: pd.DataFrame, new: pd.DataFrame, export: Book, placement: Placem
     candidates = listed | (replaceable & ~by_id)
     earlier = _earlier_rows(old[candidates], new, by_id[candidates])
     listed |= old.index.isin(earlier.dropna())
-    due = replaceable & covered(old, spans_of(export))
+    due = replaceable & covered(old, _certain_spans(export))
     # A booking whose new row was rejected has not vanished, and stands as it was.
     due &= ~_among_rejected(old, by_id & due & ~listed, export)
     return _Match(own, due, listed, by_id, old.reindex(earlier).set_axis(new.index))
+
+
+def _certain_spans(export: Book) -> pd.DataFrame:
+    """The export's windows, less the few days by which they were rounded out to the edge of a month."""
+    spans = spans_of(export)
+    listed = export.bookings.groupby("property")["arrival"].agg(["min", "max"])
+    listed = listed.reindex(spans["property"]).set_axis(spans.index)
+    first, last = spans["first_arrival"], spans["last_arrival"]
+    return spans.assign(
+        first_arrival=first.mask(listed["min"].between(first, first + MOST_ROUNDING), listed["min"]),
+        last_arrival=last.mask(listed["max"].between(last - MOST_ROUNDING, last), listed["max"]),
+    )
 
 
 def _among_rejected(old: pd.DataFrame, unlisted: pd.Series, export: Book) -> np.ndarray:
@@ -232,7 +247,9 @@ def _cut_off(old: pd.DataFrame, since: pd.Series, book: Book, export: Book) -> p
 
     They stand as they were, but the file may have been cut off. One that adds earlier history is not.
     """
-    adds_history = export.windows["first_arrival"].min() < book.windows["first_arrival"].min() - EARLIER_HISTORY
+    adds_history = (
+        export.windows["first_arrival"].min() < book.windows["first_arrival"].min() - EARLIER_HISTORY
+    )
     live = (old["status"] == "confirmed") & (old["arrival"] >= pd.Timestamp(export.exported_on))
     if export.scope != "whole" or adds_history:
         return live & False

@@ -11,7 +11,6 @@ from guestcast.sources.cells.numbers import read_amounts, settle_decimal, split_
 from guestcast.sources.cells.periods import first_day, read_months
 from guestcast.sources.typed_tables import (
     column_among,
-    figures_in,
     months_in,
     refuse_rows,
     texts_in,
@@ -71,7 +70,9 @@ def _figure_columns(records: Records) -> list[dict[str, object]]:
         months = {title: first_day(one) for title, one in zip(titles, periods, strict=True) if not one.rest}
         measures = _measures(records)
         return [_figures(records, title, measures, pd.Timestamp(day)) for title, day in months.items() if day]
-    labels = records.column("month").mask(records.column("month") == "", records.column(records.header[0] or "month"))
+    labels = records.column("month").mask(
+        records.column("month") == "", records.column(records.header[0] or "month")
+    )
     is_total = labels.map(TOTAL).to_numpy(bool)
     month = months_in(records.where(~is_total), "month").set_axis(np.flatnonzero(~is_total))
     refuse_rows(records.where(~is_total), month.isna(), "has no month")

@@ -21,7 +21,7 @@ from guestcast.sources.bookings.repeats import number_rooms, without_repeats
 from guestcast.sources.bookings.rules import BOOKING_RULES, with_intervals
 from guestcast.sources.bookings.run_on_rows import rejoined
 from guestcast.sources.bookings.statuses import read_statuses, settled_by_date
-from guestcast.sources.cells.headers import is_among, refuse_if_cut_off, without_furniture
+from guestcast.sources.cells.headers import is_among, refuse_if_cut_off, without_repeated_headers
 from guestcast.sources.draft import Draft
 from guestcast.sources.layouts import optional_filters
 from guestcast.sources.remembered import Remembered
@@ -78,7 +78,7 @@ def _sheet_rows(export: Export, notes: list[str]) -> tuple[pd.DataFrame, dict[st
     whole = rejoined(records, dated[0]) if dated else records
     if whole.body.lines[-1:].tolist() == records.body.lines[-1:].tolist():
         refuse_if_cut_off(records.body, records.header_line)
-    records = without_furniture(whole)
+    records = without_repeated_headers(whole)
     export = replace(export, records=records.where(_wanted(replace(export, records=records), notes)))
     rows, conventions = read_fields(export)
     overlong = export.records.body.overlong(records.header_line)

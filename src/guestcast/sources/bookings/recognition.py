@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from guestcast.errors import RefusedFileError, UsageError
 from guestcast.settings.layout import Layout, listed
 from guestcast.settings.source import Source
