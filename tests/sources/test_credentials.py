@@ -20,7 +20,7 @@ WAYS = {
     "a literal parameter": {"query": "?apikey=s3cr%2Fet%2BK3y"},
     "a variable in the path": {"query": "/${OFFICE_TOKEN}/a.csv"},
     "a literal in a form": {"body": "name=45412&password=s3cr%2Fet%2BK3y"},
-    "a literal in JSON": {"body": json.dumps({"token": KEY})},
+    "a literal in JSON": {"body": json.dumps({"token": KEY, "where": "a=1"}, separators=",:")},
 }
 ECHO = f"{KEY} s3cr%2Fet%2BK3y s3cr%2fet%2bK3y s3cr\\/et+K3y"
 

@@ -6,10 +6,13 @@ import ssl
 import uuid
 from datetime import UTC, datetime
 from email.message import EmailMessage
+from functools import partial
 from types import SimpleNamespace
 
+import asyncssh
 import pytest
 import tomli_w
+from fsspec.asyn import get_loop, sync
 from imapclient import IMAPClient
 from support.file_servers import (
     MAIL_PASSWORD,
@@ -115,7 +118,7 @@ def imap(dovecot, monkeypatch):
         client.append("INBOX", message.as_bytes(), msg_time=datetime(2024, 3, 20, 6, tzinfo=UTC))
 
     with IMAPClient("127.0.0.1", dovecot.port, ssl_context=ssl.create_default_context()) as client:
-        client.login(user, MAIL_PASSWORD)
+        client.plain_login(user, MAIL_PASSWORD)
         yield SimpleNamespace(port=dovecot.port, settings=settings, put=put, client=client)
 
 
@@ -235,6 +238,34 @@ def test_a_host_key_must_be_known_beforehand(sftp, sshd, take, tmp_path):
     (tmp_path / ".ssh").mkdir()
     (tmp_path / ".ssh" / "known_hosts").write_text(f"[127.0.0.1]:{sshd.port} {sshd.host_key}")
     assert contents(take(sftp.settings(), host_key=None)) == [("a.csv", b"one")]
+
+
+def test_sftp_takes_a_password_and_a_path_from_home(take, tmp_path, monkeypatch):
+    """sshd would need a system account for it, so this server is AsyncSSH's."""
+
+    class Server(asyncssh.SSHServer):
+        def password_auth_supported(self):
+            return True
+
+        def validate_password(self, user, password):
+            return (user, password) == ("reports", MAIL_PASSWORD)
+
+    async def listen():
+        files = partial(asyncssh.SFTPServer, chroot=bytes(tmp_path))
+        keys = [tmp_path / "host"]
+        return await asyncssh.listen(
+            "127.0.0.1", 0, server_factory=Server, server_host_keys=keys, sftp_factory=files
+        )
+
+    putting_into(tmp_path / "out")("a.csv", f"Password: {MAIL_PASSWORD}".encode())
+    monkeypatch.setenv("SFTP_PASSWORD", MAIL_PASSWORD)
+    host_key, server = ssh_key(tmp_path / "host"), sync(get_loop(), listen)
+    place = f"127.0.0.1:{server.get_port()}/~/out"
+    try:
+        (file,) = take({"path": f"sftp://reports:${{SFTP_PASSWORD}}@{place}/*", "host_key": host_key})
+    finally:
+        get_loop().call_soon_threadsafe(server.close)
+    assert (file.name, file.path.read_text()) == (f"sftp://{place}/a.csv", "Password: ************")
 
 
 def test_a_wrong_login_is_named(sftp, s3, imap, take, tmp_path, monkeypatch):

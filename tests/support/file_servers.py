@@ -15,7 +15,7 @@ from types import SimpleNamespace
 import pytest
 from support.processes import eventually, free_port
 
-MAIL_PASSWORD = "pa/ss w@rd1"
+MAIL_PASSWORD = "pä/ss w@rd1"
 S3_KEYS = {"AWS_ACCESS_KEY_ID": "testaccesskey1", "AWS_SECRET_ACCESS_KEY": "testsecretkey2"}
 
 

@@ -18,7 +18,7 @@ CREDENTIAL_NAME = re.compile(
 )
 PUBLIC_HEADER = re.compile(r"accept.*|content-.*|user-agent|cache-control|prefer", re.IGNORECASE)
 # A name and its value in JSON, XML, a form or a query.
-FIELD = re.compile(r'"([^"]+)"\s*:\s*"([^"]+)"|<([\w:]+)>([^<]+)<|([^?&=\s]+)=([^&\s]+)')
+FIELD = re.compile(r'"([^"]+)"\s*:\s*"([^"]+)"|<([\w:]+)>([^<]+)<|(?<![^?&])([\w.$%-]+)=([^&\s]+)')
 TOKEN = re.compile(r"(?=.*\d)(?=(?:.*[A-Za-z]){3})\S{12,}")
 FIGURE_OR_DATE = re.compile(r"[\d\W]{0,11}")
 PLAIN_WORD = re.compile(r"[^\W\d_]{0,15}")

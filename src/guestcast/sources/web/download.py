@@ -22,7 +22,8 @@ def download(transfer: Transfer, validators: dict[str, str]) -> Received:
         return Received({address.shown: path} if path else {}, validators)
     from guestcast.sources.web.links import matching_links
 
-    files, fresh = {}, {}
+    files: dict[str, Path] = {}
+    fresh: dict[str, str] = {}
     for link in matching_links(answer(transfer, request), pattern, every=transfer.source.partial_files):
         # Validators hold for one address, and a signed link must not be stored.
         prefix = hashlib.sha256(link.url.encode()).hexdigest()[:16]

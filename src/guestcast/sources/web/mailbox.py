@@ -2,6 +2,7 @@
 
 import email
 import email.policy
+import email.utils
 import re
 import ssl
 from collections.abc import Iterator
@@ -68,7 +69,9 @@ def _opened(transfer: Transfer) -> Iterator[tuple[IMAPClient, str]]:
             if url.scheme == "imap":  # a password is never sent in the clear
                 client.starttls(tls)
             client.normalise_times = False
-            client.login(unquote(url.username), unquote(url.password))
+            user, password = unquote(url.username), unquote(url.password)
+            # IMAP's LOGIN command carries only ASCII.
+            (client.login if (user + password).isascii() else client.plain_login)(user, password)
             folder = client.select_folder(unquote(url.path).strip("/") or "INBOX", readonly=True)
             yield client, str(folder[b"UIDVALIDITY"])
             client.logout()
@@ -93,8 +96,8 @@ def _new_messages(client: IMAPClient, source: Source, last_uid: int) -> Iterator
 
 def _is_from(header: bytes, senders: list[str]) -> bool:
     """By the address alone, since anyone can give any name beside it."""
-    fields = email.message_from_bytes(header, policy=email.policy.default).get_all("From", [])
-    addresses = [address.addr_spec.lower() for field in fields for address in field.addresses]
+    fields = email.message_from_string(header.decode(errors="replace")).get_all("From", [])
+    addresses = [address.lower() for _, address in email.utils.getaddresses(fields)]
     return len(addresses) == 1 and any(fnmatchcase(addresses[0], sender.lower()) for sender in senders)
 
 
