@@ -25,7 +25,11 @@ from guestcast.sources.reading import read_file, read_frame
 FIRST_MONTH = "2008-01"
 MONTHS_IN_FILE = (1200, 24, 1)
 PANDEMIC = slice("2020-01", "2023-06")
-WEEKS = {"italy": ("2019-07", "2021-06"), "portugal": ("2016-09", "2017-08")}
+HOTELS = {
+    "data/bookings/italy_hotel_4.csv.gz": ("2019-10", "2020-12"),
+    "scoreboard/hotels/italy.csv.gz": ("2019-01", "2019-12"),
+    "scoreboard/hotels/portugal.csv.gz": ("2016-09", "2017-08"),
+}
 
 
 def reason_for_hold(differences: pd.DataFrame, source: Source) -> str | None:
@@ -80,11 +84,11 @@ def export_on(final: pd.DataFrame, day: pd.Timestamp, months_back: int) -> Book:
 
 
 def replay_hotels(path: Path, first: str, last: str) -> Iterator[tuple[pd.Timestamp, str | None]]:
-    final = pd.read_csv(path, parse_dates=["booked_on", "arrival", "departure", "cancelled_on"])
+    final = read_file(path, Source()).data.bookings
     days = pd.date_range(first, pd.Period(last).end_time, freq="W-MON")
     book = merge_export(None, export_on(final, days[0], 12))
     for day in days[1:]:
-        export = export_on(final, day, 2)
+        export = export_on(final, day, months_back=6)
         before, book = book, merge_export(book, export)
         yield day, reason_for_hold(export_differences(before, export, book), Source(kind="bookings"))
 
@@ -98,8 +102,7 @@ def main() -> None:
     if args.only != "hotels":
         replays |= {name: replay_panel(rows, span) for name, rows, span in panels(args.data)}
     if args.only != "panels":
-        folder = args.data / "scoreboard/hotels"
-        replays |= {name: replay_hotels(folder / f"{name}.csv.gz", *weeks) for name, weeks in WEEKS.items()}
+        replays |= {name: replay_hotels(args.data / name, *months) for name, months in HOTELS.items()}
     loads = holds = 0
     for name, replay in replays.items():
         outcomes = list(replay)

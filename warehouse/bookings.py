@@ -1,51 +1,98 @@
 """Reservation exports, each as it came, and a source's exports merged."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from datetime import date
+from itertools import compress
 
 from guestcast.contracts import BOOKING_COLUMNS, Book
-from guestcast.warehouse.database import Database, append, frame
+from guestcast.warehouse.database import Database, append, frame, scalar
 from guestcast.warehouse.loads import Load
+from guestcast.warehouse.repeats import rows_of_load
 
 EXPORT_TABLES = ("bookings", "booking_windows")
-# A merged row's load_id is that of the last export merged for its property.
+# A merged row's load_id is that of the last export whose merge reached it.
 MERGED_TABLES = ("merged_bookings", "merged_windows")
 
-OF_LOAD = "load_id = $load_id"
-OF_PROPERTIES = "load_id IN (SELECT load_id FROM loads WHERE source = $source) AND property IN $properties"
+OF_PROPERTIES = "property IN (SELECT unnest($properties::VARCHAR[]))"
+MERGED = f"load_id IN (SELECT load_id FROM loads WHERE source = $source) AND {OF_PROPERTIES}"
+EXPORTED = f"{rows_of_load('bookings')} WHERE {OF_PROPERTIES}"
+# The merge looks this far behind an export, for parts of the books that are late.
+DAYS_BEHIND = 62
+
+FIRST_MONTH_REACHED = f"""
+WITH export AS (FROM {EXPORTED}), shared AS (
+    SELECT min(arrival) AS day FROM merged_bookings SEMI JOIN export USING (property, booking_id)
+    WHERE {MERGED}
+), last_exports AS (
+    SELECT max(exported_on) AS day FROM merged_windows WHERE {MERGED} GROUP BY property
+)
+SELECT date_trunc('month', least(
+    day,
+    (SELECT min(arrival) FROM export) - {DAYS_BEHIND},
+    (SELECT min(day) FROM last_exports) - {DAYS_BEHIND}
+))::DATE
+FROM shared WHERE day IS NOT NULL
+"""
 
 
 def save_export(db: Database, load_id: int, export: Book) -> None:
+    """Store an export's bookings, windows and the checksums of its rejected ids."""
     _save(db, EXPORT_TABLES, load_id, export)
     db.execute(
         "INSERT INTO rejected_ids SELECT ?, unnest(?::BIGINT[])", [load_id, sorted(export.rejected_ids)]
     )
 
 
-def read_export(db: Database, load: Load) -> Book:
-    export = _read(db, EXPORT_TABLES, load, OF_LOAD, load_id=load.load_id)
+def read_export(db: Database, load: Load, properties: Collection[str]) -> Book:
+    """Return what a stored export lists of these properties."""
+    windows = f"booking_windows WHERE load_id = $load_id AND {OF_PROPERTIES}"
+    parameters = {"load_id": load.load_id, "properties": list(properties)}
+    export = _read(db, load, EXPORTED, "ORDER BY position", windows, parameters)
     rejected = db.execute("SELECT checksum FROM rejected_ids WHERE load_id = ?", [load.load_id]).fetchall()
     rejected_ids = frozenset(checksum for (checksum,) in rejected)
     return replace(export, rejected_ids=rejected_ids, file=load.file, scope=load.scope)
 
 
 def properties_by_load(db: Database, load_ids: Sequence[int]) -> dict[int, set[str]]:
+    """Return the properties that each of the loads lists. A load of statistics has no entry."""
     query = "SELECT load_id, list(property) FROM booking_windows WHERE load_id IN ? GROUP BY load_id"
     return {load_id: set(names) for load_id, names in db.execute(query, [list(load_ids)]).fetchall()}
 
 
-def read_merged(db: Database, last: Load, properties: Collection[str]) -> Book:
-    return _read(db, MERGED_TABLES, last, OF_PROPERTIES, source=last.source, properties=list(properties))
+def rows_by_property(db: Database, load_id: int) -> dict[str, int]:
+    """Return how many rows an export has of each property."""
+    query = f"SELECT property, count(*) FROM {rows_of_load('bookings')} GROUP BY property"
+    return dict(db.execute(query, {"load_id": load_id}).fetchall())
 
 
-def forget_merged(db: Database, source: str, properties: Collection[str]) -> None:
-    for table in MERGED_TABLES:
-        db.execute(
-            f"DELETE FROM {table} WHERE {OF_PROPERTIES}", {"source": source, "properties": list(properties)}
-        )
+def first_month_reached(db: Database, load: Load, properties: Collection[str]) -> date:
+    """Return the month before which an export can change nothing in these properties' merged books.
+
+    One that shares no id with them is compared with all of them.
+    """
+    parameters = {"load_id": load.load_id, "source": load.source, "properties": list(properties)}
+    return scalar(db, FIRST_MONTH_REACHED, parameters) or date.min
+
+
+def read_merged(db: Database, last: Load, properties: Collection[str], since: date = date.min) -> Book:
+    """Return the merged books of these properties, without the stays that ended before `since`."""
+    rows = f"merged_bookings WHERE {MERGED} AND departure >= DATE '{since.isoformat()}'"
+    parameters = {"source": last.source, "properties": list(properties)}
+    return _read(db, last, rows, "", f"merged_windows WHERE {MERGED}", parameters)
+
+
+def forget_merged(db: Database, source: str, properties: Collection[str], since: date) -> None:
+    """Delete what `read_merged` would return."""
+    parameters = {"source": source, "properties": list(properties)}
+    db.execute(f"DELETE FROM merged_windows WHERE {MERGED}", parameters)
+    db.execute(
+        f"DELETE FROM merged_bookings WHERE {MERGED} AND departure >= $since", parameters | {"since": since}
+    )
 
 
 def save_merged(db: Database, last: Load, book: Book) -> None:
+    """Store merged books, in place of what `forget_merged` has deleted."""
     _save(db, MERGED_TABLES, last.load_id, book)
 
 
@@ -55,15 +102,18 @@ def _save(db: Database, tables: tuple[str, str], load_id: int, book: Book) -> No
     append(db, tables[1], windows, load_id=load_id)
 
 
-def _read(db: Database, tables: tuple[str, str], last: Load, condition: str, **parameters: object) -> Book:
+def _read(
+    db: Database, last: Load, rows: str, order: str, windows: str, parameters: Mapping[str, object]
+) -> Book:
+    """Columns that no row fills are left out, as they are of a file that lacks them."""
     assert last.known_at is not None
-    bookings, windows = (f"FROM {table} WHERE {condition}" for table in tables)
-    counts = ", ".join(f"count({column})" for column in BOOKING_COLUMNS)
-    (filled,) = db.execute(f"SELECT {counts} {bookings}", parameters).fetchall()
-    present = ", ".join(column for column, count in zip(BOOKING_COLUMNS, filled, strict=True) if count)
+    required, optional = list(BOOKING_COLUMNS)[:5], list(BOOKING_COLUMNS)[5:]
+    counts = ", ".join(f"count({column})" for column in optional)
+    (filled,) = db.execute(f"SELECT {counts} FROM {rows}", parameters).fetchall()
+    present = [*required, *compress(optional, filled)]
     return Book(
-        frame(db, f"SELECT {present} {bookings}", parameters),
+        frame(db, f"SELECT {', '.join(present)} FROM {rows} {order}", parameters),
         last.known_at,
-        frame(db, f"SELECT * EXCLUDE (load_id) {windows} ORDER BY property, first_arrival", parameters),
+        frame(db, f"SELECT * EXCLUDE (load_id) FROM {windows} ORDER BY property, first_arrival", parameters),
         by_night=last.by_night,
     )

@@ -1,7 +1,7 @@
 """Monthly values in vintages, and the one reader of what was known on a day."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 
 import pandas as pd
@@ -11,6 +11,7 @@ from guestcast.measures import Measure, measures_in
 from guestcast.sources.rules import REJECTED_FLAG
 from guestcast.warehouse.database import Database, append, frame, records
 from guestcast.warehouse.loads import Load, ids_of, read_layouts
+from guestcast.warehouse.repeats import rows_of_load
 
 # The newest vintage of each month that had finished by $as_of. $load_ids runs from the source's first on.
 KNOWN = """
@@ -21,15 +22,22 @@ WHERE month < date_trunc('month', $as_of::DATE)
 GROUP BY series, measure, month
 """
 
-# A rejected figure never replaces a stored one.
+# A month that the load before has alike changes nothing, and a rejected figure never replaces a stored one.
 NEW_CHANGES = f"""
 INSERT INTO changes BY NAME
-SELECT offered.*
-FROM observations AS offered
-LEFT JOIN ({KNOWN}) AS known USING (series, measure, month)
-WHERE load_id = $load_id AND (
-    known.month IS NULL
-    OR (offered.value IS DISTINCT FROM known.value OR offered.flag IS DISTINCT FROM known.flag)
+WITH repeated AS (
+    SELECT month FROM load_months WHERE load_id IN ($load_id, ($load_ids::INTEGER[])[-1]) AND property = ''
+    GROUP BY month, digest HAVING count(*) = 2
+), offered AS (
+    FROM {rows_of_load("observations")} ANTI JOIN repeated USING (month)
+), known AS (
+    {KNOWN.replace("WHERE", "ANTI JOIN repeated USING (month) WHERE")}
+)
+SELECT offered.* EXCLUDE (position), $load_id AS load_id
+FROM offered
+LEFT JOIN known USING (series, measure, month)
+WHERE known.month IS NULL OR (
+    (offered.value IS DISTINCT FROM known.value OR offered.flag IS DISTINCT FROM known.flag)
     AND offered.flag IS DISTINCT FROM '{REJECTED_FLAG}'
 )
 """
@@ -50,9 +58,9 @@ def save_observations(db: Database, load_id: int, observations: pd.DataFrame) ->
     append(db, "observations", observations[OBSERVATION_COLUMNS], load_id=load_id)
 
 
-def replace_totals(db: Database, load_id: int, totals: pd.DataFrame) -> None:
-    """An export's monthly totals rest on the exports before it, and are derived again when those change."""
-    db.execute("DELETE FROM observations WHERE load_id = ?", [load_id])
+def replace_totals(db: Database, load_id: int, properties: Collection[str], totals: pd.DataFrame) -> None:
+    """Store an export's monthly totals, which rest on the exports before it and change with those."""
+    db.execute("DELETE FROM observations WHERE load_id = ? AND series IN ?", [load_id, list(properties)])
     save_observations(db, load_id, totals)
 
 
@@ -73,7 +81,8 @@ def read_observations(
 
 def read_load(db: Database, load: Load) -> pd.DataFrame:
     """Return one load's own observations."""
-    return frame(db, "SELECT * EXCLUDE (load_id) FROM observations WHERE load_id = ?", [load.load_id])
+    query = f"SELECT * EXCLUDE (position) FROM {rows_of_load('observations')}"
+    return frame(db, query, {"load_id": load.load_id})
 
 
 def read_panel(db: Database, loads: Sequence[Load], as_of: date) -> Panel:

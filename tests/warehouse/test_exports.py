@@ -2,6 +2,7 @@ from datetime import date
 
 import pandas as pd
 import pytest
+from support.inboxes import Inbox
 from support.workspaces import drop, forecasts, make_workspace, query, step_through, value
 
 from guestcast.cli.main import main
@@ -101,3 +102,30 @@ def test_hotels_that_send_files_of_their_own_end_as_if_they_had_sent_one(tmp_pat
     assert query(apart, ARRIVALS) == checked_in(DAYS[1])
     for table in ("actuals", "revisions"):
         assert query(apart, f"FROM {table} ORDER BY ALL") == query(together, f"FROM {table} ORDER BY ALL")
+
+
+def test_daily_exports_store_each_unchanged_month_once_and_read_back_whole(tmp_path):
+    inbox, days = Inbox(tmp_path, "bookings"), [date(2024, 5, day) for day in (1, 2, 3)]
+    exports = {str(day): simulate_hotel(5, day, rooms=12) for day in days}
+    assert inbox.load(**exports) is None
+    inbox.follow("guestcast withdraw 1", "withdraw")  # the others' past months are stored under it
+
+    with inbox.run() as run:
+        assert scalar(run.db, "SELECT count(*) FROM bookings") < 1.4 * len(exports["2024-05-03"])
+    merged = inbox.data()[0].bookings
+    assert dict(zip(merged.booking_id, merged.status, strict=True)) == dict(
+        zip(exports["2024-05-03"].booking_id.astype(str), exports["2024-05-03"].status, strict=True)
+    )
+
+
+def test_a_chain_that_is_merged_in_blocks_gives_the_same_books(tmp_path, monkeypatch):
+    chain = {
+        str(day): pd.concat([export(day), export(day)[::2].assign(property="Annex")]) for day in DAYS[:2]
+    }
+    books = []
+    for rows_in_block in (10**6, 10):
+        monkeypatch.setattr("guestcast.pipeline.merging.ROWS_IN_BLOCK", rows_in_block)
+        inbox = Inbox(tmp_path / str(rows_in_block), "bookings")
+        assert inbox.load(**chain) is None
+        books.append(inbox.data()[0].bookings.sort_values(["property", "booking_id"], ignore_index=True))
+    pd.testing.assert_frame_equal(*books)

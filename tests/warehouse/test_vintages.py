@@ -1,6 +1,7 @@
 from datetime import date
 
 import pytest
+from support.inboxes import Inbox, as_figures, markets, scaled
 from support.workspaces import arrivals, drop, forecasts, make_workspace, query, step_through, value
 
 from guestcast.cli.main import main
@@ -83,12 +84,12 @@ def test_files_give_the_same_result_in_one_run_as_in_two(tmp_path, names):
 def test_a_run_as_of_a_day_sees_neither_later_files_nor_later_months(folder):
     drop(folder, "2019-04-15.csv", arrivals("2019-03"))
     drop(folder, "2019-05-15.csv", arrivals("2019-04", revised=REVISED))
-    step_through(folder, "2019-05-01")
-    assert value(folder, MARCH) == 274
-
     step_through(folder, "2018-07-10")
     assert value(folder, "SELECT max(month) FROM actuals") == date(2018, 6, 1)
     assert value(folder, "SELECT min(month) FROM forecasts") == date(2018, 7, 1)
+
+    step_through(folder, "2019-05-01")
+    assert value(folder, MARCH) == 274
 
 
 def test_a_withdrawn_load_stays_out_until_it_is_reinstated(folder):
@@ -227,3 +228,17 @@ def test_new_settings_name_the_loads_that_they_cannot_read_again(folder):
     assert "If that was wrong: guestcast withdraw 1 2\n" in step_through(folder, "2019-05-20")
     assert main(["withdraw", "1", "2", "--workspace", str(folder)]) == 0
     assert query(folder, "SELECT series FROM series") == [("Köln",), ("Lisbon",)]
+
+
+def test_a_repeated_month_is_stored_once_and_outlives_the_load_that_brought_it(tmp_path):
+    inbox, revised = Inbox(tmp_path), scaled(markets(), 1.02, "month == '2022-02'")
+    assert inbox.load(a=markets("2024-11"), b=revised) is None
+    with inbox.run() as run:
+        assert run.db.execute(
+            "SELECT load_id, count(*) FROM observations GROUP BY 1 ORDER BY 1"
+        ).fetchall() == [
+            (1, 235),
+            (2, 10),
+        ]
+    inbox.follow("guestcast withdraw 1", "withdraw")
+    assert inbox.figures() == as_figures(revised)

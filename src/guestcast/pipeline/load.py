@@ -26,6 +26,7 @@ from guestcast.warehouse.loads import Load
 # These apply after the files are read and merged, so changing them needs no new reading.
 APPLIED_LATER = {"aliases", "measures"}
 MOST_FILES_EXPLAINED = 3
+ROWS_HASHED_AT_ONCE = 500_000  # pandas makes a Python object of each distinct text
 
 log = logging.getLogger(__name__)
 
@@ -181,13 +182,14 @@ def _is_refused_again(run: Run, refused: Load) -> bool:
 
 
 def _described(run: Run, load: Load, reading: Reading) -> Load:
-    rows = reading.data.rows
+    rows = reading.data.rows.drop(columns="line", errors="ignore")
+    pieces = (rows[start : start + ROWS_HASHED_AT_ONCE] for start in range(0, len(rows), ROWS_HASHED_AT_ONCE))
     return replace(
         load,
         dated=reading.released_on is not None,
         known_at=reading.released_on or load.known_at or day_of_undated_file(run, load.source),
         accepted_rows=len(rows),
-        content_digest=digest(rows.drop(columns="line", errors="ignore")),
+        content_digest=digest(*pieces),
         message=" ".join(reading.notes) or None,
     )
 

@@ -176,7 +176,7 @@ class BookingVintages(Vintages[Book]):
         bookings.save_export(self.db, load_id, data)
 
     def rows(self, load: Load) -> pd.DataFrame:
-        return bookings.read_export(self.db, load).bookings
+        return self._export(load).bookings
 
     def merge(self, load: Load, source: Source) -> pd.DataFrame:
         # An export that arrives late lies under a stored one, whose merge it changes too.
@@ -191,20 +191,23 @@ class BookingVintages(Vintages[Book]):
         return pd.concat(found, ignore_index=True)
 
     def compare(self, earlier: Load, later: Load, source: Source) -> pd.DataFrame:
-        before, after = (bookings.read_export(self.db, load) for load in (earlier, later))
+        before, after = self._export(earlier), self._export(later)
         return export_differences(before, after, after)
 
     def read(self, known: Sequence[Load], as_of: date) -> Book:
         if ids_of(known) == merged_load_ids(self.db, known[0].source):
             book = bookings.read_merged(self.db, known[-1], self.names(known))
         else:  # the stored merge holds later exports
-            exports = (bookings.read_export(self.db, load) for load in known)
+            exports = map(self._export, known)
             book = reduce(merge_export, exports, merge_export(None, next(exports)))
         return as_it_stood(book, as_of) if as_of < book.exported_on else book
 
     def digest(self, known: Sequence[Load], as_of: date) -> str | None:
         exports = [(load.known_at, load.content_digest, load.scope) for load in known]
         return digest(exports, min(as_of, known[-1].known_at or as_of))
+
+    def _export(self, load: Load) -> Book:
+        return bookings.read_export(self.db, load, self.names([load]))
 
 
 KINDS: dict[str | None, type[Vintages[Any]]] = {"arrivals": ArrivalsVintages, "bookings": BookingVintages}
