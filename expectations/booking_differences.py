@@ -4,12 +4,15 @@ New bookings and stated cancellations are news, and have no row. `expectations.l
 other changes may be.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from guestcast.contracts import Book
 from guestcast.hotels.coverage import covered, export_dates, spans_of
 from guestcast.hotels.stays import CHECKED_IN
+from guestcast.sources.renames import alias_line
 
 LIVE = ["confirmed", *CHECKED_IN]
 # Hotels delete a few bookings, and correct a few stays, however small they are.
@@ -36,6 +39,15 @@ def export_differences(before: Book, export: Book, after: Book) -> pd.DataFrame:
     ]
     rows = pd.concat(parts, ignore_index=True)
     return rows.assign(change=rows.value / rows.stored - 1)
+
+
+def renamed_properties(pairs: Sequence[tuple[str, str]]) -> pd.DataFrame:
+    """Return a row of differences for each (new, stored) pair of properties that have the same bookings."""
+    advice = [
+        (new, f"{new} has the bookings of {old}. To keep one history, add: {alias_line(new, old)}")
+        for new, old in pairs
+    ]
+    return pd.DataFrame(advice, columns=["series", "rename"], dtype="str")
 
 
 def _live(bookings: pd.DataFrame, properties: pd.Series) -> pd.DataFrame:

@@ -14,7 +14,7 @@ import pandas as pd
 from guestcast.measures import Measure, measure_named
 from guestcast.settings.source import Source
 from guestcast.sources.aliases import SEPARATOR
-from guestcast.sources.renames import find_renames
+from guestcast.sources.renames import DISTINCTIVE_VALUE, find_renames
 from guestcast.sources.rules import REJECTED_FLAG
 
 # A count may be revised by this much however small it is: 2 visitors may well become 20.
@@ -30,8 +30,7 @@ OUTLIER_FACTOR, USUAL_FACTOR = 1.8, 1.3
 # How near to a power of ten a change of unit is, in powers: where the month is stored, and where it is new.
 RESTATED_UNIT_TOLERANCE, NEW_UNIT_TOLERANCE = 0.03, 0.15
 SHIFTS = (1, -1, 12, -12)
-# An exact copy of another month is no chance from this size on, and in this many figures.
-DISTINCTIVE_VALUE = 100
+# An exact copy of another month is no chance in this many figures of a month, or of a series.
 FEWEST_COPIES = {"month": 3, "row": 6}
 
 
@@ -236,10 +235,12 @@ def _missing(both: Comparison, due: frozenset[str]) -> pd.DataFrame:
 def _renamed(both: Comparison, due: frozenset[str]) -> pd.DataFrame:
     """The new series that would count a stored one twice, with the advice for each."""
     is_new, end = np.isnan(both.stored).all(axis=1), np.flatnonzero(both.listed.any(axis=0))[-1]
+    # A series may have given way in some months only, if some of the file's rows spell it otherwise.
+    has_gap = (~both.listed & ~np.isnan(both.stored))[:, both.listed[is_new].any(axis=0)].any(axis=1)
     renames = {}
     for measure in both.keys.measure[is_new].unique():
         own = (both.keys.measure == measure).to_numpy()
-        ended, begun = own & ~is_new & np.isnan(both.new[:, end]), own & is_new
+        ended, begun = own & ~is_new & (has_gap | np.isnan(both.new[:, end])), own & is_new
         old, new = (
             pd.DataFrame(values[rows], both.keys.series[rows], both.months)
             for values, rows in ((both.stored, ended), (both.new, begun))

@@ -35,6 +35,16 @@ SELECT date_trunc('month', least(
 FROM shared WHERE day IS NOT NULL
 """
 
+_BOOKING = "property, arrival, departure, coalesce(booking_id, booked_on || ' ' || revenue) AS mark"
+PROPERTIES_ALIKE = f"""
+WITH new AS (SELECT DISTINCT {_BOOKING} FROM {EXPORTED} AND property IN $new),
+old AS (SELECT DISTINCT {_BOOKING} FROM merged_bookings WHERE {MERGED} AND arrival BETWEEN $first AND $last)
+SELECT new.property, old.property
+FROM new JOIN old USING (arrival, departure, mark)
+GROUP BY ALL
+HAVING count(*) > greatest(5, (SELECT count(*) / 2 FROM old AS own WHERE own.property = old.property))
+"""
+
 
 def save_export(db: Database, load_id: int, export: Book) -> None:
     """Store an export's bookings, windows and the checksums of its rejected ids."""
@@ -73,6 +83,20 @@ def first_month_reached(db: Database, load: Load, properties: Collection[str]) -
     """
     parameters = {"load_id": load.load_id, "source": load.source, "properties": list(properties)}
     return scalar(db, FIRST_MONTH_REACHED, parameters) or date.min
+
+
+def properties_alike(db: Database, load: Load) -> list[tuple[str, str]]:
+    """Return each new property of an export with the stored one, left out of it, whose bookings it lists."""
+    stored = "FROM merged_windows WHERE load_id IN (SELECT load_id FROM loads WHERE source = $source)"
+    own = "SELECT property FROM booking_windows WHERE load_id = $load_id"
+    parameters = {"load_id": load.load_id, "source": load.source}
+    new = scalar(db, f"SELECT list(property) FROM ({own} EXCEPT SELECT property {stored})", parameters)
+    silent = f"SELECT property {stored} GROUP BY property HAVING max(exported_on) < $day EXCEPT {own}"
+    old = new and scalar(db, f"SELECT list(property) FROM ({silent})", parameters | {"day": load.known_at})
+    if not old:
+        return []
+    window = {"first": load.window_start, "last": load.window_end, "properties": new + old, "new": new}
+    return db.execute(PROPERTIES_ALIKE, parameters | window).fetchall()
 
 
 def read_merged(db: Database, last: Load, properties: Collection[str], since: date = date.min) -> Book:

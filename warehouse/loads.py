@@ -109,7 +109,7 @@ def reinstate_load(db: Database, load_id: int) -> None:
     )
 
 
-def discard_load(db: Database, load_id: int, status: Literal["duplicate", "replaced", "refused"]) -> None:
+def discard_load(db: Database, load_id: int, status: Literal["duplicate", "replaced"]) -> None:
     """Delete the rows of a load that has never counted and never will."""
     for table in ROW_TABLES:
         db.execute(f"DELETE FROM {table} WHERE load_id = ?", [load_id])

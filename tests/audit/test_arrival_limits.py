@@ -56,6 +56,10 @@ ACCIDENTS = {
     "another publisher's": (scaled(NEXT, 7).assign(series="Port of " + NEXT.series), "lacks 100%"),
     "a rename": (NEXT.replace("Nepal", "Népal"), 'aliases."Nepal" = "Népal"'),
     "a rename in the newest month": (NEWEST.replace("Nepal", "Népal"), 'aliases."Nepal" = "Népal"'),
+    "one row misspelt": (
+        NEXT.assign(series=NEXT.series.mask(NEXT.index == 7, "Brasil")),
+        'aliases."Brasil" = "Brazil"',
+    ),
     "both names": (
         pd.concat([NEXT.replace("Nepal", "Népal"), markets("2024-11", names=["Nepal"])]),
         'aliases."Nepal" = "Népal"',

@@ -323,6 +323,14 @@ def test_a_second_page_needs_partial_files(tmp_path, exports, day):
     assert live_ids(inbox.data()[0].bookings) == live_ids(rows)
 
 
+def test_a_renamed_hotel_is_not_counted_twice(tmp_path, exports):
+    inbox, (earlier, later) = Inbox(tmp_path, "bookings"), exports
+    inbox.set(*advised(inbox.load(**{"2023-06-01": earlier, "2023-07-01": later.assign(property="Quay")})))
+    assert inbox.load() is None
+    book = inbox.data()[0].bookings
+    assert (set(book.property), live_ids(book)) == ({"Harbour Hotel"}, live_ids(later))
+
+
 def test_an_expectation_on_bookings_quotes_no_cell(tmp_path, exports):
     inbox, rows = Inbox(tmp_path, "bookings"), exports[0].copy()
     rows.loc[7, "segment"] = "Zelda Quill"

@@ -119,9 +119,7 @@ def test_daily_exports_store_each_unchanged_month_once_and_read_back_whole(tmp_p
 
 
 def test_a_chain_that_is_merged_in_blocks_gives_the_same_books(tmp_path, monkeypatch):
-    chain = {
-        str(day): pd.concat([export(day), export(day)[::2].assign(property="Annex")]) for day in DAYS[:2]
-    }
+    chain = {str(day): pd.concat([export(day), export(day).assign(property="Annex")]) for day in DAYS[:2]}
     books = []
     for rows_in_block in (10**6, 10):
         monkeypatch.setattr("guestcast.pipeline.merging.ROWS_IN_BLOCK", rows_in_block)

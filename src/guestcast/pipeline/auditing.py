@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
-from pathlib import PurePath
 
 from guestcast.contracts import Check
 from guestcast.errors import RefusedFileError
@@ -18,6 +17,7 @@ from guestcast.sources.remembered import changes_of_meaning
 from guestcast.warehouse import loads
 from guestcast.warehouse.database import Database, transaction
 from guestcast.warehouse.loads import Load, ids_of
+from guestcast.wording import capitalised
 
 AUDIT_SETTINGS = {*Auditing.model_fields, "aliases", "measures"}
 
@@ -63,7 +63,11 @@ def _next_to_audit(run: Run, name: str) -> Load | None:
     if not waiting:
         return None
     known = loads.loads_as_of(run.db, name)
-    due = [load for load in waiting if load.audit_digest != _audit_digest(run, load, known)]
+    due = [
+        load
+        for load in waiting
+        if load.status == "staged" or load.audit_digest != _audit_digest(run, load, known)
+    ]
     # Of two files of one day, that named like the earlier ones is the likelier to be the source's own.
     usual = {undated_name(load.file) for load in known[-1:]}
 
@@ -109,6 +113,7 @@ def _audit_new_file(run: Run, load: Load) -> None:
     remembered = vintages.remembered(loads.loads_as_of(run.db, load.source))
     meanings = changes_of_meaning(remembered, vintages.remembered([load]))
     checks = [Check("expect_same_meaning", None, False, 0, " ".join(meanings))] if meanings else []
+    without_it = f"To go on without it, run `guestcast withdraw {load.load_id}`."
     try:
         with transaction(run.db):
             mark_accepted(run.db, load)
@@ -121,15 +126,10 @@ def _audit_new_file(run: Run, load: Load) -> None:
             _record_accepted(run, load, found)
     except _FailedAuditError:
         cause = " ".join([*meanings, *[check.detail for check in found if not check.passed][:1]])
-        remedies = (
-            f"If it is right as it is, run `guestcast accept {load.load_id}`; "
-            f"to go on without it, `guestcast withdraw {load.load_id}`."
-        )
-        _hold(run, load, checks + found, f"{cause} {remedies}")
+        as_it_is = f"If it is right as it is, run `guestcast accept {load.load_id}`."
+        _hold(run, load, checks + found, f"{cause} {as_it_is} {without_it}")
     except RefusedFileError as refusal:  # it cannot be merged at all
-        with transaction(run.db):
-            loads.discard_load(run.db, load.load_id, "refused")
-            loads.update_load(run.db, load.load_id, message=f"{PurePath(load.file).name}: {refusal}")
+        _hold(run, load, checks, f"{capitalised(str(refusal))} {without_it}")
 
 
 def _audit_rereading(run: Run, load: Load) -> None:

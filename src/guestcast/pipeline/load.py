@@ -23,8 +23,6 @@ from guestcast.warehouse import loads, runs
 from guestcast.warehouse.database import transaction
 from guestcast.warehouse.loads import Load
 
-# These apply after the files are read and merged, so changing them needs no new reading.
-APPLIED_LATER = {"aliases", "measures"}
 MOST_FILES_EXPLAINED = 3
 ROWS_HASHED_AT_ONCE = 500_000  # pandas makes a Python object of each distinct text
 
@@ -61,7 +59,8 @@ def fetch_files(run: Run, name: str) -> Delivery:
     """List the source's inbox, or download what is new at its address, into the run's scratch folder."""
     source, folder = run.source(name), run.workspace.folder
     preset = source.own_preset(folder)
-    settings = source.model_dump(include=set(Layout.model_fields) - APPLIED_LATER, exclude_defaults=True)
+    applied_later = KINDS[source.kind].settings_applied_later
+    settings = source.model_dump(include=set(Layout.model_fields) - applied_later, exclude_defaults=True)
     layout = digest(settings, preset.read_bytes() if preset else None)
     request = digest(source.model_dump(include=set(Fetching.model_fields)), layout)
     downloads = Path(tempfile.mkdtemp(dir=run.workspace.scratch))
@@ -87,13 +86,10 @@ def validate_files(run: Run, name: str, delivery: Delivery) -> None:
 
 def store_loads(run: Run, name: str, delivery: Delivery) -> None:
     """Audit what is staged, and accept or hold each load. Raises a HeldLoadError while any is held."""
-    refused = [load for load in stopped_loads(run.db, name, run.run_id) if not load.rereads]
     audit_loads(run, name)
     _tell_of_earlier_readings(run, name, delivery)
     if stopped := stopped_loads(run.db, name, run.run_id):
-        _raise_for(
-            [load for load in stopped if load.status == "held" or load not in refused], run.source(name)
-        )
+        _raise_for([load for load in stopped if load.status == "held" or load.rereads], run.source(name))
     elif delivery.files:  # until then, the same files are fetched again
         runs.save_validators(run.db, name, delivery.request_digest, delivery.files[0].validators)
 
@@ -160,6 +156,8 @@ def _stage(run: Run, load: Load, file: Fetched) -> None:
                 loads.save_checks(run.db, load_id, failure.checks if failure else (), "rows")
         return
     data = vintages.respelt(reading.data, known)
+    if source.aliases and "aliases" not in vintages.settings_applied_later:
+        data = vintages.renamed(data, source.aliases)
     load = vintages.describe(_described(run, load, replace(reading, data=data)), data)
     if vintages.keeps_originals:
         _keep_original(run, file)  # first, since no later run would read a stored file again

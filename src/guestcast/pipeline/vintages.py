@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import pandas as pd
 
 from guestcast.contracts import Book, Panel
-from guestcast.expectations.booking_differences import export_differences
+from guestcast.expectations.booking_differences import export_differences, renamed_properties
 from guestcast.expectations.differences import panel_differences
 from guestcast.hotels.exports import as_it_stood, merge_export
 from guestcast.pipeline.digests import digest
@@ -32,6 +32,8 @@ class Vintages(ABC, Generic[Data]):
 
     db: Database
     keeps_originals: ClassVar[bool]
+    # The settings that apply after the files are merged, so that changing them needs no new reading.
+    settings_applied_later: ClassVar[frozenset[str]]
 
     @abstractmethod
     def describe(self, load: Load, data: Data) -> Load:
@@ -85,6 +87,7 @@ class ArrivalsVintages(Vintages[Panel]):
     """Monthly statistics. Their files are kept, since publishers serve only the current one."""
 
     keeps_originals = True
+    settings_applied_later = frozenset({"aliases", "measures"})
 
     def describe(self, load: Load, data: Panel) -> Load:
         rows = data.observations
@@ -154,6 +157,7 @@ class BookingVintages(Vintages[Book]):
     """Reservation exports. Their files are never kept, since they hold guests' details."""
 
     keeps_originals = False
+    settings_applied_later = frozenset({"measures"})
 
     def describe(self, load: Load, data: Book) -> Load:
         return replace(
@@ -181,7 +185,8 @@ class BookingVintages(Vintages[Book]):
     def merge(self, load: Load, source: Source) -> pd.DataFrame:
         # An export that arrives late lies under a stored one, whose merge it changes too.
         known = ids_of(loads_as_of(self.db, load.source))
-        audited, found = known[known.index(load.load_id) :][:2], [pd.DataFrame()]
+        audited = known[known.index(load.load_id) :][:2]
+        found = [renamed_properties(bookings.properties_alike(self.db, load))]
 
         def observe(merged: Load, before: Book, export: Book, after: Book) -> None:
             if merged.load_id in audited:

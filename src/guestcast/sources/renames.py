@@ -14,6 +14,7 @@ COPY_TOLERANCE = 1.005  # in the same months, where nothing else links the two
 REVISION_TOLERANCE = 1.05  # in the same months, where the old name was due in the file
 LEVEL_TOLERANCE = 1.6  # a year apart, where the new name begins as the old one ends
 FEWEST_SHARED_MONTHS = 3
+DISTINCTIVE_VALUE = 100  # from this size on, two figures are seldom equal by chance
 MOST_PARTS = 6
 MOST_COMPARED = 200  # the largest of the series that ended
 SMALLEST_NOTED = 50
@@ -36,7 +37,7 @@ class Rename:
                 "merged into" if self.old[1:] else "renamed",
                 dict.fromkeys(self.old, self.new[0]),
             )
-        lines = (f"aliases.{_quoted(name)} = {_quoted(target)}" for name, target in aliases.items())
+        lines = (alias_line(name, target) for name, target in aliases.items())
         return (
             f"{listing(self.old, MOST_PARTS)} may have been {change} {listing(self.new, MOST_PARTS)}. "
             f"To keep one history, add: {' and '.join(lines)}"
@@ -79,7 +80,9 @@ def find_renames(old: pd.DataFrame, new: pd.DataFrame, due: Collection[str], sma
     renames, taken = [], set[str]()
     for _, rename in sorted(matches, key=lambda match: match[0]):
         if taken.isdisjoint(rename.old + rename.new):
-            renames.append(rename)
+            # A name that ends before the old one is a slip of the pen, and gives way to it.
+            is_slip = new.loc[rename.new[0]].last_valid_index() < old.loc[rename.old[0]].last_valid_index()
+            renames.append(Rename(rename.new, rename.old) if is_slip else rename)
             taken.update(rename.old + rename.new)
     return renames
 
@@ -91,9 +94,9 @@ def _distances(
     if history.empty:
         return
     last, shared = history.index[-1], new[history.index[history > 0]]
-    goes_on = new.loc[:, last:].notna().any(axis=1)
-    overlaps = shared.count(axis=1) >= FEWEST_SHARED_MONTHS
-    if len(rivals := _with_sum(shared[goes_on & overlaps])):
+    is_copy = (shared == history[shared.columns]) & (shared >= DISTINCTIVE_VALUE)
+    overlaps = (shared.count(axis=1) >= FEWEST_SHARED_MONTHS) | (is_copy.any(axis=1) & is_due)
+    if len(rivals := _with_sum(shared[overlaps])):
         gaps = np.log((rivals / history[shared.columns]).clip(lower=1e-9)).abs().median(axis=1)
         yield gaps.min() / np.log(REVISION_TOLERANCE if is_due else COPY_TOLERANCE), gaps.idxmin()
     after = new.loc[:, last + pd.DateOffset(months=1) : last + pd.DateOffset(months=12)]
@@ -115,5 +118,6 @@ def _with_sum(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(values, pd.Index(labels, tupleize_cols=False), table.columns).dropna(how="all")
 
 
-def _quoted(name: str) -> str:
-    return json.dumps(name, ensure_ascii=False)
+def alias_line(name: str, target: str) -> str:
+    """Return the line of guestcast.toml that puts the figures of `name` under `target`."""
+    return f"aliases.{json.dumps(name, ensure_ascii=False)} = {json.dumps(target, ensure_ascii=False)}"

@@ -1,0 +1,103 @@
+"""A good next file is damaged at random. It is held, or stays within the bound that the docs state."""
+
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.inboxes import SIZES, audit, audit_export, markets, scaled
+
+from guestcast.demo.hotel import simulate_hotel
+from guestcast.errors import RefusedFileError
+
+pytestmark = pytest.mark.slow
+
+FACTORS = [0.001, 0.1, 0.5, 0.8, 0.95, 1.05, 1.25, 2, 10, 1000]
+ROUTINE = 0.02  # by which the good file revises its last months
+SEEDS = 45
+
+
+def some_of(rows, random):
+    """All the rows, one market, a span of months, both, or the end of the file."""
+    market = rows.series == random.choice(list(SIZES))
+    months = rows.month.unique()
+    span = rows.month.isin(months[random.integers(len(months)) :][: random.choice([1, 2, 6, 12])])
+    end = pd.Series(np.arange(len(rows)) >= random.integers(1, len(rows)), rows.index)
+    return [market | True, market, span, market & span, end][random.integers(5)]
+
+
+def damaged_table(rows, random):
+    part, kind = some_of(rows, random), random.choice(["drop", "shift", "rescale", "rename", "swap"])
+    if kind == "drop":
+        rows = rows[~part] if not part.all() else rows.sample(frac=0.7, random_state=random)
+    elif kind == "shift":
+        months = pd.PeriodIndex(rows.month, freq="M") + random.choice([-12, -1, 1, 3, 12])
+        rows = rows.assign(month=rows.month.mask(part, months.astype(str))).query("month <= '2024-12'")
+    elif kind == "rescale":
+        rows = rows.assign(value=rows.value.mask(part, (rows.value * random.choice(FACTORS)).round()))
+    else:
+        others = dict(zip(SIZES, random.permutation(list(SIZES)), strict=True))
+        names = "New " + rows.series if kind == "rename" else rows.series.map(others)
+        rows = rows.assign(series=rows.series.mask(part, names))
+    return rows.drop_duplicates(["series", "month"], keep="last")
+
+
+def test_a_damaged_table_is_held_or_restates_no_more_than_a_routine_revision():
+    stored, outcomes = markets("2024-11"), []
+    truth = scaled(markets(), 1 + ROUTINE, "month >= '2024-09'").round()
+    right = truth.pivot(index="series", columns="month", values="value").drop(columns="2024-12")
+    for seed in range(SEEDS):
+        random = np.random.default_rng(seed)
+        rows = damaged_table(truth[truth.month >= random.choice(["2021-01", "2023-12"])], random)
+        outcomes.append(rows.empty or bool(audit(stored, rows)))
+        if outcomes[-1]:
+            continue
+        merged = pd.concat([stored, rows]).drop_duplicates(["series", "month"], keep="last")
+        got = merged.pivot(index="series", columns="month", values="value")[right.columns]
+        errors = got.sub(right, fill_value=0).abs()
+        allowed = np.where(right.columns >= "2024-09", 0.2 + ROUTINE, 0.1)
+        assert (errors.sum() / right.sum() <= allowed).all(), seed
+        assert ((errors / right > 0.1 + ROUTINE).sum(axis=1) <= 6).all(), seed
+        assert not (np.maximum(got / right, right / got) > 3 + 3 * ROUTINE).any(axis=None), seed
+    assert 0.3 < np.mean(outcomes) < 0.9
+
+
+def damaged_export(rows, random):
+    kind = random.choice(["drop", "filter", "cut", "shift", "rescale"])
+    part = pd.Series(random.random(len(rows)) < random.choice([0.02, 0.1, 0.5, 0.9]), rows.index)
+    if kind == "drop":
+        return rows[~part]
+    if kind == "filter":
+        column = random.choice(["channel", "segment", "status"])
+        return rows[rows[column] != random.choice(rows[column].unique())]
+    if kind == "cut":
+        ordered = rows.sort_values(random.choice(["arrival", "booked_on"]))
+        return ordered[: int(len(rows) * random.uniform(0.5, 1))]
+    if kind == "shift":
+        days = pd.to_timedelta(part * random.choice([1, 7, 365]), "D")
+        return rows.assign(arrival=rows.arrival + days, departure=rows.departure + days)
+    return rows.assign(revenue=rows.revenue.mask(part, rows.revenue * random.choice(FACTORS)))
+
+
+def test_a_damaged_export_is_held_or_changes_little_of_what_was_stored():
+    before, day, outcomes = date(2023, 6, 1), date(2023, 7, 1), []
+    stored, _ = audit_export(None, simulate_hotel(3, before, rooms=30), before)
+    good = simulate_hotel(3, day, rooms=30).query("arrival >= '2023-03-01'")
+
+    def figures(book):
+        live = book.bookings.query("status != 'cancelled' and booked_on < '2023-06-01'")
+        stays = live.query("departure < '2023-06-01'")
+        revenue = stays.revenue.groupby(stays.arrival.dt.to_period("M")).sum()
+        return revenue, (live.arrival >= "2023-06-01").sum()
+
+    revenue, on_the_books = figures(audit_export(stored, good, day)[0])
+    for seed in range(SEEDS // 3):
+        try:
+            book, reason = audit_export(stored, damaged_export(good, np.random.default_rng(seed)), day)
+        except RefusedFileError as refusal:
+            reason = str(refusal)
+        outcomes.append(bool(reason))
+        if not reason:
+            assert ((figures(book)[0] / revenue - 1).abs() <= 0.1).all(), seed
+            assert figures(book)[1] >= 0.94 * on_the_books, seed
+    assert 0.3 < np.mean(outcomes) < 0.9
