@@ -36,7 +36,7 @@ def _frames() -> BatchDefinition:
 
 
 def run_suite(name: str, cases: list[Case], rows: pd.DataFrame) -> list[tuple[Check, np.ndarray]]:
-    """For each case in order, its result and the positions of the rows that fail it."""
+    """Run the cases on a frame, and return for each its result and the positions of its failing rows."""
     for number, case in enumerate(cases):
         case.expectation.meta = {"number": number}
     with _ONE_AT_A_TIME:
@@ -53,7 +53,7 @@ def run_suite(name: str, cases: list[Case], rows: pd.DataFrame) -> list[tuple[Ch
 
 
 def run_rules(kind: str, rules: list[Rule], rows: pd.DataFrame) -> list[tuple[Check, np.ndarray]]:
-    """The dataset's suite, with a result for each rule after those for the whole table.
+    """Run a dataset's suite, and return `run_suite`'s results for the whole table and then for each rule.
 
     A million bookings have a few thousand dates, so the suite is given each column's distinct values,
     repeated to one length, and a failing value is traced back to its rows.

@@ -24,6 +24,7 @@ class Case:
 
 
 def table_cases(kind: str) -> list[Case]:
+    """Return what is expected of a whole table of arrivals or bookings."""
     return [
         Case(
             gx.ExpectTableColumnsToMatchSet(column_set=REQUIRED_COLUMNS[kind], exact_match=False),
@@ -36,6 +37,7 @@ def table_cases(kind: str) -> list[Case]:
 
 
 def rule_case(rule: Rule) -> Case:
+    """Return a row rule as an expectation."""
     return Case(_expectation(rule), rule.reason, f"No row where {rule.reason}.")
 
 

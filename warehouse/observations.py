@@ -44,7 +44,8 @@ WHERE known.month IS NULL OR (
 
 
 def save_panel(db: Database, load_id: int, panel: Panel) -> None:
-    save_observations(db, load_id, panel.observations)
+    """Store a file's observations and dimensions."""
+    _save_observations(db, load_id, panel.observations)
     # Kept even without dimensions: the order of a file's series says which subtotal heads which parts.
     described = (
         panel.observations[["series"]].drop_duplicates() if panel.dimensions is None else panel.dimensions
@@ -54,14 +55,14 @@ def save_panel(db: Database, load_id: int, panel: Panel) -> None:
     )
 
 
-def save_observations(db: Database, load_id: int, observations: pd.DataFrame) -> None:
+def _save_observations(db: Database, load_id: int, observations: pd.DataFrame) -> None:
     append(db, "observations", observations[OBSERVATION_COLUMNS], load_id=load_id)
 
 
 def replace_totals(db: Database, load_id: int, properties: Collection[str], totals: pd.DataFrame) -> None:
     """Store an export's monthly totals, which rest on the exports before it and change with those."""
     db.execute("DELETE FROM observations WHERE load_id = ? AND series IN ?", [load_id, list(properties)])
-    save_observations(db, load_id, totals)
+    _save_observations(db, load_id, totals)
 
 
 def derive_changes(db: Database, loads: Sequence[Load], start: int) -> None:
@@ -86,6 +87,7 @@ def read_load(db: Database, load: Load) -> pd.DataFrame:
 
 
 def read_panel(db: Database, loads: Sequence[Load], as_of: date) -> Panel:
+    """Return `read_observations` with the dimensions and measures, and the series in their files' order."""
     observations, dimensions = read_observations(db, loads, as_of), read_dimensions(db, loads)
     position = observations.series.map(pd.Series(dimensions.index, index=dimensions.series))
     observations = observations.iloc[position.argsort(kind="stable")].reset_index(drop=True)
@@ -115,7 +117,7 @@ def read_measures(db: Database, loads: Sequence[Load]) -> dict[str, Measure]:
 
 
 def panel_digest(db: Database, loads: Sequence[Load], as_of: date) -> str | None:
-    """Tells one state of the data from another without handing it to Python. None where there is no value."""
+    """Return a fingerprint of `read_observations`, worked out in DuckDB, or None if there is no value."""
     # Hashed twice and summed: DuckDB joins the last column on by XOR, so like changes to it could cancel.
     query = f"SELECT count(value), sum(hash(hash(series, measure, month, value, flag))) FROM ({KNOWN})"
     ((values, digest),) = db.execute(query, _parameters(loads, as_of)).fetchall()
@@ -127,7 +129,7 @@ def _parameters(loads: Sequence[Load], as_of: date) -> dict[str, object]:
 
 
 def read_dimensions(db: Database, loads: Sequence[Load]) -> pd.DataFrame:
-    """Each series as its newest file describes it, in the order of the fullest file."""
+    """Return each series as its newest file describes it, in the order of the fullest file."""
     newest_first = records(
         db,
         "SELECT dimensions FROM vintages WHERE load_id IN ? GROUP BY dimensions ORDER BY max(vintage) DESC",

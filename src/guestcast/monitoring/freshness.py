@@ -8,21 +8,26 @@ from guestcast.monitoring.findings import Finding
 from guestcast.settings.monitoring import Monitoring
 from guestcast.wording import month_name
 
-# Until a rhythm shows: statistics offices take up to three months, and a hotel exports at least monthly.
+# Ages are in days. These two apply until three releases show a source's rhythm: statistics offices take up
+# to three months, and a hotel exports at least monthly.
 USUAL_AGE_OF_STATISTICS = 120
 USUAL_AGE_OF_EXPORT = 45
-# No rhythm excuses more: a yearly release, half a year in arrears.
+# The most that any rhythm allows: a yearly release, half a year in arrears.
 GREATEST_AGE = 550
 RECENT_RELEASES = 12
 LEAST_GRACE_DAYS = 3
 
 
 def failure(rule: str, cause: str | None) -> list[Finding]:
+    """Return a critical finding under `rule` with the cause of a failure, or none if there was no failure."""
     return [Finding(rule=rule, topic="failure", severity="critical", message=cause)] if cause else []
 
 
 def stale_source(releases: pd.DataFrame, today: date, is_hotel: bool, settings: Monitoring) -> list[Finding]:
-    """`releases` has a row per accepted file: the day it `arrived_on` and the last day it `covers`."""
+    """Return a warning if the newest data is older than the source's releases have let it get before.
+
+    `releases` has a row per accepted file: the day it `arrived_on` and the last day it `covers`.
+    """
     if releases.empty:
         return []
     newest = releases.covers.max()
