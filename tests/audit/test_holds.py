@@ -309,7 +309,8 @@ def test_an_export_of_changes_needs_changes_only(tmp_path, exports):
     assert "add changes_only = true" in inbox.load(**{"2023-06-01": earlier, "2023-07-01": changes})
     assert live_ids(inbox.data()[0].bookings) == live_ids(earlier)
     inbox.set("changes_only = true")
-    assert inbox.load() is None
+    assert inbox.load(**{"2023-07-02": changes[:0]}) is None
+    assert "2023-07-02.csv lists no changes." in inbox.told
     assert live_ids(inbox.data()[0].bookings) == live_ids(later)
 
 

@@ -74,7 +74,9 @@ def test_an_export_is_not_dated_after_today(tmp_path, hotel):
     path = tmp_path / "until_2023-07-31.csv"
     hotel.to_csv(path, index=False)
     assert validate_file(path, Source(), date(2023, 6, 21)).released_on == date(2023, 6, 21)
-    with pytest.raises(GuestcastError, match=r"up to 2023-06-19, and today is 2023-05-01\. Check its dates"):
+    with pytest.raises(
+        GuestcastError, match=r"date it 2023-07-31, and today is 2023-05-01\. Check its dates"
+    ):
         validate_file(path, Source(), date(2023, 5, 1))
 
 

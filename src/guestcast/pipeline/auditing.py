@@ -80,11 +80,10 @@ def _next_to_audit(run: Run, name: str) -> Load | None:
 
 
 def _audit_digest(run: Run, load: Load, known: Sequence[Load]) -> str:
-    """A later vintage does not release an earlier file, though it may show that new settings were for it."""
-    before = [
-        each for each in known if load.rereads or (each.known_at or date.min) <= (load.known_at or date.min)
-    ]
-    return digest(run.source(load.source).model_dump(include=AUDIT_SETTINGS), ids_of(before))
+    """What a load's audit rests on. Later vintages than the next would only make it be repeated daily."""
+    earlier = sum((each.known_at or date.min) <= (load.known_at or date.min) for each in known)
+    others = known if load.rereads else known[: earlier + 1]
+    return digest(run.source(load.source).model_dump(include=AUDIT_SETTINGS), ids_of(others))
 
 
 def _is_duplicate(run: Run, load: Load) -> bool:

@@ -139,6 +139,7 @@ def _due_load(run: Run, name: str, file: Fetched, layout: str, history: Sequence
 def _stage(run: Run, load: Load, file: Fetched) -> None:
     # Great Expectations takes seconds to import, which a run with nothing new is spared.
     from guestcast.pipeline.validate import FailedValidationError, validate_file
+    from guestcast.sources.bookings.draft import NoChangesError
 
     log.info("%s: reading %s", load.source, file.name)
     source = run.source(load.source).located(run.workspace.folder)
@@ -147,6 +148,13 @@ def _stage(run: Run, load: Load, file: Fetched) -> None:
     remembered = vintages.remembered([each for each in known if load.rereads in (None, each.load_id)])
     try:
         reading = validate_file(file.path, source, run.workspace.today(), remembered)
+    except NoChangesError:
+        with transaction(run.db):
+            loads.add_load(
+                run.db, replace(load, status="duplicate", message="It lists no changes."), None, {}
+            )
+        run.tell(load.source, f"{file.name} lists no changes.")
+        return
     except RefusedFileError as refusal:
         failure = refusal if isinstance(refusal, FailedValidationError) else None
         refused = replace(load, status="refused", known_at=None, message=str(refusal))

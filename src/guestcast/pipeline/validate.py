@@ -42,7 +42,7 @@ def validate_file(path: Path, source: Source, today: date, remembered: Remembere
             reading = replace(reading, notes=(note, *reading.notes))
         if _is_ahead(reading, today):
             raise RefusedFileError(
-                f"it records bookings or stays up to {reading.released_on}, and today is {today}. "
+                f"its name or its rows date it {reading.released_on}, and today is {today}. "
                 "Check its dates, date_order, and this computer's clock."
             )
     return reading
