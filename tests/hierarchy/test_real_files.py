@@ -20,11 +20,15 @@ def panel_in(shared, name):
         ("japan_jnto.xlsx", 31_882_049, 0),
         ("new_zealand_by_port.csv", 3_888_473, 0),
         ("australia_abs_340105.xlsx", 9_465_900, 100),
+        ("indonesia_ports.xlsx", 16_106_954, 2),
+        ("hawaii_seats.csv", 13_512_885, 0),
+        ("hawaii_trends.csv", 10_386_671, 20),
     ],
 )
 def test_the_leaves_sum_to_the_published_total(shared, name, total_in_2019, allowance):
     hierarchy = find_hierarchy(panel_in(shared, name), Source())
     rows = hierarchy.actuals.merge(hierarchy.series[hierarchy.series.is_leaf])
+    rows = rows[rows.measure == rows.measure.iloc[0]]
     assert rows.value[rows.month.dt.year == 2019].sum() == pytest.approx(total_in_2019, abs=allowance)
 
 

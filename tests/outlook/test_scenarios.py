@@ -1,5 +1,6 @@
 """Other futures beside the baseline."""
 
+from dataclasses import replace
 from datetime import date
 
 import pandas as pd
@@ -42,7 +43,7 @@ def test_a_reopening_stays_closed_and_then_climbs_to_a_share_of_the_best_year():
     assert_adds_up(closed, table)
 
 
-def test_another_path_for_a_regressor_keeps_the_past_and_the_overrides():
+def test_another_path_for_a_driver_keeps_the_past_and_the_overrides():
     asked = []
 
     def forecast_with(drivers):
@@ -56,6 +57,31 @@ def test_another_path_for_a_regressor_keeps_the_past_and_the_overrides():
     ]
     assert asked[0].tolist() == [50] * 9 + [40] * 5
     assert by_month(table, "forecast").loc["2026-01-01"].tolist() == [88, 400, 488]
+
+
+@pytest.mark.parametrize(
+    ("scenario", "note"),
+    [
+        (
+            {"drivers": [{"driver": "seats", "start": "2026-01", "percent": 25}]},
+            'add elasticities = [{ driver = "seats"',
+        ),
+        (
+            {"drivers": [{"driver": "seats", "start": "2031-01", "percent": 25}]},
+            "outside the months forecast",
+        ),
+        (
+            {"shocks": [{"series": "A", "start": "2020-01", "depth_percent": 5}]},
+            "shock of A from 2020-01 moves nothing",
+        ),
+    ],
+)
+def test_a_scenario_that_moves_nothing_says_why(scenario, note):
+    effects = pd.DataFrame({"series": ["A"], "driver": "seats", "elasticity": 0.0})
+    start = replace(steady_outlook(), tables={"driver_effects": effects})
+    outlook = under(scenario, start, forecast_with=lambda _: start.forecast, drivers=SEATS)
+    assert note in outlook.notes[-1] and outlook.tables["scenario_notes"].note.tolist() == [outlook.notes[-1]]
+    assert len(outlook.tables["scenarios"]) == 45
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,12 @@ def panel_of(wide, dimensions=None):
     return Panel(rows[["series", "measure", "month", "value", "flag"]], table)
 
 
+def measured_panel(tables, measures=None):
+    """From a table of markets for each measure."""
+    rows = [panel_of(wide).observations.assign(measure=measure) for measure, wide in tables.items()]
+    return Panel(pd.concat(rows, ignore_index=True), measures=measures or {})
+
+
 def parents(hierarchy):
     return hierarchy.series.set_index("series").parent.dropna().to_dict()
 
@@ -46,6 +52,21 @@ def predicted(panel, horizon=12, **settings):
     source = Source(model="seasonal_naive", **settings)
     arrivals = Arrivals(panel, source)
     return arrivals.predict(arrivals.fit(), horizon, Context())
+
+
+def finished(panel, overrides=None, horizon=12, **settings):
+    arrivals, context = (
+        Arrivals(panel, Source(model="seasonal_naive", **settings)),
+        Context(overrides=overrides),
+    )
+    model = arrivals.fit()
+    return arrivals.finish(arrivals.predict(model, horizon, context), model, horizon, context)
+
+
+def figures(outlook, month, column="forecast"):
+    """One month's forecasts, by series and measure."""
+    rows = outlook.forecast.rows
+    return rows[rows.month == pd.Timestamp(month)].pivot(index="series", columns="measure", values=column)
 
 
 def steady_outlook(actual=None, ahead=None, origin="2025-09", horizon=15):

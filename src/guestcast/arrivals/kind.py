@@ -11,7 +11,7 @@ import pandas as pd
 from guestcast import models
 from guestcast.arrivals.dimensions import dimension_table
 from guestcast.arrivals.links import Links, find_links
-from guestcast.arrivals.products import with_products, with_ratios
+from guestcast.arrivals.products import LinkedForecast
 from guestcast.arrivals.ratio_forecast import forecast_ratios
 from guestcast.contracts import Forecast, Model, Outlook, Panel
 from guestcast.errors import GuestcastError
@@ -24,6 +24,7 @@ from guestcast.hierarchy.reconciliation import reconcile
 from guestcast.hierarchy.structure import Hierarchy, find_hierarchy
 from guestcast.measures import find_measure
 from guestcast.outlook import publishing
+from guestcast.outlook.adjusting import Adjustment
 from guestcast.outlook.components import ADDING_UP, components_of, with_remainder
 from guestcast.outlook.constant_prices import price_index
 from guestcast.settings.source import Source
@@ -105,6 +106,7 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
         )
 
     def finish(self, outlook: Outlook, model: Model, horizon: int, context: Context) -> Outlook:
+        """As in `SourceKind`. The outlook's paths are adjusted in place, to save memory."""
         return publishing.finish(
             outlook,
             self.source,
@@ -113,6 +115,7 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
             context.as_of or self.origin,
             partial(self._forecast, model, horizon, context),
             drivers=self.data.drivers,
+            adjustment_of=partial(Adjustment, in_place=True),
         )
 
     def backtest(self, models: Sequence[str], horizon: int, origins: int, step: int) -> pd.DataFrame:
@@ -129,13 +132,15 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
         """The model's forecast, then the linked measures, then totals that add up, then ratios."""
         prepared = self.prepared
         panel = replace(prepared.modelled, drivers=drivers)
-        forecast = models.predict(model, panel, horizon, self.source, context.track_record)
-        ratios = self._ratios(model, forecast.rows["month"].max(), drivers)
-        forecast = with_products(forecast, ratios, prepared.links)
-        components = components_of(forecast)
-        forecast = reconcile(forecast, prepared.hierarchy, drivers)
-        components = with_remainder(components, ADDING_UP, forecast.rows["forecast"])
-        return with_ratios(replace(forecast, components=components), prepared.links)
+        linked = LinkedForecast(
+            models.predict(model, panel, horizon, self.source, context.track_record), prepared.links
+        )
+        linked.add_products(self._ratios(model, linked.forecast.rows["month"].max(), drivers))
+        reconciled = reconcile(linked.forecast, prepared.hierarchy, drivers)
+        components = with_remainder(components_of(linked.forecast), ADDING_UP, reconciled.rows["forecast"])
+        linked.forecast = replace(reconciled, components=components)
+        linked.add_ratios()
+        return linked.forecast
 
     def _ratios(self, model: Model, end: pd.Timestamp, drivers: pd.DataFrame | None) -> Forecast | None:
         """The ratios that link the measures, up to the month `end`."""

@@ -1,12 +1,14 @@
 """Forecasts of linked measures: a leader times a ratio, and a ratio from its parts, path by path."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from guestcast.arrivals.links import Links
-from guestcast.contracts import FORECAST_COLUMNS, QUANTILES, SERIES_KEY, Forecast
+from guestcast.contracts import ENDED_AFTER_MONTHS, FORECAST_COLUMNS, QUANTILES, SERIES_KEY, Forecast
 from guestcast.forecasting.history import last_columns
 from guestcast.hierarchy.intervals import containing, quantiles_of
 from guestcast.hierarchy.matrix import row_numbers, without_holes
@@ -15,84 +17,143 @@ from guestcast.outlook.relations import Ratios, depths, divided, related
 
 # Adding up leaves a closed market at nearly zero, and no ratio is to be had from that.
 SMALLEST_DENOMINATOR = 1e-6
+ROWS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
-class _Operand:
+class _Cells:
     """Some series and months, each forecast or already known. Every array has a row for each."""
 
-    figures: np.ndarray
     paths: np.ndarray
     components: np.ndarray
     models: np.ndarray  # empty for a known figure
 
 
 class _Table:
-    """A forecast by series and month, with the estimates of the months before it."""
+    """A forecast by series and month, with the estimates of the year before it."""
 
     def __init__(self, forecast: Forecast, links: Links) -> None:
-        self.forecast, self.series, self.components = forecast, links.series, components_of(forecast)
-        late = links.months[-13:]
+        late = links.months[-ENDED_AFTER_MONTHS - 1 :]
         self.months = pd.date_range(late[0], forecast.rows["month"].max(), freq="MS", unit=late.unit)
         self.numbers = row_numbers(forecast.rows, links.series, self.months)
         self.known = np.full(self.numbers.shape, np.nan)
         self.known[:, : len(late)] = without_holes(links.estimates[:, -len(late) :])[:, : len(self.months)]
+        self._paths, self._components = forecast.paths, components_of(forecast).to_numpy(float)
+        self._model_numbers, self._models = pd.factorize(forecast.rows["model"])
 
-    def operand(self, rows: np.ndarray, columns: np.ndarray) -> _Operand:
+    def cells(self, rows: np.ndarray, columns: np.ndarray) -> _Cells:
         numbers = self.numbers[rows, columns]
-        paths, components = self.forecast.paths[numbers], self.components.to_numpy(float)[numbers]
-        models, is_known = self.forecast.rows["model"].to_numpy()[numbers], numbers < 0
+        paths, components, is_known = self._paths[numbers], self._components[numbers], numbers < 0
         known = self.known[rows, columns][is_known]
-        paths[is_known], components[is_known], models[is_known] = known[:, None], 0, ""
+        paths[is_known], components[is_known] = known[:, None], 0
         components[is_known, 0] = known
-        return _Operand(components.sum(axis=1), paths, components, models)
-
-    def joined(self, rows: np.ndarray, columns: np.ndarray, added: _Operand) -> Forecast:
-        """The forecast with more rows, less any that has no figure."""
-        kept = np.isfinite(added.figures)
-        figures, paths = added.figures[kept], added.paths[kept].astype(np.float32)
-        bounds = dict(zip(QUANTILES, containing(quantiles_of(paths), figures).T, strict=True))
-        keys = self.series[SERIES_KEY].iloc[rows[kept]].reset_index(drop=True)
-        new = keys.assign(
-            month=self.months[columns[kept]], forecast=figures, **bounds, model=added.models[kept]
-        )
-        components = pd.DataFrame(added.components[kept], columns=self.components.columns)
-        return replace(
-            self.forecast,
-            rows=pd.concat(
-                [self.forecast.rows, new[FORECAST_COLUMNS].astype({"model": "str"})], ignore_index=True
-            ),
-            paths=np.vstack([self.forecast.paths, paths]),
-            components=pd.concat([self.components, components], ignore_index=True),
+        return _Cells(
+            paths, components, np.where(is_known, "", self._models.to_numpy()[self._model_numbers[numbers]])
         )
 
 
-def with_products(forecast: Forecast, ratios: Forecast | None, links: Links) -> Forecast:
-    """Return the model's forecast with the linked measures, given the forecast of their `ratios`."""
-    if ratios is not None:
-        forecast, ratios = _with_same_components(forecast, ratios)
-    leaders, depth = related(links.series, "follows"), depths(links.series)[links.products]
-    for level in np.unique(depth):
-        table, products = _Table(forecast, links), links.products[depth == level]
-        last_known = last_columns(table.known[products])
-        places, columns = np.nonzero(np.arange(len(table.months)) > last_known[:, None])
-        rows, ratio_rows = products[places], links.ratio_rows[depth == level][places]
-        leading = table.operand(leaders[rows], columns)
-        # A daily census has the ratio of one to the days of its month, and the others their forecast.
-        daily = 1 / table.months.days_in_month.to_numpy()[columns, None]
-        paths = np.broadcast_to(daily, leading.paths.shape).astype(np.float32)
-        components, models = daily * np.eye(1, leading.components.shape[1]), leading.models.copy()
+class LinkedForecast:
+    """Adds rows to a model's forecast. The paths of all of them share one array, which is never copied."""
+
+    def __init__(self, forecast: Forecast, links: Links) -> None:
+        self._links, self._ratios, self.forecast = links, Ratios(links.series), forecast
+        self._paths = forecast.paths
+        if added := len(links.products) + len(self._ratios.rows):
+            # Rows that are never written take no memory.
+            count = len(forecast.rows) + added * len(_Table(forecast, links).months)
+            self._paths = np.empty((count, forecast.paths.shape[1]), np.float32)
+            self._paths[: len(forecast.rows)] = forecast.paths
+            self.forecast = replace(forecast, paths=self._paths[: len(forecast.rows)])
+
+    def add_products(self, ratios: Forecast | None) -> None:
+        """Add each linked measure, as its leader times the forecast of their ratio."""
+        links, ratio_table = self._links, None
         if ratios is not None:
-            own = ratio_rows >= 0
-            ratio = _Table(ratios, links).operand(ratio_rows[own], columns[own])
-            factors = links.series["factor"].to_numpy()[ratio_rows[own], None]
-            paths[own], components[own] = ratio.paths / factors, ratio.components / factors
-            models[own] = np.where(models[own] == "", ratio.models, models[own])
-        components = of_product(leading.components, components)
-        figures = components.sum(axis=1)
-        added = _Operand(figures, _centred(leading.paths * paths, figures), components, models)
-        forecast = table.joined(rows, columns, added)
-    return forecast
+            self.forecast, ratios = _with_same_components(self.forecast, ratios)
+            ratio_table = _Table(ratios, links)
+        leaders, depth = related(links.series, "follows"), depths(links.series)[links.products]
+        ratio_rows = np.full(len(leaders), -1)
+        ratio_rows[links.products] = links.ratio_rows
+        factors = links.series["factor"].to_numpy()[ratio_rows]
+
+        def product(table: _Table, rows: np.ndarray, columns: np.ndarray) -> _Cells:
+            leading, own = table.cells(leaders[rows], columns), ratio_rows[rows] >= 0
+            # A daily census has the ratio of one to the days of its month, and the others their forecast.
+            daily = 1 / table.months.days_in_month.to_numpy()[columns, None]
+            paths = np.broadcast_to(daily, leading.paths.shape).astype(np.float32)
+            components, models = daily * np.eye(1, leading.components.shape[1]), leading.models
+            if ratio_table:
+                ratio, factor = (
+                    ratio_table.cells(ratio_rows[rows[own]], columns[own]),
+                    factors[rows[own], None],
+                )
+                paths[own], components[own] = ratio.paths / factor, ratio.components / factor
+                models[own] = np.where(models[own] == "", ratio.models, models[own])
+            components = of_product(leading.components, components)
+            return _Cells(_centred(leading.paths * paths, components.sum(axis=1)), components, models)
+
+        for level in np.unique(depth):
+            table, products = _Table(self.forecast, links), links.products[depth == level]
+            ahead = np.arange(len(table.months)) > last_columns(table.known[products])[:, None]
+            self._add(products, ahead, table.months, partial(product, table))
+
+    def add_ratios(self) -> None:
+        """Add each ratio that comes from its parts. A month with nothing to divide by has no row."""
+        ratios = self._ratios
+        if not len(ratios.rows):
+            return
+        table = _Table(self.forecast, self._links)
+
+        def quotient(rows: np.ndarray, columns: np.ndarray) -> _Cells:
+            places = np.searchsorted(ratios.rows, rows)
+            above, below = (
+                table.cells(part[places], columns) for part in (ratios.numerators, ratios.denominators)
+            )
+            usable = below.components.sum(axis=1, keepdims=True) > SMALLEST_DENOMINATOR
+            factors = ratios.factors[places, None]
+            components = factors * of_quotient(above.components, np.where(usable, below.components, np.nan))
+            paths = factors.astype(np.float32) * divided(above.paths, below.paths)
+            np.copyto(paths, components.sum(axis=1, keepdims=True), where=np.isnan(paths))
+            return _Cells(paths, components, np.where(above.models == "", below.models, above.models))
+
+        # A ratio that the file already gives for a month is an actual, even where one of its parts is late.
+        ahead = np.maximum(table.numbers[ratios.numerators], table.numbers[ratios.denominators]) >= 0
+        self._add(ratios.rows, ahead & np.isnan(table.known[ratios.rows]), table.months, quotient)
+
+    def _add(
+        self,
+        series: np.ndarray,
+        wanted: np.ndarray,
+        months: pd.DatetimeIndex,
+        compute: Callable[[np.ndarray, np.ndarray], _Cells],
+    ) -> None:
+        """Append the `wanted` months of these series, less any that has no figure."""
+        places, all_columns = np.nonzero(wanted)
+        frames, components, count = (
+            [self.forecast.rows],
+            [components_of(self.forecast)],
+            len(self.forecast.rows),
+        )
+        for first in range(0, len(places), ROWS_AT_ONCE):
+            rows, columns = (
+                series[places[first : first + ROWS_AT_ONCE]],
+                all_columns[first : first + ROWS_AT_ONCE],
+            )
+            cells = compute(rows, columns)
+            figures = cells.components.sum(axis=1)
+            kept = np.flatnonzero(np.isfinite(figures))
+            self._paths[count : count + len(kept)] = paths = cells.paths[kept]
+            count += len(kept)
+            bounds = dict(zip(QUANTILES, containing(quantiles_of(paths), figures[kept]).T, strict=True))
+            keys, models = (
+                self._links.series[SERIES_KEY].iloc[rows[kept]],
+                pd.array(cells.models[kept], "str"),
+            )
+            new = keys.assign(month=months[columns[kept]], forecast=figures[kept], model=models, **bounds)
+            frames.append(new[FORECAST_COLUMNS])
+            components.append(pd.DataFrame(cells.components[kept], columns=components[0].columns))
+        joined, split = (pd.concat(each, ignore_index=True) for each in (frames, components))
+        self.forecast = replace(self.forecast, rows=joined, paths=self._paths[:count], components=split)
 
 
 def _with_same_components(forecast: Forecast, ratios: Forecast) -> tuple[Forecast, Forecast]:
@@ -106,30 +167,6 @@ def _with_same_components(forecast: Forecast, ratios: Forecast) -> tuple[Forecas
 
 def _centred(paths: np.ndarray, medians: np.ndarray) -> np.ndarray:
     """The paths scaled to these medians, so that the error of 200 draws does not enter the figures."""
-    drawn = np.median(paths, axis=1)
+    drawn = quantiles_of(paths)[:, list(QUANTILES).index("p50")]
     scale = np.where((drawn > 0) & (medians > 0), divided(medians, drawn), 1)
     return paths * scale[:, None].astype(np.float32)
-
-
-def with_ratios(forecast: Forecast, links: Links) -> Forecast:
-    """Return the forecast with each ratio from its parts. A month with nothing to divide by has no row."""
-    ratios = Ratios(links.series)
-    if not len(ratios.rows):
-        return forecast
-    table = _Table(forecast, links)
-    places, columns = np.nonzero(
-        np.maximum(table.numbers[ratios.numerators], table.numbers[ratios.denominators]) >= 0
-    )
-    # A ratio that the file already gives for a month is an actual, even where one of its parts is late.
-    wanted = np.isnan(table.known[ratios.rows[places], columns])
-    places, columns = places[wanted], columns[wanted]
-    above, below = (
-        table.operand(parts[places], columns) for parts in (ratios.numerators, ratios.denominators)
-    )
-    factors = ratios.factors[places, None]
-    usable = (below.figures > SMALLEST_DENOMINATOR)[:, None]
-    components = factors * of_quotient(above.components, np.where(usable, below.components, np.nan))
-    figures, paths = components.sum(axis=1), factors * divided(above.paths, below.paths)
-    models = np.where(above.models == "", below.models, above.models)
-    added = _Operand(figures, np.where(np.isnan(paths), figures[:, None], paths), components, models)
-    return table.joined(ratios.rows[places], columns, added)

@@ -43,9 +43,11 @@ def matrix_of(frame: pd.DataFrame, keys: pd.DataFrame, months: pd.DatetimeIndex)
 
 def frame_of(values: np.ndarray, keys: pd.DataFrame, months: pd.DatetimeIndex) -> pd.DataFrame:
     """Return a row of series, measure, month and value for each cell that is not NaN."""
-    rows, columns = np.nonzero(np.isfinite(values))
-    named = keys[["series", "measure"]].iloc[rows].reset_index(drop=True)
-    return named.assign(month=months[columns], value=values[rows, columns])
+    known = np.isfinite(values)
+    rows = np.arange(len(values)).repeat(known.sum(axis=1))
+    names = {name: keys[name].array.take(rows) for name in ("series", "measure")}
+    cells = {"month": np.broadcast_to(months.to_numpy(), values.shape)[known], "value": values[known]}
+    return pd.DataFrame(names | cells, copy=False)
 
 
 def as_parts(values: np.ndarray) -> np.ndarray:

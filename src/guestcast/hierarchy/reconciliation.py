@@ -42,7 +42,8 @@ class _Balance:
         gram = weighted @ self.matrix.T
         # The floor keeps the system regular where two published totals have the same leaves.
         diagonal = diags_array(self.total_variances + 1e-10 * gram.diagonal() + 1e-24)
-        solver = splu((gram + diagonal).tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0)
+        # With narrow totals first, a tree's factors are as sparse as the tree.
+        solver = splu((gram + diagonal).tocsc(), "NATURAL", diag_pivot_thresh=0)
         return lambda disagreements: weighted.T @ solver.solve(disagreements)
 
     def leaves(self, own: np.ndarray, totals: np.ndarray) -> np.ndarray:
@@ -65,7 +66,7 @@ def reconcile(base: Forecast, hierarchy: Hierarchy, drivers: pd.DataFrame | None
         return base
     summing = summing_of(hierarchy.series, hierarchy.parts, base.rows)
     owners = rows_in(hierarchy.series, base.rows)
-    is_leaf, totals = summing.matrix.sum(axis=0) > 0, np.flatnonzero(summing.is_total)
+    is_leaf, totals = summing.matrix.sum(axis=0) > 0, summing.totals
     # A total's own forecast knows nothing of a driver that was given for just one of its parts.
     driven = hierarchy.series["series"].isin([] if drivers is None else drivers["series"]).to_numpy()
     informed = (summing.matrix @ driven == 0) | driven
@@ -92,7 +93,7 @@ def reconcile(base: Forecast, hierarchy: Hierarchy, drivers: pd.DataFrame | None
             paths[own] = _draws(paths[own], expected[leaves, month], figures, spreads, balance)
         forecast[own] = figures
         forecast[above[is_open]] = (matrix @ figures + reported)[is_open]
-        paths[above[is_open]] = (matrix @ paths[own] + reported[:, None])[is_open]
+        paths[above[is_open]] = (matrix.astype(np.float32) @ paths[own] + reported[:, None])[is_open]
         changed = np.concatenate([own, above[is_open]])
         quantiles[changed] = containing(quantiles_of(paths[changed]), forecast[changed])
     rows = base.rows.assign(forecast=forecast, **dict(zip(QUANTILES, quantiles.T, strict=True)))
@@ -123,7 +124,7 @@ def _levelled(
 ) -> np.ndarray:
     """Each forecast scaled so that the levels of the year around it add up. Wide totals count most."""
     live = summing.rows[:, -1] >= 0
-    leaves, totals = np.flatnonzero(is_leaf & live), np.flatnonzero(summing.is_total & live & informed)
+    leaves, totals = np.flatnonzero(is_leaf & live), summing.totals[(live & informed)[summing.totals]]
     if not len(totals):
         return expected
     matrix = summing.matrix[totals][:, leaves].astype(float)
@@ -158,14 +159,14 @@ def _draws(
     # Scaled rather than shifted, so that a closed market may still stay closed; but a near-zero figure
     # that has to grow manyfold would take its tail to absurd heights.
     factors = (new / np.where(old > 0, old, 1)).clip(max=MOST_SCALED)
-    paths = paths * factors[:, None] + (new - old * factors)[:, None]
-    summed = balance.matrix @ paths
+    paths = paths * factors[:, None].astype(np.float32) + (new - old * factors)[:, None].astype(np.float32)
+    summed = balance.matrix.astype(np.float32) @ paths
     # Each total's own draws, in the order of its leaves' sum: the same futures, with the total's own spread.
     wanted = np.empty_like(summed)
     np.put_along_axis(wanted, summed.argsort(axis=1), np.sort(total_paths, axis=1), axis=1)
     disagreements = wanted - summed
     disagreements -= disagreements.mean(axis=1, keepdims=True)
     firmer = replace(balance, total_variances=balance.total_variances / TRUST_IN_SPREAD)
-    moves = firmer.sharing()(disagreements)
+    moved = firmer.sharing()(disagreements).astype(np.float32) + paths
     # A future in which a small market sends nobody stays one.
-    return np.where(paths == 0, 0, paths + moves).clip(min=0)
+    return np.where((paths == 0) | (moved < 0), 0, moved)

@@ -21,6 +21,12 @@ class Summing:
     def is_total(self) -> np.ndarray:
         return np.diff(self.matrix.indptr) > 0
 
+    @property
+    def totals(self) -> np.ndarray:
+        """The positions of the totals, from the one with fewest leaves."""
+        counts = np.diff(self.matrix.indptr)
+        return np.argsort(counts, kind="stable")[(counts == 0).sum() :]
+
     def leaves_of(self, series: int) -> np.ndarray:
         """The leaves under a total. Any other series is its own one leaf."""
         leaves = self.matrix.indices[self.matrix.indptr[series] : self.matrix.indptr[series + 1]]

@@ -34,8 +34,9 @@ def _channels(series: pd.DataFrame, is_total: np.ndarray) -> dict[int, np.ndarra
 class Adjustment:
     """A working copy of a forecast. A series is a position in the outlook's `series`."""
 
-    def __init__(self, outlook: Outlook) -> None:
-        series, self._outlook = outlook.series, outlook
+    def __init__(self, outlook: Outlook, *, in_place: bool = False) -> None:
+        """With `in_place`, `result` overwrites the outlook's paths, which are most of its memory."""
+        series, self._outlook, self._in_place = outlook.series, outlook, in_place
         self._summing = summing_of(series, outlook.parts, outlook.forecast.rows)
         self.months, self._rows = self._summing.months, self._summing.rows
         self._is_forecast, self._is_total = self._rows >= 0, self._summing.is_total
@@ -211,12 +212,13 @@ class Adjustment:
         shift[ratios] = np.where(first > 0, 0, figures - first)[ratios]
         moved = (scale != 1) | (shift != 0)
         bounds = start.rows[BOUNDS].to_numpy(float) * scale[:, None] + shift[:, None]
-        paths = start.paths.copy() if with_paths else start.paths[:, :0]
+        paths = np.array(start.paths[:, : None if with_paths else 0], copy=not self._in_place)
         for rows in self._rows.T:
             leaves = np.flatnonzero((rows >= 0) & moved[rows])
             holders, own = self._holders[leaves].T.tocsr(), rows[leaves]
             totals = np.flatnonzero((np.diff(holders.indptr) > 0) & (rows >= 0))
-            changes = start.paths[own] * (scale[own, None] - 1) + shift[own, None]
+            changes = start.paths[own] * (scale[own, None] - 1).astype(np.float32)
+            changes += shift[own, None]
             above = rows[totals]
             summed = (start.paths[above] + holders[totals] @ changes).clip(min=0)
             widened = quantiles_of(summed) - quantiles_of(start.paths[above])

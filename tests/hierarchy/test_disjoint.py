@@ -1,0 +1,171 @@
+"""Only what is known to be disjoint is added, and every visitor is counted once."""
+
+import tomllib
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.outlooks import by_month, finished, leaves, markets, measured_panel, panel_of, parents
+
+from guestcast.hierarchy.structure import find_hierarchy
+from guestcast.settings.outlook import Totals
+
+SIZES = {"Aland": 9000, "Borvia": 5000, "Cadmea": 2000}
+
+
+def found(wide, dimensions=None, **settings):
+    return find_hierarchy(panel_of(wide, dimensions), Totals(**settings))
+
+
+def counted(hierarchy):
+    return by_month(hierarchy.actuals, "value")[list(leaves(hierarchy))].sum(axis=1).tolist()
+
+
+def crossed(members):
+    """A column for each market and member, from each member's table of markets."""
+    return pd.concat([wide.add_suffix(f" / {member}") for member, wide in members.items()], axis=1)
+
+
+def share_of(wide, share, seed):
+    return (wide * np.random.default_rng(seed).normal(share, 0.03, wide.shape)).round()
+
+
+@pytest.mark.parametrize("whole", ["Nationwide", "All islands", "Ruritania"])
+def test_islands_that_share_their_visitors_are_not_added(whole):
+    wide = markets(SIZES)
+    table = crossed({whole: wide, "North": share_of(wide, 0.7, 1), "South": share_of(wide, 0.55, 2)})
+    table[f"Total / {whole}"] = wide.sum(axis=1)
+    hierarchy = found(table, ["market", "island"])
+    assert set(hierarchy.series.series) == set(table)
+    assert counted(hierarchy) == wide.sum(axis=1).tolist()
+
+
+@pytest.mark.parametrize("versions", [("Provisional", "Final"), ("First", "Second")])
+def test_two_versions_of_one_figure_are_counted_once(versions):
+    wide = markets(SIZES)
+    hierarchy = found(
+        crossed({versions[0]: wide, versions[1]: (wide[:-3] * 1.01).round()}), ["market", "stage"]
+    )
+    assert counted(hierarchy) == wide.sum(axis=1).tolist()
+
+
+def test_subtotals_along_two_columns_get_no_total_above_them():
+    cells = markets({"home flights": 9000, "home charters": 400, "far flights": 3000, "far charters": 300})
+    sums = {
+        f"All {word}": cells.filter(like=word).sum(axis=1) for word in ("flights", "charters", "home", "far")
+    }
+    wide = pd.DataFrame({"All, flights & charters": cells.sum(axis=1), **sums, **cells})
+    hierarchy = found(crossed({"Alfa": wide, "Bravo": wide * 2}), ["service", "airport"])
+    assert counted(hierarchy) == (3 * cells.sum(axis=1)).tolist()
+    assert hierarchy.actuals.value.max() == 3 * cells.sum(axis=1).max()
+
+
+def test_a_market_named_total_does_not_hold_the_markets_after_it():
+    wide = markets({"US Total": 40_000, **SIZES, "hidden": 2000})
+    shown = wide.assign(Total=wide.sum(axis=1))[["Total", "US Total", *SIZES]]
+    assert set(parents(found(shown)).values()) == {"Total"}
+    assert parents(found(shown.drop(columns="Total"))) == {}
+
+
+def test_a_grand_total_under_two_names_holds_its_parts_under_both():
+    wide = markets(SIZES)
+    hierarchy = found(wide.assign(**{"Jumlah (A+B)": wide.sum(axis=1), "Total": wide.sum(axis=1)}))
+    assert hierarchy.parts.groupby("total").size().to_dict() == {"Jumlah (A+B)": 3, "Total": 3}
+
+
+def test_a_subtotal_keeps_the_parts_that_ended_and_lends_them_to_a_thinner_measure():
+    wide = markets({"Japan": 9000, "China": 900, "Korea": 700, "Laos": 600, "Canada": 5000}, months=84)
+    wide.insert(1, "Far East", wide[["China", "Korea", "Laos"]].sum(axis=1))
+    wide["Total"] = wide.Japan + wide["Far East"] + wide.Canada
+    wide.loc["2024":, "Laos"] = np.nan
+    panel = measured_panel({"arrivals": wide, "spending": 3 * wide.drop(columns=["Korea", "Laos"])})
+    tree = find_hierarchy(panel, Totals()).series.set_index(["measure", "series"]).parent
+    assert [tree["arrivals", "Laos"], tree["spending", "China"]] == ["Far East", "Far East"]
+
+
+def test_the_listed_markets_sum_is_no_total_for_a_purpose_where_others_are_unlisted():
+    wide = markets(SIZES)
+    table = crossed({"Holiday": wide, "Work": share_of(wide, 0.3, 1)})
+    table["Total / Total"] = (table.sum(axis=1) * 1.4).round()
+    hierarchy = found(table, ["market", "purpose"])
+    assert "Holiday" not in hierarchy.series.series.tolist()
+    assert counted(hierarchy) == table["Total / Total"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("old_until", "new_from"), [("2025-11", "2021-01"), ("2025-08", "2024-01"), ("2025-08", "2025-09")]
+)
+def test_an_old_name_beside_its_new_one_is_counted_once_in_history_and_forecast(old_until, new_from):
+    wide = markets(
+        {"North / Aland": 9000, "North / Borvia": 5000, "South / Dorne": 3000, "South / Elbe": 2000}
+    )
+    shown = wide.assign(**{"North / Borvie": wide["North / Borvia"][new_from:]})
+    shown["North / Borvia"] = wide["North / Borvia"][:old_until]
+    outlook = finished(panel_of(shown, ["region", "market"]))
+    assert by_month(outlook.actuals, "value").Total.tolist() == counted(outlook) == wide.sum(axis=1).tolist()
+    assert outlook.series.set_index("series").state["North / Borvia"] == "ended"
+    forecast = by_month(outlook.forecast.rows, "forecast")
+    assert "North / Borvia" not in forecast and forecast.Total.sum() == pytest.approx(
+        wide[-12:].sum().sum(), rel=0.03
+    )
+    assert any("North / Borvia (" in note for note in outlook.notes)
+
+
+def test_a_late_market_is_not_taken_for_the_old_name_of_an_unlike_newcomer():
+    wide = markets({**SIZES, "Dorne": 400})
+    wide.loc["2025-11":, "Borvia"] = wide.loc[:"2025-10", "Dorne"] = np.nan
+    assert found(wide).series.set_index("series").state.Borvia == "late"
+
+
+def test_the_advice_for_a_file_without_a_total_adds_one():
+    wide = markets(SIZES)
+    (advice,) = found(wide).advice
+    hierarchy = found(wide, **tomllib.loads(advice.partition(": ")[2]))
+    assert (parents(hierarchy), hierarchy.advice) == (dict.fromkeys(SIZES, "Total"), ())
+
+
+def resort():
+    wide = markets({"Resort": 900, "Town": 500})
+    wide.loc[wide.index.month.isin([11, 12, 1]), "Resort"] = np.nan
+    return wide
+
+
+def test_a_closed_season_is_zero_in_totals_and_years_and_is_not_late():
+    wide = resort()
+    outlook = finished(panel_of(wide), totals={"Total": ["*"]})
+    assert set(outlook.series.state) == {"current"}
+    assert by_month(outlook.actuals, "value").Total.tolist() == wide.sum(axis=1).tolist()
+    years = outlook.tables["periods"].set_index(["series", "period"]).forecast
+    assert years["Resort", "2025"] == wide.Resort["2025"].sum()
+    assert by_month(outlook.forecast.rows, "forecast").Resort["2026-12-01"] == pytest.approx(0, abs=1e-6)
+    assert "Resort (Jan, Nov, Dec)" in outlook.notes[0]
+
+
+def test_a_resort_that_misses_an_open_month_is_late_and_one_lost_month_is_no_season():
+    wide = resort()
+    wide.loc["2025-10", "Resort"] = wide.loc["2025-03", "Town"] = np.nan
+    hierarchy = found(wide)
+    actuals = by_month(hierarchy.actuals, "value")
+    assert hierarchy.series.state.tolist() == ["late", "current"]
+    assert actuals.Resort["2025-10":].isna().all() and np.isnan(actuals.Town["2025-03-01"])
+
+
+@pytest.mark.parametrize(("flag", "zeros"), [("c", 0), (None, 14)])
+def test_confidential_months_are_not_closed_but_empty_ones_are(flag, zeros):
+    panel = panel_of(resort().fillna(-1))
+    empty = panel.observations.value < 0
+    rows = panel.observations.assign(
+        value=panel.observations.value.mask(empty), flag=pd.Series(flag, empty.index, "str").where(empty)
+    )
+    actuals = find_hierarchy(replace(panel, observations=rows), Totals()).actuals
+    assert ((actuals.value == 0).sum(), len(actuals)) == (zeros, 120)
+
+
+def test_computed_totals_have_the_labels_that_their_leaves_share():
+    places = ("Asia / Japan", "Asia / Korea", "Europe / France", "Europe / Spain")
+    wide = markets({f"{place} / {purpose}": 500 for place in places for purpose in ("Fun", "Work")})
+    table = finished(panel_of(wide, ["region", "market", "purpose"])).tables["series_dimensions"]
+    labels = table.sort_values("position").groupby("series").label.agg(list)
+    assert labels[["Japan", "Asia / Fun"]].tolist() == [["Asia", "Japan"], ["Asia", "Fun"]]
+    assert "Total" not in labels
