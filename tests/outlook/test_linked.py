@@ -15,6 +15,7 @@ from guestcast.outlook.constant_prices import PriceIndex
 JUNE = ("2026-06", "2026-06")
 TOTAL = {"totals": {"Total": ["A", "B"]}}
 MONTHS = pd.date_range("2021-01", periods=60, freq="MS")
+RISING = 100 * 1.1 ** (np.arange(60) / 12)
 
 
 def board(**replaced):
@@ -140,7 +141,7 @@ def test_a_closed_season_has_no_ratio_and_no_spending():
     assert np.isfinite(outlook.forecast.rows.select_dtypes("number")).all(axis=None)
 
 
-def with_index(panel, name="CPI", values=100 * 1.1 ** (np.arange(60) / 12)):
+def with_index(panel, name="CPI", values=RISING):
     index = pd.DataFrame(
         {"driver": name, "series": pd.array([None] * 60, "str"), "month": MONTHS, "value": values}
     )

@@ -19,6 +19,7 @@ from guestcast.forecasting.backtest import choose_origins, replay_panel
 from guestcast.forecasting.history import months_between
 from guestcast.forecasting.regressors import drivers_as_known
 from guestcast.forecasting.scores import YARDSTICK
+from guestcast.hierarchy.closed_seasons import shut_in_closed_seasons
 from guestcast.hierarchy.outliers import derived_from
 from guestcast.hierarchy.reconciliation import reconcile
 from guestcast.hierarchy.structure import Hierarchy, find_hierarchy
@@ -130,14 +131,17 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
         self, model: Model, horizon: int, context: Context, drivers: pd.DataFrame | None
     ) -> Forecast:
         """The model's forecast, then the linked measures, then totals that add up, then ratios."""
-        prepared = self.prepared
+        prepared, hierarchy = self.prepared, self.prepared.hierarchy
         panel = replace(prepared.modelled, drivers=drivers)
         linked = LinkedForecast(
             models.predict(model, panel, horizon, self.source, context.track_record), prepared.links
         )
         linked.add_products(self._ratios(model, linked.forecast.rows["month"].max(), drivers))
-        reconciled = reconcile(linked.forecast, prepared.hierarchy, drivers)
-        components = with_remainder(components_of(linked.forecast), ADDING_UP, reconciled.rows["forecast"])
+        forecast = shut_in_closed_seasons(
+            linked.forecast, hierarchy.series, hierarchy.values, hierarchy.months
+        )
+        reconciled = reconcile(forecast, hierarchy, drivers)
+        components = with_remainder(components_of(forecast), ADDING_UP, reconciled.rows["forecast"])
         linked.forecast = replace(reconciled, components=components)
         linked.add_ratios()
         return linked.forecast

@@ -76,15 +76,14 @@ class Comparison:
         return self.fits or self.shortfall >= -NEAR
 
 
-def compare(
-    total: np.ndarray, parts: np.ndarray, months: int = MONTHS_COMPARED, count: int = 0
-) -> Comparison:
-    """Over the latest months in which the total is above zero and every part is known.
+def compare(total: np.ndarray, parts: np.ndarray, slices: int = 1, count: int = 0) -> Comparison:
+    """Compare a total with its parts' sum, in the latest months in which it is above zero and all are known.
 
-    `count` is the number of parts, where they come already summed.
+    Each month has a column for each of `slices`. `count` is the number of parts, if they come summed.
     """
     summed = parts.sum(axis=0)
-    shared = np.flatnonzero((total > 0) & np.isfinite(summed))[-months:]
+    shared = np.flatnonzero((total > 0) & np.isfinite(summed))[-MONTHS_COMPARED * slices :]
+    shared = shared[np.argsort(shared % slices, kind="stable")]
     if not len(shared):
         return Comparison(0, 0.0, 0.0, exact=False, fits=not np.nansum(summed[total == 0]), telling=False)
     total, parts, summed = total[shared], parts[:, shared], summed[shared]

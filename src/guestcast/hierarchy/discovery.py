@@ -10,7 +10,7 @@ from guestcast.hierarchy.axis import Axis
 from guestcast.hierarchy.cells import Cells
 from guestcast.hierarchy.dimensions import axes_of
 from guestcast.hierarchy.evidence import evidence_for
-from guestcast.hierarchy.overlaps import set_versions_apart, unnamed_whole
+from guestcast.hierarchy.overlaps import is_plain_list, set_versions_apart, unnamed_whole
 from guestcast.hierarchy.recognition import borrow_subtotals, recognise_totals
 from guestcast.settings.outlook import Totals
 
@@ -48,9 +48,9 @@ def discover_totals(
                 whole = unnamed_whole(axis, evidence, _sole_member(axes, members, place, shared))
                 left_alone = {by_name[place][name] for name in pending if name in by_name[place]}
                 recognise_totals(axis, evidence, left_alone, whole)
-        if from_columns and axis.summable and len(tops := axis.tops()) > 1 and not axis.apart:
+        if from_columns and is_plain_list(axis):
             by_name[place].setdefault("Total", root := axis.new_member("Total"))
-            axis.add_total(root, tops)
+            axis.add_total(root, [top for top in axis.tops() if top != root])
     for name in pending:
         declared.declare(name, source.totals[name], axes, by_name, set(series))
     return Cells(axes), members

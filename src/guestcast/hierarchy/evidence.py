@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from guestcast.forecasting.history import has_ended
-from guestcast.hierarchy.comparison import MONTHS_COMPARED, Comparison, compare
+from guestcast.hierarchy.comparison import Comparison, compare
 from guestcast.hierarchy.matrix import as_parts, without_holes
 
 SLICES_COMPARED, FULLNESS_OF_SLICE = 4, 0.9
@@ -21,7 +21,7 @@ class Evidence:
     slices: int
 
     def compare(self, total: int, parts: list[int]) -> Comparison:
-        return compare(self.own[total], self.parts[parts], MONTHS_COMPARED * self.slices)
+        return compare(self.own[total], self.parts[parts], self.slices)
 
     def recent(self, member: int, months: int) -> np.ndarray:
         """The latest columns in which the member is above zero."""

@@ -13,6 +13,16 @@ USUAL_REVISION = 0.03
 MOST_VERSIONS = 3
 
 
+def is_plain_list(axis: Axis) -> bool:
+    """Whether the axis has several members without a total, and nothing speaks against adding them up.
+
+    A member that is set apart does, and so does one that is named as a total beside others that it may hold.
+    """
+    tops = axis.tops()
+    named = {names.says_total(axis.labels[top]) for top in tops if not axis.is_total(top)}
+    return axis.summable and len(tops) > 1 and not axis.apart and len(named) < 2
+
+
 def set_versions_apart(axis: Axis, evidence: Evidence, is_crossed: bool) -> None:
     """Where the members are versions of the same figures, count only the one that reaches latest.
 

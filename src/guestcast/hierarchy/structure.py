@@ -44,20 +44,17 @@ def find_hierarchy(panel: Panel, source: Totals) -> Hierarchy:
     numbers = row_numbers(listed, keys, months)
     values = values_at(listed["value"], numbers)
     missing = np.isnan(values)
-    ratios = [
-        name for name in keys["measure"].unique() if measure_named(name, panel.measures).kind == "ratio"
-    ]
-    is_ratio = keys["measure"].isin(ratios).to_numpy()
+    kinds = {name: measure_named(name, panel.measures).kind for name in keys["measure"].unique()}
+    is_ratio = (keys["measure"].map(kinds) == "ratio").to_numpy()
     closed = closed_months(values, _withheld(listed, numbers), months) & ~is_ratio[:, None]
     values[closed] = 0
-    trees = _trees(keys, values, (numbers >= 0).argmax(axis=1), ratios, panel.dimensions, source)
+    trees = _trees(keys, values, (numbers >= 0).argmax(axis=1), is_ratio, panel.dimensions, source)
     filled = missing & np.isfinite(values)
     if filled.any():
         flags = np.where(closed[filled], CLOSED, RENAMED)
         added = frame_of(np.where(filled, values, np.nan), keys, months).assign(flag=flags)
-        listed = pd.concat(
-            [listed[~np.isin(np.arange(len(listed)), numbers[filled])], added], ignore_index=True
-        )
+        kept = ~np.isin(np.arange(len(listed)), numbers[filled])
+        listed = pd.concat([listed[kept], added], ignore_index=True)
     sentences = notes.on_closed_seasons(closed, keys["series"].tolist(), months)
     for name, tree in trees.items():
         sentences += [f"{name}: {note}" if len(trees) > 1 else note for note in tree.notes]
@@ -68,7 +65,7 @@ def _trees(
     keys: pd.DataFrame,
     values: np.ndarray,
     first_listed: np.ndarray,
-    ratios: list[str],
+    is_ratio: np.ndarray,
     dimensions: pd.DataFrame | None,
     source: Totals,
 ) -> dict[str, MeasureTree]:
@@ -77,11 +74,10 @@ def _trees(
     measures, trees = keys.groupby("measure", sort=False).indices, {}
     for name, rows in sorted(measures.items(), key=lambda item: -len(item[1])):
         series, own = keys["series"].iloc[rows], values[rows]
-        tree = (
-            unsummed(series, own)
-            if name in ratios
-            else measure_tree(series, own, first_listed[rows], source, hints)
-        )
+        if is_ratio[rows[0]]:
+            tree = unsummed(series, own)
+        else:
+            tree = measure_tree(series, own, first_listed[rows], source, hints)
         values[rows], trees[name] = own, tree
         hints.axes = {axis.column: axis for axis in tree.axes} | hints.axes
     return {name: trees[name] for name in measures}
@@ -107,9 +103,8 @@ def _withheld(observations: pd.DataFrame, numbers: np.ndarray) -> np.ndarray:
     """The cells with no value and a flag, such as c for confidential, that is more than a dash."""
     empty = np.flatnonzero(observations["value"].isna())
     flagged = np.zeros(len(observations) + 1, bool)
-    flagged[empty] = (
-        observations["flag"].iloc[empty].fillna("").astype("str").str.strip("-\u2013\u2014") != ""
-    )
+    flags = observations["flag"].iloc[empty].fillna("").astype("str")
+    flagged[empty] = flags.str.strip("-\u2013\u2014") != ""
     return flagged[numbers]
 
 
@@ -146,12 +141,12 @@ def _assembled(
         for leaf in total.leaves
     ]
     computed = frame_of(values[~published], series[~published], months)
+    if len(computed):
+        listed = pd.concat([listed, computed], ignore_index=True)[OBSERVATION_COLUMNS]
     return Hierarchy(
         series=series,
         parts=pd.DataFrame(parts, columns=["total", "measure", "leaf"], dtype="str"),
-        actuals=pd.concat([listed, computed], ignore_index=True)[OBSERVATION_COLUMNS]
-        if len(computed)
-        else listed,
+        actuals=listed,
         months=months,
         values=values,
         estimates=estimates,
