@@ -4,12 +4,17 @@ import pytest
 from support.hotels import by_month, export
 
 from guestcast.errors import UsageError
-from guestcast.hotels.actuals import actuals, monthly_totals
+from guestcast.hotels.actuals import monthly_totals
 from guestcast.hotels.attributes import rank_attributes
+from guestcast.hotels.kind import Hotels
 from guestcast.settings.source import Source
 from guestcast.sources.reading import read_file
 
 SPRING = ("2024-03-01", "2024-04-30")
+
+
+def actuals(book, source):
+    return Hotels(book, source).actuals
 
 
 def spring(text):

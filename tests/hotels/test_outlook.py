@@ -4,17 +4,14 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pytest
-from support.hotels import book_of, by_month, export
+from support.hotels import book_of, by_month, export, fit, predict
 
 from guestcast.contracts import FORECAST_COLUMNS, MONTH_KEY, QUANTILES
 from guestcast.demo.hotel import simulate_hotel
 from guestcast.forecasting.models import DamagedModelError
 from guestcast.hotels.actuals import monthly_totals
-from guestcast.hotels.backtest import replay_bookings
 from guestcast.hotels.exports import as_it_stood
-from guestcast.hotels.model import open_model
-from guestcast.hotels.network import pretrained
-from guestcast.hotels.outlook import fit, predict
+from guestcast.hotels.kind import Hotels
 from guestcast.settings.source import Source
 
 pytestmark = pytest.mark.slow
@@ -64,11 +61,11 @@ def test_every_measure_runs_from_the_month_of_the_export(outlook):
     }
     assert (f"{own.month.min():%F}", f"{own.month.max():%F}") == ("2025-03-01", "2026-04-01")
     assert (own.forecast == own.p50).all()
-    assert own.model.unique().tolist() == ["booking_curves", "booking_curves+ensemble", "ensemble"]
+    assert own.model.unique().tolist() == ["booking_curves", "past_years"]
     assert "Inn 60" in outlook.notes[-1]
 
 
-def test_the_forecast_follows_what_happens_through_the_blend_into_the_monthly_model(outlook):
+def test_the_forecast_follows_what_happens_for_seven_months(outlook):
     happened = by_month(monthly_totals(inn(LATER)), "room_nights")
     errors = [
         nights / happened[month] - 1
@@ -132,7 +129,9 @@ def test_the_bookings_at_risk_are_open_and_cancel_more_than_others(outlook):
     cancelled = inn(date(2026, 5, 1)).bookings.set_index("booking_id").status == "cancelled"
     assert (now[at_risk.booking_id] == "confirmed").all()
     assert at_risk.revenue_at_risk.is_monotonic_decreasing
-    assert cancelled[at_risk.booking_id].mean() > cancelled[now.index[now == "confirmed"]].mean() + 0.05
+    top = at_risk.booking_id[at_risk["rank"] <= 100]
+    assert cancelled[top].mean() > cancelled[now.index[now == "confirmed"]].mean() + 0.05
+    assert (at_risk.arrival < pd.Timestamp("2025-03-26")).sum() == 100
 
 
 def test_pace_on_literal_rows(model):
@@ -143,15 +142,18 @@ def test_pace_on_literal_rows(model):
         4,2025-01-05,2025-04-29,2025-05-02,confirmed,,1
         5,2025-02-20,2025-04-10,2025-04-12,confirmed,,3"""
     book = export(rows, "2025-03-01", ("2024-01-01", "2025-12-31"))
-    source = Source(capacity=10, budgets=[{"measure": "room_nights", "months": {"2025-04": 20}}])
+    source = Source(capacity=10)
     pace = predict(model, as_it_stood(book, date(2025, 2, 1)), 3, source).tables["pace"]
     # The second time round it is the same export, which must not wipe the pickup.
     for _ in range(2):
         pace = predict(model, book, 3, source, pace).tables["pace"]
         april = pace[(pace.measure == "room_nights") & (pace.month == "2025-04-01")].iloc[0]
-        assert april[
-            ["on_the_books", "same_time_last_year", "last_year_final", "pickup", "budget"]
-        ].tolist() == [8, 5, 10, 6, 20]
+        assert april[["on_the_books", "same_time_last_year", "last_year_final", "pickup"]].tolist() == [
+            8,
+            5,
+            10,
+            6,
+        ]
         assert april.previous_as_of == pd.Timestamp("2025-02-01")
     assert april.forecast == pytest.approx(8 - april.expected_cancellations + april.still_to_come, abs=1e-3)
 
@@ -220,11 +222,11 @@ def test_a_new_hotel_gets_a_sensible_forecast(opened):
     assert 600 < forecast(outlook, "room_nights")["2026-01"] < 1860
 
 
-def test_an_export_with_no_future_gets_the_monthly_model_and_advice(model):
+def test_an_export_with_no_future_is_forecast_from_past_years_with_advice(model):
     book = book_of(inn().bookings.query("arrival < '2025-03-01'"), TODAY)
     outlook = predict(model, book, 3, Source())
     assert_sound(outlook)
-    assert set(outlook.forecast.rows.model) == {"ensemble"}
+    assert set(outlook.forecast.rows.model) == {"past_years"}
     assert "no future arrivals" in outlook.notes[0]
     assert outlook.tables["pace"].on_the_books.isna().all()
     last_year = by_month(outlook.actuals, "arrivals")["2024-03"]
@@ -285,7 +287,7 @@ def test_damaged_weights_are_reported(model):
 
 def test_a_backtest_beats_both_rules_and_last_year_on_a_hotel_it_has_never_seen():
     book = inn(LATER, rooms=150, growth=0.15, demand=0.5, lead_days=30, first_arrival=date(2024, 1, 1))
-    rows = replay_bookings(book, 3, Source(), origins=5)
+    rows = Hotels(book, Source()).backtest(["ensemble"], 3, origins=5, step=1)
     assert len(rows) == 4 * 3 * (3 + 3 + 3 + 2 + 1)
     error = (rows.p50 / rows.actual - 1).abs().groupby(rows.model).mean()
     assert error["ensemble"] < 0.9 * error[["additive_pickup", "ratio_pickup", "seasonal_naive"]].min()
@@ -299,13 +301,6 @@ def test_prices_missing_from_the_future_or_from_last_year_do_not_shrink_the_reve
         book = book_of(rows.assign(revenue=rows.revenue.where(priced)), TODAY)
         april = forecast(predict(model, book, 2, Source()), "revenue")["2025-04"]
         assert april == pytest.approx(forecast(outlook, "revenue")["2025-04"], rel=0.1)
-
-
-def test_an_export_with_no_booking_dates_does_not_teach_that_nothing_is_to_come(model):
-    undated = book_of(inn().bookings.drop(columns="booked_on"), TODAY)
-    learnt, prior = open_model(fit(undated, Source())).demand, pretrained()
-    assert all(np.array_equal(learnt[name], prior[name]) for name in prior)
-    assert not np.array_equal(open_model(model).demand["out"], prior["out"])
 
 
 def test_a_segment_with_fickle_prices_gets_a_wider_interval_for_its_rate(model, outlook):
@@ -323,7 +318,9 @@ def test_a_backtest_gives_the_forecast_that_would_have_been_made():
     book, morning = inn(rooms=15), date(2025, 2, 1)
     past = as_it_stood(book, morning)
     made = predict(fit(past, Source()), past, 1, Source()).forecast.rows
-    replayed = replay_bookings(book, 1, Source(), origins=1).query("model == 'ensemble'")
+    replayed = (
+        Hotels(book, Source()).backtest(["ensemble"], 1, origins=1, step=1).query("model == 'ensemble'")
+    )
     both = replayed.merge(made, on=MONTH_KEY)
     assert len(both) == 3
     assert both[["forecast_x", "p90_x"]].to_numpy() == pytest.approx(both[["forecast_y", "p90_y"]].to_numpy())

@@ -6,6 +6,11 @@ from datetime import date
 import pandas as pd
 
 from guestcast.contracts import BOOKING_COLUMNS, Book
+from guestcast.hotels.block import blocks_of
+from guestcast.hotels.books import Books
+from guestcast.hotels.kind import Hotels
+from guestcast.settings.source import Source
+from guestcast.source_kind import Context
 
 
 def export(text, on, window=None):
@@ -30,3 +35,20 @@ def book_of(rows, day, window=None):
 def by_month(rows, measure, series="Inn", column="value"):
     own = rows[(rows.series == series) & (rows.measure == measure)]
     return dict(zip(own.month.dt.strftime("%Y-%m"), own[column], strict=True))
+
+
+def fit(book, source, parent=None):
+    return Hotels(book, source).fit(parent)
+
+
+def predict(model, book, horizon, source, last_pace=None):
+    context = Context(last_tables={} if last_pace is None else {"pace": last_pace})
+    return Hotels(book, source).predict(model, horizon, context)
+
+
+def books_of(book, staying=1.0, **settings):
+    """The book as one block, with the same chance of staying for every open booking."""
+    (block,) = blocks_of(Hotels(book, Source(**settings)).prepared, Source(**settings))
+    chances = {"arrivals": staying, "cancellations": 1 - staying, "no_shows": 0}
+    outcomes = {name: block.outcomes[name] + chance * block.open for name, chance in chances.items()}
+    return Books(block, outcomes, block.today.replace(day=1))

@@ -4,30 +4,42 @@ import numpy as np
 import pandas as pd
 
 from guestcast.contracts import BOOKING_COLUMNS, KNOWN_AFTERWARDS, Book
+from guestcast.hotels.booking_rows import booking_rows
 from guestcast.hotels.coverage import export_dates
 from guestcast.hotels.stays import dates_in
 
 # Many systems wipe the rooms and the price of a cancelled booking, so those would only echo the outcome.
-NOT_ATTRIBUTES = ("property", "booking_id", "status", "rooms", "revenue", "currency")
+NOT_ATTRIBUTES = (
+    "property",
+    "booking_id",
+    "status",
+    "rooms",
+    "revenue",
+    "currency",
+    "available_rooms",
+    "part",
+)
 COLUMNS = ["property", "attribute", "correlation", "rank", "known_afterwards"]
 
 
 def rank_attributes(book: Book) -> pd.DataFrame:
-    """Each property's attributes by their correlation with cancelling or not showing, over past arrivals."""
+    """Return each property's attributes by their correlation with cancelling or not showing, over past arrivals."""
     today = export_dates(book)
     frames = [pd.DataFrame(columns=COLUMNS)]
-    for name, rows in book.bookings.groupby("property", observed=True):
+    for name, rows in () if book.by_night else booking_rows(book).groupby("property", observed=True):
         rows = rows[rows["arrival"] < today.get(name, pd.Timestamp.min)]
         lost = rows["status"].isin(["cancelled", "no_show"]).to_numpy(float)
         if 0 < lost.sum() < len(lost):
-            merit = pd.Series({key: _correlation(values, lost) for key, values in _attributes(rows).items()})
-            merit = merit.dropna().sort_values(ascending=False, kind="stable")
+            strength = pd.Series(
+                {key: _correlation(values, lost) for key, values in _attributes(rows).items()}
+            )
+            strength = strength.dropna().sort_values(ascending=False, kind="stable")
             figures = (
                 name,
-                merit.index,
-                merit.to_numpy(),
-                np.arange(len(merit)) + 1,
-                merit.index.isin(KNOWN_AFTERWARDS),
+                strength.index,
+                strength.to_numpy(),
+                np.arange(len(strength)) + 1,
+                strength.index.isin(KNOWN_AFTERWARDS),
             )
             frames.append(pd.DataFrame(dict(zip(COLUMNS, figures, strict=True))))
     return pd.concat(frames[1:] or frames, ignore_index=True)

@@ -1,74 +1,151 @@
-"""How many rooms a property can sell on each night."""
+"""How many rooms each property of a block can sell on each night."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from guestcast.hotels.properties import Property
-from guestcast.hotels.stays import by_day
-from guestcast.settings.hotel import Hotel
+from guestcast.hotels.block import Block
+from guestcast.hotels.stays import DAYS_PER_YEAR, day_numbers
 
-YEAR = 364  # 52 weeks, so that a Saturday is compared with a Saturday
-SHORTEST_CLOSED_SEASON = 21
-
-
-def stated_rooms(hotel: Property, settings: Hotel) -> int | None:
-    return settings.capacity.get(hotel.name) if isinstance(settings.capacity, dict) else settings.capacity
-
-
-def rooms_of(hotel: Property, settings: Hotel) -> float:
-    """The stated capacity, or else the most rooms occupied on one night in the last two years of stays."""
-    if stated := stated_rooms(hotel, settings):
-        return stated
-    end = hotel.settled[-1] if len(hotel.settled) else hotel.today
-    days = pd.date_range(end=end, periods=2 * YEAR)
-    fullest = occupied(hotel, days, hotel.outcomes["arrivals"].to_numpy()).max()
-    return max(fullest or occupied(hotel, pd.date_range(hotel.today, periods=YEAR), hotel.open).max(), 1)
+SHORTEST_CLOSED_SEASON = 21  # nights
+# A guest house whose mean night is below this, in rooms or as a share of them, has empty weeks while it is open.
+QUIET_ROOMS, QUIET_SHARE = 1, 0.1
+# An empty spell was a one-off if each earlier year that is known had guests on this share of its nights, and
+# so many bookings that none at all could not be chance.
+USUALLY_OPEN, USUAL_BOOKINGS = 0.75, 25
+YEARS_COMPARED = 2
+FULL = 0.98  # of the rooms: a house this full is sold out
+# An estimate of capacity is firm if it is at least so many rooms, and they were sold out on so many nights.
+FIRM_ROOMS, FIRM_NIGHTS = 5, 8
+LOOSE_LIMIT = 2  # times an estimate that is not firm
+DISRUPTING_SHARE = 0.25  # of the rooms: a closure this large leaves the night's figures useless as a guide
 
 
-def occupied(hotel: Property, days: pd.DatetimeIndex, weights: np.ndarray) -> np.ndarray:
-    nights = {"room_nights": hotel.amounts["room_nights"] * weights}
-    return by_day(hotel.bookings, nights, days)["room_nights"][0]
+@dataclass(frozen=True)
+class Capacity:
+    """Arrays over a block's properties, or over its (properties, days)."""
+
+    rooms: np.ndarray
+    stated: np.ndarray  # by the settings or by a report, as against estimated
+    available: np.ndarray  # for sale on each night: the rooms, less closures and closed seasons
+    limit: (
+        np.ndarray
+    )  # the most that may be forecast, which is more where the rooms are only a loose estimate
+    atypical: np.ndarray  # nights of a declared closure or a one-off empty spell, which teach nothing
 
 
-def available_rooms(hotel: Property, days: pd.DatetimeIndex, settings: Hotel) -> np.ndarray:
-    """Rooms for sale on each night, less closures and closed seasons."""
-    rooms = rooms_of(hotel, settings)
-    available = np.where(_closed_season(hotel, days, rooms), 0.0, rooms)
-    for closure in settings.closures:
-        if closure.property in (None, hotel.name):
-            nights = (days >= pd.Timestamp(closure.first_night)) & (days <= pd.Timestamp(closure.last_night))
-            available[nights] -= rooms if closure.rooms is None else closure.rooms
-    return available.clip(min=0)
+def capacity_of(block: Block) -> Capacity:
+    """Return the stated capacity, or else an estimate from the fullest night of the last two years."""
+    live = {name: block.amounts[name] * block.held_on(block.now) for name in ("room_nights", "arrivals")}
+    guests, arrivals = block.tally(live, slice(None)).values()
+    reported = _reported_rooms(block)
+    stated = _stated_rooms(block, reported)
+    estimate, firm = _estimated_rooms(block, guests)
+    rooms = np.where(np.isnan(stated), estimate, stated)[:, None]
+    in_use = (np.fmin(rooms, reported) - _declared_closures(block, rooms)).clip(min=0)
+    declared = in_use <= (1 - DISRUPTING_SHARE) * rooms
+    closed, one_off = _empty_spells(block, guests, arrivals, rooms, declared)
+    available = np.where(closed, 0, in_use)
+    limit = available * np.where(firm | ~np.isnan(stated), 1, LOOSE_LIMIT)[:, None]
+    return Capacity(rooms[:, 0], ~np.isnan(stated), available, limit, declared | one_off)
 
 
-def _closed_season(hotel: Property, days: pd.DatetimeIndex, rooms: float) -> np.ndarray:
-    """Three weeks or more with no guest. They are expected again in later years, where nothing is booked."""
-    if not len(hotel.settled):
-        return np.zeros(len(days), dtype=bool)
-    calendar = pd.date_range(
-        min(days[0], hotel.settled[0]), max(days[-1], hotel.today + pd.Timedelta(days=YEAR))
+def _reported_rooms(block: Block) -> np.ndarray:
+    """The rooms that reports by night give for each night, or NaN."""
+    reported = np.full(block.settled.shape, np.nan)
+    if any("available_rooms" in hotel.bookings for hotel in block.hotels):
+        columns = ["available_rooms"]
+        rooms = block.join(lambda hotel: hotel.bookings.reindex(columns=columns).to_numpy(float)[:, 0])
+        rows = np.flatnonzero((block.arrival >= 0) & (block.arrival < len(block.days)))
+        np.fmax.at(reported, (block.hotel[rows], block.arrival[rows]), rooms[rows])
+    return reported
+
+
+def _stated_rooms(block: Block, reported: np.ndarray) -> np.ndarray:
+    setting = block.settings.capacity
+    rooms = [setting.get(hotel.name) if isinstance(setting, dict) else setting for hotel in block.hotels]
+    stated = np.array(rooms, dtype=float)
+    return np.where(
+        np.isnan(stated), np.fmax.reduce(reported[:, block.now - DAYS_PER_YEAR :], axis=1), stated
     )
-    guests = occupied(hotel, calendar, hotel.outcomes["arrivals"].to_numpy() | hotel.open)
-    past = calendar.isin(hotel.settled)
-    # A guest house with a handful of bookings has empty weeks while it is open.
-    if guests[past].mean() < max(1, 0.1 * rooms):
-        return np.zeros(len(days), dtype=bool)
-    closed = _long_runs(past & (guests == 0))
-    for start in range(calendar.get_loc(hotel.today), len(calendar), YEAR):
-        ahead = np.arange(max(start, YEAR + 1), min(start + YEAR, len(calendar)))
-        closed[ahead] = closed[ahead - YEAR - 1] & (guests[ahead] == 0)
-    return _long_runs(closed)[calendar.get_indexer(days)]
+
+
+def _estimated_rooms(block: Block, guests: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The fullest night, and whether the house was that full often enough for it to be all the rooms."""
+    day = np.arange(len(block.days))
+    last = np.where(block.settled.any(axis=1), (block.settled * day).max(axis=1), block.now - 1)[:, None]
+    past = guests * ((day <= last) & (day > last - 2 * DAYS_PER_YEAR))
+    fullest = past.max(axis=1)
+    firm = (fullest >= FIRM_ROOMS) & ((past >= FULL * fullest[:, None]).sum(axis=1) >= FIRM_NIGHTS)
+    return np.where(fullest > 0, fullest, guests[:, block.now :].max(axis=1)).clip(min=1), firm
+
+
+def _declared_closures(block: Block, rooms: np.ndarray) -> np.ndarray:
+    closed = np.zeros(block.settled.shape)
+    for closure in block.settings.closures:
+        hotels = np.array([closure.property in (None, hotel.name) for hotel in block.hotels])
+        first, last = pd.Timestamp(closure.first_night), pd.Timestamp(closure.last_night)
+        nights = (block.days >= first) & (block.days <= last)
+        closed += np.outer(hotels, nights) * (rooms if closure.rooms is None else closure.rooms)
+    return closed
+
+
+def _empty_spells(
+    block: Block, guests: np.ndarray, arrivals: np.ndarray, rooms: np.ndarray, declared: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The nights of closed seasons, past and expected, and those of past spells that were a one-off.
+
+    A night to come is closed if nothing is booked for it, and it was closed in the last two years that count.
+    """
+    known = block.settled & ~declared
+    mean = (guests * known).sum(axis=1, keepdims=True) / known.sum(axis=1, keepdims=True).clip(min=1)
+    empty = _long_runs(known & (guests == 0))
+    one_off = empty & _usually_open(empty, known, arrivals)
+    closed = empty & (mean >= np.maximum(QUIET_ROOMS, QUIET_SHARE * rooms))
+    # Seasons open and close by the date, not by the weekday.
+    earlier = [_same_dates(block, years) for years in range(1, 2 * YEARS_COMPARED + 1)]
+    counts = np.array([(known & ~one_off)[:, days] for days in earlier])
+    counts &= counts.cumsum(axis=0) <= YEARS_COMPARED
+    always = counts.any(axis=0) & (np.array([closed[:, days] for days in earlier]) | ~counts).all(axis=0)
+    closed[:, block.now :] = always & (guests[:, block.now :] == 0)
+    return _long_runs(closed), one_off
+
+
+def _same_dates(block: Block, years: int) -> np.ndarray:
+    """For each day to come, the place of its date in the last twelve months, or in those `years` - 1 before."""
+    coming, today = block.days[block.now :], block.today
+    passed_this_year = (coming.month * 100 + coming.day) < today.month * 100 + today.day
+    months = (today.year - 1970 - years + passed_this_year) * 12 + coming.month - 1
+    dates = months.to_numpy().astype("datetime64[M]").astype("datetime64[D]").astype(int) + coming.day - 1
+    return np.minimum(dates.to_numpy() - day_numbers(block.days[:1]), block.now - 1)
+
+
+def _usually_open(empty: np.ndarray, known: np.ndarray, arrivals: np.ndarray) -> np.ndarray:
+    """For each night of an empty spell, whether the hotel traded through that spell in the years before."""
+    spell = _run_numbers(empty)
+
+    def over_spell(daily: np.ndarray, years: int) -> np.ndarray:
+        earlier = np.pad(daily, ((0, 0), (years * DAYS_PER_YEAR, 0)))[:, : daily.shape[1]]
+        return np.bincount(spell.ravel(), (earlier * empty).ravel())[spell]
+
+    compared, traded = np.zeros_like(empty), np.ones_like(empty)
+    for years in range(1, YEARS_COMPARED + 1):
+        nights = over_spell(known, years)
+        comparable = nights >= USUALLY_OPEN * over_spell(np.ones_like(known), 0)
+        busy = over_spell(known & ~empty, years) >= USUALLY_OPEN * nights
+        traded &= ~comparable | (busy & (over_spell(arrivals, years) >= USUAL_BOOKINGS))
+        compared |= comparable
+    # A spell that comes back the next year was the first of a new closed season.
+    repeated = np.pad(empty[:, DAYS_PER_YEAR:], ((0, 0), (0, DAYS_PER_YEAR)))
+    return compared & traded & (over_spell(repeated, 0) < SHORTEST_CLOSED_SEASON)
+
+
+def _run_numbers(marked: np.ndarray) -> np.ndarray:
+    """A number for each unbroken run of marked days, unique across the rows."""
+    return (np.cumsum(~marked).reshape(marked.shape) + np.arange(len(marked))[:, None]).astype(int)
 
 
 def _long_runs(marked: np.ndarray) -> np.ndarray:
-    run = np.cumsum(~marked)
-    return marked & (np.bincount(run, marked)[run] >= SHORTEST_CLOSED_SEASON)
-
-
-def is_firm(hotel: Property, settings: Hotel) -> bool:
-    """Whether capacity is stated, or shown by the house filling often. If not, it may well be larger."""
-    if stated_rooms(hotel, settings):
-        return True
-    days = pd.date_range(end=hotel.today, periods=2 * YEAR)
-    guests = occupied(hotel, days, hotel.outcomes["arrivals"].to_numpy())
-    return bool(guests.max() >= 5 and (guests >= 0.98 * guests.max()).sum() >= 8)
+    run = _run_numbers(marked)
+    return marked & (np.bincount(run.ravel(), marked.ravel())[run] >= SHORTEST_CLOSED_SEASON)

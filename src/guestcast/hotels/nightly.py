@@ -1,134 +1,122 @@
-"""A property's demand night by night: what has happened, what the books should yield, and what is to come."""
+"""Demand day by day: each week's pickup spread over its nights, and the first year carried on to later ones."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from guestcast.hotels.actuals import contributions
-from guestcast.hotels.capacity import available_rooms, is_firm, stated_rooms
-from guestcast.hotels.curves import AHEAD, MEASURES, shown_ahead
-from guestcast.hotels.properties import Grouping, Property
-from guestcast.hotels.stays import by_day, dates_in, day_numbers
-from guestcast.settings.hotel import Hotel
+from guestcast.hotels.books import Books
+from guestcast.hotels.curves import AHEAD, MEASURES, PAST_YEARS, STEP
+from guestcast.hotels.features import YEAR_WEIGHTS
+from guestcast.hotels.history import PAST_DAYS, BookingHistory
+from guestcast.hotels.stays import DAYS_PER_YEAR, Figures, divided
 
-# From this many days ahead the booking curves give way, little by little, to the monthly model.
-BLEND_FROM = 122
-
-Figures = dict[str, np.ndarray]
-
-
-@dataclass(frozen=True)
-class Books:
-    """A property's books over whole months, from the one that holds its export date."""
-
-    hotel: Property
-    chances: pd.DataFrame
-    days: pd.DatetimeIndex
-    settings: Hotel
-
-    @cached_property
-    def months(self) -> pd.DatetimeIndex:
-        return self.days[self.days.day == 1]
-
-    @cached_property
-    def ahead(self) -> np.ndarray:
-        """Days from the export date; negative for those of its month that have passed."""
-        return (self.days - self.hotel.today).days.to_numpy()
-
-    @cached_property
-    def shown(self) -> np.ndarray:
-        return self.days.isin(self.hotel.settled) | shown_ahead(self.hotel, self.days)
-
-    @cached_property
-    def trust(self) -> np.ndarray:
-        """The weight of the books against the monthly model."""
-        return self.shown * np.interp(self.ahead, [BLEND_FROM, 7 * AHEAD], [1, 0])
-
-    @cached_property
-    def available(self) -> np.ndarray:
-        return available_rooms(self.hotel, self.days, self.settings)
-
-    @cached_property
-    def limit(self) -> np.ndarray:
-        """The most room nights that may be forecast. An estimate yields to bookings that exceed it."""
-        if stated_rooms(self.hotel, self.settings):
-            return self.available
-        estimate = self.available * (1 if is_firm(self.hotel, self.settings) else 2)
-        return np.maximum(estimate, self.held["room_nights"] * (self.available > 0))
-
-    @cached_property
-    def held(self) -> Figures:
-        return {name: daily[0] for name, daily in self.expected(self.hotel.whole).items()}
-
-    def expected(self, grouping: Grouping) -> Figures:
-        """What the bookings made so far should come to, as (parts, days)."""
-        return self._tally(contributions(self.hotel, self.chances), grouping)
-
-    def happened(self, grouping: Grouping) -> Figures:
-        """The part of that which can no longer change."""
-        daily = self._tally(contributions(self.hotel, self.hotel.outcomes), grouping)
-        decided = {name: daily[name] for name in ("bookings", "cancellations")}
-        return {name: values * (self.ahead < 0) for name, values in daily.items()} | decided
-
-    @cached_property
-    def doubt(self) -> Figures:
-        """The variance, by day, from not knowing who will stay. A party stays or cancels as one."""
-        parties, stays = self.hotel.parties, self.chances["arrivals"].to_numpy()
-        values = {
-            name: stays * (1 - stays) * amount * np.bincount(parties, amount * self.hotel.open)[parties]
-            for name, amount in self.hotel.amounts.items()
-        }
-        return {name: daily[0] for name, daily in self._tally(values, self.hotel.whole).items()}
-
-    def _tally(self, values: Figures, grouping: Grouping) -> Figures:
-        return by_day(self.hotel.bookings, values, self.days, grouping.codes, len(grouping.names))
+DAY = np.arange(DAYS_PER_YEAR)
+# The weekday pattern is that of recent weeks, with a little of the whole year for a hotel that has just opened.
+RHYTHM_HALF_LIFE_DAYS, RHYTHM_FLOOR = 56, 0.1
+RHYTHM_WEEKS = 4  # of lead; beyond them the pattern no longer changes
+RHYTHM_PRIOR = 0.05  # of a flat week
+# A night's weight follows its share of free rooms, and how it stood out in past years, to these powers.
+FREE_POWER, PAST_POWER, FULL_HOUSE_SHARE = 0.5, 0.5, 0.01
+PAST_PRIOR_ROOMS, PAST_PRIOR_SHARE = 3, 0.3  # added to past years' pickup: rooms, and of the week's mean
+# After the first year, growth on last year goes on at this share a year, from within these bounds.
+GROWTH_DAMPING, GROWTH_RANGE = 0.5, (0.9, 1.1)
 
 
 @dataclass(frozen=True)
-class Nightly:
-    """The forecast of each day from the books, and its expected absolute error."""
+class Demand:
+    """The bookings still to come, over (properties, `Books.days`), before capacity is applied.
 
-    total: Figures
-    error: Figures
+    Summed over some days, the expected absolute error is the root of `own_error²` plus `shared_error` squared.
+    """
+
+    pickup: Figures
+    squared_own_error: Figures
+    shared_error: Figures
 
 
-def nightly_demand(books: Books, pickup: np.ndarray, error: np.ndarray) -> Nightly:
-    """Spread each week's pickup, (AHEAD, MEASURES), over its days, and hold each night under capacity."""
-    inside = (books.ahead >= 0) & (books.ahead < 7 * AHEAD) & books.shown
-    week = (books.ahead // 7).clip(0, AHEAD - 1)
-    free = (books.limit - books.held["room_nights"]).clip(min=0) / books.limit.clip(min=1)
-    rhythm = _pickup_rhythm(books)
-    total, doubt = {}, {}
+def daily_demand(books: Books, history: BookingHistory, weekly: tuple[np.ndarray, ...]) -> Demand:
+    """Spread the weekly median, own error and shared error over the days. Each is (properties, AHEAD, MEASURES)."""
+    shares, year_one = (
+        day_shares(books, history),
+        np.flatnonzero((books.ahead >= 0) & (books.ahead < DAYS_PER_YEAR)),
+    )
+    pickups, own_errors, shared_errors = {}, {}, {}
     for place, name in enumerate(MEASURES):
-        if name in books.held:
-            usual = rhythm[name] * inside
-            weight = usual * np.sqrt(free + 0.01)
-            # A week cut short by the export or by a closure gets only its share of the pickup.
-            open_days = np.bincount(week, inside & (books.limit > 0), AHEAD) / 7
-            weight *= books.limit > 0
-            share = weight / np.bincount(week, weight, AHEAD)[week].clip(min=1e-12) * open_days[week]
-            total[name] = books.held[name] + share * pickup[week, place]
-            doubt[name] = inside * (books.limit > 0) * error[week, place] / 7
-    wanted = total["room_nights"]
-    fits = np.where(books.limit > 0, np.minimum(1, books.limit / wanted.clip(min=1e-9)), 0)
-    return Nightly({name: daily * np.where(books.ahead < 0, 1, fits) for name, daily in total.items()}, doubt)
+        median, own, shared = (part[..., place].repeat(7, axis=1) for part in weekly)
+        held, share = books.held[name], shares[name]
+        # A week whose books were hidden from the network, wholly or in part, was forecast from nothing.
+        from_nothing = _weekly_sums(history.covered[:, PAST_DAYS:]) < 7
+        total = np.where(from_nothing, 0, held[:, year_one]) + share * median
+        later = total[:, books.ahead % DAYS_PER_YEAR] * _growth(books, history, name, total)
+        pickups[name] = (later - held).clip(min=0) * books.undecided * books.trading
+        far_own, far_shared = (_far_ratio(share * error, total) for error in (own**2, shared))
+        own_errors[name] = far_own * pickups[name]
+        shared_errors[name] = far_shared * pickups[name] * np.sqrt(np.abs(books.ahead) / DAYS_PER_YEAR + 0.5)
+        own_errors[name][:, year_one], shared_errors[name][:, year_one] = share * own**2, share * shared
+    return Demand(pickups, own_errors, shared_errors)
 
 
-def _pickup_rhythm(books: Books) -> Figures:
-    """For each day ahead, the pickup that the same weekday had from the same lead in recent weeks."""
-    hotel, weeks = books.hotel, 16
-    days = pd.date_range(end=hotel.today, periods=7 * weeks + 1, inclusive="left")
-    booked_on = dates_in(hotel.bookings, "booked_on").fillna(hotel.bookings["arrival"])
-    made_in = ((day_numbers(booked_on) - day_numbers(days[:1])) // 7 + 1).clip(0, weeks)
-    stayed = hotel.outcomes["arrivals"].to_numpy()
-    values = {name: amount * stayed for name, amount in hotel.amounts.items() if name in MEASURES}
-    origin, day = np.arange(weeks - 4)[:, None], np.arange(28)
-    ahead = np.where(books.ahead < 28, books.ahead.clip(min=0), 21 + books.ahead % 7)
-    rhythm = {}
-    for name, daily in by_day(hotel.bookings, values, days, made_in, weeks + 1).items():
-        since = daily[::-1].cumsum(axis=0)[::-1]
-        usual = since[origin + 1, 7 * origin + day].mean(axis=0).clip(min=0)
-        rhythm[name] = (usual + 0.1 * usual.mean() + 1e-9)[ahead]
-    return rhythm
+def day_shares(books: Books, history: BookingHistory) -> Figures:
+    """Return (properties, 364 nights from today): each night's share of its week's pickup."""
+    ahead = (books.ahead >= 0) & (books.ahead < DAYS_PER_YEAR)
+    limit, held = books.limit[:, ahead], books.held["room_nights"][:, ahead]
+    free = divided((limit - held).clip(min=0), limit, 1) + FULL_HOUSE_SHARE
+    rhythm = {name: _weekly_shares(_rhythm(history, name)) for name in MEASURES}
+    past = _past_pickup(history)
+    usual = rhythm["room_nights"] * _weekly_sums(past)
+    prior = PAST_PRIOR_ROOMS + PAST_PRIOR_SHARE * _weekly_sums(past) / 7
+    weight = free**FREE_POWER * ((past + prior) / (usual + prior)) ** PAST_POWER
+    return {name: _weekly_shares(rhythm[name] * weight) for name in MEASURES}
+
+
+def _rhythm(history: BookingHistory, measure: str) -> np.ndarray:
+    """For each night ahead, the pickup that its weekday had from the same lead in recent weeks."""
+    age, hotels = PAST_DAYS - history.day, len(history.covered)
+    rows = np.flatnonzero((age > 0) & (age <= DAYS_PER_YEAR))
+    weekday = history.day[rows] % 7
+    # Booked this many whole weeks before the night's own week began. An undated stay counts at every lead.
+    weeks_early = np.where(history.undated[rows], 0, -((weekday - history.lead[rows]) // 7))
+    cells = (history.hotel[rows] * (RHYTHM_WEEKS + 1) + weeks_early.clip(0, RHYTHM_WEEKS)) * 7 + weekday
+    weights = history.amounts[measure][rows] * (0.5 ** (age[rows] / RHYTHM_HALF_LIFE_DAYS) + RHYTHM_FLOOR)
+    pickup = (
+        np.bincount(cells, weights, hotels * (RHYTHM_WEEKS + 1) * 7).reshape(hotels, -1, 7).cumsum(axis=1)
+    )
+    pickup = pickup.clip(min=0) + RHYTHM_PRIOR * np.abs(pickup.mean(axis=-1, keepdims=True)) + 1e-9
+    return pickup[:, np.minimum(STEP, RHYTHM_WEEKS)].reshape(hotels, -1)
+
+
+def _past_pickup(history: BookingHistory) -> np.ndarray:
+    """For each night ahead, the rooms that its comparable nights took from the same lead on."""
+    late = history.undated | (history.lead <= (history.day - PAST_DAYS) % DAYS_PER_YEAR)
+    pickup, covered = (
+        _past_years(part) for part in (history.by_day(history.amounts["room_nights"] * late), history.covered)
+    )
+    return divided(*(np.tensordot(part, YEAR_WEIGHTS, (1, 0)) for part in (pickup, covered))).clip(min=0)
+
+
+def _past_years(daily: np.ndarray) -> np.ndarray:
+    """(properties, PAST_YEARS from the last back, 364 days)."""
+    past = daily[:, PAST_DAYS - PAST_YEARS * DAYS_PER_YEAR : PAST_DAYS]
+    return past.reshape(len(daily), PAST_YEARS, DAYS_PER_YEAR)[:, ::-1]
+
+
+def _growth(books: Books, history: BookingHistory, measure: str, total: np.ndarray) -> np.ndarray:
+    """A factor for each day on the same day of the first year: its growth on last year, dying away."""
+    counted = ~history.unpriced if measure == "revenue" else 1
+    last_year = _past_years(history.by_day(history.amounts[measure] * counted))[:, 0]
+    growth = divided((total * (last_year > 0)).sum(axis=1), last_year.sum(axis=1), 1).clip(*GROWTH_RANGE)
+    years = (books.ahead // DAYS_PER_YEAR).clip(min=0)
+    return growth[:, None] ** (GROWTH_DAMPING * (1 - GROWTH_DAMPING**years) / (1 - GROWTH_DAMPING))
+
+
+def _far_ratio(errors: np.ndarray, total: np.ndarray) -> np.ndarray:
+    """An error over the forecast, as it is towards the end of the first year."""
+    return divided(errors @ DAY**2, total @ DAY**2)[:, None]
+
+
+def _weekly_sums(daily: np.ndarray) -> np.ndarray:
+    return daily.reshape(len(daily), AHEAD, 7).sum(axis=-1).repeat(7, axis=1)
+
+
+def _weekly_shares(weights: np.ndarray) -> np.ndarray:
+    return weights / _weekly_sums(weights)

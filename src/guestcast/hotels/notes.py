@@ -1,87 +1,123 @@
 """What an export cannot tell, said in sentences that name the fix."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-import pandas as pd
+import numpy as np
 
-from guestcast.hotels.capacity import YEAR, rooms_of, stated_rooms
-from guestcast.hotels.nightly import BLEND_FROM, Books
-from guestcast.hotels.stays import dates_in
+from guestcast.hotels.block import LONG_AGO
+from guestcast.hotels.books import Books
+from guestcast.hotels.properties import Property
+from guestcast.hotels.stays import DAYS_PER_YEAR
 from guestcast.wording import listing
 
+NEAR_DAYS = 122  # an export that is cut off within these is worth a note
+# The shares of bookings, and of cancellations, that may lack a date without a note.
+MOST_UNDATED_BOOKINGS, MOST_UNDATED_CANCELLATIONS = 0.5, 0.25
+ENOUGH_TO_CANCEL = 100  # bookings, of which some would surely have been cancelled
 
-def notes_on(all_books: list[Books]) -> tuple[str, ...]:
-    """Each note once, with the properties that it concerns."""
+
+class Findings(NamedTuple):
+    """What there is to say of one block."""
+
+    notes: list[tuple[str, str]]  # a property, and a sentence about it
+    estimated_rooms: dict[str, float]  # of the properties whose capacity is not stated
+
+
+def findings_of(books: Books) -> Findings:
+    """Return the notes on each property of a block."""
+    names, capacity = books.block.levels[0].names, books.capacity
+    notes = (*_on_reach(books), *_on_history(books), *_on_dates(books), *_on_rooms(books))
+    estimates = dict(zip(names[~capacity.stated], capacity.rooms[~capacity.stated], strict=True))
+    return Findings([(names[place], note) for place, note in notes], estimates)
+
+
+def notes_on(findings: list[Findings], hotels: Iterable[Property]) -> tuple[str, ...]:
+    """Return each note once, with the properties that it concerns."""
     concerned = defaultdict(list)
-    for books in all_books:
-        for note in (*_on_reach(books), *_on_history(books), *_on_dates(books), *_on_rooms(books)):
-            concerned[note].append(books.hotel.name)
-    own = [note for books in all_books for note in books.hotel.notes]
-    shared = [f"{listing(names)}: {note}" for note, names in concerned.items()]
-    return (*shared, *own, *_on_estimates(all_books))
-
-
-def _on_reach(books: Books) -> list[str]:
-    near = books.shown[(books.ahead >= 0) & (books.ahead < BLEND_FROM)]
-    if not books.hotel.open.any():
-        return [
-            "the export has no future arrivals, so the forecast comes from the monthly model alone. "
-            "Export all reservations, cancelled ones too, with arrivals from two years back to a year ahead."
-        ]
-    if not near.all():
-        last = books.hotel.spans["last_arrival"].max()
-        return [
-            f"the export shows only some of the coming arrival dates, up to {last:%F}, and the monthly "
-            "model fills in the rest. Export all future reservations."
-        ]
-    return []
-
-
-def _on_history(books: Books) -> list[str]:
-    if len(books.hotel.settled) >= YEAR:
-        return []
-    return [
-        "with less than a year of past arrivals the seasons cannot be known, and later months are a rough "
-        "guess. Export earlier arrivals too, if there are any."
-    ]
-
-
-def _on_dates(books: Books) -> list[str]:
-    rows = books.hotel.bookings
-    rows = rows[rows["arrival"] >= books.hotel.today - pd.DateOffset(years=1)]
-    cancelled = rows[rows["status"] == "cancelled"]
-    notes = []
-    if dates_in(rows, "booked_on").isna().mean() > 0.5:
+    for block in findings:
+        for name, note in block.notes:
+            concerned[note].append(name)
+    notes = [f"{listing(names)}: {note}" for note, names in concerned.items()]
+    notes += [note for hotel in hotels for note in hotel.notes]
+    if rooms := [
+        f"{name} {rooms:.0f}" for block in findings for name, rooms in block.estimated_rooms.items()
+    ]:
         notes.append(
-            "without booking dates, last year's pace cannot be known and the forecast is less sure. Add the "
-            "booking date to the export; until then it is learnt from one stored export to the next."
+            f"Rooms, estimated from the fullest night: {listing(rooms)}. Set `capacity` to state them."
         )
-    if len(rows) >= 100 and cancelled.empty:
-        notes.append("the export has no cancelled bookings, so none are expected. Export those too.")
-    elif dates_in(cancelled, "cancelled_on").isna().mean() > 0.25:
-        notes.append(
-            "without cancellation dates, the books at the same time last year cannot be known. Add the "
-            "cancellation date to the export; until then it is learnt from one stored export to the next."
-        )
-    return notes
+    return tuple(notes)
 
 
-def _on_rooms(books: Books) -> list[str]:
+def _on_reach(books: Books) -> Iterator[tuple[int, str]]:
+    near = books.shown[:, (books.ahead >= 0) & (books.ahead < NEAR_DAYS)]
+    for place in np.flatnonzero(~near.all(axis=1)):
+        hotel = books.block.hotels[place]
+        if hotel.open.any():
+            yield (
+                place,
+                (
+                    f"the export shows only some of the coming arrival dates, up to {hotel.spans['last_arrival'].max():%F}, "
+                    "and the rest are forecast from past years alone. Export all future reservations."
+                ),
+            )
+        else:
+            yield (
+                place,
+                (
+                    "the export has no future arrivals, so the forecast comes from past years alone. "
+                    "Export all reservations, cancelled ones too, with arrivals from two years back to a year ahead."
+                ),
+            )
+
+
+def _on_history(books: Books) -> Iterator[tuple[int, str]]:
+    for place in np.flatnonzero(books.block.settled.sum(axis=1) < DAYS_PER_YEAR):
+        yield (
+            place,
+            (
+                "with less than a year of past arrivals the seasons cannot be known, and later months are a rough "
+                "guess. Export earlier arrivals too, if there are any."
+            ),
+        )
+
+
+def _on_dates(books: Books) -> Iterator[tuple[int, str]]:
+    block = books.block
+    recent = (block.arrival >= block.now - DAYS_PER_YEAR) & block.has("arrivals")[block.hotel]
+    cancelled = recent & (block.outcomes["cancellations"] > 0)
+    bookings, cancellations = block.count(recent), block.count(cancelled)
+    for place in np.flatnonzero(
+        block.count(recent & (block.booked_on == LONG_AGO)) > MOST_UNDATED_BOOKINGS * bookings
+    ):
+        yield (
+            place,
+            (
+                "without booking dates, last year's pace cannot be known and the forecast is less sure. Add the "
+                "booking date to the export; until then it is learnt from one stored export to the next."
+            ),
+        )
+    for place in np.flatnonzero((bookings >= ENOUGH_TO_CANCEL) & (cancellations == 0)):
+        yield place, "the export has no cancelled bookings, so none are expected. Export those too."
+    undated = block.count(cancelled & (block.lost_on == LONG_AGO))
+    for place in np.flatnonzero(undated > MOST_UNDATED_CANCELLATIONS * cancellations):
+        yield (
+            place,
+            (
+                "without cancellation dates, the books at the same time last year cannot be known. Add the "
+                "cancellation date to the export; until then it is learnt from one stored export to the next."
+            ),
+        )
+
+
+def _on_rooms(books: Books) -> Iterator[tuple[int, str]]:
     over = (books.held["room_nights"] > books.limit + 0.5) & (books.ahead >= 0)
-    if not over.any():
-        return []
-    return [
-        f"the bookings expected to stay exceed the rooms available, first on {books.days[over][0]:%F}. The "
-        "forecast is held to the rooms; check `capacity` and `closures`."
-    ]
-
-
-def _on_estimates(all_books: list[Books]) -> list[str]:
-    estimates = [
-        f"{books.hotel.name} {rooms_of(books.hotel, books.settings):.0f}"
-        for books in all_books
-        if not stated_rooms(books.hotel, books.settings)
-    ]
-    if not estimates:
-        return []
-    return [f"Rooms, estimated from the fullest night: {listing(estimates)}. Set `capacity` to state them."]
+    for place in np.flatnonzero(over.any(axis=1)):
+        yield (
+            place,
+            (
+                f"the bookings expected to stay exceed the rooms available, first on {books.days[over[place]][0]:%F}. "
+                "The forecast is held to the rooms; check `capacity` and `closures`."
+            ),
+        )

@@ -1,58 +1,67 @@
-"""A property's totals divided among its segments, or its channels, so that they add up in every draw."""
+"""Properties' totals divided among their segments, or their channels, so that they add up in every draw."""
 
 import numpy as np
 
 from guestcast.contracts import DRAWS
-from guestcast.hotels.mix import Mix
-from guestcast.hotels.nightly import Books
-from guestcast.hotels.properties import Grouping
+from guestcast.hotels.block import OUTCOMES, Parts
+from guestcast.hotels.books import Books
+from guestcast.hotels.mix import mix_to_come
+from guestcast.hotels.sampling import Sampler
+from guestcast.hotels.stays import DAYS_PER_YEAR, divided
 from guestcast.hotels.totals import Paths, monthly_sums
 
 LOSSES = ("cancellations", "no_shows")
-OUTCOMES = ("arrivals", *LOSSES)
-# How far a part's share strays, as the spread of its logarithm: in the books, and at the least in what is
-# still to come.
-HELD_DOUBT, SHARE_DOUBT = 0.07, 0.2
+# How far a part's share strays, as a sigma of logarithms: in the books, and at least in what is still to come.
+HELD_SIGMA, SHARE_SIGMA = 0.07, 0.2
+# Contracts and channels come and go, so a part's share, and its rates per room night, drift this far in a year.
+SHARE_DRIFT, RATE_DRIFT = 0.3, 0.1
+LASTING = 0.6  # the weight, in a part's error, of what lasts through all months
 
 
-def divide(books: Books, totals: Paths, mix: Mix, grouping: Grouping, random: np.random.Generator) -> Paths:
-    """Each measure as (parts, months, 1 + DRAWS). A part has its own books, and a share of the rest."""
-    happened, held = (monthly_sums(books, daily(grouping)) for daily in (books.happened, books.expected))
-    shares, scatter = mix.shares(grouping), mix.scatter(grouping)
+def divide(books: Books, totals: Paths, parts: Parts, seed: int) -> Paths:
+    """Return each measure as (parts, months, 1 + DRAWS). A part has its own books, and a share of the rest."""
+    mix, draw = mix_to_come(books, parts), Sampler(books.block, parts, seed)
+    happened, held = (monthly_sums(books, daily(parts)) for daily in (books.happened, books.expected))
+    shares, scatter = mix.shares(), mix.scatter()
+
+    def of_hotel(values: np.ndarray) -> np.ndarray:
+        return parts.sum_by_hotel(values)[parts.hotel]
+
     to_come = {
-        name: shares[name] * ((paths[:, 0] - held[name].sum(axis=0)).clip(min=0) + 1e-6)
+        name: shares[name] * ((paths[parts.hotel, :, 0] - of_hotel(held[name])).clip(min=0) + 1e-6)
         for name, paths in totals.items()
     }
-    parties = to_come["arrivals"] / _party_sizes(books, grouping)[:, None]
-    share_doubt = np.sqrt(np.maximum(SHARE_DOUBT, scatter["room_nights"][:, None]) ** 2 + 1 / (parties + 1))
-    held_luck, share_luck = (
-        _luck(doubt, random) for doubt in (np.full(parties.shape, HELD_DOUBT), share_doubt)
-    )
+    years = books.by_month(books.ahead.clip(min=0)) / books.months.days_in_month.to_numpy() / DAYS_PER_YEAR
+    parties = to_come["arrivals"] / _party_sizes(books, parts)[:, None]
+    share_variance = np.maximum(SHARE_SIGMA, scatter["room_nights"][:, None]) ** 2 + SHARE_DRIFT**2 * years
+    held_factor = _factors(np.full(parties.shape, HELD_SIGMA), draw)
+    share_factor = _factors(np.sqrt(share_variance + 1 / (parties + 1)), draw)
 
-    parts = {}
+    result = {}
     for name, paths in totals.items():
         undecided = (held[name] - happened[name]).clip(min=0)
-        claim = undecided[..., None] * held_luck + to_come[name][..., None] * share_luck
+        claim = undecided[..., None] * held_factor + to_come[name][..., None] * share_factor
         if name != "room_nights":
             # The prices and lengths of the bookings held are known, but not which of them will be lost.
-            unknown = np.ones_like(undecided) if name in LOSSES else to_come[name] / claim[..., 0]
-            claim *= _luck(scatter[name][:, None] * np.sqrt(unknown), random)
+            unknown = 1 if name in LOSSES else to_come[name] / claim[..., 0]
+            claim *= _factors(np.sqrt((scatter[name][:, None] ** 2 + RATE_DRIFT**2 * years) * unknown), draw)
         if name in LOSSES:  # a small part often has none at all
-            claim[..., 1:] = random.poisson(claim[..., 1:]) + 1e-6 * claim[..., 1:]
-        rest = paths - happened[name].sum(axis=0)[:, None]
-        parts[name] = happened[name][..., None] + rest * claim / claim.sum(axis=0)
-    if np.allclose(totals["bookings"], sum(totals[name] for name in OUTCOMES)):
-        parts["bookings"] = np.sum([parts[name] for name in OUTCOMES], axis=0)
-    return parts
+            claim[..., 1:] = draw.poisson(claim[..., 1:]) + 1e-6 * claim[..., 1:]
+        rest = paths - parts.sum_by_hotel(happened[name])[..., None]
+        result[name] = happened[name][..., None] + claim * (rest / parts.sum_by_hotel(claim))[parts.hotel]
+    # A monthly model forecasts bookings apart from their outcomes, and then they need not add up.
+    adds_up = np.isclose(totals["bookings"], sum(totals[name] for name in OUTCOMES)).all(axis=(1, 2))
+    outcomes = sum(result[name] for name in OUTCOMES)
+    return result | {"bookings": np.where(adds_up[parts.hotel, None, None], outcomes, result["bookings"])}
 
 
-def _luck(doubt: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Factors for each part, month and draw, which in part last from month to month. The forecast's is 1."""
-    lasting, passing = (random.standard_normal((len(doubt), months, DRAWS)) for months in (1, doubt.shape[1]))
-    return np.exp(doubt[..., None] * np.pad(0.6 * lasting + 0.8 * passing, ((0, 0), (0, 0), (1, 0))))
+def _factors(sigma: np.ndarray, draw: Sampler) -> np.ndarray:
+    """Lognormal factors for each part, month and draw. The forecast's is 1."""
+    errors = LASTING * draw.normal(1, DRAWS) + (1 - LASTING**2) ** 0.5 * draw.normal(sigma.shape[1], DRAWS)
+    return np.exp(sigma[..., None].astype(np.float32) * np.pad(errors, ((0, 0), (0, 0), (1, 0))))
 
 
-def _party_sizes(books: Books, grouping: Grouping) -> np.ndarray:
+def _party_sizes(books: Books, parts: Parts) -> np.ndarray:
     """The size of the party in which each part's average booking comes."""
-    size = np.bincount(books.hotel.parties)[books.hotel.parties]
-    return np.bincount(grouping.codes, size) / np.bincount(grouping.codes)
+    size = np.bincount(books.block.parties)[books.block.parties]
+    return divided(np.bincount(parts.codes, size), np.bincount(parts.codes), 1)

@@ -1,125 +1,119 @@
-"""From a stored model and a book to the outlook of every property."""
+"""One block of properties, from its bookings to its forecast and tables. It needs nothing from other blocks."""
 
-import logging
-from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import ENDED_AFTER_MONTHS, Book, Forecast, Model, Outlook
-from guestcast.forecasting import models
+from guestcast.contracts import QUANTILES, SUPPLY, Forecast
+from guestcast.forecasting.quantiles import P50, rows_from_paths
+from guestcast.forecasting.threads import on_one_thread
 from guestcast.forecasting.weights import Weights
-from guestcast.hotels import network, risk
-from guestcast.hotels.actuals import actuals_of, join_actuals, totals_of
-from guestcast.hotels.assembly import Whole, assemble, forecast_whole, property_rows
-from guestcast.hotels.attributes import rank_attributes
-from guestcast.hotels.curves import AHEAD, MEASURES, curves_of, join_curves
-from guestcast.hotels.model import Learnt, learn_demand, monthly_settings, open_model, seed_of
-from guestcast.hotels.monthly import MonthlyView
-from guestcast.hotels.nightly import Books, nightly_demand
-from guestcast.hotels.notes import notes_on
-from guestcast.hotels.properties import Property
-from guestcast.hotels.rules import CURVES
-from guestcast.hotels.series import describe_series
-from guestcast.hotels.tables import NIGHTS, with_pickup_and_budget
-from guestcast.settings.source import Source
-
-log = logging.getLogger(__name__)
+from guestcast.hotels import tables
+from guestcast.hotels.actuals import published, series_keys, with_ratios
+from guestcast.hotels.block import Block, Parts
+from guestcast.hotels.books import Books
+from guestcast.hotels.components import COMPONENTS, components_of
+from guestcast.hotels.methods import Method, Totals
+from guestcast.hotels.mix import mix_to_come
+from guestcast.hotels.night_tables import night_tables
+from guestcast.hotels.notes import Findings, findings_of
+from guestcast.hotels.parts import divide
+from guestcast.hotels.sampling import draw_ranks
+from guestcast.hotels.totals import Paths, with_counts
 
 
-def outlook_of(
-    model: Model,
-    book: Book,
-    hotels: list[Property],
-    horizon: int,
-    source: Source,
-    previous_pace: pd.DataFrame | None,
-) -> Outlook:
-    today = pd.Timestamp(book.exported_on)
-    learnt, last_month = open_model(model), _last_month(today, horizon)
-    actuals = join_actuals([actuals_of(hotel, source) for hotel in hotels])
-    all_books = _all_books(hotels, learnt.risk, last_month, source)
+@dataclass(frozen=True)
+class Job:
+    """All that is needed to forecast one block. It can be pickled, and sent to another machine."""
 
-    outlooks = []
-    for whole in _wholes(learnt, all_books, actuals, source, model.seed):
-        outlooks.append(assemble(whole, last_month))
-        if len(outlooks) % 50 == 0:
-            log.info("Forecast %d of %d properties", len(outlooks), len(all_books))
+    block: Block
+    method: Method
+    risk_weights: Weights
+    monthly: Forecast | None  # of these properties, by the method's monthly model
+    last_month: pd.Timestamp
+    seed: int
 
-    rows = pd.concat([outlook.rows for outlook in outlooks], ignore_index=True)
-    tables = {
-        name: pd.concat([outlook.tables[name] for outlook in outlooks], ignore_index=True)
-        for name in outlooks[0].tables
+    def books(self) -> Books:
+        """Return the block's books, with each open booking's chances."""
+        from guestcast.hotels.risk import chances_of
+
+        # A copy, so that the arrays which it caches are freed with it.
+        block = Block(self.block.hotels, self.block.settings)
+        return Books(block, chances_of(self.risk_weights, block), self.last_month)
+
+
+@dataclass(frozen=True)
+class BlockOutlook:
+    """One block's share of an `Outlook`."""
+
+    forecast: Forecast
+    tables: dict[str, pd.DataFrame]
+    findings: Findings
+
+
+@on_one_thread()
+def forecast_block(job: Job) -> BlockOutlook:
+    """Return the forecast of a block's properties, their segments and their channels, and its tables."""
+    books = job.books()
+    totals, levels = _totals(job, books), books.block.levels
+    paths = {parts.level: divide(books, totals.paths, parts, job.seed) for parts in levels[1:]}
+    paths["property"] = _with_supply(books, totals.paths)
+    forecasts = [_forecast(books, parts, paths[parts.level], totals.models) for parts in levels]
+    frames = night_tables(books, totals.demand, paths) | {
+        "pace": pd.concat([tables.pace(books, parts, paths[parts.level]) for parts in levels]),
+        "bookings_at_risk": tables.bookings_at_risk(books),
     }
-    tables["pace"] = with_pickup_and_budget(tables["pace"], previous_pace, source)
-    tables["cancellation_attributes"] = rank_attributes(book)
-    forecast = Forecast(rows, np.concatenate([outlook.paths for outlook in outlooks]))
-    series, parts = describe_series(hotels, rows, actuals, today)
-    return Outlook(book.exported_on, forecast, actuals, series, parts, tables, notes_on(all_books))
+    return BlockOutlook(join_forecasts(forecasts), frames, findings_of(books))
 
 
-def compared(
-    hotels: list[Property], morning: pd.Timestamp, horizon: int, source: Source, names: Iterable[str]
-) -> Iterator[pd.DataFrame]:
-    """Each named model's rows for the properties as wholes, as `fit` and `predict` would give them.
-
-    What the models have in common, above all who will cancel, is worked out once.
-    """
-    seed, last_month = seed_of(hotels, source), _last_month(morning, horizon)
-    risk_weights, _ = risk.fit_risk(hotels, None, seed)
-    all_books, totals = _all_books(hotels, risk_weights, last_month, source), totals_of(hotels)
-    for name in names:
-        settings = source.model_copy(update={"model": name})
-        learnt, _ = learn_demand(hotels, settings, risk_weights)
-        wholes = _wholes(learnt, all_books, totals, settings, seed)
-        yield pd.concat([property_rows(whole, last_month) for whole in wholes]).assign(model=name)
+def property_rows(job: Job, books: Books) -> pd.DataFrame:
+    """Return FORECAST_COLUMNS of the properties as wholes, as `forecast_block` gives them."""
+    totals = _totals(job, books)
+    return _forecast(books, books.block.levels[0], _with_supply(books, totals.paths), totals.models).rows
 
 
-def _last_month(today: pd.Timestamp, horizon: int) -> pd.Timestamp:
-    return today.replace(day=1) + pd.DateOffset(months=horizon - 1)
+def join_forecasts(forecasts: list[Forecast]) -> Forecast:
+    """Return the rows and paths of several forecasts, end to end."""
+    rows = pd.concat([forecast.rows for forecast in forecasts], ignore_index=True)
+    components = pd.concat([forecast.components for forecast in forecasts], ignore_index=True)
+    return Forecast(rows, np.concatenate([forecast.paths for forecast in forecasts]), components)
 
 
-def _all_books(
-    hotels: list[Property], risk_weights: Weights, last_month: pd.Timestamp, source: Source
-) -> list[Books]:
-    """The books of each property that has not ended."""
-    silent_from = max(hotel.today for hotel in hotels) - pd.DateOffset(months=ENDED_AFTER_MONTHS)
-    return [
-        Books(hotel, risk.chances(risk_weights, hotel), _days(hotel.today, last_month), source)
-        for hotel in hotels
-        if hotel.today > silent_from
-    ]
+def _totals(job: Job, books: Books) -> Totals:
+    ranks = draw_ranks(books.block, len(books.months), job.seed)
+    totals = job.method.forecast(books, job.monthly, ranks)
+    mix = mix_to_come(books, books.block.levels[0])
+    return totals._replace(paths=with_counts(books, totals.paths, mix, ranks))
 
 
-def _days(today: pd.Timestamp, last_month: pd.Timestamp) -> pd.DatetimeIndex:
-    end = max(last_month, today + pd.Timedelta(days=NIGHTS - 1)) + pd.offsets.MonthEnd(0)
-    return pd.date_range(today.replace(day=1), end, unit="us")
+def _with_supply(books: Books, totals: Paths) -> Paths:
+    """Add the available room nights. An estimate is raised to the forecast, to keep occupancy possible."""
+    nights = totals["room_nights"]
+    available = np.maximum(books.by_month(books.available), nights[..., 0])[..., None]
+    return totals | {"room_nights": np.minimum(nights, available), SUPPLY: available + 0 * nights}
 
 
-def _wholes(
-    learnt: Learnt, all_books: list[Books], actuals: pd.DataFrame, source: Source, seed: int
-) -> Iterator[Whole]:
-    view = _monthly_view(learnt, all_books, actuals, source)
-    for books, pickup, error in zip(all_books, *_still_to_come(learnt, all_books), strict=True):
-        yield forecast_whole(books, nightly_demand(books, pickup, error), view, source.model, seed)
-
-
-def _still_to_come(learnt: Learnt, all_books: list[Books]) -> tuple[np.ndarray, np.ndarray]:
-    if not learnt.demand:
-        nothing = np.zeros((len(all_books), AHEAD, len(MEASURES)))
-        return nothing, nothing
-    curves = [curves_of(books.hotel, books.chances["arrivals"].to_numpy()) for books in all_books]
-    return network.still_to_come(learnt.demand, join_curves(curves))
-
-
-def _monthly_view(
-    learnt: Learnt, all_books: list[Books], actuals: pd.DataFrame, source: Source
-) -> MonthlyView:
-    measures = MEASURES if source.model == CURVES else {name for books in all_books for name in books.held}
-    totals = actuals[
-        actuals["series"].isin([books.hotel.name for books in all_books]) & actuals["measure"].isin(measures)
-    ]
-    settings, monthly = monthly_settings(source), learnt.monthly
-    if source.model == CURVES and len(totals) and any((books.trust < 1).any() for books in all_books):
-        monthly = models.pretrained(settings)
-    return MonthlyView(monthly, totals, max(books.months[-1] for books in all_books), settings)
+def _forecast(books: Books, parts: Parts, paths: Paths, models: np.ndarray) -> Forecast:
+    """The rows of one level, ratios included, with their draws."""
+    figures = with_ratios(paths)
+    cells = published(books.block, parts, figures)[..., None] & (books.months <= books.last_month)
+    values = np.stack(list(figures.values()), axis=1)[cells]
+    # A month with no rooms for sale, or none sold, has no ratio to speak of; it is published as 0.
+    middle = np.nan_to_num(values[:, 0]).clip(min=0)
+    draws = np.where(np.isnan(values[:, 1:]), middle[:, None], values[:, 1:]).astype(np.float32).clip(min=0)
+    part, _, month = np.nonzero(cells)
+    keys = series_keys(parts, figures, books.months, cells)
+    rows = rows_from_paths(
+        keys.assign(forecast=middle, model=pd.array(models[parts.hotel[part], month], "str")), draws
+    )
+    if parts.level == "property":
+        # The draws straddle the forecast, so their median differs from it only by sampling.
+        below, above = list(QUANTILES)[:P50], list(QUANTILES)[P50 + 1 :]
+        rows[below], rows[above] = (
+            np.minimum(rows[below], middle[:, None]),
+            np.maximum(rows[above], middle[:, None]),
+        )
+        rows["p50"] = middle
+    effects = np.stack(list(components_of(books, parts, paths).values()), axis=1)[cells]
+    return Forecast(rows, draws, pd.DataFrame(effects, columns=COMPONENTS))

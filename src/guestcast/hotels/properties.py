@@ -9,12 +9,14 @@ import pandas as pd
 
 from guestcast.contracts import KNOWN_AFTERWARDS, Book
 from guestcast.errors import UsageError
+from guestcast.hotels.booking_rows import booking_rows
 from guestcast.hotels.coverage import settled_days, spans_of
+from guestcast.hotels.reach import through_closed_season
 from guestcast.hotels.revenue import in_one_currency, with_expected_prices
 from guestcast.hotels.stays import amounts, dates_in, outcomes
 from guestcast.settings.hotel import Hotel
 
-GROUPINGS = ("segment", "channel")
+LEVELS = ("property", "segment", "channel")
 # Each part is a series with sample paths of its own, and some systems have a code for every travel agent.
 MOST_PARTS = 12
 
@@ -37,17 +39,21 @@ class Property:
     spans: pd.DataFrame
     currency: str | None
     notes: tuple[str, ...]
+    by_night: bool = False  # as in `Book`
 
     @cached_property
     def today(self) -> pd.Timestamp:
+        """The date of its latest export."""
         return self.spans["exported_on"].max()
 
     @cached_property
     def settled(self) -> pd.DatetimeIndex:
+        """The arrival dates that an export has shown after the event."""
         return settled_days(self.spans)
 
     @cached_property
     def outcomes(self) -> pd.DataFrame:
+        """For each booking, whether it is among the `arrivals`, `cancellations` or `no_shows`."""
         return outcomes(self.bookings, self.today)
 
     @cached_property
@@ -57,50 +63,49 @@ class Property:
 
     @cached_property
     def amounts(self) -> dict[str, np.ndarray]:
+        """What each booking adds to each measure that the export has, if it stays."""
         return amounts(self.bookings)
 
     @cached_property
     def parties(self) -> np.ndarray:
         """A number shared by bookings made together for the same stay, which tend to cancel together."""
-        if dates_in(self.bookings, "booked_on").isna().all():
+        if self.by_night or dates_in(self.bookings, "booked_on").isna().all():
             return np.arange(len(self.bookings))
         together = ["booked_on", "arrival", "departure", "segment", "channel", "customer_type"]
         columns = [name for name in together if name in self.bookings]
         return self.bookings.groupby(columns, dropna=False, observed=True).ngroup().to_numpy()
 
     @cached_property
-    def whole(self) -> Grouping:
-        return Grouping("property", [self.name], np.zeros(len(self.bookings), dtype=int))
-
-    @cached_property
     def groupings(self) -> list[Grouping]:
         """The property as a whole, then its segments and its channels where the export has them."""
+        whole = Grouping("property", [self.name], np.zeros(len(self.bookings), dtype=int))
         levels = [
-            level for level in GROUPINGS if level in self.bookings and self.bookings[level].notna().any()
+            level for level in LEVELS[1:] if level in self.bookings and self.bookings[level].notna().any()
         ]
-        return [self.whole, *(self._grouping(level) for level in levels)]
+        return [whole, *(self._grouping(level) for level in levels)]
 
     def _grouping(self, level: str) -> Grouping:
-        labels = self.bookings[level].astype("str").fillna("Unknown")
-        sizes = labels.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-        if len(sizes) > MOST_PARTS:
-            labels = labels.where(labels.isin(sizes.index[: MOST_PARTS - 1]), "All others")
-        codes, names = pd.factorize(labels, sort=True)
-        return Grouping(level, [f"{self.name} / {level}: {name}" for name in names], codes)
+        codes, labels = pd.factorize(self.bookings[level].astype("str").fillna("Unknown"), sort=True)
+        if len(labels) > MOST_PARTS:
+            largest = np.argsort(-np.bincount(codes), kind="stable")[: MOST_PARTS - 1]
+            joined, labels = pd.factorize(labels.where(labels.isin(labels[largest]), "All others"), sort=True)
+            codes = joined[codes]
+        return Grouping(level, [f"{self.name} / {level}: {label}" for label in labels], codes)
 
 
 def properties_of(book: Book, settings: Hotel) -> Iterator[Property]:
-    """Each property in order of name, without the fields that are known only after booking."""
+    """Yield each property in order of name, without the fields that are known only after booking."""
     spans = spans_of(book)
     _check_names(settings, set(spans["property"]))
-    bookings = book.bookings.drop(columns=list(KNOWN_AFTERWARDS), errors="ignore")
+    bookings = booking_rows(book).drop(columns=list(KNOWN_AFTERWARDS), errors="ignore")
     rows_of = bookings.groupby("property", observed=True).indices
     for name, own_spans in spans.groupby("property"):
         if name in rows_of:
             rows = bookings.take(rows_of[name]).reset_index(drop=True)
             rows, currency, notes = in_one_currency(name, rows, settings.exchange_rates)
             rows, on_prices = with_expected_prices(name, rows, own_spans["exported_on"].max())
-            yield Property(name, rows, own_spans, currency, notes + on_prices)
+            own_spans = through_closed_season(own_spans, rows)
+            yield Property(name, rows, own_spans, currency, notes + on_prices, book.by_night)
 
 
 def _check_names(settings: Hotel, known: set[str]) -> None:

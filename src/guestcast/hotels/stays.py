@@ -4,7 +4,11 @@ import numpy as np
 import pandas as pd
 
 CHECKED_IN = ("in_house", "checked_out")
-BY_NIGHT = ("room_nights", "revenue")
+BY_NIGHT = ("room_nights", "revenue")  # the measures that are spread over a stay's nights
+DAYS_PER_YEAR = 364  # 52 weeks, so that a Saturday is compared with a Saturday
+YEAR = pd.Timedelta(days=DAYS_PER_YEAR)
+
+Figures = dict[str, np.ndarray]  # by measure
 
 
 def dates_in(bookings: pd.DataFrame, column: str) -> pd.Series:
@@ -76,7 +80,7 @@ def outcomes(bookings: pd.DataFrame, today: pd.Timestamp) -> pd.DataFrame:
     )
 
 
-def amounts(bookings: pd.DataFrame) -> dict[str, np.ndarray]:
+def amounts(bookings: pd.DataFrame) -> Figures:
     """What each booking adds to each measure if it stays. One emptied on cancelling had held a room."""
     rooms = bookings["rooms"].mask((bookings["status"] == "cancelled") & (bookings["rooms"] == 0), 1)
     nights = day_numbers(bookings["departure"]) - day_numbers(bookings["arrival"])
@@ -89,11 +93,11 @@ def amounts(bookings: pd.DataFrame) -> dict[str, np.ndarray]:
 
 def by_day(
     bookings: pd.DataFrame,
-    values: dict[str, np.ndarray],
+    values: Figures,
     days: pd.DatetimeIndex,
     groups: np.ndarray | None = None,
     group_count: int = 1,
-) -> dict[str, np.ndarray]:
+) -> Figures:
     """Each measure as (groups, days): counts on the day of arrival, the rest spread over the nights stayed.
 
     Day use has no night, so its revenue falls on its one day.
@@ -124,5 +128,6 @@ def by_month(daily: np.ndarray, days: pd.DatetimeIndex) -> np.ndarray:
     return np.add.reduceat(daily, np.flatnonzero(days.day == 1), axis=-1, dtype=float)
 
 
-def share_of_month(daily: np.ndarray, days: pd.DatetimeIndex) -> np.ndarray:
-    return by_month(daily, days) / by_month(np.ones(len(days)), days)
+def divided(above: np.ndarray, below: np.ndarray, otherwise: float | np.ndarray = 0) -> np.ndarray:
+    """Return `above / below`, and `otherwise` where there is nothing to divide by."""
+    return np.where(below > 0, above / np.where(below > 0, below, 1), otherwise)

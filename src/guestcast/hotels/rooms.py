@@ -1,0 +1,103 @@
+"""The rooms occupied on each single night: their range, the chance of selling out, and whole rooms to publish.
+
+A night is its books, less those who cancel, plus those still to book. The first three cumulants of these add
+up, and a gamma distribution with the same three gives the quantiles, by Wilson and Hilferty's cube.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from guestcast.hotels.books import Books
+from guestcast.hotels.capacity import FULL
+from guestcast.hotels.nightly import Demand
+from guestcast.hotels.stays import divided
+from guestcast.hotels.totals import ERROR_PER_SIGMA
+
+# A week's own variance is that of whole stays. One night's share of it, where that is more than Poisson's.
+NIGHT_VARIANCE_SHARE = 0.5
+LARGEST_SKEW = 4  # beyond which the cube is no longer a good likeness
+SMALLEST_SKEW = 1e-3
+ROUNDS = 4  # of moving a month's nights towards its total
+
+
+class Rooms(NamedTuple):
+    """Each as (properties, `Books.days`)."""
+
+    forecast: np.ndarray
+    p10: np.ndarray
+    p90: np.ndarray
+    available: np.ndarray
+    chance_of_selling_out: np.ndarray
+
+
+@dataclass(frozen=True)
+class _Gamma:
+    mean: np.ndarray
+    sigma: np.ndarray
+    skew: np.ndarray
+
+    def quantile(self, level: float) -> np.ndarray:
+        cube = (1 - self.skew**2 / 36 + self.skew * ndtri(level) / 6).clip(min=0) ** 3
+        return self.mean + self.sigma * 2 / self.skew * (cube - 1)
+
+    def chance_above(self, value: np.ndarray) -> np.ndarray:
+        root = np.cbrt(1 + self.skew * (value - self.mean) / (2 * self.sigma))
+        return ndtr(-(root - 1 + self.skew**2 / 36) * 6 / self.skew)
+
+
+def rooms_by_night(books: Books, demand: Demand, monthly: np.ndarray) -> Rooms:
+    """Return each night's rooms, given the forecast of room nights as (properties, months), to which they add up."""
+    night = _distribution(books, demand)
+    happened = books.happened()["room_nights"]
+    most = np.where(books.undecided, np.maximum(books.limit, happened), happened)
+    forecast = _rounded(books, _adding_up(books, night, happened, most, monthly), monthly)
+    available = np.maximum(books.available, forecast)
+    low, high = (night.quantile(level).round().clip(0, available) for level in (0.1, 0.9))
+    sold_out = night.chance_above(np.ceil(FULL * available) - 0.5)
+    return Rooms(
+        forecast,
+        np.minimum(low, forecast),
+        np.maximum(high, forecast),
+        available,
+        np.where(available > 0, sold_out, np.nan),
+    )
+
+
+def _distribution(books: Books, demand: Demand) -> _Gamma:
+    pickup = demand.pickup["room_nights"]
+    own, shared = demand.squared_own_error["room_nights"], demand.shared_error["room_nights"]
+    of_pickup = (
+        np.maximum(pickup, NIGHT_VARIANCE_SHARE * own / ERROR_PER_SIGMA**2) + (shared / ERROR_PER_SIGMA) ** 2
+    )
+    # As in a negative binomial distribution.
+    third = of_pickup * (2 * divided(of_pickup, pickup, 1) - 1) - books.nightly_loss_moment(3)
+    sigma = np.sqrt(of_pickup + books.nightly_loss_moment(2).clip(min=0)) + 1e-6
+    skew = (third / sigma**3).clip(-LARGEST_SKEW, LARGEST_SKEW)
+    return _Gamma(
+        books.held["room_nights"] + pickup, sigma, np.where(np.abs(skew) < SMALLEST_SKEW, SMALLEST_SKEW, skew)
+    )
+
+
+def _adding_up(
+    books: Books, night: _Gamma, least: np.ndarray, most: np.ndarray, monthly: np.ndarray
+) -> np.ndarray:
+    """The nights' medians, moved to add up to their month's. The least sure move most, which costs least error."""
+    values = night.quantile(0.5).clip(least, most)
+    for last_round in [False] * ROUNDS + [True]:
+        gap = (monthly - books.by_month(values))[:, books.month_of_day]
+        leeway = np.where(gap > 0, most - values, values - least)
+        weight = leeway if last_round else night.sigma * (leeway > 0)
+        values = values + gap * divided(weight, books.by_month(weight)[:, books.month_of_day])
+        values = values.clip(least, None if last_round else most)
+    return values
+
+
+def _rounded(books: Books, values: np.ndarray, monthly: np.ndarray) -> np.ndarray:
+    """Whole rooms with the same monthly sums, by largest remainders."""
+    whole = np.floor(values + 1e-6)
+    order = np.argsort(books.month_of_day + (whole - values).round(6) / 2, axis=1, kind="stable")
+    rank = order.argsort(axis=1) - np.searchsorted(books.month_of_day, books.month_of_day)
+    return whole + ((monthly - books.by_month(whole))[:, books.month_of_day] - rank).clip(0, 1).round(6)
