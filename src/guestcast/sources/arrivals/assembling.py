@@ -44,7 +44,9 @@ def assemble_panel(
             f"{listing(cell.strip() or 'a row' for cell in cells)}."
         )
     observations = panel.observations
-    last_month = None if layout.known_in_advance else observations.month[observations.value.notna()].max()
+    last_month = (
+        None if layout.known_in_advance else frequency.latest_month(observations, observations.value.notna())
+    )
     return panel, layout.exported_on or arrivals_release_date(name, last_month), notes
 
 

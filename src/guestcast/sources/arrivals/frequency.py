@@ -95,9 +95,16 @@ def month_by_month(rows: pd.DataFrame, first_month: int) -> pd.DataFrame:
     return rows.assign(value=(rows.value - before).round(9))[~unknown]
 
 
+def latest_month(rows: pd.DataFrame, among: pd.Series) -> pd.Timestamp:
+    """Return the last month of the rows marked in `among`, or NaT. Unlike a selection, it copies nothing."""
+    months = rows.month.to_numpy()
+    latest = months.view(np.int64).max(where=among.to_numpy(), initial=np.iinfo(np.int64).min)
+    return pd.Timestamp(latest.view(months.dtype))
+
+
 def template_months(rows: pd.DataFrame) -> pd.Series:
     """Mark the rows of the last months if they hold only a few zeros: sums of cells not yet filled in."""
-    last = rows.month[rows.value > 0].max()
+    last = latest_month(rows, rows.value > 0)
     later = rows.month > last
     if not later.any():
         return later

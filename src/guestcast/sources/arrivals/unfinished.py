@@ -7,6 +7,7 @@ import pandas as pd
 
 from guestcast.contracts import Panel, Reading
 from guestcast.errors import RefusedFileError
+from guestcast.sources.arrivals.frequency import latest_month
 from guestcast.wording import listing
 
 # On its first day, a month in progress has less than this share of the month before.
@@ -34,7 +35,7 @@ def is_in_progress(observations: pd.DataFrame, day: date) -> bool:
     A month's last day names the finished month. So does its first, unless the figures are those of one day.
     """
     month = pd.Timestamp(day.replace(day=1))
-    if observations.month[observations.value > 0].max() != month or pd.Timestamp(day).is_month_end:
+    if latest_month(observations, observations.value > 0) != month or pd.Timestamp(day).is_month_end:
         return False
     last, before = (
         observations.value[observations.month == month - pd.DateOffset(months=back)].sum() for back in (0, 1)
@@ -50,7 +51,7 @@ def without_unfinished_months(panel: Panel, today: date) -> tuple[Panel, list[st
         return panel, []
     # Zeros in months to come are a template's blanks, and then so are the zeros that lead up to them.
     if not (rows.value[early] > 0).any() and (rows.value > 0).any():
-        early = rows.month > rows.month[rows.value > 0].max()
+        early = rows.month > latest_month(rows, rows.value > 0)
     if rows.value[~early].isna().all():
         raise RefusedFileError(f"none of its months was over by {today}. Export it again when one is.")
     months = listing(f"{month:%Y-%m}" for month in sorted(rows.month[early].unique()))
