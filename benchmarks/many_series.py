@@ -11,15 +11,15 @@ import numpy as np
 import pandas as pd
 
 from guestcast.contracts import Panel
-from guestcast.forecasting.models import fit, predict
-from guestcast.forecasting.prior.simulation import Dice, simulate_demand
+from guestcast.models import fit, predict
+from guestcast.forecasting.prior.simulation import Sampler, simulate_demand
 from guestcast.settings.modelling import Modelling
 
 MONTHS = 120
 
 
 def simulated(series):
-    values = 1000 * simulate_demand(Dice(np.random.default_rng(0), series // 20, 20, MONTHS))
+    values = 1000 * simulate_demand(Sampler(np.random.default_rng(0), series // 20, 20, MONTHS))
     names = [f"series {number:05}" for number in range(values.size // MONTHS)]
     keys = pd.MultiIndex.from_product([names, pd.date_range("2015-01", periods=MONTHS, freq="MS")])
     rows = keys.to_frame(index=False, name=["series", "month"])

@@ -14,7 +14,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from guestcast.contracts import Panel
-from guestcast.forecasting.models import fit, predict
+from guestcast.models import fit, predict
 from guestcast.forecasting.weights import unpack
 from guestcast.hotels.actuals import monthly_totals
 from guestcast.settings.modelling import Modelling

@@ -21,13 +21,16 @@ from support.panels import (
 
 from guestcast.contracts import DRAWS, FORECAST_COLUMNS, Panel
 from guestcast.errors import GuestcastError, UsageError
-from guestcast.forecasting.ensemble import PRIOR
-from guestcast.forecasting.models import DamagedModelError, fit, predict, pretrained
+from guestcast.forecasting.prior import MEMBERS
 from guestcast.forecasting.weights import pack, unpack
-from guestcast.settings.modelling import MEMBERS, PAPER_MODELS, Modelling
+from guestcast.models import DamagedModelError, fit, predict, pretrained
+from guestcast.models.recurrent import PRIOR
+from guestcast.models.registry import forecaster_named
+from guestcast.settings.modelling import Modelling, builtin_models
 
 SETTINGS = Modelling()
 NAN = np.nan
+PAPER_MODELS = [name for name in builtin_models() if name.startswith("paper_")]
 
 
 def awkward_series():
@@ -61,13 +64,13 @@ def test_naive_repeats_the_latest_value_and_widens_with_the_root_of_time():
 
 @pytest.mark.slow
 def test_awkward_series_get_sensible_forecasts_and_stop_no_other():
-    forecast = forecast_of(panel_of(awkward_series()), horizon=36)
+    forecast = forecast_of(panel_of(awkward_series()), horizon=60)
     assert list(forecast.rows) == FORECAST_COLUMNS
     assert forecast.paths.shape == (len(forecast.rows), DRAWS)
     assert_valid(forecast.rows)
     rows = dict(iter(forecast.rows.groupby("series")))
     assert "ended" not in rows
-    assert {each.month.max() for each in rows.values()} == {pd.Timestamp("2017-12-01")}
+    assert {each.month.max() for each in rows.values()} == {pd.Timestamp("2019-12-01")}
     assert rows["late"].month.min() == pd.Timestamp("2014-02-01")
     assert {name for name, each in rows.items() if set(each.model) == {"naive"}} == {
         "two months",
@@ -188,11 +191,10 @@ def test_the_prior_is_under_five_megabytes():
 @pytest.mark.slow
 @pytest.mark.parametrize("name", PAPER_MODELS)
 def test_the_papers_models_learn_to_follow_a_slow_wave(name, monkeypatch):
-    from guestcast.forecasting import papers
-
-    recipe = papers.RECIPES[name]
-    monkeypatch.setitem(papers.RECIPES, name, replace(recipe, months=(1,), units=recipe.units[-1:]))
-    monkeypatch.setattr(papers, "MOST_STEPS", 1200)
+    if name != "paper_svr":
+        paper = forecaster_named(name)
+        brief = replace(paper, lookbacks=(1,), units=paper.units[-1:], most_steps=1200)
+        monkeypatch.setattr(f"guestcast.models.builtin.{name}.FORECASTER", brief)
     wave = 1000 + 500 * np.sin(np.arange(146) / 10 + np.arange(4)[:, None] * np.pi / 2)
     rows = forecast_of(panel_of(wave[:, :-1]), horizon=1, model=name).rows
     assert_valid(rows)
@@ -210,23 +212,42 @@ def test_a_papers_model_is_repeatable_updates_and_takes_awkward_series():
     assert_valid(predict(updated, panel, 24, settings).rows)
 
 
-@pytest.mark.slow
-def test_tensorflow_loads_only_on_use_and_without_keras():
-    code = (
-        "import sys, guestcast.forecasting.models; assert 'tensorflow' not in sys.modules;"
-        "import guestcast.forecasting.ensemble; assert not {'keras', 'sklearn'} & set(sys.modules)"
+def run_python(code, **environment):
+    finished = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, env=os.environ | environment
     )
-    finished = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (finished.returncode, finished.stderr) == (0, "")
+    return finished.stdout.strip()
+
+
+def test_a_models_version_is_known_without_tensorflow():
+    code = (
+        "import sys; from guestcast import models; models.version('ensemble'); models.version('paper_gru');"
+    )
+    assert run_python(code + "print({'tensorflow', 'keras', 'sklearn'} & set(sys.modules))") == "set()"
+
+
+NOTEBOOK = """
+import logging, os, random
+import numpy as np
+from support.panels import demand, forecast_of, panel_of
+
+before = dict(os.environ), list(logging.root.handlers), logging.root.level
+from guestcast.forecasting.keras_runtime import keras, tf
+keras.config.set_dtype_policy("mixed_float16")
+keras.utils.set_random_seed(5)
+states = random.getstate(), np.random.get_state()[1].tolist()
+rows = forecast_of(panel_of(demand()), model="gru").rows
+assert before == (dict(os.environ), logging.root.handlers, logging.root.level)
+assert states == (random.getstate(), np.random.get_state()[1].tolist())
+assert (keras.config.floatx(), keras.config.dtype_policy().name) == ("float16", "mixed_float16")
+assert tf.config.threading.get_intra_op_parallelism_threads() == 0
+print(rows.p90.sum().hex())
+"""
 
 
 @pytest.mark.slow
-def test_the_users_own_use_of_tensorflow_and_keras_does_no_harm(tmp_path):
-    (tmp_path / "keras.json").write_text('{"backend": "torch", "floatx": "float16"}')
-    code = (
-        "import tensorflow as tf; tf.constant(1) + 1;"
-        "from guestcast.forecasting.paper_networks import build; print(build('paper_ann', 1, 2, None).dtype)"
-    )
-    settings = {"KERAS_HOME": str(tmp_path), "KERAS_BACKEND": "tensorflow", "TF_USE_LEGACY_KERAS": "1"}
-    finished = subprocess.run([sys.executable, "-c", code], capture_output=True, env=os.environ | settings)
-    assert finished.stdout.strip() == b"float32", finished.stderr
+def test_a_notebook_keeps_its_settings_and_gets_the_same_figures(tmp_path):
+    (tmp_path / "keras.json").write_text('{"floatx": "float16"}')
+    theirs = run_python(NOTEBOOK, KERAS_HOME=str(tmp_path), PYTHONPATH=os.pathsep.join(sys.path))
+    assert theirs == forecast_of(panel_of(demand()), model="gru").rows.p90.sum().hex()

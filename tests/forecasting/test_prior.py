@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
 
-from guestcast.forecasting.ensemble import prior_weights
 from guestcast.forecasting.network import mean_quantiles
 from guestcast.forecasting.prior import build, corpus
 from guestcast.forecasting.weights import unpack
+from guestcast.models.registry import forecaster_named
 
 
 def test_the_shipped_weights_fit_the_simulator_and_hold_their_coverage():
     """Fails when the windows or the networks are changed and the prior is not rebuilt."""
     examples = corpus.corpus({"simulated": 2}, np.random.default_rng(99))
-    weights, targets = prior_weights("ensemble"), examples.targets[:, :12]
+    weights, targets = forecaster_named("ensemble").prior(), examples.targets[:, :12]
     outputs = mean_quantiles(weights, examples.windows, 12)
     inside = (outputs[..., 1] <= targets) & (targets <= outputs[..., 9])
     assert 0.76 < inside[np.isfinite(targets)].mean() < 0.85
@@ -31,6 +31,6 @@ def test_the_recipe_builds_weights_of_the_shipped_shape(tmp_path, monkeypatch):
     monkeypatch.setattr(build, "MEMBERS", ("gru",))
     monkeypatch.setattr("sys.argv", ["build", "--without", "tourism", "--out", str(tmp_path / "prior.npz")])
     build.main()
-    built = unpack((tmp_path / "prior.npz").read_bytes(), like=prior_weights("gru"))
-    assert built["gru.output"].any()
-    assert built["widths"].shape == (48,)
+    built = unpack((tmp_path / "prior.npz").read_bytes(), like=forecaster_named("gru").prior())
+    assert all(array.any() for array in built.values())
+    assert built["widths"].shape == (72,)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from support.panels import demand, matrix, panel_of, relative_error, unadapted
 
-from guestcast.forecasting.models import doubted, notes_on
-from guestcast.forecasting.screening import without_wild_months
+from guestcast.forecasting.screening import lone_outliers
+from guestcast.models import outlier_notes, suspected_outliers
 from guestcast.settings.modelling import Modelling
 
 TRUTH = demand(series=1, length=108)
@@ -16,11 +16,11 @@ def ending_in(*shares, values=TRUTH):
 
 
 def notes(values, **settings):
-    return notes_on(doubted(panel_of(values), Modelling(**settings)))
+    return outlier_notes(suspected_outliers(panel_of(values), Modelling(**settings)))
 
 
 @pytest.mark.parametrize("share", [0, 0.001, 10, 1000])
-def test_a_wild_last_month_is_left_out_and_named(share):
+def test_an_extreme_last_month_is_left_out_and_named(share):
     values = ending_in(share)
     rows = unadapted(panel_of(values))
     assert f"{rows.month.min():%F}" == "2018-01-01"
@@ -42,7 +42,7 @@ def test_an_empty_month_is_believed_if_declared_or_if_other_markets_fall():
     assert not notes(np.vstack([ending_in(0), ending_in(0.3, values=demand())]))
 
 
-def test_a_reopening_and_a_yearly_peak_are_not_doubted():
+def test_a_reopening_and_a_yearly_peak_are_not_suspected():
     festival = TRUTH[:, :96] * np.where(np.arange(96) % 12 == 11, 20, 1)
     for values in (ending_in(*[0.01] * 20, 0.5), festival, festival[:, -12:]):
         assert not notes(values)
@@ -50,12 +50,12 @@ def test_a_reopening_and_a_yearly_peak_are_not_doubted():
 
 def test_sparse_counts_keep_their_zeros():
     counts = np.random.default_rng(0).poisson(np.geomspace(0.5, 5, 200)[:, None], (200, 60)).astype(float)
-    assert np.isfinite(without_wild_months(counts)[counts == 0]).all()
+    assert not lone_outliers(counts)[counts == 0].any()
     assert not notes(np.r_[counts[100], [2] * 12, 0][None])
 
 
 @pytest.mark.parametrize("share", [0, 0.1, 1000])
-def test_a_wild_month_further_back_is_ignored_but_a_yearly_festival_is_not(share):
+def test_an_outlier_further_back_is_ignored_but_a_yearly_festival_is_not(share):
     values = np.vstack([TRUTH, TRUTH * np.where(np.arange(108) % 12 == 6, 8, 1)])
     past = np.vstack([ending_in(share, 1), values[1:, :96]])
     assert matrix(unadapted(panel_of(past))) == pytest.approx(values[:, 96:], rel=0.15)

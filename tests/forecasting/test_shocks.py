@@ -4,8 +4,8 @@ from pydantic import ValidationError
 from support.panels import demand, matrix, panel_of, relative_error, relative_width, unadapted
 
 from guestcast.errors import UsageError
-from guestcast.forecasting.models import fit
 from guestcast.forecasting.shocks import find_shocks
+from guestcast.models import fit
 from guestcast.settings.modelling import Modelling
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from guestcast import models
 from guestcast.contracts import DECILES, QUANTILES, Panel
-from guestcast.forecasting import models
 from guestcast.settings.modelling import Modelling
 
 START = "2010-01"
@@ -47,6 +47,16 @@ def unadapted(panel, horizon=12, track_record=None, **settings):
     """The rows of the prior alone, which needs no training."""
     settings = Modelling(**settings)
     return models.predict(models.pretrained(settings), panel, horizon, settings, track_record).rows
+
+
+def explained(panel, horizon=12, **settings):
+    """The whole forecast of the prior alone."""
+    settings = Modelling(**settings)
+    return models.predict(models.pretrained(settings), panel, horizon, settings)
+
+
+def component(forecast, name):
+    return matrix(forecast.rows.assign(effect=forecast.components[name]), "effect")
 
 
 def matrix(rows, column="p50"):

@@ -1,68 +1,71 @@
 """Adapts the prior to one panel, on windows from that panel's own calm years."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from guestcast.forecasting.adam import train
+from guestcast.forecasting.batches import batch_of, batches_of, loss, quantile_loss
 from guestcast.forecasting.history import columns_of
-from guestcast.forecasting.network import mean_quantiles
+from guestcast.forecasting.keras_runtime import keras, keras_scope, weights_of
+from guestcast.forecasting.network import QuantileNetwork, loaded_networks, mean_quantiles
 from guestcast.forecasting.preparation import MONTHS_USED, Prepared
 from guestcast.forecasting.quantiles import P50
 from guestcast.forecasting.shocks import WIDESPREAD
-from guestcast.forecasting.training import batch_of, batches_of, loss, quantile_loss
+from guestcast.forecasting.trainer import Trainer
 from guestcast.forecasting.weights import Weights
 from guestcast.forecasting.windows import LONGEST_STEP, Examples
 
-ORIGINS, SERIES_PER_ORIGIN = 100, 48
-FEWEST_WINDOWS = 24
+ORIGINS, SERIES_PER_ORIGIN, FEWEST_WINDOWS = 100, 48, 24
 VALIDATION_MONTHS = 3
-STEPS, ROWS, RATE = 32, 128, 1e-4
+ROWS, ROWS_FOR_DRIFT, BETA_2 = 128, 400, 0.99
 UPDATE_SHARE = 0.25
+# More series have more to teach: the effort is the root of their number over this, up to a limit.
+SERIES_PER_EFFORT, MOST_EFFORT = 400, 8
 
 
-@dataclass(frozen=True)
-class Adapted:
-    weights: Weights
-    training_loss: float | None = None
-    validation_loss: float | None = None
+def adapt(
+    prior: Weights, parent: Weights | None, prepared: Prepared, steps: int, rate: float, seed: int
+) -> tuple[Weights, float | None, float | None]:
+    """Train for `steps` from the prior, or for a quarter of them from the `parent` weights.
 
-
-def adapt(prior: Weights, parent: Weights | None, prepared: Prepared, seed: int) -> Adapted:
-    """Train from the prior, or for a quarter as long from the parent's weights.
-
+    Returns the weights, and the training and validation losses where the history has enough to give them.
     An update keeps three quarters of what its parent learnt. Years of updates then settle where one training
     from the prior would, instead of drifting further from it every month.
     """
     random = np.random.default_rng(seed)
-    share, weights = 1.0, prior
+    share, weights = 1.0, dict(prior)
     if parent is not None:
         share = UPDATE_SHARE
         weights = {name: share * prior[name] + (1 - share) * parent[name] for name in prior}
-    effort = int(np.sqrt(len(prepared.values) / 400).clip(1, 8))  # more series have more to teach
-    examples, training_loss = _training_examples(prepared, effort, share, random), None
+    effort = int(np.sqrt(len(prepared.values) / SERIES_PER_EFFORT).clip(1, MOST_EFFORT))
+    steps = round(share * effort * steps)
+    examples, losses = _training_examples(prepared, effort, steps * ROWS, random), []
     if len(examples.targets) >= FEWEST_WINDOWS:
-        steps = round(share * effort * STEPS)
         batches = batches_of(_without_drift(examples, prior, random), ROWS, random)
-        rates = RATE * (1 - np.arange(steps) / steps)
-        weights, losses = train(weights, loss, batches, rates)
-        training_loss = float(np.mean(losses))
-    return Adapted(weights, training_loss, _validation_loss(weights, prepared, random))
+        with keras_scope():
+            for network in loaded_networks(weights):
+                losses += _trainer(network).train(batches, rate * (1 - np.arange(steps) / steps))
+                weights |= weights_of(network, f"{network.name}.")
+    return weights, float(np.mean(losses)) if losses else None, _validation_loss(weights, prepared, random)
 
 
-def _training_examples(
-    prepared: Prepared, effort: int, share: float, random: np.random.Generator
-) -> Examples:
+@cache
+def _trainer(network: QuantileNetwork) -> Trainer:
+    for layer in (network.recurrent, network.context, network.from_context, network.from_step):
+        layer.trainable = False
+    return Trainer(network, loss, keras.optimizers.Adam(beta_2=BETA_2))
+
+
+def _training_examples(prepared: Prepared, effort: int, needed: int, random: np.random.Generator) -> Examples:
     """One pandemic is no guide to the next, nor to the errors of a calm year, so it is left out."""
     end = MONTHS_USED - VALIDATION_MONTHS
     shocked = prepared.shocks.age > 0
     widespread = shocked.sum(axis=0) > WIDESPREAD * np.isfinite(prepared.values).sum(axis=0)
     origins = np.arange(end - ORIGINS, end).repeat(effort) - 1
-    if share < 1:
-        # Making windows costs more than the steps do, so an update makes only as many as it will use.
-        needed = int(share * effort * STEPS * ROWS / min(len(prepared.values), SERIES_PER_ORIGIN))
-        origins = np.sort(random.permutation(origins)[:needed])
+    # Making windows costs more than the steps do, so only as many are made as will be used.
+    origins = np.sort(random.permutation(origins)[: needed // min(len(prepared.values), SERIES_PER_ORIGIN)])
     series, rows, ahead = _sample(prepared, origins, random)
     values = columns_of(prepared.values[rows, :end], ahead)
     # A fall that is one series' own stays in, as one of the things that can happen in a calm year.
@@ -73,7 +76,7 @@ def _training_examples(
 
 def _without_drift(examples: Examples, prior: Weights, random: np.random.Generator) -> Examples:
     """Less the prior's median error. A decade of boom or slump is one event, and foretells no other."""
-    rows = random.permutation(len(examples.targets))[:400]
+    rows = random.permutation(len(examples.targets))[:ROWS_FOR_DRIFT]
     outputs = mean_quantiles(prior, examples.windows[rows], LONGEST_STEP)
     drift = pd.DataFrame(examples.targets[rows] - outputs[..., P50]).median().fillna(0)
     return replace(examples, targets=examples.targets - drift.to_numpy(np.float32))
@@ -87,7 +90,8 @@ def _validation_loss(weights: Weights, prepared: Prepared, random: np.random.Gen
         return None
     outputs = mean_quantiles(weights, examples.windows, VALIDATION_MONTHS)
     batch = batch_of(examples, np.arange(len(outputs)), np.arange(VALIDATION_MONTHS))
-    return float(quantile_loss(outputs, batch.targets, batch.emphasis))
+    with keras_scope():
+        return float(quantile_loss(outputs, batch.targets, batch.sample_weight))
 
 
 def _sample(
@@ -95,7 +99,6 @@ def _sample(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A run of neighbouring series at each origin; then each window's series, and the columns ahead."""
     count = len(prepared.values)
-    series = (
-        random.integers(count, size=(len(origins), 1)) + np.arange(min(count, SERIES_PER_ORIGIN))
-    ) % count
+    firsts = random.integers(count, size=(len(origins), 1))
+    series = (firsts + np.arange(min(count, SERIES_PER_ORIGIN))) % count
     return series, series.ravel(), origins.repeat(series.shape[1])[:, None] + np.arange(LONGEST_STEP + 1)

@@ -13,7 +13,7 @@ from guestcast.forecasting.regressors import drivers_as_known
 
 log = logging.getLogger(__name__)
 
-Forecaster = Callable[[Panel], pd.DataFrame]  # gives FORECAST_COLUMNS
+ForecastFunction = Callable[[Panel], pd.DataFrame]  # gives FORECAST_COLUMNS
 
 
 def choose_origins(panel: Panel, horizon: int, count: int, step: int) -> list[pd.Timestamp]:
@@ -27,7 +27,9 @@ def choose_origins(panel: Panel, horizon: int, count: int, step: int) -> list[pd
     return sorted(complete[::-step][:count] if len(complete) else candidates[::step][:count])
 
 
-def replay_panel(panel: Panel, origins: list[pd.Timestamp], models: Mapping[str, Forecaster]) -> pd.DataFrame:
+def replay_panel(
+    panel: Panel, origins: list[pd.Timestamp], models: Mapping[str, ForecastFunction]
+) -> pd.DataFrame:
     """FORECAST_COLUMNS with origin, months_ahead and actual. `model` is the name that was asked for.
 
     A model is handed nothing after its origin, so scaling, shocks and widths cannot learn from it.

@@ -1,4 +1,4 @@
-"""Naive and seasonal naive, with the textbook intervals of a random walk."""
+"""The naive forecast, and the textbook intervals of a random walk that the simple models share."""
 
 import numpy as np
 
@@ -10,32 +10,20 @@ ASSUMED_CHANGE = 0.35
 
 
 def naive(history: History, steps: int) -> np.ndarray:
-    """Quantiles, (series, steps, levels), around the latest value."""
+    """Return quantiles, (series, steps, levels), around the latest value."""
     latest = columns_of(history.values, history.last[:, None])
-    spread = typical_change(history.values, 1)[:, None] * np.sqrt(np.arange(1, steps + 1))
-    return normal_quantiles(latest, spread)
-
-
-def seasonal_naive(history: History, steps: int) -> np.ndarray:
-    """Around the latest value of the same calendar month; naive for a month never yet seen."""
-    ahead = np.arange(steps)
-    last_year = history.last[:, None] - 11 + ahead % 12
-    point, years = np.full(last_year.shape, np.nan), np.ones(last_year.shape)
-    for back in range(history.values.shape[1] // 12 + 1):
-        missing = np.isnan(point)
-        point[missing] = columns_of(history.values, last_year - 12 * back)[missing]
-        years[missing] = back + 1
-    spread = typical_change(history.values, 12)[:, None] * np.sqrt(years + ahead // 12)
-    quantiles = normal_quantiles(point, spread)
-    return np.where(np.isnan(quantiles), naive(history, steps), quantiles)
+    sigma = typical_change(history.values, 1)[:, None] * np.sqrt(np.arange(1, steps + 1))
+    return normal_quantiles(latest, sigma)
 
 
 def typical_change(values: np.ndarray, lag: int) -> np.ndarray:
+    """Return each series' root mean square change over `lag` months."""
     changes = values[:, lag:] - values[:, :-lag]
     assumed = 1 / (1 + np.isfinite(changes).sum(axis=1)) ** 2
     variance = (1 - assumed) * mean_of_known(changes**2)
     return np.sqrt(variance + assumed * (ASSUMED_CHANGE * mean_of_known(values)) ** 2)
 
 
-def normal_quantiles(point: np.ndarray, spread: np.ndarray) -> np.ndarray:
-    return (point[..., None] + spread[..., None] * NORMAL_SCORES).clip(min=0)
+def normal_quantiles(point: np.ndarray, sigma: np.ndarray) -> np.ndarray:
+    """Return the quantiles of normal distributions, cut off at zero, along a new last axis."""
+    return (point[..., None] + sigma[..., None] * NORMAL_SCORES).clip(min=0)

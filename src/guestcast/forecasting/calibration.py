@@ -9,10 +9,10 @@ from guestcast.forecasting.windows import LONGEST_STEP
 
 COVERAGE = 0.8
 NARROWEST, WIDEST = 0.6, 2.0
-# Each month, the logarithm of the width moves by GAIN times the excess share of misses, and fades by MEMORY.
-GAIN, MEMORY = 0.1, 0.98
+# Each month, the logarithm of the width moves by GAIN times the excess share of misses, and decays by DECAY.
+GAIN, DECAY = 0.1, 0.98
 # A month judged on n forecasts counts for n / (n + this).
-DOUBT_IN_FORECASTS = 3
+PRIOR_COUNT = 3
 
 _STEPS = np.arange(1, LONGEST_STEP + 1)
 # How much the errors at one step ahead say about another.
@@ -20,13 +20,13 @@ _NEARNESS = np.exp(-(np.log(_STEPS[:, None] / _STEPS) ** 2))
 
 
 def widened(quantiles: np.ndarray, factors: np.ndarray) -> np.ndarray:
-    """Quantiles moved away from their median by `factors`, which lack the axis of levels."""
+    """Return quantiles moved away from their median by `factors`, which lack the axis of levels."""
     median = quantiles[..., P50, None]
     return median + (quantiles - median) * factors[..., None]
 
 
 def widths_needed(actual: np.ndarray, quantiles: np.ndarray, months_ahead: np.ndarray) -> np.ndarray:
-    """The factor for each step ahead that would have given these forecasts the right coverage."""
+    """Return the factor for each step ahead that would have given these forecasts the right coverage."""
     error = actual - quantiles[:, P50]
     reach = np.where(error > 0, quantiles[:, P90], quantiles[:, P10]) - quantiles[:, P50]
     stretch = np.abs(error) / (np.abs(reach) + 1e-12)
@@ -38,7 +38,7 @@ def widths_needed(actual: np.ndarray, quantiles: np.ndarray, months_ahead: np.nd
 
 
 def widths_from_record(record: pd.DataFrame, history: History, shocked: np.ndarray) -> np.ndarray:
-    """Factors for each step ahead from earlier editions' misses. `shocked` has the shape of the history.
+    """Return a factor for each step ahead from earlier editions' misses. `shocked` masks the history.
 
     The record holds intervals as published, earlier corrections included. So the misses are added up, as
     in adaptive conformal inference: the sum stops growing when the widths are right.
@@ -56,9 +56,9 @@ def widths_from_record(record: pd.DataFrame, history: History, shocked: np.ndarr
         np.bincount(cells, weights, months * LONGEST_STEP).reshape(months, -1) @ _NEARNESS
         for weights in (None, missed[usable])
     )
-    excess = (misses - (1 - COVERAGE) * judged) / (judged + DOUBT_IN_FORECASTS * _NEARNESS.sum(axis=0))
+    excess = (misses - (1 - COVERAGE) * judged) / (judged + PRIOR_COUNT * _NEARNESS.sum(axis=0))
     # A far forecast is judged long after it was made, so its width must move more slowly or overshoot.
-    return np.exp(GAIN * (MEMORY ** np.arange(months)[::-1] @ excess) / (1 + _STEPS / 12)).clip(
+    return np.exp(GAIN * (DECAY ** np.arange(months)[::-1] @ excess) / (1 + _STEPS / 12)).clip(
         NARROWEST, WIDEST
     )
 

@@ -1,4 +1,6 @@
-"""The networks' forecast of a prepared panel, before the calendar and the drivers are put back."""
+"""The networks' forecast of a prepared panel, before holidays and drivers are applied."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,49 +14,64 @@ from guestcast.forecasting.weights import Weights
 
 # Series look for their peers within a block of neighbours, so that time grows no faster than the panel.
 BLOCK_SIZE = 400
-# So many series of a block are enough to tell a late one what has happened since.
-MOST_WITNESSES = 40
-# The news from n of them counts for n / (n + this).
-DOUBT_IN_WITNESSES = 2
+# A late series follows so many reference series of its block. The change in n of them counts for
+# n / (n + the prior count), in months expected to exceed EMPTY_SHARE of their mean.
+MOST_REFERENCES, REFERENCE_PRIOR_COUNT, EMPTY_SHARE = 40, 2, 0.1
 # With fewer series than this, the first month of a fall cannot be checked against the others.
 FEWEST_TO_CONFIRM = 3
 
 
-def steady_demand(weights: Weights, prepared: Prepared, widths: np.ndarray) -> np.ndarray:
-    """(series, steps, levels), from the month after each series' last. `widths` is (series, steps)."""
-    count = len(widths)
+class Demand(NamedTuple):
+    """Each series from the month after its own last."""
+
+    quantiles: np.ndarray  # (series, steps, levels)
+    normal_year: np.ndarray  # (series, 12): with no growth and no shock
+
+
+def forecast_demand(weights: Weights, prepared: Prepared, widths: np.ndarray) -> Demand:
+    """Forecast every series. `widths`, (series, steps), stretches the networks' intervals."""
+    count, steps = widths.shape
     blocks = np.array_split(np.arange(count), -(-count // BLOCK_SIZE))
-    return np.concatenate([_demand_of_block(weights, prepared, block, widths[block]) for block in blocks])
+    parts = [_demand_of_block(weights, prepared, block, widths[block]) for block in blocks]
+    quantiles, normal_year = (np.concatenate(each) for each in zip(*parts, strict=True))
+    ahead = prepared.last[:, None] + 1 + np.arange(max(steps, 12))
+    is_open = ~np.take_along_axis(prepared.closed_season(), ahead % 12, axis=1)
+    return Demand(quantiles * is_open[:, :steps, None], normal_year * is_open[:, :12])
 
 
-def _demand_of_block(
-    weights: Weights, prepared: Prepared, block: np.ndarray, widths: np.ndarray
-) -> np.ndarray:
+def _demand_of_block(weights: Weights, prepared: Prepared, block: np.ndarray, widths: np.ndarray) -> Demand:
     """Each series from its own last month. A late one then follows the series that have reported since."""
 
-    def forecast(origin: int, rows: np.ndarray, skipped: int = 0) -> np.ndarray:
+    def forecast(origin: int, rows: np.ndarray, skipped: int = 0) -> Demand:
         windows = prepared.windows(block[None], np.array([origin]))[rows]
         outputs = mean_quantiles(weights, windows, skipped + steps)
-        return windows.demand(widened(outputs, np.pad(widths[rows], ((0, 0), (skipped, 0)))))[:, skipped:]
+        quantiles = windows.demand(widened(outputs, np.pad(widths[rows], ((0, 0), (skipped, 0)))))
+        return Demand(quantiles[:, skipped:], windows.normal_year())
 
     last, steps = prepared.last[block], widths.shape[1]
     newest, *earlier = np.unique(last)[::-1]
     current = np.flatnonzero(last == newest)
-    demand = np.empty((len(block), steps, len(LEVELS)))
-    demand[current] = forecast(newest, current)
+    quantiles, normal_year = np.empty((len(block), steps, len(LEVELS))), np.empty((len(block), 12))
+    quantiles[current], normal_year[current] = forecast(newest, current)
     fallen = current[prepared.shocks.age[block[current], newest] == 1]
     if len(fallen) and len(current) < FEWEST_TO_CONFIRM:
-        demand[fallen] = _or_false_alarm(demand[fallen], forecast(newest - 1, fallen, skipped=1))
+        usual = forecast(newest - 1, fallen, skipped=1).quantiles
+        quantiles[fallen] = _or_false_alarm(quantiles[fallen], usual)
 
-    witnesses = current[:: -(-len(current) // MOST_WITNESSES)]
-    as_now = np.hstack([prepared.values[block[witnesses], : newest + 1], demand[witnesses, :, P50]])
+    references = current[:: -(-len(current) // MOST_REFERENCES)]
+    as_now = np.hstack([prepared.values[block[references], : newest + 1], quantiles[references, :, P50]])
     for origin in earlier:
         late = np.flatnonzero(last == origin)
-        as_then = forecast(origin, np.r_[late, witnesses])
-        trading = prepared.values[block[witnesses], origin] > 0
-        news = _shared_news(as_then[len(late) :, :, P50][trading], as_now[trading, origin + 1 :][:, :steps])
-        demand[late] = as_then[: len(late)] * np.exp(news)[:, None]
-    return demand
+        as_then, normal = forecast(origin, np.r_[late, references])
+        trading = prepared.values[block[references], origin] > 0
+        change = _median_change(
+            as_then[len(late) :, :, P50][trading], as_now[trading, origin + 1 :][:, :steps]
+        )
+        quantiles[late], normal_year[late] = (
+            as_then[: len(late)] * np.exp(change)[:, None],
+            normal[: len(late)],
+        )
+    return Demand(quantiles, normal_year)
 
 
 def _or_false_alarm(collapse: np.ndarray, usual: np.ndarray) -> np.ndarray:
@@ -65,9 +82,9 @@ def _or_false_alarm(collapse: np.ndarray, usual: np.ndarray) -> np.ndarray:
     return collapse
 
 
-def _shared_news(then: np.ndarray, now: np.ndarray) -> np.ndarray:
+def _median_change(then: np.ndarray, now: np.ndarray) -> np.ndarray:
     """For each month, the logarithm of how far the typical series has turned out from what was expected."""
-    slack = 0.01 * then.mean(axis=1, keepdims=True) + 1e-30
-    # A month that was expected to be all but empty, as in a closed season, says nothing.
-    news = pd.DataFrame(np.log((now + slack) / (then + slack))).where(then > 10 * slack)
-    return (news.median().fillna(0) * news.count() / (news.count() + DOUBT_IN_WITNESSES)).to_numpy()
+    empty = EMPTY_SHARE * then.mean(axis=1, keepdims=True) + 1e-30
+    changes = pd.DataFrame(np.log((now + empty / 10) / (then + empty / 10))).where(then > empty)
+    weight = changes.count() / (changes.count() + REFERENCE_PRIOR_COUNT)
+    return (changes.median().fillna(0) * weight).to_numpy()

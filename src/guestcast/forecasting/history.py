@@ -33,6 +33,11 @@ class History:
         series = pd.MultiIndex.from_frame(self.keys).get_indexer(pd.MultiIndex.from_frame(rows[SERIES_KEY]))
         return series, (rows["month"].to_numpy("datetime64[M]") - self.start).astype(int)
 
+    def rows_at(self, rows: np.ndarray, columns: np.ndarray) -> pd.DataFrame:
+        """MONTH_KEY of each cell: the inverse of `cells_of`."""
+        months = (self.start + columns).astype("datetime64[us]")
+        return self.keys.iloc[rows].assign(month=months).reset_index(drop=True)
+
     def latest(self, months: int) -> "History":
         """Exactly that many months, unknown before the first."""
         extra = months - self.values.shape[1]
@@ -41,6 +46,7 @@ class History:
 
 
 def history_of(observations: pd.DataFrame) -> History:
+    """Return OBSERVATION_COLUMNS as a matrix, without the series that have ended."""
     known = observations[observations["value"].notna()]
     if known.empty:
         raise GuestcastError("There is nothing to forecast from: no series has a value for a whole month.")
@@ -62,6 +68,7 @@ def last_columns(values: np.ndarray) -> np.ndarray:
 
 
 def has_ended(values: np.ndarray) -> np.ndarray:
+    """Whether each row has been silent for ENDED_AFTER_MONTHS."""
     return ~np.isfinite(values[:, -ENDED_AFTER_MONTHS:]).any(axis=1)
 
 

@@ -10,7 +10,12 @@ import holidays
 import numpy as np
 from dateutil.easter import easter
 
-from guestcast.forecasting.decomposition import Decomposition, by_year, fading
+from guestcast.forecasting.decomposition import (
+    LARGEST_REMAINDER_IN_NOISE,
+    Decomposition,
+    by_year,
+    exponential_weights,
+)
 
 YEARS = range(1960, 2100)
 # For each lunar feast, a country that keeps it and its name there.
@@ -43,48 +48,57 @@ DRIFTING, DRIFT_YEARS = ("Ramadan", "Eid al-Fitr", "Eid al-Adha"), 6
 # Before any evidence: the chance that a series feels an effect, and its likely size as a logarithm.
 CHANCE, SIZE = 0.25, 0.12
 # How many series' evidence those guesses are worth.
-CONVICTION = 3.0
+PRIOR_COUNT, VARIANCE_PRIOR_COUNT = 3.0, 0.3
+ROUNDS, YEAR_DECAY = 8, 0.93
+# In two or three years, some holiday or other can be made to explain any odd month. So the noise's variance
+# is raised by this over the square of the years.
+SHORT_HISTORY_PENALTY = 4
 
 
 def calendar_of(months: np.ndarray) -> np.ndarray:
-    """(months, EFFECTS): how much more of each falls in the month than in that month of an average year."""
+    """Return (months, EFFECTS): how much more of each falls in the month than in an average year."""
     table = _calendar()
     rows = (months - np.datetime64(f"{YEARS[0]}-01")).astype(int)
     return table[rows.clip(0, len(table) - 1)] * ((rows >= 0) & (rows < len(table)))[:, None]
 
 
 def sensitivities(parts: Decomposition, calendar: np.ndarray) -> np.ndarray:
-    """(series, EFFECTS), from one panel's remainders and the calendar of the same months."""
-    products, moments = _evidence(parts, calendar)
+    """Return each effect's size, (series, EFFECTS), from a panel's remainders and their months' calendar."""
+    products, moments = _normal_equations(parts, calendar)
     effects = np.zeros_like(moments)
     chance, mean, variance = (np.full(len(EFFECTS), guess) for guess in (CHANCE, 0.0, SIZE**2))
     # A spike-and-slab regression, one effect at a time, whose prior is itself learnt across the panel.
-    for _ in range(8):
+    for _ in range(ROUNDS):
         for k in range(len(EFFECTS)):
             own = products[:, k, k]
             moment = moments[:, k] - (products[:, k] * effects).sum(axis=1) + own * effects[:, k]
-            doubt = 1 / (own + 1 / variance[k])
-            size = doubt * (moment + mean[k] / variance[k])
-            evidence = 0.5 * (np.log(doubt / variance[k]) + size**2 / doubt - mean[k] ** 2 / variance[k])
-            felt = 1 / (1 + (1 / chance[k] - 1) * np.exp(-evidence.clip(-30, 30)))
-            effects[:, k] = felt * size
-            chance[k], mean[k], variance[k] = _panel_prior(felt, size, doubt)
-    trust = (parts.calm_years[:, None] / DRIFT_YEARS).clip(max=1) ** 2
-    return effects * np.where(np.isin(EFFECTS, DRIFTING), trust, 1)
+            posterior = 1 / (own + 1 / variance[k])
+            size = posterior * (moment + mean[k] / variance[k])
+            log_odds = 0.5 * (
+                np.log(posterior / variance[k]) + size**2 / posterior - mean[k] ** 2 / variance[k]
+            )
+            inclusion = 1 / (1 + (1 / chance[k] - 1) * np.exp(-log_odds.clip(-30, 30)))
+            effects[:, k] = inclusion * size
+            chance[k], mean[k], variance[k] = _panel_prior(inclusion, size, posterior)
+    weight = (parts.calm_years[:, None] / DRIFT_YEARS).clip(max=1) ** 2
+    return effects * np.where(np.isin(EFFECTS, DRIFTING), weight, 1)
 
 
-def _panel_prior(felt: np.ndarray, size: np.ndarray, doubt: np.ndarray) -> tuple[float, float, float]:
+def _panel_prior(
+    inclusion: np.ndarray, size: np.ndarray, posterior: np.ndarray
+) -> tuple[float, float, float]:
     """The share of series that feel an effect, and the mean and variance of its size."""
-    chance = (felt.sum() + CONVICTION * CHANCE) / (len(felt) + CONVICTION)
-    mean = (felt * size).sum() / (felt.sum() + CONVICTION)
-    scatter, conviction = (felt * ((size - mean) ** 2 + doubt)).sum(), CONVICTION / 10
-    return chance, mean, (scatter + conviction * SIZE**2) / (felt.sum() + conviction)
+    chance = (inclusion.sum() + PRIOR_COUNT * CHANCE) / (len(inclusion) + PRIOR_COUNT)
+    mean = (inclusion * size).sum() / (inclusion.sum() + PRIOR_COUNT)
+    scatter = (inclusion * ((size - mean) ** 2 + posterior)).sum()
+    return chance, mean, (scatter + VARIANCE_PRIOR_COUNT * SIZE**2) / (inclusion.sum() + VARIANCE_PRIOR_COUNT)
 
 
-def _evidence(parts: Decomposition, calendar: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _normal_equations(parts: Decomposition, calendar: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The normal equations of remainder on calendar, with each calendar month's mean taken out of both."""
-    weights = fading(by_year(parts.calm), 0.93, axis=-2)
-    remainder = by_year(parts.remainder.clip(-3 * parts.noise[:, None], 3 * parts.noise[:, None]))
+    weights = exponential_weights(by_year(parts.calm), YEAR_DECAY, axis=-2)
+    limit = LARGEST_REMAINDER_IN_NOISE * parts.noise[:, None]
+    remainder = by_year(parts.remainder.clip(-limit, limit))
     years = calendar.reshape(-1, 12, len(EFFECTS))
     totals = weights.sum(axis=1) + 1e-9
     remainder = remainder - ((weights * remainder).sum(axis=1) / totals)[:, None]
@@ -93,8 +107,9 @@ def _evidence(parts: Decomposition, calendar: np.ndarray) -> tuple[np.ndarray, n
     products = (weights.reshape(len(weights), -1) @ pairs).reshape(-1, len(EFFECTS), len(EFFECTS))
     products -= sums.swapaxes(1, 2) @ (sums / totals[..., None])
     moments = (weights * remainder).reshape(len(weights), -1) @ calendar
-    # In two or three years, some holiday or other can be made to explain any odd month.
-    variance = parts.noise[:, None] ** 2 * (1 + 4 / (parts.calm_years[:, None] ** 2 + 1e-9))
+    variance = parts.noise[:, None] ** 2 * (
+        1 + SHORT_HISTORY_PENALTY / (parts.calm_years[:, None] ** 2 + 1e-9)
+    )
     return products / variance[..., None], moments / variance
 
 

@@ -1,7 +1,7 @@
 """Joint sample paths that agree with the quantiles, by a Gaussian copula.
 
-Series move together as their past surprises did. Months move together as far as the interval widens with
-the horizon: what widens it is doubt about the level, which every later month shares.
+Series move together as their past errors did. Months move together as far as the interval widens with
+the horizon: what widens it is uncertainty about the level, which every later month shares.
 """
 
 from statistics import NormalDist
@@ -14,12 +14,17 @@ from guestcast.forecasting.quantiles import NORMAL_SCORES, P10, P90
 
 MONTHS_COMPARED = 72
 SERIES_AT_ONCE = 500
-# Correlations measured on n months are trusted by n / (n + this).
-DOUBT_IN_MONTHS = 12
+# Correlations measured on n months are weighted by n / (n + this). For the rest the assumed one stands in:
+# the markets of one destination are never independent.
+CORRELATION_PRIOR_COUNT, ASSUMED_CORRELATION = 12, 0.3
+# Past errors are clipped, so that one collapse does not make every pair of series move as one.
+OFFSET_SHARE, LARGEST_ERROR, LIMIT_IN_MEAN_ERRORS = 0.1, 0.5, 1.5
+# The share of the first month's variance that passes, and the limits of the share that lasts in any month.
+PASSING_SHARE, LASTING_SHARES = 0.75, (0.15, 0.95)
 
 
 def draw_paths(history: History, quantiles: np.ndarray, wanted: np.ndarray, seed: int) -> np.ndarray:
-    """Draws for each `wanted` series and step. A series' quantiles start after its own last month."""
+    """Return DRAWS values for each `wanted` series and step of `quantiles`, (series, steps, levels)."""
     random = np.random.default_rng(seed)
     count, steps, _ = quantiles.shape
     loadings = _loadings(history.values)
@@ -39,35 +44,33 @@ def draw_paths(history: History, quantiles: np.ndarray, wanted: np.ndarray, seed
         walk = lasting.cumsum(axis=1) / np.sqrt(np.arange(1, steps + 1, dtype=np.float32))[:, None]
         share = _lasting_share(quantiles[block])[..., None]
         order = (np.sqrt(share) * walk + np.sqrt(1 - share) * passing)[wanted[block]].argsort(axis=-1)
-        values = (quantiles[block][wanted[block]] @ _spreading()).clip(min=0)
+        values = (quantiles[block][wanted[block]] @ _interpolation()).clip(min=0)
         np.put_along_axis(paths[filled : filled + len(order)], order, values, axis=-1)
         filled += len(order)
     return paths
 
 
 def _loadings(values: np.ndarray) -> np.ndarray:
-    """Each series' past surprises, scaled so that the product of two rows is their shrunk correlation."""
+    """Each series' past errors, scaled so that the product of two rows is their shrunk correlation."""
     recent = values[:, -MONTHS_COMPARED - 15 :]
-    logs = np.log(recent + 0.1 * mean_of_known(recent)[:, None] + 1e-9)
+    logs = np.log(recent + OFFSET_SHARE * mean_of_known(recent)[:, None] + 1e-9)
     growth = logs[:, 12:] - logs[:, :-12]
-    surprises = growth[:, 3:] - growth[:, :-3]
-    # Clipped, so that one collapse does not make every pair of series move as one.
-    limit = 1.5 * mean_of_known(np.abs(surprises).clip(max=0.5))[:, None]
-    known = np.isfinite(surprises).sum(axis=1, keepdims=True)
-    surprises = np.nan_to_num(surprises.clip(-limit, limit))
-    trust = known / (known + DOUBT_IN_MONTHS)
-    measured = surprises * np.sqrt(trust / ((surprises**2).sum(axis=1, keepdims=True) + 1e-12))
-    # What cannot be measured is assumed: the markets of one destination are never independent.
-    return np.hstack([measured, np.sqrt(0.3 * (1 - trust))]).astype(np.float32)
+    errors = growth[:, 3:] - growth[:, :-3]
+    limit = LIMIT_IN_MEAN_ERRORS * mean_of_known(np.abs(errors).clip(max=LARGEST_ERROR))[:, None]
+    known = np.isfinite(errors).sum(axis=1, keepdims=True)
+    errors = np.nan_to_num(errors.clip(-limit, limit))
+    weight = known / (known + CORRELATION_PRIOR_COUNT)
+    measured = errors * np.sqrt(weight / ((errors**2).sum(axis=1, keepdims=True) + 1e-12))
+    return np.hstack([measured, np.sqrt(ASSUMED_CORRELATION * (1 - weight))]).astype(np.float32)
 
 
 def _lasting_share(quantiles: np.ndarray) -> np.ndarray:
     low, high = quantiles[..., P10], quantiles[..., P90]
     width = (high - low + 1e-9) / (high + low + 1e-9)
-    return (1 - 0.75 * (width[:, :1] / width) ** 2).clip(0.15, 0.95).astype(np.float32)
+    return (1 - PASSING_SHARE * (width[:, :1] / width) ** 2).clip(*LASTING_SHARES).astype(np.float32)
 
 
-def _spreading() -> np.ndarray:
+def _interpolation() -> np.ndarray:
     """The matrix that takes quantiles to DRAWS ordered values: linear in the normal score, tails included."""
     scores = np.array([NormalDist().inv_cdf((draw + 0.5) / DRAWS) for draw in range(DRAWS)])
     below = (np.searchsorted(NORMAL_SCORES, scores) - 1).clip(0, len(NORMAL_SCORES) - 2)

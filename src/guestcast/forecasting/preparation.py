@@ -1,66 +1,71 @@
-"""A history made ready for the networks: screened, shocks marked, and the calendar and drivers taken out."""
+"""A history made ready for the networks: no outliers, steps or moving holidays, and its shocks marked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from guestcast.forecasting.decomposition import decompose
-from guestcast.forecasting.history import History
+from guestcast.forecasting.decomposition import by_year, decompose
+from guestcast.forecasting.features import windows_at
+from guestcast.forecasting.history import History, mean_of_known
+from guestcast.forecasting.level_shifts import LevelShifts, find_level_shifts
 from guestcast.forecasting.moving_holidays import calendar_of, sensitivities
-from guestcast.forecasting.regressors import driver_effects
-from guestcast.forecasting.screening import rebased, without_wild_months
+from guestcast.forecasting.screening import lone_outliers
 from guestcast.forecasting.shocks import Shocks, declared_months, find_shocks
-from guestcast.forecasting.windows import LONGEST_STEP, WINDOW_MONTHS, Windows, windows_at
+from guestcast.forecasting.windows import LONGEST_STEP, WINDOW_MONTHS, Windows
 from guestcast.settings.modelling import DeclaredShock
 
 # The networks have nothing to learn from older months, and time and memory should not grow with them.
 MONTHS_USED = 2 * WINDOW_MONTHS
+# A calendar month is closed if it was zero each time in so many years, and the open months hardly ever were.
+CLOSED_YEARS, FEWEST_CLOSED_YEARS, MOST_ZEROS_WHEN_OPEN = 3, 2, 0.1
 
 
 @dataclass(frozen=True)
 class Prepared:
     """Matrices of series by month, which start MONTHS_USED before the history ends."""
 
-    months: np.ndarray
-    last: np.ndarray  # the column of each series' latest value
-    values: np.ndarray  # as they would have been with an average calendar and steady drivers
+    history: History  # as it was given
+    values: np.ndarray  # as they would have been with an average calendar, at today's level
     shocks: Shocks
-    effects: np.ndarray  # the factors taken out, running LONGEST_STEP months further
-    doubt: np.ndarray  # the variance of their logarithms, where a driver is not known that far
+    declared: np.ndarray  # a mask of the months that the user declared as shocks
+    outliers: np.ndarray  # a mask of the months that were left out
+    level_shifts: LevelShifts
+    holidays: np.ndarray  # the logarithm of their effect, running LONGEST_STEP months further
+
+    @property
+    def last(self) -> np.ndarray:
+        """The column of each series' latest value."""
+        return self.history.last
 
     def windows(self, series: np.ndarray, origins: np.ndarray) -> Windows:
-        """For groups of series, (groups, members), that see each other at the group's origin."""
+        """Return the windows of groups of series, (groups, members), that see each other at their origin."""
         columns = origins[:, None, None] + np.arange(1 - WINDOW_MONTHS, 1)
         cells = (series[..., None], columns.clip(min=0))
         values = np.where(columns >= 0, self.values[cells], np.nan)
         return windows_at(values, self.shocks[cells])
 
-
-def prepare(history: History, drivers: pd.DataFrame | None, declared: Sequence[DeclaredShock]) -> Prepared:
-    recent = history.latest(MONTHS_USED)
-    months, marked = recent.months(LONGEST_STEP), declared_months(recent, declared)
-    recent, shocks = _screened(recent, marked)
-    window = np.s_[:, -WINDOW_MONTHS:]
-    parts = decompose(recent.values[window], shocks[window])
-
-    calendar = calendar_of(months)
-    logs = sensitivities(parts, calendar[MONTHS_USED - WINDOW_MONTHS : MONTHS_USED]) @ calendar.T
-    doubt = np.zeros_like(logs)
-    if drivers is not None:
-        cleaned = recent.values / np.exp(logs[:, :MONTHS_USED])
-        driven, doubt = driver_effects(recent, cleaned, parts.calm, drivers)
-        logs += driven
-    values = recent.values / np.exp(logs[:, :MONTHS_USED])
-    return Prepared(months, recent.last, values, find_shocks(values, marked), np.exp(logs), doubt)
+    def closed_season(self) -> np.ndarray:
+        """Return a mask, (series, 12), of the calendar months that are always zero, by column modulo 12."""
+        years = by_year(np.where(self.shocks.age > 0, np.nan, self.values))
+        seen = np.isfinite(years)
+        recent = seen & (seen[:, ::-1].cumsum(axis=1)[:, ::-1] <= CLOSED_YEARS)
+        closed = (recent.sum(axis=1) >= FEWEST_CLOSED_YEARS) & ~(recent & (years > 0)).any(axis=1)
+        zeros = np.where(recent & ~closed[:, None], years == 0, np.nan).reshape(len(years), -1)
+        return closed & (mean_of_known(zeros) <= MOST_ZEROS_WHEN_OPEN)[:, None]
 
 
-def _screened(history: History, marked: np.ndarray) -> tuple[History, Shocks]:
-    values = without_wild_months(history.values)
-    shocks = find_shocks(values, marked)
-    undeclared = ~marked[np.arange(len(values)), history.last, None]
-    level = np.where(undeclared, rebased(values, shocks, history.last), values)
-    if not np.array_equal(level, values, equal_nan=True):
-        shocks = find_shocks(level, marked)
-    return replace(history, values=level), shocks
+def prepare(history: History, declared_shocks: Sequence[DeclaredShock]) -> Prepared:
+    """Return the latest MONTHS_USED of `history`, prepared."""
+    history = history.latest(MONTHS_USED)
+    declared, outliers = declared_months(history, declared_shocks), lone_outliers(history.values)
+    values = np.where(outliers, np.nan, history.values)
+    shocks = find_shocks(values, declared)
+    shifts = find_level_shifts(values, shocks, declared)
+    if (shifts.factor != 1).any():
+        values, shocks = shifts.values, find_shocks(shifts.values, declared)
+    window, calendar = np.s_[:, -WINDOW_MONTHS:], calendar_of(history.months(LONGEST_STEP))
+    parts = decompose(values[window], shocks[window])
+    holidays = sensitivities(parts, calendar[MONTHS_USED - WINDOW_MONTHS : MONTHS_USED]) @ calendar.T
+    values = values / np.exp(holidays[:, :MONTHS_USED])
+    return Prepared(history, values, find_shocks(values, declared), declared, outliers, shifts, holidays)

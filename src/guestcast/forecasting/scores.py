@@ -5,7 +5,7 @@ import pandas as pd
 
 from guestcast.contracts import DECILES, MONTH_KEY, QUANTILES, SERIES_KEY
 
-YARDSTICK = "seasonal_naive"
+BASELINE = YARDSTICK = "seasonal_naive"
 ALL_MONTHS = "all"
 
 
@@ -21,8 +21,8 @@ def score(replayed: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
     overall = _means(rows, ["measure", "model"]).assign(months_ahead=ALL_MONTHS)
     scores = pd.concat([by_month.astype({"months_ahead": str}), overall], ignore_index=True)
     keys = ["measure", "months_ahead"]
-    yardstick = scores[scores["model"] == YARDSTICK].set_index(keys)["quantile_loss"]
-    beside = scores.join(yardstick.where(yardstick > 0).rename("yardstick"), on=keys)["yardstick"]
+    baseline = scores[scores["model"] == BASELINE].set_index(keys)["quantile_loss"]
+    beside = scores.join(baseline.where(baseline > 0).rename("baseline"), on=keys)["baseline"]
     return scores.assign(against_seasonal_naive=scores["quantile_loss"] / beside)
 
 

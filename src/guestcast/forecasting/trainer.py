@@ -34,14 +34,14 @@ class Trainer:
         self._step = tf.function(step, jit_compile=xla, autograph=False, reduce_retracing=True)
 
     def train(self, batches: Iterable[tuple[Any, ...]], rates: Iterable[float]) -> list[float]:
-        """Update the network by one batch for each learning rate, and return each batch's loss.
+        """Update the network by each batch at its learning rate, until either ends. Returns the losses.
 
         The optimiser starts afresh, so the result does not depend on earlier trainings.
         """
         for variable in self._optimiser.variables:
             variable.assign(np.zeros(variable.shape, variable.dtype))
         losses = []
-        for rate, batch in zip(rates, batches, strict=False):
+        for batch, rate in zip(batches, rates, strict=False):
             self._optimiser.learning_rate = rate
             losses.append(float(self._step(*batch)))
         return losses

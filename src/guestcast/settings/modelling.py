@@ -1,26 +1,49 @@
 """How a source is forecast."""
 
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from guestcast.settings.base import Month, Settings
 
-MEMBERS = ("lstm", "bilstm", "gru")
-NETWORKS = ("ensemble", *MEMBERS)
-BASELINES = ("naive", "seasonal_naive")
-PAPER_MODELS = ("paper_lstm", "paper_bilstm", "paper_gru", "paper_deep_lstm", "paper_ann", "paper_svr")
-MONTHLY_MODELS = (*NETWORKS, *BASELINES, *PAPER_MODELS)
+DEFAULT_MODEL = "ensemble"
+PLUGIN_GROUP = "guestcast.models"
 PICKUP_MODELS = ("additive_pickup", "ratio_pickup")
 ALIASES = {"bi_lstm": "bilstm", "deep_lstm": "paper_deep_lstm", "ann": "paper_ann", "svr": "paper_svr"}
 
 
-def _known_model(text: str) -> str:
+@cache
+def builtin_models() -> dict[str, EntryPoint]:
+    """Return where to load each model under `models/builtin/` from, by name. None of them is imported."""
+    files = sorted((Path(__file__).parents[1] / "models" / "builtin").glob("[!_]*.py"))
+    return {
+        file.stem: EntryPoint(file.stem, f"guestcast.models.builtin.{file.stem}:FORECASTER", PLUGIN_GROUP)
+        for file in files
+    }
+
+
+@cache
+def monthly_models() -> dict[str, EntryPoint]:
+    """Return `builtin_models`, then those that installed packages add. None can replace one of ours."""
+    plugins = {_normalised(plugin.name): plugin for plugin in entry_points(group=PLUGIN_GROUP)}
+    taken = {*builtin_models(), *PICKUP_MODELS}
+    return builtin_models() | {name: plugins[name] for name in sorted(plugins.keys() - taken)}
+
+
+def _normalised(text: str) -> str:
     name = text.lower().replace("-", "_")
-    name = ALIASES.get(name, name)
-    if name not in (*MONTHLY_MODELS, *PICKUP_MODELS):
+    return ALIASES.get(name, name)
+
+
+def _known_model(text: str) -> str:
+    name = _normalised(text)
+    # Looking through the installed packages takes a moment, which most settings need not pay.
+    if name not in (*builtin_models(), *PICKUP_MODELS) and name not in monthly_models():
         raise ValueError(
-            f'"{text}" is not a model. Choose from {", ".join(MONTHLY_MODELS)}; '
+            f'"{text}" is not a model. Choose from {", ".join(monthly_models())}; '
             f"for bookings also {', '.join(PICKUP_MODELS)}"
         )
     return name
@@ -62,7 +85,7 @@ class DriverSource(Settings):
 class Modelling(Settings):
     """The monthly model."""
 
-    model: Annotated[str, AfterValidator(_known_model)] = "ensemble"
+    model: Annotated[str, AfterValidator(_known_model)] = DEFAULT_MODEL
     drivers: str | None = None
     driver_sources: tuple[DriverSource, ...] = ()
     elasticities: tuple[Elasticity, ...] = ()

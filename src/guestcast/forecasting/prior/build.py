@@ -6,36 +6,37 @@ from pathlib import Path
 
 import numpy as np
 
-from guestcast.forecasting.adam import train
+from guestcast.forecasting.batches import batches_of, loss
 from guestcast.forecasting.calibration import widths_needed
-from guestcast.forecasting.network import initial_weights, mean_quantiles
+from guestcast.forecasting.keras_runtime import keras, keras_scope, tf, weights_of
+from guestcast.forecasting.network import QuantileNetwork, mean_quantiles
+from guestcast.forecasting.prior import MEMBERS
 from guestcast.forecasting.prior.corpus import corpus
 from guestcast.forecasting.threads import on_one_thread
-from guestcast.forecasting.training import batches_of, loss
+from guestcast.forecasting.trainer import Trainer
 from guestcast.forecasting.weights import Weights, pack
 from guestcast.forecasting.windows import LONGEST_STEP
-from guestcast.settings.modelling import MEMBERS
 
 log = logging.getLogger(__name__)
 
 # Batches of about 2,400 windows of each kind.
 MIX = {"simulated": 64, "tourism": 64, "general": 8}
-STEPS, ROWS = 5500, 256
-RATE, WARM_UP_STEPS, WEIGHT_DECAY = 4e-3, 100, 0.12
+STEPS, ROWS = 6000, 256
+RATE, WARM_UP_STEPS, WEIGHT_DECAY, BETA_2 = 4e-3, 100, 0.12, 0.99
 
 
 def train_member(member: str, mix: dict[str, int], seed: int) -> Weights:
     """Each member gets windows of its own, so that they err differently."""
     random = np.random.default_rng([seed, MEMBERS.index(member)])
     examples = corpus(mix, random)
-    layers = initial_weights(member, examples.windows, random)
-    start = {f"{member}.{name}": array for name, array in sorted(layers.items())}
     done = np.arange(STEPS)
     rates = RATE * np.minimum((done + 1) / WARM_UP_STEPS, 1 - done / STEPS)
-    batches = batches_of(examples, ROWS, random)
-    weights, losses = train(start, loss, batches, rates, decay=WEIGHT_DECAY, xla=True)
+    with keras_scope(int(random.integers(2**31))):
+        network = QuantileNetwork(member)
+        optimiser = keras.optimizers.AdamW(weight_decay=WEIGHT_DECAY, beta_2=BETA_2)
+        losses = Trainer(network, loss, optimiser, xla=True).train(batches_of(examples, ROWS, random), rates)
     log.info("%s: loss %.3f on %s windows", member, np.mean(losses[-500:]), f"{len(examples.targets):,}")
-    return weights
+    return weights_of(network, f"{member}.")
 
 
 def calibrate(weights: Weights, mix: dict[str, int], seed: int) -> np.ndarray:
@@ -56,6 +57,7 @@ def main() -> None:
     args = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     mix = {kind: count for kind, count in MIX.items() if kind not in args.without}
+    tf.config.threading.set_intra_op_parallelism_threads(1)  # so that sums do not depend on the cores
     weights: Weights = {}
     with on_one_thread():
         for member in MEMBERS:

@@ -4,22 +4,26 @@ from functools import cache
 
 import numpy as np
 
+from guestcast.forecasting.features import windows_at
 from guestcast.forecasting.history import columns_of, mean_of_known
 from guestcast.forecasting.prior.collapses import simulate_shocks
 from guestcast.forecasting.prior.simulation import (
-    Dice,
+    Sampler,
     as_counted,
+    simulate_ages,
     simulate_demand,
+    simulate_festivals,
     simulate_trend,
     with_gaps,
     with_totals,
 )
 from guestcast.forecasting.shocks import find_shocks
-from guestcast.forecasting.windows import LONGEST_STEP, WINDOW_MONTHS, Examples, Windows, windows_at
+from guestcast.forecasting.windows import LONGEST_STEP, WINDOW_MONTHS, Examples, Windows
 
 MONTHS = WINDOW_MONTHS + LONGEST_STEP
 ORIGIN = WINDOW_MONTHS - 1
 SERIES_PER_BATCH = 2400
+FIRST_YEAR_MONTHS, SHARE_SPARED = 15, 0.92
 PANEL_SIZES = (1, 3, 8, 12, 20, 20, 30, 30, 48)
 
 
@@ -33,12 +37,15 @@ def corpus(mix: dict[str, int], random: np.random.Generator) -> Examples:
 def training_batch(kind: str, random: np.random.Generator) -> Examples:
     """Windows with their standardised futures, from "simulated", "tourism" or "general" panels."""
     series = int(random.choice(PANEL_SIZES))
-    dice = Dice(random, SERIES_PER_BATCH // series, series, MONTHS)
-    demand = simulate_demand(dice) if kind == "simulated" else _varied(dice, real_series(kind))
-    demand = demand * simulate_shocks(dice, ORIGIN)
+    draw = Sampler(random, SERIES_PER_BATCH // series, series, MONTHS)
+    demand = simulate_demand(draw) if kind == "simulated" else _varied(draw, real_series(kind))
+    ages = simulate_ages(draw)
+    # What stands out in a first year is far more often its season than a shock.
+    spared = (ages < FIRST_YEAR_MONTHS) & draw.bernoulli(SHARE_SPARED, draw.panel)
+    demand = demand * np.where(spared, 1, simulate_shocks(draw, demand, ORIGIN))
     if kind == "simulated":
-        demand = with_totals(dice, as_counted(dice, demand))
-    demand = with_gaps(dice, demand, ORIGIN).astype(np.float32)
+        demand = with_totals(draw, as_counted(draw, demand))
+    demand = with_gaps(draw, demand, ORIGIN, ages).astype(np.float32)
     past, future = demand[..., :WINDOW_MONTHS], demand[..., ORIGIN:].reshape(-1, LONGEST_STEP + 1)
     return Examples.of(windows_at(past, find_shocks(past)), future)
 
@@ -56,24 +63,24 @@ def real_series(kind: str) -> np.ndarray:
     return matrix
 
 
-def _varied(dice: Dice, matrix: np.ndarray) -> np.ndarray:
+def _varied(draw: Sampler, matrix: np.ndarray) -> np.ndarray:
     """Real panels, blended, stretched and given new trends, so that they cannot be learnt by heart."""
-    first, second = _real_panels(dice, matrix), _real_panels(dice, matrix)
-    blend = dice.chance(0.5, dice.panel) * dice.between(0, 0.5, dice.panel)
+    first, second = _real_panels(draw, matrix), _real_panels(draw, matrix)
+    blend = draw.bernoulli(0.5, draw.panel) * draw.uniform(0, 0.5, draw.panel)
     second = np.where(np.isnan(second), np.where(blend > 0, np.nan, 1), second)
-    demand = (first ** (1 - blend) * second**blend) ** (dice.trait(0.7, 1.4, 0.15) * (1 + blend))
-    trend = simulate_trend(dice, dice.trait(0.01, 0.04)) - 0.03 * dice.time / 12
-    demand = demand * np.exp(dice.chance(0.4, dice.panel) * trend)
+    demand = (first ** (1 - blend) * second**blend) ** (draw.trait(0.7, 1.4, 0.15) * (1 + blend))
+    trend = simulate_trend(draw, draw.trait(0.01, 0.04)) - 0.03 * draw.time / 12
+    demand = demand * np.exp(simulate_festivals(draw) + draw.bernoulli(0.5, draw.panel) * trend)
     return demand / (mean_of_known(demand)[..., None] + 1e-9)
 
 
-def _real_panels(dice: Dice, matrix: np.ndarray) -> np.ndarray:
+def _real_panels(draw: Sampler, matrix: np.ndarray) -> np.ndarray:
     """Neighbouring series come from the same publisher, so a run of them moves like a real panel."""
-    panels, series, _ = dice.series
+    panels, series, _ = draw.series
     lengths = np.isfinite(matrix).sum(axis=1)
-    centres = dice.random.choice(len(matrix), panels, p=lengths / lengths.sum())
-    nearby = dice.random.permuted(np.tile(np.arange(-30, 30), (panels, 1)), axis=1)[:, :series]
+    centres = draw.random.choice(len(matrix), panels, p=lengths / lengths.sum())
+    nearby = draw.random.permuted(np.tile(np.arange(-30, 30), (panels, 1)), axis=1)[:, :series]
     rows = (centres[:, None] + nearby) % len(matrix)
-    months_left = dice.random.integers(6, np.maximum(lengths[centres] - 24, 12))
+    months_left = draw.random.integers(6, np.maximum(lengths[centres] - 24, 12))
     columns = (matrix.shape[1] - months_left - WINDOW_MONTHS)[:, None, None] + np.arange(MONTHS)
-    return columns_of(matrix[rows], np.broadcast_to(columns, dice.month))
+    return columns_of(matrix[rows], np.broadcast_to(columns, draw.month))

@@ -1,0 +1,113 @@
+"""Applies drivers to a forecast: takes their effect out of the history, forecasts the rest, and puts it back.
+
+Past the months for which a driver is known, it is not forecast itself. The forecast without it stands there,
+with its own intervals, moved by the surprise that the last known months held.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from guestcast.forecasting.components import factor_components
+from guestcast.forecasting.decomposition import exponential_weights
+from guestcast.forecasting.elasticities import DriverEffect
+from guestcast.forecasting.history import History, columns_of, mean_of_known, weighted_mean
+from guestcast.forecasting.quantiles import P50
+
+LARGEST_EFFECT = 5  # as a logarithm
+SURPRISE_DECAY = 0.6
+# A surprise is carried on in full if the driver's yearly change has this autocorrelation at this lag.
+LASTING_CORRELATION, LASTING_LAG = 0.5, 3
+
+
+class Explained(NamedTuple):
+    """A forecast with its components, from the month after each series' last."""
+
+    quantiles: np.ndarray  # (series, steps, levels)
+    components: dict[str, np.ndarray]  # each (series, steps)
+
+
+def with_drivers(
+    plain: Explained,
+    history: History,
+    effects: Sequence[DriverEffect],
+    forecast: Callable[[History], Explained],
+) -> Explained:
+    """Return the `plain` forecast of `history` with the drivers' effects, by a `forecast` for each driver."""
+    months, steps = history.values.shape[1], plain.quantiles.shape[1]
+    ahead = history.last[:, None] + 1 + np.arange(steps)
+    rest, logs, known = plain, {}, np.ones(ahead.shape, bool)
+    for effect in effects:
+        moved, name = effect.elasticities != 0, f"driver: {effect.driver.name}"
+        if not moved.any():
+            continue
+        log_effect = _log_effect(effect, history.last)
+        history = replace(history, values=history.values / np.exp(log_effect[:, :months]))
+        with_it, rest = rest, _where(moved, forecast(history), rest)
+        future = columns_of(log_effect, ahead)
+        known &= np.isfinite(future)
+        logs[name] = _extended(future, _log_ratio(with_it, rest), effect, log_effect[:, :months])
+    if not logs:
+        return plain
+    median = rest.quantiles[..., P50]
+    # Where a driver is unknown, the intervals are the plain forecast's, which allow for it.
+    rescaled = plain.quantiles * np.exp(_log_ratio(rest, plain))[..., None]
+    usable = ~known & (np.minimum(median, plain.quantiles[..., P50]) > 0)
+    quantiles = np.where(usable[..., None], rescaled, rest.quantiles)
+    factors = np.exp(np.sum(list(logs.values()), axis=0))
+    return Explained(quantiles * factors[..., None], rest.components | factor_components(median, logs))
+
+
+def effect_rows(history: History, effects: Sequence[DriverEffect]) -> pd.DataFrame:
+    """Return the table `driver_effects`: a row for each driver and each series that has values of it."""
+    tables = [
+        history.keys.assign(
+            driver=each.driver.name,
+            lag=each.lags,
+            elasticity=each.elasticities + 0.0,
+            per=np.where(each.driver.is_quantity, "percent", "unit"),
+            basis=np.select([each.stated, each.elasticities != 0], ["stated", "estimated"], "none"),
+        )[np.isfinite(each.driver.values).any(axis=1)]
+        for each in effects
+    ]
+    return pd.concat(tables, ignore_index=True)
+
+
+def _log_effect(effect: DriverEffect, last: np.ndarray) -> np.ndarray:
+    """Against a quantity's mean in the last year, or another driver's median. NaN in an unknown future."""
+    values = effect.driver.lagged(effect.lags, through=last)
+    past = columns_of(values, last[:, None] - np.arange(values.shape[1]))
+    usual = np.where(
+        effect.driver.is_quantity, mean_of_known(past[:, :12]), pd.DataFrame(past).median(axis=1)
+    )
+    logs = (effect.elasticities[:, None] * (values - usual[:, None])).clip(-LARGEST_EFFECT, LARGEST_EFFECT)
+    return np.where(effect.elasticities[:, None] != 0, logs, 0)
+
+
+def _extended(future: np.ndarray, expected: np.ndarray, effect: DriverEffect, past: np.ndarray) -> np.ndarray:
+    """The unknown months of `future` as `expected`, plus the surprise that lasts. No event is expected."""
+    known = np.isfinite(future)
+    weights = exponential_weights(known.astype(np.float32), SURPRISE_DECAY)
+    surprise = weighted_mean(np.nan_to_num(future - expected), weights)
+    change = past[:, 12:] - past[:, :-12]
+    covariance = mean_of_known(change[:, LASTING_LAG:] * change[:, :-LASTING_LAG])
+    correlation = (covariance + 1e-12) / (mean_of_known(change**2) + 1e-12)
+    carried = surprise * (correlation / LASTING_CORRELATION).clip(0, 1)
+    return np.where(known, future, (expected + carried[:, None]) * effect.driver.is_quantity[:, None])
+
+
+def _log_ratio(first: Explained, second: Explained) -> np.ndarray:
+    """Of the medians; zero where either is."""
+    above, below = first.quantiles[..., P50], second.quantiles[..., P50]
+    return np.log(np.divide(above, below, out=np.ones_like(above), where=np.minimum(above, below) > 0))
+
+
+def _where(rows: np.ndarray, chosen: Explained, otherwise: Explained) -> Explained:
+    components = {
+        name: np.where(rows[:, None], each, otherwise.components[name])
+        for name, each in chosen.components.items()
+    }
+    return Explained(np.where(rows[:, None, None], chosen.quantiles, otherwise.quantiles), components)

@@ -1,0 +1,5 @@
+"""The ensemble's pretrained LSTM, alone."""
+
+from guestcast.models.recurrent import RecurrentNetworks
+
+FORECASTER = RecurrentNetworks(members=("lstm",))

@@ -1,0 +1,12 @@
+"""The Taiwan paper's LSTM."""
+
+from typing import Any
+
+from guestcast.models.papers import PaperNetwork
+
+
+def hidden_layers(layers: Any, units: int) -> list[Any]:
+    return [layers.LSTM(units, unroll=True)]
+
+
+FORECASTER = PaperNetwork(hidden_layers=hidden_layers)
