@@ -1,8 +1,9 @@
 """The scoreboard's figures in one process, and what each component of the default model contributes.
 
     python benchmarks/accuracy.py [--folder FOLDER] [--components] [--seed N] [--prior FILE]
+    python benchmarks/accuracy.py --seats [--months-of-history N]
 
-FOLDER holds panels/ and peers.csv: the scoreboard's own, or those that other_panels.py writes.
+FOLDER holds panels/ and peers.csv: the scoreboard's own, its ahead/, or what other_panels.py writes.
 """
 
 import argparse
@@ -16,10 +17,12 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
+from guestcast import models
 from guestcast.contracts import Panel
 from guestcast.engine import kind_of
-from guestcast.forecasting import demand, ensemble, models, preparation, shocks
-from guestcast.settings.modelling import MEMBERS
+from guestcast.forecasting import demand, level_shifts, preparation, shocks
+from guestcast.forecasting.prior import MEMBERS
+from guestcast.models import recurrent
 from guestcast.settings.source import Source
 from guestcast.source_kind import Context
 
@@ -28,16 +31,19 @@ WITHOUT = {
     "holidays": [(preparation, "calendar_of", lambda months, real=preparation.calendar_of: 0 * real(months))],
     "shocks": [(shocks, "OWN_FALL", np.inf), (shocks, "PANEL_FALL", np.inf)],
     "peers": [(demand, "BLOCK_SIZE", 1)],
-    "widths": [(demand, "widened", lambda quantiles, factors: quantiles)],
+    "level shifts": [(level_shifts, "MOST_SCATTER", 0)],
 }
 
 
-def panel_of(history):
-    return Panel(history.assign(month=pd.to_datetime(history.month), measure="arrivals", flag=None))
+def panel_of(history, drivers=None):
+    rows = history.assign(month=pd.to_datetime(history.month), measure="arrivals", flag=None)
+    return Panel(
+        rows, drivers=None if drivers is None else drivers.assign(month=pd.to_datetime(drivers.month))
+    )
 
 
-def default_model(history, horizon, seed):
-    panel, source = panel_of(history), Source(seed=seed)
+def default_model(history, horizon, seed, drivers=None):
+    panel, source = panel_of(history, drivers), Source(seed=seed)
     known = kind_of(panel, source)
     return known.predict(known.fit(), horizon, Context()).forecast.rows
 
@@ -85,14 +91,23 @@ def main():
     parser.add_argument("--components", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument(
-        "--prior", type=Path, default=ensemble.PRIOR, help="weights other than the shipped ones"
+        "--prior", type=Path, default=recurrent.PRIOR, help="weights other than the shipped ones"
     )
+    parser.add_argument("--seats", action="store_true", help="score what Hawaii's airline seats add")
+    parser.add_argument("--months-of-history", type=int, default=1000, help="for --seats")
     args = parser.parse_args()
     sys.path.insert(0, str(args.data / "scoreboard"))
+    if args.seats:
+
+        def forecast(history, seats):
+            return default_model(history.groupby("series").tail(args.months_of_history), 12, args.seed, seats)
+
+        print(importlib.import_module("score_seats").score(forecast).round(3).to_string())
+        return
     scoreboard = importlib.import_module("score")
     folder = args.folder or args.data / "scoreboard"
     cases = list(scoreboard.cases(folder))
-    with patch.object(ensemble, "PRIOR", args.prior):
+    with patch.object(recurrent, "PRIOR", args.prior):
         ours = [scoreboard.score(*each, cases) for each in forecasters(args.seed, args.components).items()]
     report(pd.concat([pd.read_csv(folder / "peers.csv"), *ours]), scoreboard)
 

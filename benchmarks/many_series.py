@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from guestcast.contracts import Panel
-from guestcast.models import fit, predict
 from guestcast.forecasting.prior.simulation import Sampler, simulate_demand
+from guestcast.models import fit, predict
 from guestcast.settings.modelling import Modelling
 
 MONTHS = 120

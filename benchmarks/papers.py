@@ -14,9 +14,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from guestcast.contracts import Panel
-from guestcast.models import fit, predict
 from guestcast.forecasting.weights import unpack
 from guestcast.hotels.actuals import monthly_totals
+from guestcast.models import fit, predict
 from guestcast.settings.modelling import Modelling
 from guestcast.settings.source import Source
 from guestcast.sources.reading import read_file

@@ -114,7 +114,8 @@ def _new_normal(draw: Sampler, demand: np.ndarray, waited: np.ndarray) -> np.nda
     peak = waited / draw.trait(4, 12, 0.3)
     pent_up = draw.trait(0.02, 0.2, 0.7).clip(max=0.7) * peak * np.exp(1 - peak)
 
-    logs = by_year(np.log(demand + 0.01 * mean_of_known(demand)[..., None]))
+    mean = mean_of_known(demand)[..., None]
+    logs = by_year(np.log(demand + 0.01 * np.where(mean > 0, mean, np.nan)))
     logs = logs - mean_of_known(logs)[..., None]
     season = mean_of_known(logs, axis=-2)
     noise = mean_of_known(np.abs(np.diff(logs, axis=-2)).reshape(*draw.series[:2], -1))[..., None].clip(
