@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from guestcast import models
 from guestcast.contracts import Model, Panel
-from guestcast.forecasting import models
 from guestcast.settings.modelling import Modelling
 
 ORIGINS = pd.date_range("2014-12", "2020-05", freq="MS")

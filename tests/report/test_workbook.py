@@ -60,7 +60,7 @@ def test_money_is_shown_with_its_unit_and_kept_as_published(board_files):
 
 
 def test_a_sheet_past_the_stated_size_points_to_parquet(awkward, tmp_path, monkeypatch):
-    monkeypatch.setattr(sheets, "LARGEST_SHEET_CELLS", 400)
+    monkeypatch.setattr(sheets, "WORKBOOK_CELLS", 600)
     workbook.write_workbook(contents_of(awkward), tmp_path / "large.xlsx")
     large = openpyxl.load_workbook(tmp_path / "large.xlsx")
     ((pointer,),) = large["Forecasts"].values

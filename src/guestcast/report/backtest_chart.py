@@ -8,14 +8,14 @@ from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from guestcast.forecasting.scores import ALL_MONTHS, YARDSTICK
+from guestcast.forecasting.scores import ALL_MONTHS, BASELINE
 
 
 def draw_backtest(scores: pd.DataFrame, replayed: pd.DataFrame, path: Path) -> None:
-    """One row of charts for each measure."""
+    """Save to `path` a row of charts for each measure, from a backtest's scores and its forecasts."""
     measures = scores["measure"].unique()
-    models = [name for name in replayed["model"].unique() if name != YARDSTICK]
-    colours = {name: f"C{index}" for index, name in enumerate(models)} | {YARDSTICK: "grey"}
+    models = [name for name in replayed["model"].unique() if name != BASELINE]
+    colours = {name: f"C{index}" for index, name in enumerate(models)} | {BASELINE: "grey"}
     figure = Figure(figsize=(15, 4 * len(measures)), layout="constrained")
     for measure, (errors, coverage, example) in zip(
         measures, figure.subplots(len(measures), 3, squeeze=False), strict=True

@@ -151,7 +151,8 @@ def _causes(chapter: Chapter, year: Any) -> pd.Series:
     parts = chapter.of_headline(chapter.bridge_components)
     parts = parts[parts["period"] == year.period].set_index("component")["change"]
     split = {name: parts[name] for name in sorted(parts.index, key=component_order)}
-    model = split or {UNSPLIT: year.model_change}
+    # A hotel's books always grow at the cost of what is still to come, so that split explains nothing.
+    model = split if split and not chapter.is_hotel else {UNSPLIT: year.model_change}
     return pd.Series(
         {"new_actuals": year.new_actuals, "revisions": year.revisions, **model, "overrides": year.overrides}
     )

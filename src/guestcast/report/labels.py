@@ -22,6 +22,9 @@ UNSPLIT = "model"  # the one component of a model that gives no split
 # The components of a forecast, in the order in which they are told. Drivers, and any other, follow the shock.
 COMPONENT_NAMES = {
     UNSPLIT: "the model's forecast",
+    "on the books": "bookings already made",
+    "cancellations": "expected cancellations",
+    "still to come": "bookings still to come",
     "level": "the recent level",
     "growth": "growth",
     "season": "the season",

@@ -9,8 +9,8 @@ from guestcast.report import nights, periods
 from guestcast.report.contents import KEY, Contents
 from guestcast.report.labels import component_name, component_order
 
-# A larger sheet points to its Parquet file: it would be slow to write in every run, and slow to open.
-LARGEST_SHEET_CELLS = 500_000
+# Past this, the largest sheets point to their Parquet files: they would be slow to write in every run.
+WORKBOOK_CELLS = 750_000
 HEADINGS = {
     "p10": "80% low",
     "p90": "80% high",
@@ -63,7 +63,14 @@ def sheets_of(contents: Contents) -> list[Sheet]:
         *_adjustments(contents),
         *_states(contents),
     ]
-    return [_finished(sheet, contents) for sheet in sheets if len(sheet.rows)]
+    return _within_size([_finished(sheet, contents) for sheet in sheets if len(sheet.rows)])
+
+
+def _within_size(sheets: list[Sheet]) -> list[Sheet]:
+    """Keep the smallest sheets, for as long as they fit."""
+    sizes = pd.Series([0 if sheet.is_too_large else sheet.rows.size for sheet in sheets]).sort_values()
+    fits = sizes.cumsum() <= WORKBOOK_CELLS
+    return [sheet if fits[place] else replace(sheet, is_too_large=True) for place, sheet in enumerate(sheets)]
 
 
 def _finished(sheet: Sheet, contents: Contents) -> Sheet:
@@ -73,7 +80,7 @@ def _finished(sheet: Sheet, contents: Contents) -> Sheet:
     if {*KEY} <= {*rows} and "unit" not in rows and sheet.table != "alerts":
         units = rows[KEY].merge(contents.series[[*KEY, "unit"]], how="left")["unit"]
         rows.insert(rows.columns.get_loc("measure") + 1, "unit", units.to_numpy())
-    return replace(sheet, rows=rows, is_too_large=rows.size > LARGEST_SHEET_CELLS)
+    return replace(sheet, rows=rows)
 
 
 def _by_year(contents: Contents) -> Iterator[Sheet]:

@@ -47,7 +47,7 @@ def write_workbook(contents: Contents, path: Path) -> None:
     """Write a cover that lists the sheets, then each sheet, to `path`."""
     sheets = sheets_of(contents)
     try:
-        with Workbook(path, {"constant_memory": True, "tmpdir": path.parent}) as book:
+        with Workbook(path, {"in_memory": True}) as book:
             style = cache(lambda **properties: book.add_format(properties))
             _write_cover(book.add_worksheet("About"), contents, sheets, style)
             for sheet in sheets:
@@ -61,9 +61,7 @@ def write_workbook(contents: Contents, path: Path) -> None:
 
 
 def _pointer(sheet: Sheet) -> str:
-    return (
-        f"Too large for a sheet. Its rows are in the workspace, in published/parquet/{sheet.table}.parquet."
-    )
+    return f"Too large for this workbook. See the workspace's published/parquet/{sheet.table}.parquet."
 
 
 def _write_cover(page: Worksheet, contents: Contents, sheets: list[Sheet], style: Styles) -> None:
@@ -184,7 +182,8 @@ def _writer(page: Worksheet, cells: pd.Series) -> Callable[[int, int, Any, Forma
 
 
 def _write_text(page: Worksheet, row: int, column: int, text: str, style: Format) -> None:
-    text = text.encode("utf-16-le")[: 2 * LONGEST_TEXT].decode("utf-16-le", "ignore")
+    if len(text) > LONGEST_TEXT // 2:
+        text = text.encode("utf-16-le")[: 2 * LONGEST_TEXT].decode("utf-16-le", "ignore")
     if text.startswith("<r>"):  # which `write_string` would take for its own markup, and not escape
         page.write_rich_string(row, column, text[0], text[1], text[2:], style)
     else:
