@@ -49,6 +49,8 @@ def test_each_indicator_has_its_kind_and_unit(csv):
         ("Hotel occupancy rate by region (%)", "hotel_occupancy_rate", "ratio", "percent"),
         ("Guests in establishments with 10 beds or more", "arrivals", "flow", "persons"),
         ("Arabian Nights Hotel", "arrivals", "flow", "persons"),
+        ("Rounded to the nearest thousand", "arrivals", "flow", "persons"),
+        ("Thousand Islands", "arrivals", "flow", "persons"),
         ("2 million visitors came", "arrivals", "flow", "persons"),
     ],
 )

@@ -120,3 +120,16 @@ def test_taking_a_setting_out_again_undoes_it(csv):
     table = long(["Market", "Purpose"], ["A", "Work"], ["B", "Rest"], months=iso())
     stated = csv(table, series_columns=["Market", "Purpose"], measure="nights")
     assert meanings(csv(table, earlier=stated)) == meanings(csv(table))
+
+
+@pytest.mark.parametrize("heading", ["Arrivals", "Flights"])
+def test_one_measure_of_several_keeps_its_names_when_it_comes_alone(csv, heading):
+    first = csv(down({"Arrivals": A, "Flights": [count // 150 for count in A]}))
+    later = csv(down({heading: [500]}, NEXT), earlier=first)
+    assert figures(later, heading.lower()) == {("Total", "2025-01"): 500}
+
+
+def test_another_unit_in_the_column_of_units_is_a_change(csv):
+    first = csv(long(["Market", "Unit"], ["A", "nights"], ["B", "nights"], months=iso()))
+    later = csv(long(["Market", "Unit"], ["A", "persons"], ["B", "persons"]), earlier=first)
+    assert changes(first, later) == ["The unit of nights was nights, and is persons in this file."]

@@ -46,9 +46,11 @@ def classify_columns(table: Table, layout: Layout, notes: list[str]) -> tuple[Ta
             table, values, titles, layout
         )
     stub = np.setdiff1d(np.flatnonzero((sheet.kinds[table.body] != EMPTY).any(axis=0)), [*values, *flags])
-    skipped = []
+    skipped: list[int] = []
     for what, test in (("row numbers", _numbers_rows), ("totals", _sums_the_months)):
-        if found := [one for one in stub if one != table.month_column and test(table, one, titles[one])]:
+        if found := [
+            one for one in stub if one not in (table.month_column, *skipped) and test(table, one, titles[one])
+        ]:
             notes.append(f"Skipped the {what} in {listing(map(sheet.column_name, found))}.")
             skipped += found
     flags_of = {values[0]: flags} if len(values) == 1 else {column - 1: [column] for column in flags}

@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
-from guestcast.measures import Measure, standard_name
+from guestcast.measures import Measure, MeasureKind, standard_name
 
 SERIES_SAMPLED, MOST_PARTS_TRIED = 100, 8
 FEWEST_FIGURES = 6
@@ -39,8 +39,10 @@ def with_kinds_shown(
         proofs = ((pair, _factor(table[name], table[pair[0]] / table[pair[1]])) for pair in pairs)
         if proof := next(((pair, factor) for pair, factor in proofs if factor), None):
             shown[name] = _ratio(measures[name], *proof, measures)
-        elif by_looks and measures[name] == Measure("flow", None):
-            shown[name] = _by_looks(table[name].dropna(), table[known])
+        elif by_looks and measures[name].kind == "flow" and measures[name].unit in (None, "persons"):
+            shown[name] = replace(
+                measures[name], kind=_by_looks(table[name].dropna(), table[known], measures[name])
+            )
     return shown
 
 
@@ -66,12 +68,12 @@ def _ratio(measure: Measure, parts: tuple[str, str], factor: float, measures: di
     return replace(measure, kind="ratio", unit=unit, parts=parts, factor=factor)
 
 
-def _by_looks(figures: pd.Series, known: pd.DataFrame) -> Measure:
+def _by_looks(figures: pd.Series, known: pd.DataFrame, measure: Measure) -> MeasureKind:
     days = pd.DatetimeIndex(known.index.get_level_values("month")).days_in_month
     if any(_factor(figures.reindex(known.index), known[name] / days) for name in known):
-        return Measure("stock", None)
-    if (figures % 1 != 0).mean() > 0.5 and figures.max() < LARGEST_RATIO_BY_LOOKS:
-        return Measure("ratio", None)
+        return "stock"
+    if measure.multiplier == 1 and (figures % 1 != 0).mean() > 0.5 and figures.max() < LARGEST_RATIO_BY_LOOKS:
+        return "ratio"
     steps = figures[figures > 0].groupby("series").diff().dropna()
     is_level = len(steps) >= FEWEST_FIGURES and (steps == 0).mean() >= UNCHANGED_SHARE
-    return Measure("stock" if is_level else "flow", None)
+    return "stock" if is_level else "flow"

@@ -29,7 +29,8 @@ UNNAMED = "Total"
 MONEY = ("spending", "revenue")
 # Columns are a measure's parts if they add up to it this closely, or are this many and cover half of it.
 SUM_TOLERANCE, MANY_PARTS = 0.02, 8
-REPEATED_SHARE = 0.1
+EXCEEDING_SHARE = 0.05  # of the months, in which a part may be larger than its whole by mistake
+REPEATED_SHARE = 0.1  # of the figures; with more, two sheets or sections count different things
 
 
 @dataclass(frozen=True)
@@ -57,29 +58,34 @@ def split_measures(
     lines = [
         one for one in lines if len(one.labels) == 1 or name_key(one.title) in naming or not lists_units(one)
     ]
-    line = measure_line(lines)
-    only = _only_measure(line)
-    # A source whose loads have no layout keeps the name that they were stored under, unless a header differs.
-    stored = (
-        None if only and line and line.axis == "columns" else remembered.get("settings", {}).get("measure")
-    )
-    named = layout.measure or stored or only or _measure_in_titles(titles)
+    earlier = {} if layout.measure else remembered.get("labels", {})
+    familiar = next((one for one in lines if any(one.labels) and set(one.labels) <= earlier.keys()), None)
+    line = familiar or measure_line(lines)
+    named = layout.measure or _named_default(line, titles, remembered)
     default = named or remembered.get("measure") or DEFAULT_MEASURE
-    labels: dict[str, list[str]] = {}
-    if line and (len(line.labels) > 1 or states_measures(line)):
-        labels = _read_labels(line, lines, records, default, bool(layout.measure), notes)
-        earlier = {} if layout.measure else remembered.get("labels", {})
-        labels |= {label: earlier[label] for label in labels.keys() & earlier.keys()}
-    if line and labels and (states_measures(line) or {name for name, _ in labels.values()} != {default}):
+    labels = {label: earlier[label] for label in (line.labels if line else ()) if label in earlier}
+    if line and not familiar and (len(line.labels) > 1 or states_measures(line)):
+        labels = _read_labels(line, lines, records, default, bool(layout.measure), notes) | labels
+        if not states_measures(line) and {name for name, _ in labels.values()} == {default}:
+            labels = {}  # they are all series of one measure, and keep their whole names
+    names = Line.listing([default] * len(titles.at), "measure", "rows")
+    if line and labels:
         names = line.relabelled(lambda label: labels[label][0])
         lines = [line.relabelled(lambda label: labels[label][1]) if one is line else one for one in lines]
-    else:
-        names, labels = Line.listing([default] * len(titles.at), "measure", "rows"), {}
     cases = _stated_units(names, line, unit_lines, titles)
     cases["name"] = _names_by_unit(cases, unnamed=None if named or labels else default)
     ratios = {name for label, (name, _) in labels.items() if read_label(label).is_ratio}
     measures, factors = _in_one_unit(cases, records, ratios, measures_in(remembered), layout.scale)
     return Measured(Line.listing(cases.name, "measure", "rows"), lines, labels, measures, factors)
+
+
+def _named_default(line: Line | None, titles: Line, remembered: Remembered) -> str | None:
+    """The measure of the figures whose labels name none, where the file says what it is."""
+    only = _only_measure(line)
+    if only and line and line.axis == "columns":
+        return only
+    # A source whose first loads have no layout keeps the name that they were stored under.
+    return remembered.get("settings", {}).get("measure") or only or _measure_in_titles(titles)
 
 
 def _only_measure(line: Line | None) -> str | None:
@@ -138,7 +144,7 @@ def _are_parts(unknown: list[str], whole: str | None, line: Line, records: pd.Da
     parts, total = sums[sums.columns.intersection(unknown)], sums[whole]
     covered = (parts.sum(axis=1) / total).median()
     adds_up = abs(covered - 1) < SUM_TOLERANCE or (len(unknown) >= MANY_PARTS and covered > 0.5)
-    is_within = parts.gt(total, axis=0).mean().max() < 0.05
+    is_within = parts.gt(total, axis=0).mean().max() < EXCEEDING_SHARE
     is_their_total = TOTAL(whole) and len(measures_named(line)) == 1 and standard_name(whole) not in MONEY
     return bool(is_within and (adds_up or is_their_total))
 

@@ -45,10 +45,14 @@ CURRENCIES = {
 }
 UNIT_WORDS = reduce(or_, [*MULTIPLIERS.values(), *CURRENCIES.values(), Words(words="[a-z]{1,3}")])
 ALSO_ENGLISH_WORDS = {"ALL", "CUP", "TOP"}
-# As in the headline "2 million visitors in March".
-FIGURE_IN_WORDS = re.compile(r"(?i)\d ?(?:thousand|[mb]illion)\w*")
+# No units: "2 million visitors in March", "rounded to the nearest thousand", "Thousand Islands".
+NUMBER_IN_PROSE = re.compile(
+    r"(?i:(?:\d|nearest) ?(?:thousand|[mb]illion)\w*)"
+    r"|Thousand (?!Dollar|Euro|Person|People|Visitor|Tourist|Night|Baht|Yen|Of)[A-Z][a-z]+"
+)
 # A count's unit is that of its measure.
-COUNT = Words(whole="(?:in )?(?:number|nr|no|count|units?|anzahl|numero|nombre|antal|persons?|people|人)?")
+COUNT = Words(whole="(?:in )?(?:number|nr|no|count|units?|anzahl|numero|nombre|antal)?")
+PERSONS = Words(whole="persons?|people|人")
 OTHER_UNIT = Words(whole="days?|nights?|rooms?|beds?|seats?")
 BRACKETS = re.compile(r"\s*[(\[（]([^()\[\]（）]*)[)\]）]|,\s+([^,]+)$")
 
@@ -76,7 +80,7 @@ def _currencies() -> set[str]:
 def unit_in(text: str) -> Unit:
     """Return the currency, percent sign and multiplier that stand anywhere in a label or a title."""
     multiplier = next(
-        (size for size, test in MULTIPLIERS.items() if test(FIGURE_IN_WORDS.sub("", text))), None
+        (size for size, test in MULTIPLIERS.items() if test(NUMBER_IN_PROSE.sub("", text))), None
     )
     codes = [code for code in re.findall(r"(?<![A-Za-z])[A-Z]{3}(?![A-Za-z])", text) if code in _currencies()]
     if currency := next(iter(codes), None) or next((c for c, test in CURRENCIES.items() if test(text)), None):
@@ -86,6 +90,8 @@ def unit_in(text: str) -> Unit:
 
 def as_unit(text: str) -> Unit | None:
     """Return the unit that a text is, as in a column of units. None if it is something else."""
+    if PERSONS(text):
+        return Unit("persons")
     if OTHER_UNIT(text):
         return Unit(text.strip().lower().removesuffix("s") + "s")
     unit = unit_in(text)
@@ -112,5 +118,5 @@ def lists_units(line: Line) -> bool:
 
 
 def _is_only_a_unit(label: str) -> bool:
-    is_bare = COUNT(label) or not re.search(r"[^\W\d]", UNIT_WORDS.removed_from(label))
+    is_bare = COUNT(label) or PERSONS(label) or not re.search(r"[^\W\d]", UNIT_WORDS.removed_from(label))
     return is_bare and as_unit(label) is not None

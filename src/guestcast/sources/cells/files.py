@@ -68,17 +68,13 @@ def read_simple_csv(
                 return None
             file.seek(size - 1)
             is_open = file.read() not in b"\r\n"
-            if size > SMALL_FILE_BYTES:
-                _enforce_text_limits(path, packed=False)
-            file.seek(0)
-            repeating = pa.dictionary(pa.int32(), pa.string())
-            types = {name: pa.string() if name in figures else repeating for name in header}
-            as_text = arrow_csv.ConvertOptions(
-                column_types=types,
-                null_values=[""],
-                strings_can_be_null=True,
-            )
-            by_line = arrow_csv.ParseOptions(ignore_empty_lines=False)
+        if size > SMALL_FILE_BYTES:
+            _enforce_text_limits(path, packed=False)
+        repeating = pa.dictionary(pa.int32(), pa.string())
+        types = {name: pa.string() if name in figures else repeating for name in header}
+        as_text = arrow_csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True)
+        by_line = arrow_csv.ParseOptions(ignore_empty_lines=False)
+        with pa.OSFile(str(path)) as file:
             return arrow_csv.read_csv(file, parse_options=by_line, convert_options=as_text), is_open
     except (OSError, UnicodeError, csv.Error, pa.ArrowException):
         return None  # `read_grids` says what is wrong

@@ -84,6 +84,3 @@ def refuse_if_cut_off(grid: Grid, header_line: int) -> None:
             f"it looks cut off: line {grid.lines[-1]} stops after {counts[-1]} of {counts[0]} cells. "
             "Download or export it again; if it is whole, add a line break at its end."
         )
-
-
-without_furniture = without_repeated_headers
