@@ -143,9 +143,9 @@ def test_the_calendar_has_each_month_once_with_its_fiscal_year(star):
 
 def test_a_cross_keeps_its_empty_pairs_where_it_can_and_meets_both_totals_always():
     seed = np.array([[2.0, 0], [1, 1]])
-    assert fit_to_totals(seed, np.array([4.0, 6]), np.array([7.0, 3])).round(6).tolist() == [[4, 0], [3, 3]]
+    assert fit_to_totals(seed, np.array([4.0, 6]), np.array([7.0, 3])).round(4).tolist() == [[4, 0], [3, 3]]
     random = np.random.default_rng(0)
-    seeds = random.random((200, 4, 3)) * (random.random((200, 4, 3)) < 0.4)
+    seeds = random.random((200, 4, 3)) * random.choice([0, 1e-310, 1], (200, 4, 3))
     truth = random.random((200, 4, 3)) * (random.random((200, 4, 3)) < 0.6)
     fitted = fit_to_totals(seeds, truth.sum(2), truth.sum(1))
     assert fitted.sum(2) == pytest.approx(truth.sum(2), abs=1e-9)

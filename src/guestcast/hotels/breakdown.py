@@ -11,7 +11,7 @@ import pandas as pd
 
 from guestcast.contracts import MONTH_KEY, Outlook
 from guestcast.hotels.properties import Grouping, Property
-from guestcast.hotels.stays import by_day, by_month
+from guestcast.hotels.stays import by_day, by_month, divided
 
 FITTING_ROUNDS = 50
 RECENT_MONTHS = 12  # whose mix stands for the bookings still to come
@@ -26,16 +26,16 @@ def breakdown_tables(hotels: Sequence[Property], outlook: Outlook) -> dict[str, 
         [row for hotel in hotels for row in _dimensions(hotel)], columns=DIMENSION_COLUMNS
     )
     tables = {"series_dimensions": dimensions}
-    if divided := [hotel for hotel in hotels if len(hotel.groupings) == 3]:
+    if crossed := [hotel for hotel in hotels if len(hotel.groupings) == 3]:
         forecasts = outlook.forecast.rows.assign(value=lambda rows: rows["forecast"], is_forecast=True)
         actuals = outlook.actuals.dropna(subset="value").assign(is_forecast=False)
         figures = pd.concat(rows[[*MONTH_KEY, "value", "is_forecast"]] for rows in (actuals, forecasts))
         figures = figures.drop_duplicates(MONTH_KEY)
         owners = {
-            name: hotel.name for hotel in divided for part in hotel.groupings[1:] for name in part.names
+            name: hotel.name for hotel in crossed for part in hotel.groupings[1:] for name in part.names
         }
         by_property = dict(list(figures.groupby(figures["series"].map(owners))))
-        crosses = [_cross(hotel, by_property[hotel.name]) for hotel in divided if hotel.name in by_property]
+        crosses = [_cross(hotel, by_property[hotel.name]) for hotel in crossed if hotel.name in by_property]
         tables |= {"segment_channels": pd.concat(crosses)} if crosses else {}
     return tables
 
@@ -46,9 +46,11 @@ def fit_to_totals(seed: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np
     What the seed's own pairs cannot hold goes to others, so that both totals are met exactly.
     """
     table, rows, columns = seed.clip(0), rows[..., :, None], columns[..., None, :]
-    for most in [np.inf] * FITTING_ROUNDS + [1]:  # the last round only takes away, leaving nothing negative
-        for totals, axis in ((rows, -1), (columns, -2)):
-            table = table * _ratio(totals, table.sum(axis, keepdims=True)).clip(0, most)
+    for _ in range(FITTING_ROUNDS):
+        table, before = _scaled(table, rows, columns, may_grow=True), table
+        if np.allclose(table, before, rtol=ROUNDING_SHARE):
+            break
+    table = _scaled(table, rows, columns, may_grow=False)  # so that no gap is negative
     row_gaps, column_gaps = rows - table.sum(-1, keepdims=True), columns - table.sum(-2, keepdims=True)
     row_shares, column_shares = _shares(row_gaps, -2), _shares(column_gaps, -1)
     uneven = column_gaps - column_shares * column_gaps.sum(-1, keepdims=True)
@@ -90,7 +92,7 @@ def _cross(hotel: Property, figures: pd.DataFrame) -> pd.DataFrame:
     seed = seed + is_forecast * to_come * _shares(recent, (-2, -1))
     values = fit_to_totals(seed, by_segment, by_channel).round(DECIMALS)
 
-    least = np.where(seed > 0, 0, ROUNDING_SHARE * values.sum((-2, -1), keepdims=True))
+    least = np.where(seed.round(DECIMALS) > 0, 0, ROUNDING_SHARE * values.sum((-2, -1), keepdims=True))
     is_kept = np.abs(values) > least
     is_kept[:, :, *np.unravel_index(recent.sum((0, 1)).argmax(), values.shape[2:])] = (
         True  # a shut month shows 0
@@ -121,8 +123,11 @@ def _booked(hotel: Property, months: pd.DatetimeIndex) -> dict[str, np.ndarray]:
     return {name: by_month(values, days).T.reshape(-1, *shape) for name, values in daily.items()}
 
 
-def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
-    return above / np.where(below > 0, below, np.inf)
+def _scaled(table: np.ndarray, rows: np.ndarray, columns: np.ndarray, may_grow: bool) -> np.ndarray:
+    for totals, axis in ((rows.clip(0), -1), (columns.clip(0), -2)):
+        sums = table.sum(axis, keepdims=True)
+        table = divided(table, sums) * (totals if may_grow else np.minimum(totals, sums))
+    return table
 
 
 def _shares(values: np.ndarray, axis: int | tuple[int, int]) -> np.ndarray:
