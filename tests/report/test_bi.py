@@ -58,7 +58,8 @@ def test_the_leaves_sum_to_the_total_and_ratios_have_none(demo_workspace):
         GROUP BY source, measure, month
     """
     rows = query(demo_workspace, sums)
-    assert {measure for measure, leaves, _ in rows if leaves is None} == {"occupancy", "adr", "revpar"}
+    ratios = {"occupancy", "adr", "revpar", "length_of_stay", "spending_per_night", "spending_per_visitor"}
+    assert {measure for measure, leaves, _ in rows if leaves is None} == ratios
     summed = [(leaves, total) for _, leaves, total in rows if leaves is not None]
     assert [leaves for leaves, _ in summed] == pytest.approx([total for _, total in summed], rel=1e-5)
 
