@@ -4,17 +4,15 @@ python benchmarks/reconciling.py [--data ../shared]
 """
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from guestcast import models
+from guestcast.arrivals.kind import Arrivals
 from guestcast.contracts import MONTH_KEY, SERIES_KEY, Panel
-from guestcast.engine import kind_of
-from guestcast.forecasting import models
 from guestcast.hierarchy.reconciliation import reconcile
-from guestcast.hierarchy.structure import find_hierarchy
 from guestcast.settings.source import Source
 from guestcast.sources.reading import read_file
 
@@ -31,10 +29,9 @@ SOURCE = Source()
 
 def error_ratios(panel: Panel, origin: pd.Period) -> pd.Series:
     """For the published markets and totals: absolute error after reconciling, over that before."""
-    known = kind_of(panel, Source()).cut((origin + 1).start_time.date()).data
-    hierarchy = find_hierarchy(known, SOURCE)
-    history = replace(known, observations=hierarchy.history)
-    own = models.predict(models.fit(history, SOURCE), history, HORIZON, SOURCE)
+    known = Arrivals(panel, SOURCE).cut((origin + 1).start_time.date())
+    hierarchy = known.prepared.hierarchy
+    own = models.predict(known.fit(), known.prepared.modelled, HORIZON, SOURCE)
     rows = own.rows[MONTH_KEY].assign(before=own.rows.p50, after=reconcile(own, hierarchy).rows.forecast)
     rows = rows.merge(panel.observations).merge(hierarchy.series[[*SERIES_KEY, "is_leaf"]])
     errors = rows[["before", "after"]].sub(rows.value, axis=0).abs()

@@ -94,7 +94,8 @@ def test_the_listed_markets_sum_is_no_total_for_a_purpose_where_others_are_unlis
 
 
 @pytest.mark.parametrize(
-    ("old_until", "new_from"), [("2025-11", "2021-01"), ("2025-08", "2024-01"), ("2025-08", "2025-09")]
+    ("old_until", "new_from"),
+    [("2025-11", "2021-01"), ("2025-08", "2024-01"), ("2025-08", "2025-09"), ("2025-08", "2025-08")],
 )
 def test_an_old_name_beside_its_new_one_is_counted_once_in_history_and_forecast(old_until, new_from):
     wide = markets(
@@ -169,3 +170,12 @@ def test_computed_totals_have_the_labels_that_their_leaves_share():
     labels = table.sort_values("position").groupby("series").label.agg(list)
     assert labels[["Japan", "Asia / Fun"]].tolist() == [["Asia", "Japan"], ["Asia", "Fun"]]
     assert "Total" not in labels
+
+
+def test_a_market_that_was_split_is_not_forecast_beside_its_parts():
+    wide = markets({"Aland": 9000, "North": 3000, "South": 2000})
+    shown = wide.assign(Isles=(wide.North + wide.South)[:"2025-06"])
+    shown.loc[:"2025-06", ["North", "South"]] = np.nan
+    outlook = finished(panel_of(shown), totals={"Total": ["*"]})
+    assert by_month(outlook.actuals, "value").Total.tolist() == wide.sum(axis=1).tolist()
+    assert "Isles" not in outlook.forecast.rows.series.tolist()

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from support.outlooks import assert_adds_up, by_month, markets, panel_of, predicted
 
+from guestcast import models
 from guestcast.arrivals.kind import Arrivals
 from guestcast.contracts import DRAWS, SERIES_KEY, Forecast
-from guestcast.forecasting import models
 from guestcast.forecasting.quantiles import rows_from_paths
 from guestcast.hierarchy.reconciliation import reconcile
 from guestcast.hierarchy.structure import find_hierarchy

@@ -1,6 +1,5 @@
 """Long-run growth and recovery, as assumptions of the baseline."""
 
-from dataclasses import replace
 from datetime import date
 
 import pandas as pd
@@ -97,11 +96,15 @@ def test_an_assumed_recovery_does_not_undo_a_scenario():
         assumptions=[{"series": "A", "recovered_by": 2026, "like_year": 2023}],
         scenarios={"cut": {"drivers": [{"driver": "seats", "start": "2025-10", "percent": -50}]}},
     )
-    lower = steady_outlook(ahead={"A": 30, "B": 300}).forecast
-    outlook = finish(
-        steady_outlook(ahead=HALVED), source, None, None, date(2025, 10, 20), lambda _: replace(lower), seats
-    )
-    assert outlook.tables["scenarios"].query("series == 'A'").difference.tolist() == pytest.approx([-20] * 15)
+    start = steady_outlook(ahead=HALVED)
+
+    def forecast_with(drivers):
+        return start.forecast.rows.assign(forecast=drivers.value.iloc[-1])
+
+    outlook = finish(start, source, None, None, date(2025, 10, 20), forecast_with, seats)
+    assert outlook.tables["scenarios"].query(
+        "series == 'A' and month.dt.year == 2026"
+    ).forecast.sum() == pytest.approx(600)
 
 
 def test_wrong_assumptions_are_named():

@@ -189,3 +189,11 @@ def test_spending_per_night_follows_the_price_index():
     forecast = smoothed(50.0, PriceIndex("cpi", index))
     assert forecast.rows.forecast.tolist() == pytest.approx([50] * 6 + [60] * 6)
     assert forecast.components["driver: cpi"].tolist() == pytest.approx([0] * 6 + [10] * 6)
+
+
+def test_a_scenario_of_higher_prices_moves_spending_and_leaves_it_in_constant_prices():
+    path = {"driver": "CPI", "start": "2026-06", "percent": 10}
+    outlook = finished(with_index(board()), scenarios={"dear": {"drivers": [path]}}, **TOTAL)
+    july = outlook.tables["scenarios"].query("series == 'Total' and month.dt.month == 7").set_index("measure")
+    growth = (july.forecast / july.baseline)[["arrivals", "spending", "spending_constant_prices"]]
+    assert growth.tolist() == pytest.approx([1, 1.1, 1]) and outlook.tables["scenario_notes"].empty

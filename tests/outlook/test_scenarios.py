@@ -48,15 +48,18 @@ def test_another_path_for_a_driver_keeps_the_past_and_the_overrides():
 
     def forecast_with(drivers):
         asked.append(drivers.set_index("month").value)
-        return steady_outlook(ahead={"A": 88, "B": 330}).forecast
+        # The model's own total takes no notice, and must not undo the change.
+        rows = steady_outlook().forecast.rows
+        return rows.assign(forecast=rows.forecast.mask(rows.series == "A", 2 * rows.month.map(asked[-1])))
 
     path = {"driver": "seats", "start": "2025-06", "end": "2026-02", "percent": -20}
     overrides = overrides_of(("B", "2026-01", "2026-01", "add", 70))
     table = under({"drivers": [path]}, None, overrides, forecast_with=forecast_with, drivers=SEATS).tables[
         "scenarios"
     ]
-    assert asked[0].tolist() == [50] * 9 + [40] * 5
-    assert by_month(table, "forecast").loc["2026-01-01"].tolist() == [88, 400, 488]
+    assert asked[0].tolist() == [50] * 9 + [40] * 5 + [50] * 10
+    assert by_month(table, "forecast").loc["2026-01-01"].tolist() == pytest.approx([88, 400, 488])
+    assert not by_month(table, "difference")["2026-03":].any(axis=None)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +82,7 @@ def test_another_path_for_a_driver_keeps_the_past_and_the_overrides():
 def test_a_scenario_that_moves_nothing_says_why(scenario, note):
     effects = pd.DataFrame({"series": ["A"], "driver": "seats", "elasticity": 0.0})
     start = replace(steady_outlook(), tables={"driver_effects": effects})
-    outlook = under(scenario, start, forecast_with=lambda _: start.forecast, drivers=SEATS)
+    outlook = under(scenario, start, forecast_with=lambda _: start.forecast.rows, drivers=SEATS)
     assert note in outlook.notes[-1] and outlook.tables["scenario_notes"].note.tolist() == [outlook.notes[-1]]
     assert len(outlook.tables["scenarios"]) == 45
 

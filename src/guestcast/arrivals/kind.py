@@ -18,7 +18,7 @@ from guestcast.errors import GuestcastError
 from guestcast.forecasting.backtest import choose_origins, replay_panel
 from guestcast.forecasting.history import months_between
 from guestcast.forecasting.regressors import drivers_as_known
-from guestcast.forecasting.scores import YARDSTICK
+from guestcast.forecasting.scores import BASELINE
 from guestcast.hierarchy.closed_seasons import shut_in_closed_seasons
 from guestcast.hierarchy.outliers import derived_from
 from guestcast.hierarchy.reconciliation import reconcile
@@ -28,7 +28,6 @@ from guestcast.outlook import publishing
 from guestcast.outlook.adjusting import Adjustment
 from guestcast.outlook.components import ADDING_UP, components_of, with_remainder
 from guestcast.outlook.constant_prices import price_index
-from guestcast.settings.source import Source
 from guestcast.source_kind import Context, SourceKind
 from guestcast.sources.aliases import join_aliases
 
@@ -91,7 +90,7 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
 
     def predict(self, model: Model, horizon: int, context: Context) -> Outlook:
         hierarchy, links = self.prepared.hierarchy, self.prepared.links
-        forecast = self._forecast(model, horizon, context, self.data.drivers)
+        forecast = self._forecast(model, horizon, context)
         return Outlook(
             origin=self.origin,
             forecast=forecast,
@@ -108,13 +107,18 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
 
     def finish(self, outlook: Outlook, model: Model, horizon: int, context: Context) -> Outlook:
         """As in `SourceKind`. The outlook's paths are adjusted in place, to save memory."""
+
+        def forecast_with(drivers: pd.DataFrame) -> pd.DataFrame:
+            panel = replace(self.prepared.modelled, drivers=drivers)
+            return models.predict(model, panel, horizon, self.source, context.track_record).rows
+
         return publishing.finish(
             outlook,
             self.source,
             context.overrides,
             context.baseline,
             context.as_of or self.origin,
-            partial(self._forecast, model, horizon, context),
+            forecast_with,
             drivers=self.data.drivers,
             adjustment_of=partial(Adjustment, in_place=True),
         )
@@ -124,29 +128,28 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
             known = replace(self, data=past).with_model(name)
             return known.predict(known.fit(), horizon, Context()).forecast.rows
 
-        forecasters = {name: partial(forecast, name) for name in [*models, YARDSTICK]}
+        forecasters = {name: partial(forecast, name) for name in [*models, BASELINE]}
         return replay_panel(self.data, choose_origins(self.data, horizon, origins, step), forecasters)
 
-    def _forecast(
-        self, model: Model, horizon: int, context: Context, drivers: pd.DataFrame | None
-    ) -> Forecast:
+    def _forecast(self, model: Model, horizon: int, context: Context) -> Forecast:
         """The model's forecast, then the linked measures, then totals that add up, then ratios."""
         prepared, hierarchy = self.prepared, self.prepared.hierarchy
-        panel = replace(prepared.modelled, drivers=drivers)
-        linked = LinkedForecast(
-            models.predict(model, panel, horizon, self.source, context.track_record), prepared.links
-        )
-        linked.add_products(self._ratios(model, linked.forecast.rows["month"].max(), drivers))
+        forecast = models.predict(model, prepared.modelled, horizon, self.source, context.track_record)
+        linked = LinkedForecast(forecast, prepared.links)
+        del forecast  # its paths have been copied
+        linked.add_products(self._ratios(model, linked.forecast.rows["month"].max()))
         forecast = shut_in_closed_seasons(
             linked.forecast, hierarchy.series, hierarchy.values, hierarchy.months
         )
-        reconciled = reconcile(forecast, hierarchy, drivers)
+        driven = {name for elasticity in self.source.elasticities for name in elasticity.series}
+        driven.update(() if self.data.drivers is None else self.data.drivers["series"].dropna())
+        reconciled = reconcile(forecast, hierarchy, driven)
         components = with_remainder(components_of(forecast), ADDING_UP, reconciled.rows["forecast"])
         linked.forecast = replace(reconciled, components=components)
         linked.add_ratios()
         return linked.forecast
 
-    def _ratios(self, model: Model, end: pd.Timestamp, drivers: pd.DataFrame | None) -> Forecast | None:
+    def _ratios(self, model: Model, end: pd.Timestamp) -> Forecast | None:
         """The ratios that link the measures, up to the month `end`."""
         links = self.prepared.links
         if links.ratio_history.empty:
@@ -156,7 +159,9 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
         if model.name in REPEATING_MODELS:
             horizon = months_between(links.ratio_history["month"].max(), end)
             panel = Panel(links.ratio_history, measures=links.measures)
-            return models.predict(replace(model, seed=seed), panel, horizon, Source(model=model.name))
+            settings = self.source.model_copy(update={"shocks": (), "elasticities": ()})
+            return models.predict(replace(model, seed=seed), panel, horizon, settings)
         spending = find_measure("spending", links.measures, links.measures)
         priced = links.series["measure"][links.series["numerator"] == spending].unique()
-        return forecast_ratios(links.ratio_history, end, seed, price_index(drivers, self.source), priced)
+        prices = price_index(self.data.drivers, self.source)
+        return forecast_ratios(links.ratio_history, end, seed, prices, priced)

@@ -17,11 +17,12 @@ class Axis:
     apart: set[int] = field(default_factory=set)  # members that may overlap others, and so are in no sum
 
     def new_member(self, label: str) -> int:
+        """Add a member that the file does not list, and return its number."""
         self.labels.append(label)
         return len(self.labels) - 1
 
     def add_total(self, total: int, parts: list[int]) -> None:
-        """Into the tree if the parts are siblings there, and otherwise beside it."""
+        """Make a member the total of `parts`: in the tree if they are siblings there, and else as a group."""
         above = {self.parent.get(part) for part in parts}
         if len(above) > 1 or any(part in self.groups for part in parts):
             self.groups[total] = parts
@@ -38,6 +39,7 @@ class Axis:
         self.apart.update(lower for member in members for lower in self.below(member))
 
     def is_total(self, member: int) -> bool:
+        """Whether the member has parts."""
         return member in self.children or member in self.groups
 
     def tops(self) -> list[int]:
@@ -58,6 +60,7 @@ class Axis:
         return list(dict.fromkeys([member, *(lower for part in parts for lower in self.below(part))]))
 
     def height(self, member: int) -> int:
+        """The number of levels under the member."""
         parts = self.children.get(member) or self.groups.get(member, [])
         return 1 + max(map(self.height, parts), default=-1)
 

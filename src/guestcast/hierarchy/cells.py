@@ -33,23 +33,29 @@ class Cells:
         return product(*(holders[member] for holders, member in zip(self._holders, cell, strict=True)))
 
     def height(self, cell: Cell) -> int:
+        """The levels under the cell, summed over the axes."""
         return sum(heights[member] for heights, member in zip(self._heights, cell, strict=True))
 
     def level(self, cell: Cell) -> int:
+        """The levels above the cell, summed over the axes."""
         return sum(depths[member] for depths, member in zip(self._depths, cell, strict=True))
 
     def is_apart(self, cell: Cell) -> bool:
+        """Whether one of its members is in no sum."""
         return any(member in axis.apart for axis, member in zip(self.axes, cell, strict=True))
 
     def is_group(self, cell: Cell) -> bool:
+        """Whether one of its members cuts across its axis's tree."""
         return any(member in axis.groups for axis, member in zip(self.axes, cell, strict=True))
 
     def in_tree(self, cell: Cell) -> bool:
+        """Whether the cell is in the main tree."""
         divided = self._divided(cell)
         earlier = range(divided[-1] if divided else 0)
         return not self.is_group(cell) and not any(self._heights[place][cell[place]] for place in earlier)
 
     def worth_computing(self, cell: Cell) -> bool:
+        """Whether the cell becomes a series where the file lacks it."""
         return len(self._divided(cell)) <= AXES_CROSSED or self.in_tree(cell)
 
     def climb(self, cell: Cell) -> Iterator[Cell]:
@@ -76,6 +82,7 @@ class Cells:
         )
 
     def name(self, cell: Cell) -> str:
+        """A computed total's name: its labels, less those of the axes that it sums over."""
         shown = [
             axis.labels[member]
             for axis, root, member in zip(self.axes, self._roots, cell, strict=True)

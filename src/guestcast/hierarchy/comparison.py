@@ -5,17 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 
 MONTHS_COMPARED = 36
-# Publishers' totals have the odd slip, and an estimate here and there.
+# The share of months in which a publisher's total may be a mistake or an estimate.
 SHARE_OF_SLIPS = 0.1
 # Parts that miss their total by more than this are not known to be its parts from the values alone.
 NEAR = 0.05
-# Parts often fall short, but one that overshoots in the latest month or two is a stranger.
+# Parts often fall short, but a series that takes them over the total is no part of it.
 COST_OF_EXCESS = 50
 MONTHS_TO_PROVE_EXACT, MONTHS_TO_PROVE_NEAR = 6, 18
+# The rounding errors of n parts mostly cancel, and stay within this many units times the root of n.
+ROUNDING_PER_ROOT = 1.2
+# A small gap is real if it is this many times as often above zero as below, and in this share of months.
+SHORT_OVER_EXCESS_MONTHS, SHARE_OF_SHORT_MONTHS = 10, 0.8
+# The parts' shares must move this many times as much as their sum does, and as rounding would move them.
+MOVES_OVER_SUM, MOVES_OVER_ROUNDING = 8, 3
 
 
 def rounding_units(values: np.ndarray) -> np.ndarray:
-    """The coarsest power of ten that each figure is a multiple of. Zero and NaN say nothing, and get 0."""
+    """Return the largest power of ten that each figure is a multiple of, and 0 for zero and NaN."""
     units = np.where(np.abs(values) > 0, 1e-6, 0)
     for unit in (0.001, 0.01, 0.1, 1, 10, 100, 1000):
         steps = values / unit
@@ -24,15 +30,14 @@ def rounding_units(values: np.ndarray) -> np.ndarray:
 
 
 def rounding_allowance(total: np.ndarray, summed: np.ndarray, count: int) -> np.ndarray:
-    """How far rounding alone can put a total from the sum of `count` parts, month by month."""
+    """Return how far rounding alone can put a total from the sum of `count` parts, month by month."""
     units = np.maximum(rounding_units(total), rounding_units(summed))
     # One figure in ten ends in a zero by chance, so a unit must hold for three months together.
     padded = np.pad(np.where(units > 0, units, np.inf), [(0, 0)] * (units.ndim - 1) + [(2, 2)], "reflect")
     runs = np.lib.stride_tricks.sliding_window_view(padded, 3, axis=-1).min(axis=-1)
     runs = np.nan_to_num(runs, posinf=0)
     unit = np.lib.stride_tricks.sliding_window_view(runs, 3, axis=-1).max(axis=-1)
-    # The errors of many parts mostly cancel.
-    return unit * np.minimum((count + 1) / 2, 1.2 * np.sqrt(count + 1)) + 1e-9 * np.abs(total)
+    return unit * np.minimum((count + 1) / 2, ROUNDING_PER_ROOT * np.sqrt(count + 1)) + 1e-9 * np.abs(total)
 
 
 def falls_short(total: np.ndarray, summed: np.ndarray, count: int) -> bool:
@@ -44,7 +49,8 @@ def falls_short(total: np.ndarray, summed: np.ndarray, count: int) -> bool:
     gap = (total - summed).round(6)
     # Rounding errs both ways, so even a small gap is real if it is usual, or lies in exact counts.
     in_counts = len(gap) >= MONTHS_TO_PROVE_NEAR and (gap[rounding_units(total) == 1] > 0).any()
-    if 10 * (gap < 0).sum() <= (gap > 0).sum() and (in_counts or np.mean(gap > 0) > 0.8):
+    is_one_sided = SHORT_OVER_EXCESS_MONTHS * (gap < 0).sum() <= (gap > 0).sum()
+    if is_one_sided and (in_counts or np.mean(gap > 0) > SHARE_OF_SHORT_MONTHS):
         return True
     # Twice the allowance, because it has to hold in every month of a long history.
     return bool((gap > 2 * rounding_allowance(total, summed, count)).any())
@@ -52,22 +58,25 @@ def falls_short(total: np.ndarray, summed: np.ndarray, count: int) -> bool:
 
 @dataclass(frozen=True)
 class Comparison:
+    """The result of `compare`."""
+
     months: int
     shortfall: float  # the usual gap, as a share of the total; below zero where the parts are larger
     miss: float  # the size of the gap as a share of the total, with any excess counting for more
-    exact: bool
+    exact: bool  # but for rounding and the odd slip
     fits: bool  # the parts do not exceed the total
-    telling: bool  # the parts' shares move while their sum holds, which chance does not bring about
+    moves_cancel: bool  # the parts' shares move while their sum holds, which chance does not bring about
 
     @property
     def proves(self) -> bool:
         """Whether the values show a total, with no help from its name."""
         if self.exact:
-            return self.telling and self.months >= MONTHS_TO_PROVE_EXACT
-        return self.telling and self.near and self.months >= MONTHS_TO_PROVE_NEAR
+            return self.moves_cancel and self.months >= MONTHS_TO_PROVE_EXACT
+        return self.moves_cancel and self.near and self.months >= MONTHS_TO_PROVE_NEAR
 
     @property
     def near(self) -> bool:
+        """Whether the parts add up to the total, or fall short of it by NEAR at most."""
         return self.exact or (self.fits and self.shortfall <= NEAR)
 
     @property
@@ -85,7 +94,9 @@ def compare(total: np.ndarray, parts: np.ndarray, slices: int = 1, count: int = 
     shared = np.flatnonzero((total > 0) & np.isfinite(summed))[-MONTHS_COMPARED * slices :]
     shared = shared[np.argsort(shared % slices, kind="stable")]
     if not len(shared):
-        return Comparison(0, 0.0, 0.0, exact=False, fits=not np.nansum(summed[total == 0]), telling=False)
+        return Comparison(
+            0, 0.0, 0.0, exact=False, fits=not np.nansum(summed[total == 0]), moves_cancel=False
+        )
     total, parts, summed = total[shared], parts[:, shared], summed[shared]
     gap, allowance = total - summed, rounding_allowance(total, summed, count or len(parts))
     return Comparison(
@@ -94,16 +105,16 @@ def compare(total: np.ndarray, parts: np.ndarray, slices: int = 1, count: int = 
         miss=float((np.abs(gap) + COST_OF_EXCESS * (-gap - allowance).clip(min=0)).sum() / total.sum()),
         exact=bool(np.mean(np.abs(gap) > allowance) <= SHARE_OF_SLIPS),
         fits=bool(np.mean(-gap > allowance) <= SHARE_OF_SLIPS),
-        telling=_telling(total, parts),
+        moves_cancel=_moves_cancel(total, parts),
     )
 
 
-def _telling(total: np.ndarray, parts: np.ndarray) -> bool:
+def _moves_cancel(total: np.ndarray, parts: np.ndarray) -> bool:
     # Series that all follow one curve add up by coincidence whenever their sizes do: 100, 200 and 300.
     if len(total) < 2:
         return False
     moves = np.diff(parts / total, axis=1)
-    apart = np.median(np.sqrt((moves**2).sum(axis=0)))
-    together = np.median(np.abs(moves.sum(axis=0)))
+    of_parts = np.median(np.sqrt((moves**2).sum(axis=0)))
+    of_sum = np.median(np.abs(moves.sum(axis=0)))
     rounding = np.median(rounding_units(total).clip(max=1) / total)
-    return bool(apart > 8 * together and apart > 3 * rounding)
+    return bool(of_parts > MOVES_OVER_SUM * of_sum and of_parts > MOVES_OVER_ROUNDING * rounding)

@@ -14,12 +14,13 @@ EVERYTHING = "*"
 
 
 def unknown_name(name: str, known: list[str]) -> str:
-    """The end of a sentence that rejects a name."""
+    """Return the end of a sentence that rejects a name."""
     close = get_close_matches(name, known, n=1)
     return f'"{name}", which the source does not have.' + (f' Did you mean "{close[0]}"?' if close else "")
 
 
 def check_names(source: Totals, series: pd.Series, dimensions: pd.DataFrame | None) -> None:
+    """Raise UsageError if `totals` or `never_sum` names something that the source lacks."""
     table = pd.DataFrame() if dimensions is None else dimensions.drop(columns="series")
     for column in source.never_sum:
         if column not in table:
@@ -39,7 +40,7 @@ def check_names(source: Totals, series: pd.Series, dimensions: pd.DataFrame | No
 
 
 def in_order(totals: dict[str, list[str]]) -> list[str]:
-    """Inner totals first, and those of everything last."""
+    """Return the declared totals' names, with inner totals first and those of everything last."""
     try:
         ordered = [name for name in TopologicalSorter(totals).static_order() if name in totals]
     except CycleError as error:
@@ -48,7 +49,7 @@ def in_order(totals: dict[str, list[str]]) -> list[str]:
 
 
 def members_by_name(axis: Axis, series: dict[str, int]) -> dict[str, int]:
-    """A member answers to its label, and to the name of its one series."""
+    """Return an axis's members by label, and by the name of their one series."""
     return series | {label: member for member, label in enumerate(axis.labels)}
 
 

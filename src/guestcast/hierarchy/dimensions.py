@@ -16,7 +16,7 @@ SHARE_WITH_ONE_PARENT = 0.7
 def axes_of(
     series: pd.Series, dimensions: pd.DataFrame | None, never_sum: list[str]
 ) -> tuple[list[Axis], np.ndarray, bool]:
-    """The axes, each series' member on each, and whether columns rather than bare names gave them."""
+    """Return the axes, each series' member on each, and whether they come from columns and not names."""
     from_columns = dimensions is not None
     table = _varying_columns(series, dimensions if from_columns else _columns_in_names(series))
     if table.shape[1] and table.duplicated().any():

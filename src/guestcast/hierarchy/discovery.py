@@ -19,6 +19,7 @@ from guestcast.settings.outlook import Totals
 class Hints:
     """What the rest of the file says about a measure's series."""
 
+    months: pd.DatetimeIndex
     dimensions: pd.DataFrame | None
     shared_series: np.ndarray  # the names that have several measures
     axes: dict[str, Axis] = field(default_factory=dict)  # by column, as the fullest measure has them

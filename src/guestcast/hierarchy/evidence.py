@@ -21,6 +21,7 @@ class Evidence:
     slices: int
 
     def compare(self, total: int, parts: list[int]) -> Comparison:
+        """Compare a member with the sum of others."""
         return compare(self.own[total], self.parts[parts], self.slices)
 
     def recent(self, member: int, months: int) -> np.ndarray:
@@ -28,6 +29,7 @@ class Evidence:
         return np.flatnonzero(self.own[member] > 0)[-months * self.slices :]
 
     def size(self, member: int) -> float:
+        """The member's mean over its latest year above zero."""
         columns = self.recent(member, 12)
         return float(self.own[member, columns].mean()) if len(columns) else 0.0
 
@@ -35,7 +37,7 @@ class Evidence:
         """The same evidence, less all but its first `columns`."""
         return replace(self, own=self.own[:, :columns], parts=self.parts[:, :columns])
 
-    def stand_in(self, total: int, parts: list[int]) -> None:
+    def fill_from_parts(self, total: int, parts: list[int]) -> None:
         """Let a subtotal count as its parts in the months that it was not published."""
         unpublished = np.isnan(self.own[total])
         if unpublished.all():
@@ -44,7 +46,7 @@ class Evidence:
 
 
 def evidence_for(values: np.ndarray, members: np.ndarray, others: np.ndarray, count: int) -> Evidence:
-    """From each series' values, its member on this axis, and its members on the other axes."""
+    """Return an axis's evidence, from each series' values and its members on this axis and the others."""
     slices = np.unique(others, axis=0, return_inverse=True)[1] if others.size else np.zeros_like(members)
     # The slices that list the most members, and of those the largest, where rounding matters least.
     listed = np.bincount(slices, np.isfinite(values).any(axis=1))

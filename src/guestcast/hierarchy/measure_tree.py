@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from guestcast.forecasting.history import last_columns
 from guestcast.hierarchy import notes, renames
 from guestcast.hierarchy.axis import Axis
 from guestcast.hierarchy.discovery import Hints, discover_totals
@@ -45,23 +44,24 @@ def measure_tree(
 
     names, everything = series.tolist(), np.arange(len(series))
     nodes, axes = built(everything, values)
-    repeats = renames.counted_twice(nodes[: len(names)], values) if source.find_totals else []
-    handovers = renames.handovers(values, names) if source.find_totals else []
-    if not repeats and not handovers:
+    repeats, successions = (
+        renames.old_names(nodes[: len(names)], values, hints.months) if source.find_totals else ([], [])
+    )
+    if not repeats and not successions:
         return MeasureTree(nodes, axes, notes.describe(nodes))
     for pair in repeats:
         earlier = ~np.logical_or.accumulate(np.isfinite(values[pair.new]))
         values[pair.new, earlier] = values[pair.old, earlier]
     # An old name counts as zero from the month in which its successor began.
     counted = values.copy()
-    for pair in handovers:
-        counted[pair.old, last_columns(values[[pair.old]])[0] + 1 :] = 0
-    repeated = np.unique([pair.old for pair in repeats]).astype(int)
-    nodes, axes = built(np.setdiff1d(everything, repeated), counted)
-    sentences = [*notes.on_renames(repeats, handovers, names), *notes.describe(nodes)]
-    nodes += unsummed(series.iloc[repeated], values[repeated]).nodes
+    for pair in successions:
+        counted[pair.old, np.isfinite(values[pair.new]).argmax() :] = 0
+    left_out = np.isin(everything, [pair.old for pair in repeats])
+    nodes, axes = built(everything[~left_out], counted)
+    sentences = [*notes.on_renames(repeats, successions, names), *notes.describe(nodes)]
+    nodes += unsummed(series[left_out], values[left_out]).nodes
     by_name = {node.name: node for node in nodes}
-    for pair in (*repeats, *handovers):
+    for pair in (*repeats, *successions):
         old = by_name[names[pair.old]]
         old.values = old.history = values[pair.old]
         old.superseded = bool(np.isnan(old.values[-1]))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from guestcast.hierarchy.axis import Axis
-from guestcast.hierarchy.renames import Rename
+from guestcast.hierarchy.renames import Pair
 from guestcast.hierarchy.tree import Node
 from guestcast.wording import listing
 
@@ -41,15 +41,15 @@ def on_closed_seasons(closed: np.ndarray, series: list[str], months: pd.Datetime
     return [f"Months that never report are taken as a closed season, at zero: {seasons}."] if seasons else []
 
 
-def on_renames(repeats: list[Rename], handovers: list[Rename], series: list[str]) -> list[str]:
+def on_renames(repeats: list[Pair], successions: list[Pair], series: list[str]) -> list[str]:
     """Return a sentence on the old names that repeat a new one's figures, and one on those that hand over."""
     repeated = listing(f"{series[pair.old]} (the same as {series[pair.new]})" for pair in repeats)
-    continued = listing(f"{series[pair.old]} (continued by {series[pair.new]})" for pair in handovers)
+    continued = listing(f"{series[pair.old]} (continued by {series[pair.new]})" for pair in successions)
     return [
         *([f"Left out of every sum, since they repeat another series: {repeated}."] if repeats else []),
         *(
             [f"Taken as renamed, and so as ended: {continued}. `aliases` joins their history."]
-            if handovers
+            if successions
             else []
         ),
     ]

@@ -70,5 +70,5 @@ def unnamed_whole(axis: Axis, evidence: Evidence, sole_member: int | None) -> in
     if names.says_bloc(label) or names.says_region(label) or not envelops(evidence, largest, others):
         return None
     comparison = evidence.compare(largest, others)
-    follows = comparison.telling and not comparison.fits and comparison.months >= MONTHS_TO_PROVE_NEAR
+    follows = comparison.moves_cancel and not comparison.fits and comparison.months >= MONTHS_TO_PROVE_NEAR
     return largest if follows or largest == sole_member else None

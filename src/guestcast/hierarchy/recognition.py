@@ -30,7 +30,7 @@ def recognise_totals(axis: Axis, evidence: Evidence, declared: set[int], whole: 
     """
     for total in sorted(axis.children, key=axis.height):
         _promote_largest(axis, evidence, axis.children[total])
-        evidence.stand_in(total, axis.children[total])
+        evidence.fill_from_parts(total, axis.children[total])
     _Recognition(axis, evidence, declared).run(whole)
 
 
@@ -114,7 +114,7 @@ class _Recognition:
             self._set_apart(total)
             return
         self.axis.add_total(total, sorted(parts))
-        self.evidence.stand_in(total, parts)
+        self.evidence.fill_from_parts(total, parts)
         in_tree = total in self.axis.children and total not in self.axis.parent
         self.listing.remove(parts if in_tree else [total])
 

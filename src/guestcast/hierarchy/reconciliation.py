@@ -4,7 +4,7 @@ Every series has been forecast by itself. Wide totals are the better guide to th
 errors of their many parts lean the same way. Within that level, the parts know more about single months.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,11 +20,11 @@ from guestcast.hierarchy.summing import Summing, summing_of
 
 MONTHS_EITHER_SIDE = 6
 # On the level, a total of this many leaves counts as much as their sum, and a wider one counts more.
-LEAVES_TO_BE_TRUSTED = 50
+LEAVES_FOR_EQUAL_WEIGHT = 50
 ROUNDS_OF_CLIPPING = 8
-MOST_SCALED = 3
+LARGEST_SCALING = 3
 # A total's own spread was learnt from its own errors, whereas that of a sum rests on estimated correlations.
-TRUST_IN_SPREAD = 4.0
+WEIGHT_OF_OWN_SPREAD = 4.0
 
 
 @dataclass(frozen=True)
@@ -57,10 +57,11 @@ class _Balance:
         return figures.clip(min=0)
 
 
-def reconcile(base: Forecast, hierarchy: Hierarchy, drivers: pd.DataFrame | None = None) -> Forecast:
+def reconcile(base: Forecast, hierarchy: Hierarchy, driven_series: Collection[str] = ()) -> Forecast:
     """Return the forecast with each total equal to the sum of its leaves, in its figures and in every path.
 
-    Rows outside any hierarchy come back as they are. The paths are changed in place, to save memory.
+    `driven_series` have a driver of their own. Rows outside any hierarchy come back as they are.
+    The paths are changed in place, to save memory.
     """
     if hierarchy.parts.empty:
         return base
@@ -68,33 +69,33 @@ def reconcile(base: Forecast, hierarchy: Hierarchy, drivers: pd.DataFrame | None
     owners = rows_in(hierarchy.series, base.rows)
     is_leaf, totals = summing.matrix.sum(axis=0) > 0, summing.totals
     # A total's own forecast knows nothing of a driver that was given for just one of its parts.
-    driven = hierarchy.series["series"].isin([] if drivers is None else drivers["series"]).to_numpy()
+    driven = hierarchy.series["series"].isin(list(driven_series)).to_numpy()
     informed = (summing.matrix @ driven == 0) | driven
     expected, variances = _moments(base, summing)
     variances[hierarchy.exceeded] = 0
     # To a model, a remainder that has gone looks like a closed market, which may reopen.
     expected[hierarchy.dormant] = variances[hierarchy.dormant] = 0
-    base.paths[np.append(hierarchy.dormant, False)[owners]] = 0
+    base.paths[hierarchy.dormant[owners]] = 0
     levelled = _levelled(expected, summing, is_leaf, informed, hierarchy.exceeded)
     actuals, counted = _known(hierarchy, summing.months)
     forecast, paths = base.rows["forecast"].to_numpy(float, copy=True), base.paths
     quantiles, summed = base.rows[list(QUANTILES)].to_numpy(float, copy=True), summing.matrix[totals]
     for month, rows in enumerate(summing.rows.T):
-        leaves, is_open = np.flatnonzero(is_leaf & (rows >= 0)), rows[totals] >= 0
+        leaves, is_forecast = np.flatnonzero(is_leaf & (rows >= 0)), rows[totals] >= 0
         matrix = summed[:, leaves].astype(float)
         reported = summed @ np.where(is_leaf & (rows < 0), counted[:, month], 0)
-        targets = np.where(is_open, levelled[totals, month], actuals[totals, month]) - reported
-        heard = np.isfinite(targets) & (np.diff(matrix.indptr) > 0) & (informed[totals] | ~is_open)
+        targets = np.where(is_forecast, levelled[totals, month], actuals[totals, month]) - reported
+        binding = np.isfinite(targets) & (np.diff(matrix.indptr) > 0) & (informed[totals] | ~is_forecast)
         figures, own, above = levelled[leaves, month], rows[leaves], rows[totals]
-        if heard.any():
-            balance = _Balance(matrix[heard], variances[leaves, month], variances[totals[heard], month])
-            figures = balance.leaves(figures, targets[heard].clip(min=0))
-            spreads = np.where(is_open[heard, None], paths[above[heard]], 0)
+        if binding.any():
+            balance = _Balance(matrix[binding], variances[leaves, month], variances[totals[binding], month])
+            figures = balance.leaves(figures, targets[binding].clip(min=0))
+            spreads = np.where(is_forecast[binding, None], paths[above[binding]], 0)
             paths[own] = _draws(paths[own], expected[leaves, month], figures, spreads, balance)
         forecast[own] = figures
-        forecast[above[is_open]] = (matrix @ figures + reported)[is_open]
-        paths[above[is_open]] = (matrix.astype(np.float32) @ paths[own] + reported[:, None])[is_open]
-        changed = np.concatenate([own, above[is_open]])
+        forecast[above[is_forecast]] = (matrix @ figures + reported)[is_forecast]
+        paths[above[is_forecast]] = (matrix.astype(np.float32) @ paths[own] + reported[:, None])[is_forecast]
+        changed = np.concatenate([own, above[is_forecast]])
         quantiles[changed] = containing(quantiles_of(paths[changed]), forecast[changed])
     rows = base.rows.assign(forecast=forecast, **dict(zip(QUANTILES, quantiles.T, strict=True)))
     return replace(base, rows=rows)
@@ -112,9 +113,9 @@ def _moments(base: Forecast, summing: Summing) -> tuple[np.ndarray, np.ndarray]:
     for month, all_rows in enumerate(summing.rows.T):
         has_forecast = all_rows >= 0
         rows = all_rows[has_forecast]
-        tamed = base.paths[rows].clip(low[rows, None], high[rows, None])
-        means[has_forecast, month], medians[has_forecast, month] = tamed.mean(axis=1), median[rows]
-        variances[has_forecast, month] = tamed.var(axis=1) + 1e-9 * median[rows] ** 2
+        clipped = base.paths[rows].clip(low[rows, None], high[rows, None])
+        means[has_forecast, month], medians[has_forecast, month] = clipped.mean(axis=1), median[rows]
+        variances[has_forecast, month] = clipped.var(axis=1) + 1e-9 * median[rows] ** 2
     unskewing = np.divide(medians, means, out=np.ones_like(means), where=means > medians)
     return np.maximum(medians, means * unskewing[summing.widest_totals()]), variances
 
@@ -128,7 +129,7 @@ def _levelled(
     if not len(totals):
         return expected
     matrix = summing.matrix[totals][:, leaves].astype(float)
-    relative_variance = ~exceeded[totals] * LEAVES_TO_BE_TRUSTED / np.diff(matrix.indptr).clip(min=1)
+    relative_variance = ~exceeded[totals] * LEAVES_FOR_EQUAL_WEIGHT / np.diff(matrix.indptr).clip(min=1)
     first = (summing.rows[live] >= 0).all(axis=0).argmax()
     levelled = expected.copy()
     for month in range(first, expected.shape[1]):
@@ -158,7 +159,7 @@ def _draws(
     """The leaves' paths around their new figures, moving together as much as the totals' spread demands."""
     # Scaled rather than shifted, so that a closed market may still stay closed; but a near-zero figure
     # that has to grow manyfold would take its tail to absurd heights.
-    factors = (new / np.where(old > 0, old, 1)).clip(max=MOST_SCALED)
+    factors = (new / np.where(old > 0, old, 1)).clip(max=LARGEST_SCALING)
     paths = paths * factors[:, None].astype(np.float32) + (new - old * factors)[:, None].astype(np.float32)
     summed = balance.matrix.astype(np.float32) @ paths
     # Each total's own draws, in the order of its leaves' sum: the same futures, with the total's own spread.
@@ -166,7 +167,7 @@ def _draws(
     np.put_along_axis(wanted, summed.argsort(axis=1), np.sort(total_paths, axis=1), axis=1)
     disagreements = wanted - summed
     disagreements -= disagreements.mean(axis=1, keepdims=True)
-    firmer = replace(balance, total_variances=balance.total_variances / TRUST_IN_SPREAD)
-    moved = firmer.sharing()(disagreements).astype(np.float32) + paths
+    weighted = replace(balance, total_variances=balance.total_variances / WEIGHT_OF_OWN_SPREAD)
+    moved = weighted.sharing()(disagreements).astype(np.float32) + paths
     # A future in which a small market sends nobody stays one.
     return np.where((paths == 0) | (moved < 0), 0, moved)

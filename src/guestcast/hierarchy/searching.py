@@ -10,10 +10,11 @@ from guestcast.hierarchy.evidence import Evidence
 Match = tuple[list[int], Comparison]
 
 MONTHS_REGRESSED = 96
-# A weight this close to zero or one leaves no doubt.
+# A weight this close to zero or one shows whether a member is a part.
 CLEAR_WEIGHT = 0.3
 # Trailing parts too small to change a sum are many in some files, but only the last few ends are worth a try.
 ENDS_TRIED = 60
+MONTHS_SIZED, FEWEST_MONTHS_REGRESSED = 24, 12
 
 
 class Listing:
@@ -25,12 +26,14 @@ class Listing:
         }
 
     def beside(self, member: int, step: int) -> Iterator[int]:
+        """Yield the members after this one for a step of 1, and those before it for -1."""
         following = self._neighbours[step]
         while member in following:
             member = following[member]
             yield member
 
     def remove(self, members: Iterable[int]) -> None:
+        """Take members out of the listing."""
         for member in members:
             around = {step: self._neighbours[step].pop(member, None) for step in (1, -1)}
             for step in (1, -1):
@@ -44,7 +47,7 @@ class Listing:
 def adjacent_parts(
     total: int, neighbours: Iterator[int], evidence: Evidence, is_total: Callable[[int], bool]
 ) -> Match | None:
-    """The run of neighbours that comes closest to the total, if any comes near it."""
+    """Return the run of neighbours that comes closest to the total, or None if none comes near it."""
     best: Match | None = None
     for run in _runs_of_like_size(total, neighbours, evidence):
         comparison = evidence.compare(total, run)
@@ -62,7 +65,7 @@ def adjacent_parts(
 
 
 def _runs_of_like_size(total: int, neighbours: Iterator[int], evidence: Evidence) -> list[list[int]]:
-    columns = evidence.recent(total, 24)
+    columns = evidence.recent(total, MONTHS_SIZED)
     left = evidence.own[total, columns]
     sizes, run, ends = left, [], []
     for neighbour in neighbours:
@@ -78,18 +81,19 @@ def _runs_of_like_size(total: int, neighbours: Iterator[int], evidence: Evidence
 
 
 def scattered_parts(total: int, pool: list[int], evidence: Evidence) -> Match | None:
-    """The members whose weight is one when the total is regressed on them all, if their sum comes near it.
+    """Return the members whose weight is one when the total is regressed on `pool`, if they come near it.
 
     The list is empty where the total is plainly a sum, but its remainder hides which small members are in it.
     """
     columns = evidence.recent(total, MONTHS_REGRESSED)
     shares = evidence.parts[pool][:, columns] / evidence.own[total, columns]
-    smaller = (np.nansum(shares, axis=1) > 0) & ((shares > 1 + NEAR).sum(axis=1) <= len(columns) // 10)
+    slips = int(SHARE_OF_SLIPS * len(columns))
+    smaller = (np.nansum(shares, axis=1) > 0) & ((shares > 1 + NEAR).sum(axis=1) <= slips)
     # The same aggregate under another name would explain all of it.
-    smaller &= (np.abs(shares - 1) < 1e-6).sum(axis=1) <= len(columns) // 10
+    smaller &= (np.abs(shares - 1) < 1e-6).sum(axis=1) <= slips
     candidates, shares = np.array(pool)[smaller], shares[smaller]
     shares = shares[:, np.isfinite(shares).all(axis=0)]
-    if len(shares) < 2 or shares.shape[1] < 12:
+    if len(shares) < 2 or shares.shape[1] < FEWEST_MONTHS_REGRESSED:
         return None
     near = None
     # Which parts a total holds can change, so the later months get tries of their own.

@@ -48,7 +48,8 @@ def find_hierarchy(panel: Panel, source: Totals) -> Hierarchy:
     is_ratio = (keys["measure"].map(kinds) == "ratio").to_numpy()
     closed = closed_months(values, _withheld(listed, numbers), months) & ~is_ratio[:, None]
     values[closed] = 0
-    trees = _trees(keys, values, (numbers >= 0).argmax(axis=1), is_ratio, panel.dimensions, source)
+    hints = Hints(months, panel.dimensions, keys["series"][keys["series"].duplicated()].unique())
+    trees = _trees(keys, values, (numbers >= 0).argmax(axis=1), is_ratio, hints, source)
     filled = missing & np.isfinite(values)
     if filled.any():
         flags = np.where(closed[filled], CLOSED, RENAMED)
@@ -66,11 +67,10 @@ def _trees(
     values: np.ndarray,
     first_listed: np.ndarray,
     is_ratio: np.ndarray,
-    dimensions: pd.DataFrame | None,
+    hints: Hints,
     source: Totals,
 ) -> dict[str, MeasureTree]:
     """By measure, in the file's order. The fullest goes first, since it shows most of how markets nest."""
-    hints = Hints(dimensions, keys["series"][keys["series"].duplicated()].unique())
     measures, trees = keys.groupby("measure", sort=False).indices, {}
     for name, rows in sorted(measures.items(), key=lambda item: -len(item[1])):
         series, own = keys["series"].iloc[rows], values[rows]

@@ -39,13 +39,14 @@ class Node:
 
     @property
     def is_apart(self) -> bool:
+        """Whether it is neither a leaf nor a total."""
         return not self.is_leaf and not self.leaves
 
 
 def build_tree(
     cells: Cells, series: list[str], members: np.ndarray, values: np.ndarray, first_listed: np.ndarray
 ) -> list[Node]:
-    """The published series in their order, then computed totals and remainders."""
+    """Return the published series in their order, then computed totals and remainders."""
     published = [
         Node(name, tuple(cell), True, row, row, first)
         for name, cell, row, first in zip(series, members.tolist(), values, first_listed, strict=True)

@@ -101,6 +101,17 @@ class Adjustment:
             self._held_by[leaves] = np.where(free, series, self._held_by[leaves])
         self._match_channels(in_proportion)
 
+    def scale(self, factors: np.ndarray) -> None:
+        """Multiply every series by its row of `factors`. A total's count only if none of its leaves move."""
+        moves = (factors != 1).any(axis=1)
+        undivided = np.flatnonzero(moves & ~self._is_total)
+        changes = self._figures[undivided] * (factors[undivided] - 1) * self._free(undivided)
+        self._add(undivided, changes, in_proportion=True)
+        for total in self._summing.totals[moves[self._summing.totals]].tolist():
+            if not moves[leaves := self._summing.leaves_of(total)].any():
+                self.move(total, self.figures(total) * factors[total], in_proportion=True)
+                moves[leaves] = True
+
     def release(self) -> None:
         """Let later changes move the months that are held."""
         self._held_by[:] = -1
@@ -152,8 +163,8 @@ class Adjustment:
         change = leaders[:, moved] @ changes
         rates = divided(self._figures[followers], leaders @ self._figures - change)
         usual = np.nan_to_num(divided(self._usual_sizes[followers], leaders @ self._usual_sizes))[:, None]
-        tamed = np.where(rates > 0, np.minimum(rates, usual * LARGEST_CHANGE_OF_RATE), usual)
-        rates = np.where(change > 0, tamed, np.nan_to_num(rates))
+        clipped = np.where(rates > 0, np.minimum(rates, usual * LARGEST_CHANGE_OF_RATE), usual)
+        rates = np.where(change > 0, clipped, np.nan_to_num(rates))
         # Under a total that is already published, a late market cannot gain.
         free = self._free(followers) & (self._holders[followers] @ self._is_published == 0)
         self._add(followers, rates * change * free, in_proportion)

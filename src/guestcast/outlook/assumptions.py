@@ -1,7 +1,5 @@
 """What a user assumes of the baseline: long-run growth, and the year by which a market has recovered."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
@@ -11,7 +9,6 @@ from guestcast.hierarchy.matrix import matrix_of
 from guestcast.outlook.adjusting import Adjustment
 from guestcast.outlook.calendar import Period
 from guestcast.outlook.naming import is_demand, series_named
-from guestcast.outlook.relations import divided
 from guestcast.settings.outlook import Assumption, Publishing
 from guestcast.wording import month_name
 
@@ -19,47 +16,24 @@ from guestcast.wording import month_name
 MONTHS_BEFORE_GROWTH = 12
 
 
-@dataclass(frozen=True)
-class Assumed:
-    """What one assumption did to one series: new = scale x old + shift, in the months where scale is not NaN.
-
-    A scenario repeats this change and not its target, which would undo the scenario.
-    """
-
-    series: int
-    scale: np.ndarray
-    shift: np.ndarray
-    in_proportion: bool
-
-    def apply(self, adjustment: Adjustment) -> None:
-        """Make the change, and keep those to wider series off it."""
-        targets = self.scale * adjustment.figures(self.series) + self.shift
-        adjustment.move(self.series, targets, in_proportion=self.in_proportion, hold=True)
-
-
-def apply_assumptions(
-    adjustment: Adjustment, outlook: Outlook, source: Publishing
-) -> tuple[list[Assumed], pd.DataFrame]:
-    """Apply the assumptions to `adjustment`, and return their changes and the rows of `assumptions`."""
+def apply_assumptions(adjustment: Adjustment, outlook: Outlook, source: Publishing) -> pd.DataFrame:
+    """Apply the source's assumptions to `adjustment`, and return the rows of `assumptions`."""
     named = sorted(
         _named(outlook.series, source.assumptions),
         key=lambda pair: (adjustment.order(pair[0]), pair[1].recovered_by is None, pair[1].start or ""),
     )
     planner = _Planner(outlook, source, adjustment, {row: each for row, each in named if each.recovered_by})
-    keys, changes, records = outlook.series[[*SERIES_KEY, "kind"]].to_numpy(), [], []
+    keys, records = outlook.series[[*SERIES_KEY, "kind"]].to_numpy(), []
     for row, assumption in named:
         before, recovers = adjustment.figures(row), assumption.recovered_by is not None
         targets, status, description = (planner.recovery if recovers else planner.growth)(row, assumption)
-        scaled = (before > 0) & (not recovers)
-        scale = np.where(scaled, divided(targets, before), 0 * targets + 1)
-        changes.append(Assumed(row, scale, np.where(scaled, 0, targets - before), not recovers))
-        changes[-1].apply(adjustment)
+        adjustment.move(row, targets, in_proportion=not recovers, hold=True)
         effect = np.nansum(adjustment.figures(row) - before)
         effect /= 1 if keys[row, 2] == "flow" else max(np.isfinite(before).sum(), 1)
         kind = "recovery" if recovers else "growth"
         records.append((*keys[row, :2], kind, description, assumption.reason, status, effect))
     columns = [*SERIES_KEY, "kind", "description", "reason", "status", "effect"]
-    return changes, pd.DataFrame(records, columns=columns).astype({"reason": "str"})
+    return pd.DataFrame(records, columns=columns).astype({"reason": "str"})
 
 
 def _refuse(why: str) -> UsageError:

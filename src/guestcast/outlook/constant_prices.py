@@ -78,7 +78,7 @@ class ConstantPrices:
     """Restates one measure of spending in the prices of a year."""
 
     spending: str
-    driver: str
+    index: PriceIndex
     year: str
     factors: pd.Series  # by month: what a unit of that month's money is worth
     note: str
@@ -141,4 +141,4 @@ def constant_prices(
         note += f" After {last:%Y-%m}, that is taken to rise by {prices.inflation:.1%} a year."
     months = pd.date_range(first, end, freq="MS")
     factors = pd.Series(prices.over(year.months).mean() / prices.over(months), months)
-    return ConstantPrices(spending, prices.driver, year.name, factors, note)
+    return ConstantPrices(spending, prices, year.name, factors, note)

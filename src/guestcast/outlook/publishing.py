@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
-from functools import partial
 
 import pandas as pd
 
 from guestcast.contracts import Edition, Forecast, Outlook
 from guestcast.outlook.adjusting import Adjustment
-from guestcast.outlook.assumptions import Assumed, apply_assumptions
+from guestcast.outlook.assumptions import apply_assumptions
 from guestcast.outlook.bridge import bridge_tables
 from guestcast.outlook.components import (
     ASSUMPTIONS,
@@ -19,6 +18,7 @@ from guestcast.outlook.components import (
     with_remainder,
 )
 from guestcast.outlook.constant_prices import constant_prices
+from guestcast.outlook.driver_paths import ForecastWith
 from guestcast.outlook.overrides import apply_overrides, dropped_overrides
 from guestcast.outlook.periods import period_table
 from guestcast.outlook.relations import with_relations
@@ -37,7 +37,7 @@ def finish(
     overrides: pd.DataFrame | None,
     previous: Edition | None,
     as_of: date,
-    forecast_with: Callable[[pd.DataFrame], Forecast] | None = None,
+    forecast_with: ForecastWith | None = None,
     drivers: pd.DataFrame | None = None,
     adjustment_of: Callable[[Outlook], Adjustment] = Adjustment,
     apply: ApplyOverrides = apply_overrides,
@@ -51,8 +51,7 @@ def finish(
     outlook = replace(outlook, series=with_relations(outlook.series, {}))
     if outlook.forecast.rows.empty:
         return outlook
-    adjusted = partial(_adjusted, source, overrides, as_of, adjustment_of, apply)
-    forecast, tables, assumed = adjusted(outlook)
+    forecast, tables = _adjusted(outlook, source, overrides, as_of, adjustment_of, apply)
     baseline = replace(outlook, forecast=forecast)
     prices = constant_prices(baseline, drivers, source)
     published = prices.added_to(baseline) if prices else baseline
@@ -60,47 +59,29 @@ def finish(
     if previous:
         tables |= bridge_tables(published, previous, source.fiscal_year_start)
         tables["dropped_overrides"] = dropped_overrides(previous, tables.get("overrides"), forecast)
-
-    def adjusted_with(paths: pd.DataFrame) -> Forecast:
-        """A scenario differs from the baseline by its own changes alone, so it keeps the adjustments."""
-        assert forecast_with
-        return adjusted(replace(outlook, forecast=forecast_with(paths)), assumed)[0]
-
     if source.scenarios:
-        start = Baseline(
-            baseline,
-            published.forecast.rows,
-            drivers,
-            adjusted_with if forecast_with else None,
-            adjustment_of,
-        )
+        start = Baseline(baseline, published.forecast.rows, drivers, prices, forecast_with, adjustment_of)
         tables |= scenario_tables(source, start)
     notes = tables["scenario_notes"]["note"] if source.scenarios else ()
     return replace(published, tables=outlook.tables | tables, notes=(*published.notes, *notes))
 
 
 def _adjusted(
+    outlook: Outlook,
     source: Publishing,
     overrides: pd.DataFrame | None,
     as_of: date,
     adjustment_of: Callable[[Outlook], Adjustment],
     apply: ApplyOverrides,
-    outlook: Outlook,
-    assumed: list[Assumed] | None = None,
-) -> tuple[Forecast, dict[str, pd.DataFrame], list[Assumed]]:
-    """The forecast after assumptions and then overrides, their tables, and what the assumptions changed.
-
-    Changes that are already `assumed` are repeated, in place of the source's assumptions.
-    """
+) -> tuple[Forecast, dict[str, pd.DataFrame]]:
+    """The forecast after assumptions and then overrides, and their tables."""
     forecast, tables = outlook.forecast, {}
     components, unadjusted = components_of(forecast), forecast.rows["forecast"].to_numpy()
     has_overrides = overrides is not None and not overrides.empty
     if source.assumptions or has_overrides:
         adjustment = adjustment_of(outlook)
-        for change in assumed or ():
-            change.apply(adjustment)
-        if source.assumptions and assumed is None:
-            assumed, tables["assumptions"] = apply_assumptions(adjustment, outlook, source)
+        if source.assumptions:
+            tables["assumptions"] = apply_assumptions(adjustment, outlook, source)
         adjustment.release()
         unadjusted = adjustment.forecast_column()
         if overrides is not None and has_overrides:
@@ -109,4 +90,4 @@ def _adjusted(
         components = with_remainder(components, ASSUMPTIONS, unadjusted)
         components = with_remainder(components, OVERRIDES, forecast.rows["forecast"])
     rows = forecast.rows.assign(model_forecast=unadjusted)
-    return replace(forecast, rows=rows, components=components), tables, assumed or []
+    return replace(forecast, rows=rows, components=components), tables

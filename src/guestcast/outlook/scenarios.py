@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import MONTH_KEY, Forecast, Outlook
+from guestcast.contracts import MONTH_KEY, Outlook
 from guestcast.errors import UsageError
 from guestcast.forecasting.history import months_between
 from guestcast.outlook.adjusting import Adjustment
-from guestcast.outlook.constant_prices import constant_prices
+from guestcast.outlook.constant_prices import ConstantPrices
+from guestcast.outlook.driver_paths import ForecastWith, extended, response, why_idle, with_path
 from guestcast.outlook.naming import Refusal, series_named
 from guestcast.outlook.periods import INTERVAL
 from guestcast.settings.outlook import DriverPath, Publishing, Reopening, Scenario, Shock
@@ -25,7 +26,8 @@ class Baseline:
     outlook: Outlook  # with assumptions and overrides
     published_rows: pd.DataFrame  # its forecast's rows, and those in constant prices
     drivers: pd.DataFrame | None
-    forecast_with: Callable[[pd.DataFrame], Forecast] | None  # the same forecast under other drivers
+    prices: ConstantPrices | None
+    forecast_with: ForecastWith | None
     adjustment_of: Callable[[Outlook], Adjustment]
 
 
@@ -33,7 +35,7 @@ def scenario_tables(source: Publishing, baseline: Baseline) -> dict[str, pd.Data
     """Return `scenarios`, with every row of the baseline under each scenario, and `scenario_notes`."""
     frames, notes = [], []
     for name, scenario in source.scenarios.items():
-        rows, reasons = _under(name, scenario, baseline, source)
+        rows, reasons = _under(name, scenario, baseline)
         figures = baseline.published_rows[[*MONTH_KEY, "forecast"]].rename(columns={"forecast": "baseline"})
         rows = rows[[*MONTH_KEY, "forecast", *INTERVAL]].merge(figures, on=MONTH_KEY)
         frames.append(rows.assign(scenario=name, difference=rows["forecast"] - rows["baseline"]))
@@ -44,58 +46,54 @@ def scenario_tables(source: Publishing, baseline: Baseline) -> dict[str, pd.Data
     }
 
 
-def _under(
-    name: str, scenario: Scenario, baseline: Baseline, source: Publishing
-) -> tuple[pd.DataFrame, list[str]]:
+def _under(name: str, scenario: Scenario, baseline: Baseline) -> tuple[pd.DataFrame, list[str]]:
     """The forecast's rows under a scenario, and the reason for each of its changes that moves nothing."""
 
     def refuse(why: str) -> UsageError:
         return UsageError(f"The scenario {name} {why}")
 
-    outlook, drivers, reasons = baseline.outlook, baseline.drivers, []
-    if scenario.drivers:
-        if drivers is None or baseline.forecast_with is None:
-            raise refuse("changes a driver, but the source has none. Name their file in `drivers`.")
-        for path in scenario.drivers:
-            drivers = _with_path(drivers, path, outlook, refuse)
-    prices = constant_prices(outlook, drivers, source)
-    if scenario.drivers and drivers is not None and baseline.forecast_with:
-        outlook = replace(outlook, forecast=baseline.forecast_with(drivers))
-        old, new = (each.forecast.rows["forecast"] for each in (baseline.outlook, outlook))
-        moved = len(old) != len(new) or not np.allclose(old, new, rtol=1e-7)
-        # A price index always moves spending in constant prices.
-        paths = [path for path in scenario.drivers if not prices or path.driver != prices.driver]
-        reasons = [reason for path in paths if (reason := _why_idle(path, baseline.outlook, moved))]
-    adjustment = baseline.adjustment_of(outlook)
+    outlook, adjustment = baseline.outlook, baseline.adjustment_of(baseline.outlook)
+    reasons, inflated = (
+        _apply_paths(adjustment, scenario.drivers, baseline, refuse) if scenario.drivers else ([], 1)
+    )
     reasons += _apply_events(adjustment, outlook, scenario, refuse)
     forecast = adjustment.result(with_paths=False)
-    return (prices.added_to_forecast(forecast) if prices else forecast).rows, reasons
-
-
-def _why_idle(path: DriverPath, outlook: Outlook, anything_moved: bool) -> str | None:
-    """Why a driver's other path changes no forecast, or None if it may have."""
-    origin, end = pd.Timestamp(outlook.origin), outlook.forecast.rows["month"].max()
-    if pd.Timestamp(path.start) > end or (path.end and pd.Timestamp(path.end) <= origin):
-        return f"the change to {path.driver} lies outside the months forecast, which end in {end:%Y-%m}."
-    effects = outlook.tables.get("driver_effects")
-    if effects is None:
-        reason = f"{path.driver} moves no series, since this model takes no drivers. `ensemble` does."
-        return None if anything_moved else reason
-    own = effects[
-        (effects["driver"] == path.driver) & (effects["series"] == (path.series or effects["series"]))
-    ]
-    if not (own["elasticity"] != 0).any():
-        line = f'elasticities = [{{ driver = "{path.driver}", value = -0.5 }}]'
-        return (
-            f"{path.driver} moves no series, since their history shows no effect of it. "
-            f"To state one, add {line}, where -0.5 means 0.5% fewer for 1% more."
+    if prices := baseline.prices:
+        factors = prices.factors / pd.Series(inflated, adjustment.months).reindex(
+            prices.factors.index, fill_value=1
         )
-    if anything_moved:
-        return None
-    return (
-        f"the change to {path.driver} moves no series: it leaves the driver as it was, acts only after "
-        f"{end:%Y-%m}, or falls in months that an override sets."
+        forecast = replace(prices, factors=factors).added_to_forecast(forecast)
+    return forecast.rows, reasons
+
+
+def _apply_paths(
+    adjustment: Adjustment, paths: list[DriverPath], baseline: Baseline, refuse: Refusal
+) -> tuple[list[str], np.ndarray | float]:
+    """Move the baseline as far as the drivers' other paths move the model's forecast.
+
+    Returns the reason for each path that moves nothing, and the change in prices by month, as a factor.
+    """
+    outlook, months, prices = baseline.outlook, adjustment.months, baseline.prices
+    if baseline.drivers is None or baseline.forecast_with is None:
+        raise refuse("changes a driver, but the source has none. Name their file in `drivers`.")
+    names = {path.driver for path in paths}
+    changed = unchanged = extended(baseline.drivers, names, months[-1], prices.index if prices else None)
+    for path in paths:
+        changed = with_path(changed, path, pd.Timestamp(outlook.origin), refuse)
+    factors = response(outlook, months, baseline.forecast_with(changed), baseline.forecast_with(unchanged))
+    factors[outlook.series["follows"].notna()] = 1
+    adjustment.scale(factors)
+    reasons = {path: why_idle(path, outlook, bool((factors != 1).any())) for path in paths}
+    if not prices or prices.index.driver not in names:
+        return list(filter(None, reasons.values())), 1
+    # Other prices change what is spent, and leave what it buys.
+    rise = (changed["value"] / unchanged["value"])[changed["driver"] == prices.index.driver]
+    inflated = rise.groupby(changed["month"]).mean().reindex(months, fill_value=1).to_numpy()
+    adjustment.scale(
+        np.where((outlook.series["measure"] == prices.spending).to_numpy()[:, None], inflated, 1)
     )
+    moved = {prices.index.driver} if (inflated != 1).any() else set()
+    return [reason for path, reason in reasons.items() if reason and path.driver not in moved], inflated
 
 
 def _apply_events(adjustment: Adjustment, outlook: Outlook, scenario: Scenario, refuse: Refusal) -> list[str]:
@@ -149,33 +147,3 @@ def _actuals_of(outlook: Outlook, series: int) -> pd.Series:
     key, actuals = outlook.series.iloc[series], outlook.actuals
     own = actuals[(actuals["series"] == key["series"]) & (actuals["measure"] == key["measure"])]
     return own.set_index("month")["value"].dropna().sort_index()
-
-
-def _with_path(drivers: pd.DataFrame, path: DriverPath, outlook: Outlook, refuse: Refusal) -> pd.DataFrame:
-    chosen = drivers["driver"] == path.driver
-    if not chosen.any():
-        known = ", ".join(drivers["driver"].unique())
-        raise refuse(f'names the driver "{path.driver}", but there are only {known}.')
-    if path.series:
-        chosen &= drivers["series"] == path.series
-        if not chosen.any():
-            raise refuse(f'changes {path.driver} for "{path.series}", which has no values of its own for it.')
-    # The past stays as it was, or the model would learn from the scenario.
-    first = max(pd.Timestamp(path.start), pd.Timestamp(outlook.origin) + pd.offsets.MonthBegin())
-    months = pd.date_range(first, path.end or outlook.forecast.rows["month"].max(), freq="MS")
-    changed = []
-    for _, own in drivers[chosen].groupby("series", dropna=False, sort=False):
-        values = own.set_index("month")["value"].dropna().sort_index()
-        if path.percent is None:
-            new = pd.Series(path.value, months)
-        else:
-            new = _carried_forward(values, months) * (1 + path.percent / 100)
-        joined = new.combine_first(values).rename_axis("month").reset_index(name="value")
-        changed.append(joined.assign(driver=path.driver, series=own["series"].iloc[0]))
-    return pd.concat([drivers[~chosen], *changed], ignore_index=True).astype(drivers.dtypes)
-
-
-def _carried_forward(values: pd.Series, months: pd.DatetimeIndex) -> pd.Series:
-    """Where the file does not reach: the latest value for the calendar month, or else the latest of all."""
-    extended = values.reindex(values.index.union(months))
-    return extended.groupby(extended.index.month).ffill().ffill()[months]
