@@ -27,6 +27,12 @@ def test_the_effects_add_up_for_totals_late_markets_linked_measures_and_ratios()
     table, rows = outlook.tables["components"], outlook.forecast.rows.set_index(MONTH_KEY)
     np.testing.assert_allclose(table.groupby(MONTH_KEY).effect.sum()[rows.index], rows.forecast, rtol=1e-12)
     assert {"adding up", "assumptions", "overrides"} <= set(table.component)
+    july = (
+        table.query("measure == 'arrivals' and month.dt.month == 7")
+        .groupby(["component", "series"])
+        .effect.sum()
+    )
+    assert july["season", "Total"] == pytest.approx(july["season"].drop("Total").sum())
     overridden = table[table.component == "overrides"]
     assert set(overridden.series) == {"A", "Total"} and overridden.month.nunique() == 3
     assert outlook.tables["periods"].period.max() == "2030-Q4"

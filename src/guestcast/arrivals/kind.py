@@ -26,7 +26,7 @@ from guestcast.hierarchy.structure import Hierarchy, find_hierarchy
 from guestcast.measures import find_measure
 from guestcast.outlook import publishing
 from guestcast.outlook.adjusting import Adjustment
-from guestcast.outlook.components import ADDING_UP, components_of, with_remainder
+from guestcast.outlook.components import after_adding_up, components_of
 from guestcast.outlook.constant_prices import price_index
 from guestcast.source_kind import Context, SourceKind
 from guestcast.sources.aliases import join_aliases
@@ -144,7 +144,9 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
         driven = {name for elasticity in self.source.elasticities for name in elasticity.series}
         driven.update(() if self.data.drivers is None else self.data.drivers["series"].dropna())
         reconciled = reconcile(forecast, hierarchy, driven)
-        components = with_remainder(components_of(forecast), ADDING_UP, reconciled.rows["forecast"])
+        components = after_adding_up(
+            components_of(forecast), reconciled.rows, hierarchy.series, hierarchy.parts
+        )
         linked.forecast = replace(reconciled, components=components)
         linked.add_ratios()
         return linked.forecast

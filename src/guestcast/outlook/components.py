@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from guestcast.contracts import MONTH_KEY, Forecast
+from guestcast.hierarchy.summing import summing_of
 
 # The whole forecast, where its model gives no split.
 MODEL = "model"
@@ -23,6 +24,24 @@ def with_remainder(components: pd.DataFrame, name: str, figures: pd.Series | np.
     """Return the components with whatever they leave of `figures` added to the one called `name`."""
     others = components.drop(columns=name, errors="ignore").to_numpy(float).sum(axis=1)
     return components.assign(**{name: np.asarray(figures, float) - others})
+
+
+def after_adding_up(
+    components: pd.DataFrame, rows: pd.DataFrame, series: pd.DataFrame, parts: pd.DataFrame
+) -> pd.DataFrame:
+    """Return the components of the reconciled `rows`, from those before reconciliation.
+
+    A leaf's change is `adding up`. A total has its leaves' components, with any actuals in the first.
+    """
+    if parts.empty:
+        return components
+    components = with_remainder(components, ADDING_UP, rows["forecast"])
+    summing, effects = summing_of(series, parts, rows), components.to_numpy(float, copy=True)
+    for numbers in summing.rows.T:
+        totals = summing.is_total & (numbers >= 0)
+        effects[numbers[totals]] = (summing.matrix @ (effects[numbers] * (numbers >= 0)[:, None]))[totals]
+    summed = pd.DataFrame(effects, columns=components.columns)
+    return with_remainder(summed, components.columns[0], rows["forecast"])
 
 
 def of_product(one: np.ndarray, other: np.ndarray) -> np.ndarray:
