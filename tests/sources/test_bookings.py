@@ -246,8 +246,9 @@ Fri 15/03/2024 3pm;2 nights;Completed;Ann, Bo;1 room;Fr. 1'200.-;00/00/0000
     assert "guests" not in reading.data.bookings
 
 
-def test_room_numbers_are_not_taken_for_counts(tmp_path):
-    path = save(tmp_path / "b.csv", GOOD.replace(",1,90", ",204,90"))
+@pytest.mark.parametrize("room", ["204", "Garden suite"])
+def test_room_numbers_are_not_taken_for_counts(tmp_path, room):
+    path = save(tmp_path / "b.csv", GOOD.replace(",1,90", f",{room},90"))
     with pytest.raises(RefusedFileError, match="room numbers, not counts"):
         read(path)
     assert read(path, columns={"rooms": "", "room_numbers": "rooms"}).data.bookings.rooms.sum() == 20

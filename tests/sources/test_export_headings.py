@@ -325,6 +325,17 @@ def test_a_row_for_each_night_of_a_stay_gives_the_stays(tmp_path, without, is_wh
     assert reading.data.exported_on == TODAY.date()
 
 
+def test_nights_are_not_taken_for_rooms_whatever_their_heading(tmp_path):
+    rows = by_night(hotel()).assign(revenue=90)
+    assert summary(read(saved(tmp_path, rows.rename(columns={"night": "Dag"})))) == RIGHT
+    without_ids = read(saved(tmp_path, rows.drop(columns="booking_id").rename(columns={"night": "Dag"})))
+    assert (without_ids.data.by_night, summary(without_ids)[2:]) == (True, RIGHT[2:])
+    path = saved(tmp_path, rows.drop(columns="night"))
+    with pytest.raises(RefusedFileError, match='rows_of_one_id = "repeats"'):
+        read(path)
+    assert summary(read(path, rows_of_one_id="repeats", columns={"nightly_rate": "revenue"})) == RIGHT
+
+
 def report():
     nights = pd.date_range("2025-01-01", "2025-04-30")
     return pd.DataFrame({"Date": nights, "Rooms sold": nights.day, "Room revenue": 100 * nights.day})

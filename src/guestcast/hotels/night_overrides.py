@@ -9,11 +9,11 @@ import pandas as pd
 from scipy.special import ndtr
 
 from guestcast.contracts import RATIOS, SUPPLY
+from guestcast.hotels.capacity import FULL
 from guestcast.outlook.overrides import refusal_of
 
 # The column of the nightly tables that holds each measure.
 COLUMNS = {"room_nights": "forecast", "arrivals": "arrivals", "revenue": "revenue"}
-FULL = 0.98
 # The width from p10 to p90 of a normal distribution, in standard deviations.
 DECILE_RANGE = 2.563
 FITTING_ROUNDS = 30

@@ -39,6 +39,7 @@ YES_AND_NO |= dict.fromkeys(["no", "n", "false", "non", "nein", "não", "nie"], 
 # As in `Revenue (EUR)` and `Arrival (dd/mm/yyyy)`.
 UNIT = re.compile(r" ?(?:[(\[](?:[A-Z]{3}|[$€£¥]|(?i:[dmy]+[-/.][dmy/.-]+|local time))[)\]]| [$€£¥])$")
 MOST_COLUMNS_SEARCHED = 150
+WITHIN_STAYS = 0.95
 
 
 @dataclass(frozen=True)
@@ -65,10 +66,7 @@ class Headings:
     def usual(self, field: str, *, vague: bool = False, holding: str | None = None) -> list[str]:
         """Return the best of a field's usual headings whose cells suit it, as a list of one or of none."""
         found = (self.titles[key] for key in usual_headings(field, vague=vague) if key in self.titles)
-        plain = name_key(field) if field in FIELDS else None  # taken at its word, whatever its cells
-        fitting = (
-            one for one in found if name_key(one) == plain or _suits(holding or field, self.sample(one))
-        )
+        fitting = (one for one in found if _suits(holding or field, one, self.sample(one)))
         return next(([title] for title in fitting), [])
 
     def holding_statuses(self) -> list[str]:
@@ -120,13 +118,33 @@ def _second_choice(field: str, headings: Headings, columns: Columns) -> list[str
         choices = product((False, True), ("rooms_sold", "rooms"))
         found = (headings.usual(name, vague=vague, holding="available_rooms") for vague, name in choices)
         return next(filter(None, found), [])
+    if field == "night" and not columns[field] and columns["arrival"] and columns["departure"]:
+        return _nights_of_stays(headings, columns)
     if field == "status" and columns["arrival"]:  # a bare `Status` may be that of the payment
         understood = columns[field] and headings.sample(columns[field][0]).statuses.notna().any()
         return [] if understood else headings.holding_statuses()
     return []
 
 
-def _suits(field: str, sample: Sample) -> bool:
+def _nights_of_stays(headings: Headings, columns: Columns) -> list[str]:
+    """A column of dates that run through each stay, under any heading, shows a row for each night."""
+    records, taken = headings.records, {title for titles in columns.values() for title in titles}
+    first_row = records.body.row(0) if len(records.body.lines) else []
+    cells = zip(records.header, first_row, strict=False)
+    for title in (title for title, cell in cells if title not in taken and re.search(r"\d\W\w+\W\d", cell)):
+        night, arrival, departure = (
+            headings.sample(each).days for each in (title, columns["arrival"][0], columns["departure"][0])
+        )
+        ahead = (night - arrival).dt.days[night.between(arrival, departure)]
+        if len(ahead) >= WITHIN_STAYS * len(night) and ahead.nunique() > 2 and ahead.mode()[0] == 0:
+            return [title]
+    return []
+
+
+def _suits(field: str, title: str, sample: Sample) -> bool:
+    if name_key(title) == name_key(field):
+        # The plain name is taken at its word, so that its bad cells are reported. But a count is no date.
+        return FIELDS[field] != "date" or sample.share(sample.cells.str.fullmatch(r"\d{1,4}")) < MOST
     if not sample.filled.any():
         return field != "is_cancelled"
     if field == "is_cancelled":

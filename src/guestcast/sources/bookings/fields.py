@@ -10,6 +10,7 @@ from guestcast.settings.layout import DateOrder, DecimalMark
 from guestcast.sources.bookings.columns import FIELDS, YES_AND_NO
 from guestcast.sources.bookings.privacy import private_labels, without_private_ids
 from guestcast.sources.bookings.recognition import Export
+from guestcast.sources.bookings.samples import COUNT_AND_NOUN
 from guestcast.sources.cells.ambiguity import AmbiguityError
 from guestcast.sources.cells.dates import read_date_columns, without_times
 from guestcast.sources.cells.month_names import month_numbers
@@ -22,6 +23,7 @@ from guestcast.vocabulary import folded
 ESSENTIAL_NUMBERS = ("rooms", "nights", "lead_time", "is_cancelled")
 AMOUNTS = ("revenue", "nightly_rate", "original_revenue")
 LARGEST_COUNT = 20_000
+MOST_USUAL_ROOMS = 100  # of one booking
 # What systems and spreadsheets write in place of an empty date.
 NO_DATE = r"NaT|[0 /.-]+|.*(?:1899|1900|9999|0001)[-/.].*|.*[-/.](?:1899|1900|9999|0001)|1970-01-01"
 NO_TEXT = ["", "NULL", "null", "#N/A"]
@@ -132,7 +134,7 @@ def _read_number(export: Export, field: str, rows: pd.DataFrame) -> DecimalMark 
         if field in ("repeat_guest", "is_cancelled"):
             texts = texts.str.lower().replace(YES_AND_NO)
         elif field in ("nights", "rooms", "guests"):
-            texts = texts.str.replace(r"^(\d+) ?\pL{4,}$", r"\1", regex=True)  # as in `3 nights`
+            texts = texts.str.replace(COUNT_AND_NOUN, r"\1", regex=True)
         parts = split_numbers(texts)
         decimal = export.layout.decimal or _decimal_mark(export, parts, name)
         amounts = read_amounts(texts, parts, decimal)
@@ -191,11 +193,12 @@ def _derive_rooms(rows: pd.DataFrame) -> None:
 
 
 def _refuse_room_numbers(rows: pd.DataFrame, export: Export) -> None:
-    if "night" in rows or "rooms" in export.layout.columns:
+    if "night" in rows or "rooms" in export.stated or "rooms" not in export.columns:
         return
-    if len(rows) > FEW_ROWS and (rows.rooms > 100).mean() > 0.5:
-        (name,) = export.columns.get("rooms") or export.columns["room_numbers"]
+    (name,) = export.columns["rooms"]
+    is_no_count = (rows.rooms > MOST_USUAL_ROOMS) | (rows.unreadable == f"{name} is not a number")
+    if len(rows) > FEW_ROWS and is_no_count.mean() > 0.5:
         raise RefusedFileError(
-            f'its column "{name}" seems to hold room numbers, not counts. Add columns.rooms = "" and '
-            f'columns.room_numbers = "{name}"; or columns.rooms = "{name}" if they are counts.'
+            f'its column "{name}" seems to hold names or room numbers, not counts. Add columns.rooms = "" '
+            f'and columns.room_numbers = "{name}"; or columns.rooms = "{name}" if they are counts.'
         )

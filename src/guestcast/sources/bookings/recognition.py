@@ -1,5 +1,6 @@
 """Finding the sheets and headers of reservation exports, and of hotels' reports by night."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -70,7 +71,7 @@ def _export_in(grid: Grid, stated: Layout, kind: str | None, remembered: Remembe
         is_certain = kind == "bookings" or bool(earlier) or not layout.columns.keys().isdisjoint(columns)
         if _lists_stays(headings, columns, is_certain):
             is_whole = _has_status(columns, layout) and _has_stay(columns)
-        elif kind != "arrivals" and _lists_nights(headings, columns, is_certain):
+        elif kind != "arrivals" and _lists_nights(headings, columns, layout.columns, is_certain):
             is_whole = True
         else:
             continue
@@ -127,7 +128,8 @@ def _lists_stays(headings: Headings, columns: Columns, is_certain: bool) -> bool
         return "arrival_day" in columns
     has_statuses = "status" in columns and headings.sample(columns["status"][0]).holds_statuses
     is_vague = name_key(columns[field][0]) in usual_headings(field, vague=True)
-    if is_vague and not (is_certain or has_statuses):
+    has_ids = any(name_key(title) in usual_headings("booking_id") for title in columns.get("booking_id", ()))
+    if is_vague and not (is_certain or has_statuses or has_ids):
         return False
     sample = headings.sample(columns[field][0])
     if "status" in columns and (not sample.filled.any() or sample.share(sample.serial_days) >= MOST):
@@ -136,14 +138,14 @@ def _lists_stays(headings: Headings, columns: Columns, is_certain: bool) -> bool
     return bool(sample.days.notna().any() or (_has_stay(columns) and "status" in columns and is_worded.any()))
 
 
-def _lists_nights(headings: Headings, columns: Columns, is_certain: bool) -> bool:
+def _lists_nights(headings: Headings, columns: Columns, stated: Collection[str], is_certain: bool) -> bool:
     """Whether there is a row for each night, of the hotel or of a stay, and not for each month."""
-    if "night" not in columns or columns.keys().isdisjoint(["rooms", "booking_id"]):
+    if "night" not in columns or columns.keys().isdisjoint(["rooms", "booking_id", "booked_on", "status"]):
         return False
     (title,) = columns["night"]
-    is_vague = name_key(title) in usual_headings("night", vague=True)
-    if "rooms" not in columns and is_vague:
-        return False  # the date of a booking, perhaps
+    is_vague = name_key(title) in usual_headings("night", vague=True) and "night" not in stated
+    if is_vague and ("rooms" not in columns or not columns.keys().isdisjoint(["nights", "departure"])):
+        return False  # the date of a booking or of an arrival, perhaps
     sample = headings.sample(title)
     if not is_vague and (is_certain or not sample.filled.any() or sample.share(sample.serial_days) >= MOST):
         return True

@@ -12,6 +12,7 @@ from guestcast.sources.cells.grid import Grid
 from guestcast.sources.cells.numbers import MISSING, read_amounts, split_numbers
 
 SAMPLE_ROWS = 300
+COUNT_AND_NOUN = r"^(\d+) ?\pL{4,}$"  # as in `3 nights`
 # The share of a column's cells that must be of a kind for the column to be. The rest are slips and totals.
 MOST = 0.8
 
@@ -46,7 +47,10 @@ class Sample:
     @cached_property
     def numbers(self) -> pd.Series:
         """The cells as amounts, under the decimal mark that reads more of them."""
-        texts = self.cells.str.replace(r"^(\d+) \pL{4,}$", r"\1", regex=True)  # as in `3 nights`
+        plain = pd.to_numeric(self.cells, errors="coerce").astype(float)
+        if self.share(plain.notna()) >= MOST or not self.cells.str.contains(r"\d").any():
+            return plain
+        texts = self.cells.str.replace(COUNT_AND_NOUN, r"\1", regex=True)
         parts = split_numbers(texts)
         return max((read_amounts(texts, parts, mark).value for mark in (".", ",")), key=pd.Series.count)
 

@@ -14,8 +14,10 @@ from guestcast.sources.bookings.words import usual_headings
 from guestcast.sources.cells.grid import Grid
 from guestcast.sources.cells.headers import HEADER_SEARCH_ROWS, Records, name_key
 from guestcast.sources.draft import FEW_ROWS
+from guestcast.wording import listing
 
 DATE_SHAPE = r"\d[-/. ]+[\pL\d]+[-/., ]+\d|\pL+\.? \d\d?, \d{4}|^20\d{6}$"
+MOSTLY_DATES = 0.6  # of a column's cells, which include its heading and any title
 LONGEST_USUAL_STAY = 21
 MOST_STATUSES = 8
 FIGURES_OF_A_WIDE_TABLE = 12
@@ -57,13 +59,16 @@ def unmapped(records: Records | None, columns: Columns, kind: str | None) -> Ref
     advice = [draft] if lines else []
     if lacking:
         advice.append(
-            f"No column was found for each booking's {' and '.join(lacking)}. Name each with a line such as "
+            f"No column was found for each booking's {listing(lacking)}. Name each with a line such as "
             f'columns.{lacking[0]} = "its heading in the file".'
         )
     if "status" in lacking:
         advice.append('If it lists no cancelled booking, add columns.status = "" instead.')
-    if records is None:
-        advice.append("A report by night needs columns.night and columns.rooms.")
+    if "departure" in lacking:
+        advice.append(
+            "For the length of stay, name columns.nights. For a row by night, name columns.night in place of "
+            "the arrival, and any count of rooms as columns.rooms."
+        )
     return RefusedFileError(" ".join(["not all of its headings are known.", *advice]))
 
 
@@ -86,14 +91,19 @@ def _date_columns(samples: dict[int, Sample]) -> dict[int, pd.Series]:
     return {
         place: one.days
         for place, one in shaped.items()
-        if one.share(one.days.notna()) >= 0.6 and one.days.dt.day.nunique() > 1
+        if one.share(one.days.notna()) >= MOSTLY_DATES and not _are_periods(one.days.dropna())
     }
+
+
+def _are_periods(days: pd.Series) -> bool:
+    one_a_month = days.nunique() == days.dt.to_period("M").nunique() > FEW_ROWS
+    return bool(one_a_month or days.dt.day.nunique() == 1 or days.dt.is_month_end.all())
 
 
 def _stay_columns(samples: dict[int, Sample]) -> dict[str, int]:
     """The arrival and departure: two dates a few nights apart, or else a date beside statuses."""
     dates = _date_columns(samples)
-    whole = {place: days for place, days in dates.items() if days.notna().mean() >= 0.6}
+    whole = {place: days for place, days in dates.items() if days.notna().mean() >= MOSTLY_DATES}
     pairs = []
     for first, last in permutations(whole, 2):
         nights = (whole[last] - whole[first]).dt.days.dropna()
