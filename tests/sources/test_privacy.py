@@ -27,10 +27,12 @@ def test_guests_details_reach_nothing_outside_the_inbox(tmp_path, caplog):
     caplog.set_level(logging.DEBUG, "guestcast")
     folder = make_workspace(tmp_path / "workspace", kind="bookings", model="additive_pickup")
     bookings = simulate_hotel(2, date(2023, 5, 10), rooms=12)
+    for row, column in enumerate(["status", "segment", "booking_id", "property", "revenue"], 10):
+        bookings[column] = bookings[column].astype(object).mask(bookings.index == row, "Zelda Quixote")
     text = bookings.assign(**PLANTED)[[*PLANTED, *bookings]].to_csv(index=False)
     drop(folder, "slipped.csv", text.replace("Zelda Quixote", "Quixote, Zelda", 2))
     summary = step_through(folder, "2023-05-10")
-    assert value(folder, "SELECT count(*) FROM rejected_rows") == 2
+    assert value(folder, "SELECT count(*) FROM rejected_rows") == 4
     drop(folder, "without a header.csv", text.partition("\n")[2])
     with pytest.raises(RefusedFileError) as refusal:
         step_through(folder, "2023-05-11")

@@ -5,9 +5,13 @@ from functools import cache
 
 import pandas as pd
 import pytest
-from support.workspaces import drop, make_workspace, query, step_through
+from support.workspaces import drop, make_workspace, query
 
 from guestcast.demo.hotel import simulate_hotel
+from guestcast.pipeline.edition import refresh
+from guestcast.pipeline.load import load_source
+from guestcast.pipeline.run import conclude, started
+from guestcast.workspace import Workspace
 
 pytestmark = pytest.mark.slow
 
@@ -30,6 +34,14 @@ def rooms_by_night(day):
     return rows.rooms.groupby(night).sum().reindex(pd.date_range("2024-03-01", "2026-12-31"), fill_value=0)
 
 
+def run_on(folder, day, publishes):
+    with started(Workspace.at(folder), "run", day.date(), False) as run:
+        load_source(run, "main")
+        refresh(run, "main")
+        if publishes:
+            conclude(run)
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = make_workspace(tmp_path_factory.mktemp("inn"), "bookings", "additive_pickup", extra=SETTINGS)
@@ -44,7 +56,7 @@ def folder(tmp_path_factory):
         if day == DAYS[-1]:
             with (folder / "overrides.csv").open("a") as file:
                 file.write("Inn,room_nights,2025-11-18,add,50\n")
-        step_through(folder, f"{day:%F}")
+        run_on(folder, day, publishes=day == DAYS[-1])
     return folder
 
 
@@ -100,3 +112,20 @@ def test_the_budget_the_override_and_its_alert(folder):
     assert query(folder, "SELECT forecast FROM daily_outlook WHERE night = '2025-11-18'") == [(20,)]
     ((message,),) = query(folder, "SELECT message FROM alerts WHERE rule = 'full_nights' AND status = 'open'")
     assert "Tue 18 Nov" in message
+
+
+def test_daily_reports_give_the_same_books_and_pickup(tmp_path):
+    folder = make_workspace(tmp_path, "bookings", "additive_pickup")
+    for day in DAYS[-3:]:
+        rooms = rooms_by_night(day)[: day + 180 * DAY].rename_axis("Date").rename("Rooms sold")
+        report = rooms.to_frame().assign(**{"Room revenue": 90 * rooms, "Capacity": 22})
+        drop(folder, f"report_{day:%F}.csv", report.to_csv())
+        run_on(folder, day, publishes=day == DAYS[-1])
+    columns = ["night", "on_the_books", "pickup_1_day", "adr_on_the_books", "available_rooms"]
+    nights = table(folder, "daily_outlook", columns)[:180]
+    now, before = (rooms_by_night(day)[nights.index] for day in (DAYS[-1], DAYS[-2]))
+    assert nights.on_the_books.tolist() == now.tolist()
+    assert nights.pickup_1_day.tolist() == (now - before).tolist()
+    assert (set(nights.adr_on_the_books.dropna().round(6)), set(nights.available_rooms)) == ({90}, {22})
+    may = dict(query(folder, "SELECT measure, value FROM actuals WHERE month = '2025-05-01'"))
+    assert (may["room_nights"], may.get("arrivals")) == (rooms_by_night(DAYS[-1])["2025-05"].sum(), None)

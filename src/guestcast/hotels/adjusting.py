@@ -63,8 +63,9 @@ class HotelAdjustment(Adjustment):
         self.position = {key: position for position, key in enumerate(self.keys)}
 
     def allowed(self, series: int, targets: np.ndarray) -> np.ndarray:
+        """Return the targets, with rooms kept to what the property's coming nights can lose or hold."""
         name, measure = self.keys[series]
-        if measure not in ("room_nights", "occupancy"):
+        if measure not in ("room_nights", "occupancy") or name not in self.nights.property_of:
             return targets
         hotel = self.nights.property_of[name]
         supply, rooms = (self.figures(self.position[hotel, each]) for each in (SUPPLY, "room_nights"))
@@ -79,6 +80,7 @@ class HotelAdjustment(Adjustment):
         return np.clip(targets, least.clip(min=0), np.maximum(most, least))
 
     def result(self, *, with_paths: bool = True) -> Forecast:
+        """Return the new forecast, with its quantiles and paths cut off at a stated capacity."""
         forecast = super().result(with_paths=with_paths)
         rows = forecast.rows
         hotel = rows["series"].map(self.nights.property_of)
@@ -125,6 +127,8 @@ def _apply_to_nights(
 ) -> pd.DataFrame:
     """Move the line's nights and their months, and return its rows of the table `overrides`."""
     (name, measure), nights = adjustment.keys[row], adjustment.nights
+    if name not in nights.property_of:
+        raise refusal_of(line)(f"names nights of {name}, which is no longer forecast. Remove the line.")
     if measure not in (*COLUMNS, *RATIOS):
         raise refusal_of(line)(
             f"names nights, which have no {measure}. Choose from {listing([*COLUMNS, *RATIOS], 9)}."

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from guestcast.contracts import RATIOS, SUPPLY
+from guestcast.contracts import MONTH_KEY, RATIOS, SUPPLY
+from guestcast.hotels.actuals import NEXT_TO_NONE
 from guestcast.hotels.capacity import FULL
 from guestcast.outlook.overrides import refusal_of
 
@@ -16,6 +17,7 @@ from guestcast.outlook.overrides import refusal_of
 COLUMNS = {"room_nights": "forecast", "arrivals": "arrivals", "revenue": "revenue"}
 # The width from p10 to p90 of a normal distribution, in standard deviations.
 DECILE_RANGE = 2.563
+LEAST_SIGMA = 0.5  # rooms
 FITTING_ROUNDS = 30
 TRACE = 1e-9  # a weight for what has none, so that a change always has somewhere to go
 
@@ -61,24 +63,20 @@ class Nights:
     def reach(
         self, hotel: str, months: pd.DatetimeIndex, supply: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the fewest and the most room nights that overrides can leave in each month."""
-        nights, start = self._whole.loc[hotel], self._start.loc[hotel, "forecast"]
+        """Return the fewest and the most room nights that overrides can leave in each month.
+
+        Nights that are past, or that a line has set, are fixed. The others can be emptied or filled.
+        """
+        nights = self._whole.loc[hotel]
         month = nights.index.to_period("M").to_timestamp()
-        is_set = nights["forecast_is_set"]
-        fixed = nights["forecast"].where(is_set, 0).groupby(month).sum().reindex(months, fill_value=0)
-        unsold = (nights["available_rooms"] - nights["forecast"]).where(is_set, 0).groupby(month).sum()
-        most = supply - unsold.reindex(months, fill_value=0).to_numpy()
-        pace = self._tables["pace"].query(
-            "series == @hotel and measure == 'room_nights' and month == @month[0]"
-        )
-        if len(pace) and month[0] in months:  # the month has begun, and its past nights cannot change
-            first, stayed = (
-                months.get_loc(month[0]),
-                pace["forecast"].iloc[0] - start[month == month[0]].sum(),
-            )
-            fixed.iloc[first] += max(stayed, 0)
-            most[first] -= supply[first] - nights["available_rooms"][month == month[0]].sum() - max(stayed, 0)
-        return fixed.to_numpy(), most if hotel in self.limited else np.full(len(months), np.inf)
+        fixed = nights[["forecast", "available_rooms"]].mul(nights["forecast_is_set"], axis=0)
+        sold, rooms = fixed.groupby(month).sum().reindex(months, fill_value=0).to_numpy(copy=True).T
+        if month[0] in months:
+            first, coming = months.get_loc(month[0]), self._start.loc[hotel][month == month[0]]
+            pace = self._tables["pace"].set_index(MONTH_KEY)["forecast"]
+            sold[first] += max(pace[hotel, "room_nights", month[0]] - coming["forecast"].sum(), 0)
+            rooms[first] += supply[first] - coming["available_rooms"].sum()
+        return sold, sold + supply - rooms + (0 if hotel in self.limited else np.inf)
 
     def move(
         self, series: str, measure: str, days: pd.DatetimeIndex, line: dict[str, Any]
@@ -127,7 +125,9 @@ class Nights:
 
     def _rates(self, hotel: str, own: pd.DataFrame, whole: pd.DataFrame) -> pd.Series:
         """The rate at which rooms come or go: their own that night, or the property's, or its year's."""
-        rates = [rows["revenue"] / rows["forecast"].where(rows["forecast"] > 0.05) for rows in (own, whole)]
+        rates = [
+            rows["revenue"] / rows["forecast"].where(rows["forecast"] > NEXT_TO_NONE) for rows in (own, whole)
+        ]
         year = self._start.loc[hotel, ["revenue", "forecast"]].sum()
         return rates[0].fillna(rates[1]).fillna(year["revenue"] / max(year["forecast"], TRACE))
 
@@ -241,7 +241,7 @@ def _moved_nights(start: pd.DataFrame, now: pd.DataFrame) -> pd.DataFrame:
     available = np.maximum(start["available_rooms"], rooms)  # an estimate yields
     kept = (rooms / start["forecast"]).clip(upper=1).fillna(1)
     low, high = (start[end] * kept + change.clip(lower=0) for end in ("p10", "p90"))
-    sigma = (kept * (start["p90"] - start["p10"]) / DECILE_RANGE).clip(lower=0.5)
+    sigma = (kept * (start["p90"] - start["p10"]) / DECILE_RANGE).clip(lower=LEAST_SIGMA)
     before, chance = start["chance_of_selling_out"], ndtr((rooms - FULL * available) / sigma)
     chance = np.select([change > 0, change < 0], [np.fmax(before, chance), np.fmin(before, chance)], before)
     return with_change(start, change).assign(

@@ -19,11 +19,13 @@ YEAR = pd.Timedelta(weeks=52)  # so that weekdays line up
 QUARTER_WEEKS, MONTH_WEEKS = 13, 4
 FEWEST_BOOKINGS = 30
 STANDARD_ERRORS = 3
-# The least change that is worth a word, however certain.
+# The smallest changes that are reported, however significant.
 PACE_GAP = 0.2
 CANCELLATION_POINTS = 0.08
 LEAD_TIME_GAP = 0.25
 MIX_POINTS = 0.1
+LEAST_LEAD_TIME_DAYS = 3
+MOST_UNDATED = 0.05  # the share of bookings with no booking date, beyond which lead times are unknown
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Comparison:
                 "arrival": bookings.arrival,
                 "lead": (bookings.arrival - booked_on).dt.days,
                 "nights": amounts["room_nights"],
-                "worth": amounts.get(self.track.measure, 0.0),
+                "value": amounts.get(self.track.measure, 0.0),
                 "stayed": self.hotel.outcomes.arrivals,
                 "cancelled": self.hotel.outcomes.cancellations.astype(float),
                 # A group's rooms are booked and cancelled together, so they count as one piece of evidence.
@@ -63,7 +65,7 @@ class Comparison:
     def about(self, size: float) -> str:
         return self.track.about(size, self.hotel.name)
 
-    def passes(self, topic: str, gap: float, floor: float, error: float) -> bool:
+    def is_significant(self, topic: str, gap: float, floor: float, error: float) -> bool:
         held = (topic, self.hotel.name, self.track.measure) in self.standing
         needed = max(floor, STANDARD_ERRORS * error) * (HYSTERESIS if held else 1)
         return abs(gap) * self.track.settings.alert_sensitivity >= needed
@@ -83,6 +85,7 @@ class Comparison:
 
 
 def booking_changes(hotel: Property, track: Track, standing: Collection[Condition]) -> list[Finding]:
+    """Return how a property's bookings differ from last year's. `standing` are the alerts already open."""
     comparison = Comparison(hotel, track, standing)
     return [finding for rule in (_pace, _cancellations, _lead_time, _mix) for finding in rule(comparison)]
 
@@ -93,7 +96,7 @@ def _pace(compared: Comparison) -> Iterator[Finding]:
     days = days[days <= hotel.spans.last_arrival.max()]
     now, then = compared.both_years(days)
     # Last year's books cannot be rebuilt without booking dates.
-    if len(days) < 7 * MONTH_WEEKS or then.lead.isna().mean() > 0.05:
+    if len(days) < 7 * MONTH_WEEKS or then.lead.isna().mean() > MOST_UNDATED:
         return
     now, then = _held(hotel, now, hotel.today), _held(hotel, then, hotel.today - YEAR)
     if len(then) < FEWEST_BOOKINGS:
@@ -101,8 +104,8 @@ def _pace(compared: Comparison) -> Iterator[Finding]:
     observed, expected = now.nights.sum(), then.nights.sum()
     error = np.sqrt(sum((rows.nights.groupby(rows.party).sum() ** 2).sum() for rows in (now, then)))
     topic = "pace_ahead" if observed > expected else "pace_behind"
-    if expected and compared.passes(topic, observed - expected, PACE_GAP * expected, error):
-        size = abs(observed - expected) * then.worth.sum() / expected
+    if expected and compared.is_significant(topic, observed - expected, PACE_GAP * expected, error):
+        size = abs(observed - expected) * then.value.sum() / expected
         message = (
             f"Room nights on the books at {hotel.name} for the next {counted(len(days) // 7, 'week')} are "
             f"{against(observed, expected, 'the same time last year')}, {compared.about(size)}."
@@ -123,10 +126,10 @@ def _cancellations(compared: Comparison) -> Iterator[Finding]:
         now, then = compared.last_weeks(weeks)
         observed, expected, error = _means(now, then, "cancelled")
         topic = "more_cancellations" if observed > expected else "fewer_cancellations"
-        if compared.passes(
+        if compared.is_significant(
             topic, observed - expected, CANCELLATION_POINTS * np.sqrt(QUARTER_WEEKS / weeks), error
         ):
-            size = abs(observed - expected) * now.worth[now.worth > 0].mean() * len(now)
+            size = abs(observed - expected) * now.value[now.value > 0].mean() * len(now)
             message = (
                 f"At {compared.hotel.name}, {observed:.0%} of the bookings due in the last "
                 f"{counted(weeks, 'week')} were cancelled, against {expected:.0%} a year before. "
@@ -142,13 +145,15 @@ def _cancellations(compared: Comparison) -> Iterator[Finding]:
 
 def _lead_time(compared: Comparison) -> Iterator[Finding]:
     now, then = (rows[rows.stayed] for rows in compared.last_weeks(QUARTER_WEEKS))
-    if max(now.lead.isna().mean(), then.lead.isna().mean()) > 0.05:
+    if max(now.lead.isna().mean(), then.lead.isna().mean()) > MOST_UNDATED:
         return
     now, then = now.dropna(subset="lead"), then.dropna(subset="lead")
     observed, expected, error = _means(now, then, "lead")
-    if compared.passes("lead_time", observed - expected, max(LEAD_TIME_GAP * expected, 3), error):
-        # What is booked in the days between the two habits is what a pace report will misread.
-        size = now.worth[now.lead.between(*sorted((observed, expected)))].sum()
+    if compared.is_significant(
+        "lead_time", observed - expected, max(LEAD_TIME_GAP * expected, LEAST_LEAD_TIME_DAYS), error
+    ):
+        # A pace report misreads the bookings whose lead time lies between the two means.
+        size = now.value[now.lead.between(*sorted((observed, expected)))].sum()
         message = (
             f"Guests at {compared.hotel.name} in the last {QUARTER_WEEKS} weeks booked {figure(observed)} "
             f"days ahead on average, against {figure(expected)} a year before. That makes the books look "
@@ -168,11 +173,11 @@ def _mix(compared: Comparison) -> Iterator[Finding]:
         for code, name in enumerate(grouping.names):
             now, then = (rows.assign(part=grouping.codes[rows.index] == code) for rows in (now, then))
             observed, expected, error = _means(now, then, "part")
-            if compared.passes("mix", observed - expected, MIX_POINTS, error):
+            if compared.is_significant("mix", observed - expected, MIX_POINTS, error):
                 changes.append((abs(observed - expected), observed, expected, name))
     if changes:
         gap, observed, expected, name = max(changes)
-        size = gap * now.worth.sum()
+        size = gap * now.value.sum()
         message = (
             f"{name} made up {observed:.0%} of the stays in the last {QUARTER_WEEKS} weeks, against "
             f"{expected:.0%} a year before. The difference is {compared.about(size)}."
