@@ -56,9 +56,11 @@ def test_a_file_for_each_channel_gives_the_books_of_one_file(scope, without):
     assert_same(fold(*channels(MAY, scope, without), *channels(JUNE, scope, without)), file("all", JUNE))
 
 
-def test_channels_that_number_their_bookings_alike_stay_apart():
+@pytest.mark.parametrize("alike", [3, 10_000])
+def test_channels_that_number_their_bookings_alike_stay_apart(alike):
     def numbered(part):
-        ids = part.bookings.booking_id.rank().astype(int).astype("str")
+        place = part.bookings.booking_id.rank(ascending=part.file < "B").astype(int)
+        ids = place.astype("str").where(place <= alike, part.bookings.booking_id)
         return replace(part, bookings=part.bookings.assign(booking_id=ids))
 
     merged = fold(*map(numbered, channels(JUNE, "part")))

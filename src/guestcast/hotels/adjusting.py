@@ -27,12 +27,7 @@ def with_overrides(
 
     `limited` names the properties whose capacity is stated, which no override can exceed.
     """
-    has_rooms = outlook.series["series"].isin(
-        outlook.series["series"][outlook.series["measure"] == "room_nights"]
-    )
-    follows = pd.Series("room_nights", outlook.series.index).where(
-        has_rooms & (outlook.series["measure"] == "revenue")
-    )
+    follows = outlook.series["measure"].map({"revenue": "room_nights"}).astype("str")
     outlook = replace(outlook, series=outlook.series.assign(follows=follows))
     nights = Nights(outlook.tables, limited)
     adjustment_of = partial(HotelAdjustment, nights=nights)

@@ -50,7 +50,7 @@ def part_name(file: str) -> str:
 def place(old: pd.DataFrame, new: pd.DataFrame, export: Book) -> Placement:
     """Find the export's part. `old` and `new` are the stored rows and its own, each with an `id_key`."""
     name, stored = part_name(export.file), set(old["part"].unique())
-    same_ids = _parts_with_same_ids(old, new)
+    same_ids = _parts_with_same_ids(old, new, stored & {name} if export.scope == "part" else stored)
     if export.scope == "changes":
         return Placement(name, set(), same_ids)
     if export.scope == "part":
@@ -62,7 +62,8 @@ def place(old: pd.DataFrame, new: pd.DataFrame, export: Book) -> Placement:
     return Placement(min(continued, default=name), continued, same_ids)
 
 
-def _parts_with_same_ids(old: pd.DataFrame, new: pd.DataFrame) -> set[str]:
+def _parts_with_same_ids(old: pd.DataFrame, new: pd.DataFrame, likely: set[str]) -> set[str]:
+    """A few shared ids prove nothing, and count only for the parts that are `likely` to be its own."""
     before, now = (
         rows[["part", "id_key", "arrival"]]
         .assign(booked_on=dates_in(rows, "booked_on"))
@@ -73,7 +74,8 @@ def _parts_with_same_ids(old: pd.DataFrame, new: pd.DataFrame) -> set[str]:
     both = before.merge(now.drop(columns="part"), on="id_key", suffixes=("", "_now"))
     agrees = (both["arrival"] == both["arrival_now"]) | (both["booked_on"] == both["booked_on_now"])
     parts = agrees.groupby(both["part"]).agg(["size", "mean"])
-    return set(parts.index[(parts["size"] < IDS_TO_JUDGE_BY) | (parts["mean"] >= LEAST_AGREEMENT)])
+    presumed = (parts["size"] < IDS_TO_JUDGE_BY) & parts.index.isin(likely)
+    return set(parts.index[presumed | (parts["mean"] >= LEAST_AGREEMENT)])
 
 
 def _renamed_parts(old: pd.DataFrame, new: pd.DataFrame, export: Book, same_ids: set[str]) -> set[str]:

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from guestcast.contracts import MONTH_KEY, RATIOS, SUPPLY
-from guestcast.hotels.actuals import NEXT_TO_NONE
+from guestcast.hotels.actuals import SMALLEST_DENOMINATOR
 from guestcast.hotels.capacity import FULL
 from guestcast.outlook.overrides import refusal_of
 
@@ -126,7 +126,8 @@ class Nights:
     def _rates(self, hotel: str, own: pd.DataFrame, whole: pd.DataFrame) -> pd.Series:
         """The rate at which rooms come or go: their own that night, or the property's, or its year's."""
         rates = [
-            rows["revenue"] / rows["forecast"].where(rows["forecast"] > NEXT_TO_NONE) for rows in (own, whole)
+            rows["revenue"] / rows["forecast"].where(rows["forecast"] > SMALLEST_DENOMINATOR)
+            for rows in (own, whole)
         ]
         year = self._start.loc[hotel, ["revenue", "forecast"]].sum()
         return rates[0].fillna(rates[1]).fillna(year["revenue"] / max(year["forecast"], TRACE))

@@ -39,7 +39,7 @@ YES_AND_NO |= dict.fromkeys(["no", "n", "false", "non", "nein", "não", "nie"], 
 # As in `Revenue (EUR)` and `Arrival (dd/mm/yyyy)`.
 UNIT = re.compile(r" ?(?:[(\[](?:[A-Z]{3}|[$€£¥]|(?i:[dmy]+[-/.][dmy/.-]+|local time))[)\]]| [$€£¥])$")
 MOST_COLUMNS_SEARCHED = 150
-WITHIN_STAYS = 0.95
+WITHIN_STAYS = 0.95  # the share of a column's dates that must fall in their row's stay to be its nights
 
 
 @dataclass(frozen=True)
