@@ -21,7 +21,7 @@ def test_a_curve_counts_each_night_from_the_week_in_which_it_was_booked():
 
 
 def test_the_inputs_at_a_past_origin_ignore_all_that_was_booked_from_then_on():
-    curves = simulate_curves(np.random.default_rng(0), 3).around(np.arange(3), np.full(3, BEHIND + 5))
+    curves = simulate_curves(np.random.default_rng(0), 3, 0.5).around(np.arange(3), np.full(3, BEHIND + 5))
     later = np.arange(LEADS) <= np.arange(curves.known.shape[1])[:, None] - BEHIND
     changed = Curves(curves.booked + 50 * later.astype(np.float32), curves.known, curves.dated, curves.priced)
     assert not np.array_equal(changed.booked, curves.booked)

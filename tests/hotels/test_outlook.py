@@ -8,10 +8,10 @@ from support.hotels import book_of, by_month, export, fit, predict
 
 from guestcast.contracts import FORECAST_COLUMNS, MONTH_KEY, QUANTILES
 from guestcast.demo.hotel import simulate_hotel
-from guestcast.forecasting.models import DamagedModelError
 from guestcast.hotels.actuals import monthly_totals
 from guestcast.hotels.exports import as_it_stood
 from guestcast.hotels.kind import Hotels
+from guestcast.models import DamagedModelError
 from guestcast.settings.source import Source
 
 pytestmark = pytest.mark.slow

@@ -47,14 +47,14 @@ def comparable_nights(block: Block, usable: np.ndarray) -> np.ndarray:
     """
     rooms = {"room_nights": block.amounts["room_nights"] * block.outcomes["arrivals"]}
     occupied = np.where(usable[:, : block.now], block.tally(rooms, slice(block.now))["room_nights"], np.nan)
-    followed = np.array([_moves_demand(block, holiday, occupied) for holiday in OTHER_HOLIDAYS.values()]).T
-    orders = {
-        choice: _rearranged(
-            block, [EASTER, *np.compress(choice, np.fromiter(OTHER_HOLIDAYS.values(), object))]
-        )
-        for choice in set(map(tuple, followed))
-    }
-    return np.array([orders[tuple(choice)] for choice in followed])
+    holidays = list(OTHER_HOLIDAYS.values())
+    scores = np.array([_effect_score(block, holiday, occupied) for holiday in holidays]).T
+    # Where two holidays claim the same nights, the one with the clearer effect comes first and gets them.
+    followed = [
+        tuple(holidays[place] for place in np.argsort(-own) if own[place] > STANDARD_ERRORS) for own in scores
+    ]
+    orders = {choice: _rearranged(block, [EASTER, *choice]) for choice in set(followed)}
+    return np.array([orders[choice] for choice in followed])
 
 
 def _occurrences(block: Block, holiday: Holiday) -> np.ndarray:
@@ -63,12 +63,12 @@ def _occurrences(block: Block, holiday: Holiday) -> np.ndarray:
     return feasts[:, None] + np.arange(holiday.first, holiday.last + 1)
 
 
-def _moves_demand(block: Block, holiday: Holiday, occupied: np.ndarray) -> np.ndarray:
-    """Which properties' changes on last year go with the holiday's coming and going."""
+def _effect_score(block: Block, holiday: Holiday, occupied: np.ndarray) -> np.ndarray:
+    """By how many standard errors each property's changes on last year go with the holiday's moves."""
     change = occupied[:, DAYS_PER_YEAR:] - occupied[:, :-DAYS_PER_YEAR]
     known = ~np.isnan(change)
     if not known.any():
-        return np.zeros(len(block), dtype=bool)
+        return np.zeros(len(block))
 
     def mean_over(nights: int, values: np.ndarray) -> np.ndarray:
         return divided(
@@ -82,7 +82,7 @@ def _moves_demand(block: Block, holiday: Holiday, occupied: np.ndarray) -> np.nd
     # Neighbouring nights share their guests, so the noise is that of a spell as long as the holiday.
     variance = nights * divided((known * mean_over(nights, change) ** 2).sum(axis=1), known.sum(axis=1))
     effect, evidence = (moved * change).sum(axis=1), (moved**2).sum(axis=1)
-    return effect**2 > STANDARD_ERRORS**2 * variance * evidence + 1e-9
+    return np.abs(effect) / np.sqrt(variance * evidence + 1e-9)
 
 
 def _rearranged(block: Block, holidays: list[Holiday]) -> np.ndarray:

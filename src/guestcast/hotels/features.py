@@ -19,7 +19,15 @@ LEVEL_CHANGE_RANGE = (0.4, 2.5)  # between an earlier year and the last
 LOG_GROWTH_RANGE = (-2, 1)
 LATE_SHARE = 0.2  # of the books: the estimate of pickup for a hotel with no past at all
 FEATURE_LIMIT = 4
-RULES = ("last year's pickup", "past years' pickup", "past years' final", "recent pickup")
+RULES = (
+    "last year's pickup",
+    "past years' pickup",
+    "typical pickup, grown by half of the last year's growth",
+    "typical pickup, grown by half of the last quarter's lead on it",
+    "typical pickup, grown as the last 12 weeks' bookings have",
+    "the last 12 weeks' pickup",
+    "the mean of all the network's estimates",
+)
 MONTH = 4  # weeks
 _NEARBY, _SEASON = ((reach - np.abs(STEP[:, None] - STEP)).clip(min=0).astype(np.float32) for reach in (3, 6))
 _NAN = np.float32("nan")
@@ -126,16 +134,22 @@ def inputs_of(curves: Curves) -> tuple[Inputs, np.ndarray]:
     inputs = Inputs(
         features, held.transpose(0, 2, 1), nights, _rates_to_come(levels, growth, offset), booking
     )
-    return inputs, _rule_pickups(levels, growth, read.shown)
+    return inputs, _rule_pickups(levels, growth, inputs, read.shown)
 
 
-def _rule_pickups(levels: Named, growth: Named, shown: np.ndarray) -> np.ndarray:
-    grown = np.exp(growth["last quarter"].clip(*LOG_GROWTH_RANGE) / 2)
+def _rule_pickups(levels: Named, growth: Named, inputs: Inputs, shown: np.ndarray) -> np.ndarray:
+    def grown(name: str, share: float) -> np.ndarray:
+        return levels["typical pickup"] * np.exp(share * np.nan_to_num(growth[name]).clip(*LOG_GROWTH_RANGE))
+
+    nights = _mean(inputs.nights)
     rules = [
         levels["pickup before"],
-        levels["typical pickup"],
-        levels["typical final"] * np.where(np.isnan(grown), 1, grown) - levels["held"],
+        levels["years' pickup"],
+        grown("last year", 0.5),
+        grown("quarter, on typical", 0.5),
+        grown("all lately booked", 1),
         np.where(shown, levels["long flow"], _NAN),
+        np.concatenate([nights, nights * np.exp(_mean(inputs.rates)[..., 0])], axis=-1).swapaxes(1, 2),
     ]
     return np.stack(rules, axis=1).swapaxes(2, 3).clip(min=0)
 

@@ -16,7 +16,7 @@ RHYTHM_HALF_LIFE_DAYS, RHYTHM_FLOOR = 56, 0.1
 RHYTHM_WEEKS = 4  # of lead; beyond them the pattern no longer changes
 RHYTHM_PRIOR = 0.05  # of a flat week
 # A night's weight follows its share of free rooms, and how it stood out in past years, to these powers.
-FREE_POWER, PAST_POWER, FULL_HOUSE_SHARE = 0.5, 0.5, 0.01
+FREE_POWER, PAST_POWER, FULL_HOUSE_SHARE = 0.5, 0.25, 0.01
 PAST_PRIOR_ROOMS, PAST_PRIOR_SHARE = 3, 0.3  # added to past years' pickup: rooms, and of the week's mean
 # After the first year, growth on last year goes on at this share a year, from within these bounds.
 GROWTH_DAMPING, GROWTH_RANGE = 0.5, (0.9, 1.1)

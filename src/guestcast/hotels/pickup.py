@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from guestcast.hotels.curves import AHEAD, BEHIND, MEASURES, STEP, WEEKS_PER_YEAR, Curves
-from guestcast.hotels.features import MONTH, RULES, inputs_of, usual_week
+from guestcast.hotels.features import MONTH, inputs_of, usual_week
 from guestcast.hotels.history import HINDCAST_WEEKS, PAST_WEEKS
 from guestcast.hotels.network import Pickup, predict_pickup
 from guestcast.hotels.stays import divided
@@ -19,13 +19,23 @@ MONTHS = AHEAD // MONTH
 # Weights and widths are chosen for each band of four-week months ahead.
 BAND_OF_MONTH = np.searchsorted([1, 3], np.arange(MONTHS), side="right")
 HALF_LIFE_WEEKS = 78
+# The prior weights of the network and of RULES, in the first three months and after, for a small hotel and a
+# large one. Between so many bookings in a usual week, they pass from one to the other.
+PRIOR_WEIGHTS = np.array(
+    [
+        [[0.10, 0.04, 0.12, 0.10, 0.27, 0.08, 0.11, 0.18], [0.27, 0.02, 0.04, 0.14, 0.22, 0.03, 0.00, 0.28]],
+        [[0.55, 0.05, 0.00, 0.20, 0.00, 0.00, 0.02, 0.18], [0.68, 0.04, 0.00, 0.10, 0.00, 0.10, 0.00, 0.08]],
+    ]
+)
+PRIOR_WIDTHS = np.array([[1.0, 1.2], [0.75, 0.75]])  # likewise, as factors on the network's stated errors
+IS_FAR = np.array([0, 0, 1])  # of each band
+SMALL_AND_LARGE = (40, 160)
 # A month's errors from several origins are much alike, so each month counts once, and as this much of a trial.
 TRIALS_PER_MONTH = 0.7
 PRIOR_TRIALS = 6  # that the stated errors are worth against the hotel's own
-# The mixtures to choose among: the network alone, and with these shares of each rule; and their prior odds.
-RULE_SHARES, SHARE_ODDS, NETWORK_ODDS = (0.3, 0.6), (1.0, 0.4), 2.0
+USUAL_GROWTH = 1.05  # a year. The network learnt to expect some growth; the rules are given it.
+LEARNING_RATE = 0.1  # of the weights, per trial; following the past winner any faster does harm
 RULE_BOUND = 2.5  # in stated errors from the network: after a freak year a rule is far out
-WIDTH = 1.0
 
 
 @dataclass(frozen=True)
@@ -36,6 +46,7 @@ class _Hindcasts:
     own_error: np.ndarray  # (..., AHEAD, ...)
     shared_error: np.ndarray
     actual: np.ndarray  # the pickup that came; NaN where it is not known, or says nothing of today's
+    largeness: np.ndarray  # (hotels,), from 0 for a small one to 1 for a large one
 
 
 def weekly_pickup(curves: Curves) -> Pickup:
@@ -43,24 +54,25 @@ def weekly_pickup(curves: Curves) -> Pickup:
     past = _hindcasts(curves)
     stated = np.sqrt(_by_month(past.own_error**2) + _by_month(past.shared_error) ** 2)
     candidates = _bounded(past.pickups, stated)
-    misses = _by_month(candidates - past.actual[:, :, None])
-    scored = ~np.isnan(misses[:, :, 0])
+    actual = _by_month(past.actual)
+    scored = ~np.isnan(actual)
     recency = 0.5 ** (
         (PAST_WEEKS - ORIGINS[:, None] - MONTH * np.arange(MONTHS)).clip(min=0) / HALF_LIFE_WEEKS
     )
     weight = scored * recency[..., None]
     trials = TRIALS_PER_MONTH * _by_band(weight.sum(axis=1)) / np.bincount(BAND_OF_MONTH)[:, None]
-    mixtures, odds = _mixtures()
-    errors = np.abs(np.einsum("xc,hocmk->hoxmk", mixtures, np.nan_to_num(misses)))
-    errors = _by_band((errors * weight[:, :, None]).sum(axis=1)) + 1e-9
-    # The likelihood of Laplace errors of unknown size.
-    posterior = odds[:, None, None] * (errors / errors.min(axis=1, keepdims=True)) ** -trials[:, None]
-    posterior /= posterior.sum(axis=1, keepdims=True)
-    band = BAND_OF_MONTH[STEP // MONTH]
-    shares = np.einsum("hxbk,xc->hcbk", posterior, mixtures)[:, :, band]
-    measured = divided((posterior * errors).sum(axis=1), _by_band((stated * weight).sum(axis=1)), 1)
-    width = ((trials * measured + PRIOR_TRIALS * WIDTH) / (trials + PRIOR_TRIALS))[:, band]
-    median = (shares * candidates[:, 0]).sum(axis=1)
+    monthly, actual = _by_month(candidates), np.nan_to_num(actual)
+    errors = _by_band((np.abs(monthly - actual[:, :, None]) * weight[:, :, None]).sum(axis=1)) + 1e-9
+    prior = _by_size(PRIOR_WEIGHTS, past.largeness).swapaxes(1, 2)
+    shares = prior[..., None] * (errors / errors[:, :1]).clip(0.1, 10) ** (-LEARNING_RATE * trials[:, None])
+    shares = (shares / shares.sum(axis=1, keepdims=True))[:, :, BAND_OF_MONTH]
+    misses = np.abs((shares[:, None] * monthly).sum(axis=2) - actual)
+    measured = divided(*(_by_band((error * weight).sum(axis=1)) for error in (misses, stated)), 1)
+    width = (
+        (trials * measured + PRIOR_TRIALS * _by_size(PRIOR_WIDTHS, past.largeness)[..., None])
+        / (trials + PRIOR_TRIALS)
+    )[:, BAND_OF_MONTH[STEP // MONTH]]
+    median = (shares.repeat(MONTH, axis=2) * candidates[:, 0]).sum(axis=1)
     return Pickup(median, width * past.own_error[:, 0], width * past.shared_error[:, 0])
 
 
@@ -74,7 +86,7 @@ def _hindcasts(curves: Curves) -> _Hindcasts:
     (inputs, rules), usual = inputs_of(windows), usual_week(windows).swapaxes(1, 2)
     network = predict_pickup(inputs)
     pickups = np.concatenate(
-        [network.median[:, None], np.where(np.isnan(rules), network.median[:, None], rules)], 1
+        [network.median[:, None], np.where(np.isnan(rules), network.median[:, None], USUAL_GROWTH * rules)], 1
     )
     over = (ORIGINS[origin, None] + STEP < PAST_WEEKS) & windows.dated[:, BEHIND:]
     counts = np.stack([over, over, over & windows.priced[:, BEHIND:]], axis=-1)
@@ -86,7 +98,10 @@ def _hindcasts(curves: Curves) -> _Hindcasts:
         return result
 
     own_error, shared_error = (placed(error * usual) for error in (network.own_error, network.shared_error))
-    return _Hindcasts(placed(pickups * usual[:, None]), own_error, shared_error, placed(actual, np.nan))
+    largeness = np.interp(np.log(usual[origin == 0, 0, 1]), np.log(SMALL_AND_LARGE), [0, 1])
+    return _Hindcasts(
+        placed(pickups * usual[:, None]), own_error, shared_error, placed(actual, np.nan), largeness
+    )
 
 
 def _bounded(pickups: np.ndarray, stated: np.ndarray) -> np.ndarray:
@@ -96,11 +111,9 @@ def _bounded(pickups: np.ndarray, stated: np.ndarray) -> np.ndarray:
     return pickups[:, :, :1] + gaps * kept.repeat(MONTH, axis=-2)
 
 
-def _mixtures() -> tuple[np.ndarray, np.ndarray]:
-    """(mixtures, 1 + RULES) of weights, and each mixture's prior odds."""
-    network, rules = np.split(np.eye(1 + len(RULES)), [1])
-    mixtures = np.concatenate([network, *((1 - share) * network + share * rules for share in RULE_SHARES)])
-    return mixtures, np.r_[NETWORK_ODDS, np.repeat(SHARE_ODDS, len(RULES))]
+def _by_size(priors: np.ndarray, largeness: np.ndarray) -> np.ndarray:
+    """(hotels, bands, ...) from priors for (small and large, near and far, ...)."""
+    return np.tensordot(np.c_[1 - largeness, largeness], priors[:, IS_FAR], 1)
 
 
 def _by_month(weekly: np.ndarray) -> np.ndarray:

@@ -18,7 +18,9 @@ from guestcast.hotels.schedule import learning_rates
 from guestcast.hotels.simulation import simulate_curves
 
 HOTELS_PER_DRAW, BATCHES_PER_DRAW, BATCH = 192, 80, 32
-STEPS, PEAK_RATE, WEIGHT_DECAY = 8000, 3e-3, 0.02
+PEAK_RATE, WEIGHT_DECAY = 3e-3, 0.02
+# For each of the network's MEMBERS: the share of small hotels that it sees, its steps, and its seed.
+RECIPES = {"general": (0.5, 8000, 0), "large": (0.0, 5500, 1)}
 
 # The loss. Errors are scored over every week and every run of four weeks, and near ones count for more.
 _MONTHS = (STEP[: 1 - MONTH, None] <= STEP) & (STEP[: 1 - MONTH, None] + MONTH > STEP)
@@ -32,14 +34,14 @@ Batch = tuple[Inputs, np.ndarray, np.ndarray]
 
 
 @on_one_thread()
-def pretrain(steps: int, seed: int) -> tuple[Weights, float]:
-    """Train a new network for so many steps. Returns its weights, and the mean loss of the last fifth."""
-    batches = _batches(np.random.default_rng(seed))
+def pretrain(member: str, small_share: float, steps: int, seed: int) -> tuple[Weights, float]:
+    """Train one member from scratch. Returns its weights, and the mean loss of the last fifth."""
+    batches = _batches(np.random.default_rng(seed), small_share)
     with keras_scope(seed):
         network = PickupNetwork(next(batches)[0])
         optimiser = keras.optimizers.AdamW(beta_2=0.99, weight_decay=WEIGHT_DECAY, global_clipnorm=1)
         losses = Trainer(network, _loss, optimiser, xla=True).train(batches, learning_rates(PEAK_RATE, steps))
-        return weights_of(network), float(np.mean(losses[-steps // 5 :]))
+        return weights_of(network, f"{member}/"), float(np.mean(losses[-steps // 5 :]))
 
 
 def _loss(network: PickupNetwork, inputs: Inputs, final: Any, counted: Any) -> Any:
@@ -58,10 +60,10 @@ def _loss(network: PickupNetwork, inputs: Inputs, final: Any, counted: Any) -> A
     return errors + L2_WEIGHT * l2_penalty
 
 
-def _batches(random: np.random.Generator) -> Iterator[Batch]:
+def _batches(random: np.random.Generator, small_share: float) -> Iterator[Batch]:
     """Endless batches: the inputs, the final figures, and which of them count."""
     while True:
-        curves = simulate_curves(random, HOTELS_PER_DRAW)
+        curves = simulate_curves(random, HOTELS_PER_DRAW, small_share)
         for _ in range(BATCHES_PER_DRAW):
             origins = BEHIND + random.integers(WEEKS_PER_YEAR, size=BATCH)
             true = curves.around(random.integers(HOTELS_PER_DRAW, size=BATCH), origins)
@@ -101,12 +103,12 @@ def _as_exported(true: Curves, random: np.random.Generator) -> Curves:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--steps", type=int, default=STEPS)
-    parser.add_argument("--seed", type=int, default=0)
-    args = parser.parse_args()
-    weights, loss = pretrain(args.steps, args.seed)
-    args.out.write_bytes(pack(weights))
-    print(f"loss {loss:.4f}")
+    out, weights = parser.parse_args().out, {}
+    for member, recipe in RECIPES.items():
+        trained, loss = pretrain(member, *recipe)
+        weights |= trained
+        print(f"{member}: loss {loss:.4f}")
+    out.write_bytes(pack(weights))
 
 
 if __name__ == "__main__":

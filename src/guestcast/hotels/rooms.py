@@ -20,6 +20,7 @@ from guestcast.hotels.totals import ERROR_PER_SIGMA
 NIGHT_VARIANCE_SHARE = 0.5
 LARGEST_SKEW = 4  # beyond which the cube is no longer a good likeness
 SMALLEST_SKEW = 1e-3
+NEAR_DAYS = 21
 ROUNDS = 4  # of moving a month's nights towards its total
 
 
@@ -55,7 +56,11 @@ def rooms_by_night(books: Books, demand: Demand, monthly: np.ndarray) -> Rooms:
     most = np.where(books.undecided, np.maximum(books.limit, happened), happened)
     forecast = _rounded(books, _adding_up(books, night, happened, most, monthly), monthly)
     available = np.maximum(books.available, forecast)
-    low, high = (night.quantile(level).round().clip(0, available) for level in (0.1, 0.9))
+    # The whole numbers inside the range hold 80% on average. Rounded outwards, they would hold far more.
+    low, high = (
+        np.ceil(night.quantile(0.1)).clip(0, available),
+        np.floor(night.quantile(0.9)).clip(0, available),
+    )
     sold_out = night.chance_above(np.ceil(FULL * available) - 0.5)
     return Rooms(
         forecast,
@@ -89,7 +94,7 @@ def _adding_up(
     for last_round in [False] * ROUNDS + [True]:
         gap = (monthly - books.by_month(values))[:, books.month_of_day]
         leeway = np.where(gap > 0, most - values, values - least)
-        weight = leeway if last_round else night.sigma * (leeway > 0)
+        weight = leeway if last_round else night.sigma * (leeway > 0) * (books.ahead / NEAR_DAYS).clip(0.1, 1)
         values = values + gap * divided(weight, books.by_month(weight)[:, books.month_of_day])
         values = values.clip(least, None if last_round else most)
     return values

@@ -1,7 +1,7 @@
 """Booking curves of imagined hotels, on which the network is pretrained.
 
 Every trait is drawn from a wide range, so that the network learns to read a hotel rather than to expect one.
-About half are small: a few rooms, or one channel's part of a house, whose years differ far more than a large
+Some are small: a few rooms, or one channel's part of a house, whose years differ far more than a large
 hotel's. Arrays run over (hotels, segments, weeks).
 """
 
@@ -17,15 +17,14 @@ YEARS = ((np.arange(WEEKS) - BEHIND) / WEEKS_PER_YEAR).astype(np.float32)
 # A trend holds for the years around the origins, and levels off before them.
 TREND = 2.5 * np.tanh(YEARS / 2.5)
 CALENDAR_YEAR = 52.18  # weeks
-SMALL_SHARE = 0.5
 
 
 class _Sampler:
     """Random traits and processes for a batch of hotels."""
 
-    def __init__(self, random: np.random.Generator, hotels: int) -> None:
+    def __init__(self, random: np.random.Generator, hotels: int, small_share: float) -> None:
         self.random, self.hotels = random, hotels
-        self.small = self.sometimes(SMALL_SHARE)
+        self.small = self.sometimes(small_share)
 
     def between(self, low: float, high: float, segments: int = 1) -> np.ndarray:
         return self.random.uniform(low, high, (self.hotels, segments, 1)).astype(np.float32)
@@ -69,9 +68,9 @@ def _by_segment(*values: float) -> np.ndarray:
     return np.array(values, np.float32)[:, None]
 
 
-def simulate_curves(random: np.random.Generator, hotels: int) -> Curves:
-    """Return WEEKS weeks of complete curves for each of so many hotels."""
-    draw = _Sampler(random, hotels)
+def simulate_curves(random: np.random.Generator, hotels: int, small_share: float) -> Curves:
+    """Return WEEKS weeks of complete curves for so many hotels, of which about `small_share` are small."""
+    draw = _Sampler(random, hotels, small_share)
     season, rooms = draw.season(), draw.by_size((25, 600), (3, 40))
     busy = draw.by_size((0.06, 0.6), (0.15, 0.9)) * season + draw.scale(0.03, 0.3) * draw.holidays()
     busy += draw.scale(0.015, 0.12) * draw.wander(40) + draw.scale(0.01, 0.06) * draw.wander(5)
