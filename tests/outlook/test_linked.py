@@ -197,3 +197,16 @@ def test_a_scenario_of_higher_prices_moves_spending_and_leaves_it_in_constant_pr
     july = outlook.tables["scenarios"].query("series == 'Total' and month.dt.month == 7").set_index("measure")
     growth = (july.forecast / july.baseline)[["arrivals", "spending", "spending_constant_prices"]]
     assert growth.tolist() == pytest.approx([1, 1.1, 1]) and outlook.tables["scenario_notes"].empty
+
+
+def test_an_occupancy_rate_that_is_forecast_alone_stops_at_a_full_house():
+    rows = finished(measured_panel({"occupancy rate": markets({"A": 80}).clip(upper=99)})).forecast.rows
+    assert (rows.forecast.max(), rows.upper_95.max()) == (99, 100)
+
+
+def test_the_horizon_counts_from_the_latest_month_of_any_measure():
+    arrivals = markets({"A": 1000})
+    panel = measured_panel(
+        {"arrivals": arrivals[:-2], "nights": 3 * arrivals[:-2], "average stay": 0 * arrivals + 3}
+    )
+    assert set(finished(panel).forecast.rows.groupby("measure").month.max()) == {pd.Timestamp("2026-12")}

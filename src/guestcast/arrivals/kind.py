@@ -9,6 +9,7 @@ from typing import Self
 import pandas as pd
 
 from guestcast import models
+from guestcast.arrivals.ceilings import below_ceilings
 from guestcast.arrivals.dimensions import dimension_table
 from guestcast.arrivals.links import Links, find_links
 from guestcast.arrivals.products import LinkedForecast
@@ -107,18 +108,13 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
 
     def finish(self, outlook: Outlook, model: Model, horizon: int, context: Context) -> Outlook:
         """As in `SourceKind`. The outlook's paths are adjusted in place, to save memory."""
-
-        def forecast_with(drivers: pd.DataFrame) -> pd.DataFrame:
-            panel = replace(self.prepared.modelled, drivers=drivers)
-            return models.predict(model, panel, horizon, self.source, context.track_record).rows
-
         return publishing.finish(
             outlook,
             self.source,
             context.overrides,
             context.baseline,
             context.as_of or self.origin,
-            forecast_with,
+            lambda drivers: self._modelled(model, horizon, context, drivers).rows,
             drivers=self.data.drivers,
             adjustment_of=partial(Adjustment, in_place=True),
         )
@@ -134,9 +130,7 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
     def _forecast(self, model: Model, horizon: int, context: Context) -> Forecast:
         """The model's forecast, then the linked measures, then totals that add up, then ratios."""
         prepared, hierarchy = self.prepared, self.prepared.hierarchy
-        forecast = models.predict(model, prepared.modelled, horizon, self.source, context.track_record)
-        linked = LinkedForecast(forecast, prepared.links)
-        del forecast  # its paths have been copied
+        linked = LinkedForecast(self._modelled(model, horizon, context, self.data.drivers), prepared.links)
         linked.add_products(self._ratios(model, linked.forecast.rows["month"].max()))
         forecast = shut_in_closed_seasons(
             linked.forecast, hierarchy.series, hierarchy.values, hierarchy.months
@@ -150,6 +144,15 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
         linked.forecast = replace(reconciled, components=components)
         linked.add_ratios()
         return linked.forecast
+
+    def _modelled(
+        self, model: Model, horizon: int, context: Context, drivers: pd.DataFrame | None
+    ) -> Forecast:
+        """The model's own forecast under these drivers, to `horizon` months after the origin."""
+        panel = replace(self.prepared.modelled, drivers=drivers)
+        behind = months_between(panel.observations["month"].max(), self.origin)
+        forecast = models.predict(model, panel, horizon + behind, self.source, context.track_record)
+        return below_ceilings(forecast, self.prepared.links)
 
     def _ratios(self, model: Model, end: pd.Timestamp) -> Forecast | None:
         """The ratios that link the measures, up to the month `end`."""

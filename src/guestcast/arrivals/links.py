@@ -25,7 +25,7 @@ STANDARD_RATIOS = {
 }
 PER = {"arrivals": "visitor", "days": "day", "nights": "night"}
 # A published ratio comes from two measures if it is usually within this share of their quotient.
-LARGEST_USUAL_GAP = 0.02
+LARGEST_USUAL_GAP, LARGEST_GAP_FROM_STATED_PARTS = 0.02, 0.05
 SERIES_COMPARED, FEWEST_MONTHS_COMPARED = 20, 6
 # The few who travel in a collapse stay and spend unlike the rest, so their ratio teaches nothing.
 SMALLEST_SHARE_OF_USUAL = 0.25
@@ -88,7 +88,10 @@ def _with_proven_parts(hierarchy: Hierarchy, stated: Mapping[str, Measure]) -> d
         own = np.flatnonzero(hierarchy.series["measure"] == name)[:SERIES_COMPARED]
         parts = {part: _values_of(hierarchy, own, part) for part in amounts}
         for above, below in sorted(permutations(amounts, 2), key=lambda pair: pair != ratio.parts):
-            if factor := _power_of_ten(hierarchy.values[own] * divided(parts[below], parts[above])):
+            tolerance = LARGEST_GAP_FROM_STATED_PARTS if (above, below) == ratio.parts else LARGEST_USUAL_GAP
+            if factor := _power_of_ten(
+                hierarchy.values[own] * divided(parts[below], parts[above]), tolerance
+            ):
                 measures[name] = replace(ratio, parts=(above, below), factor=factor)
                 break
     return measures
@@ -100,13 +103,13 @@ def _values_of(hierarchy: Hierarchy, rows: np.ndarray, measure: str) -> np.ndarr
     return np.where(found[:, None] >= 0, hierarchy.values[found], np.nan)
 
 
-def _power_of_ten(factors: np.ndarray) -> float | None:
+def _power_of_ten(factors: np.ndarray, tolerance: float = LARGEST_USUAL_GAP) -> float | None:
     """The power of ten that these usually are, if there is one."""
     factors = factors[factors > 0]
     if len(factors) < FEWEST_MONTHS_COMPARED:
         return None
     power = 10.0 ** np.log10(np.median(factors)).round()
-    return float(power) if np.median(np.abs(factors / power - 1)) <= LARGEST_USUAL_GAP else None
+    return float(power) if np.median(np.abs(factors / power - 1)) <= tolerance else None
 
 
 def _with_standard_ratios(series: pd.DataFrame, measures: dict[str, Measure]) -> pd.DataFrame:
@@ -119,8 +122,9 @@ def _with_standard_ratios(series: pd.DataFrame, measures: dict[str, Measure]) ->
         name = _ratio_measure((numerator, denominator), standard_name, PER[below], measures)
         own = series[series["measure"] == numerator]
         leaders = rows_in(series, own.assign(measure=denominator))
+        led = own[(leaders >= 0) & (series["state"].to_numpy()[leaders] != "ended")]
+        series.loc[led.index, "follows"] = led["follows"].fillna(denominator)
         own = own[leaders >= 0]
-        series.loc[own.index, "follows"] = own["follows"].fillna(denominator)
         lacking = own[rows_in(series, own.assign(measure=name)) < 0]
         unit = pd.Series(measures[name].full_unit, lacking.index, "str")
         lacking = lacking[["series", "last_month", "state"]].assign(
