@@ -110,10 +110,12 @@ class Notation:
         return _with_plus(self.figure(change, unit))
 
     def percent(self, share: float, decimals: int = 0) -> str:
+        """A share of 1 as a percentage, with no decimal or with one."""
         if pd.isna(share):
             return MISSING
         digits = self._digits(100 * abs(share), "#,##0.0" if decimals else None)
-        return self._with_sign_and_symbol(digits, share) + self._locale.percent_formats[None].suffix[0]
+        pattern = self._locale.percent_formats[None]
+        return self._with_sign_and_symbol(f"{pattern.prefix[0]}{digits}{pattern.suffix[0]}", share)
 
     def growth(self, now: float, before: float, unit: Unit = PLAIN) -> str:
         """In percent, but that of a percentage in points."""
@@ -130,12 +132,16 @@ class Notation:
         return f"over {self.percent(0.99)}" if share > 0.99 else self.percent(share)
 
     def day(self, when: date) -> str:
-        return self._date(when, "d MMMM y", "yMMMMd")
+        """As in "1 January 2027"."""
+        pattern = "long" if self.locale else "d MMMM y"
+        return MISSING if pd.isna(when) else dates.format_date(when, pattern, self._locale)
 
     def night(self, when: date) -> str:
+        """As in "Fri 1 Jan"."""
         return self._date(when, "EEE d MMM", "MMMEd")
 
     def month(self, when: date) -> str:
+        """As in "Jan 2027"."""
         return self._date(when, "MMM y", "yMMM")
 
     def weekdays(self) -> list[str]:
@@ -157,8 +163,6 @@ class Notation:
             return MISSING
         if not self.locale:
             return dates.format_date(when, default_pattern, self._locale)
-        if skeleton == "yMMMMd":  # which Babel would match with a pattern that abbreviates the month
-            return dates.format_date(when, "long", self._locale)
         return dates.format_skeleton(skeleton, pd.Timestamp(when), locale=self._locale)
 
     def _digits(self, size: float, pattern: str | None = None) -> str:

@@ -68,6 +68,7 @@ def test_an_interval_names_its_scale_once():
     [
         (None, ["1,234,567", "€440 million", "+2.5%", "1 September 2027", "Sep 2027"]),
         ("de", ["1.234.567", "440 Millionen\xa0€", "+2,5\xa0%", "1. September 2027", "Sept. 2027"]),
+        ("tr", ["1.234.567", "€440 milyon", "+%2,5", "1 Eylül 2027", "Eyl 2027"]),
         ("ja", ["1,234,567", "€4.4億", "+2.5%", "2027年9月1日", "2027年9月"]),
         ("en_IN", ["12,34,567", "€44\u202fcrore", "+2.5%", "1 September 2027", "Sept 2027"]),
     ],

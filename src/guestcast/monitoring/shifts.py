@@ -84,21 +84,18 @@ def _with_strength(windows: pd.DataFrame, months: int, track: Track) -> pd.DataF
 
 def _sigma_factor(track: Track, window: pd.DataFrame) -> pd.Series:
     """How much wider or narrower than promised each series' errors were before this window."""
-    start = track.latest_errors.series.map(window.groupby("series").month.min().to_dict())
-    past = (
-        track.latest_errors[track.latest_errors.month < pd.to_datetime(start)]
-        .groupby("series")
-        .tail(PAST_MONTHS)
-    )
+    errors = track.latest_errors
+    start = errors.series.map(window.groupby("series").month.min().to_dict())
+    past = errors[errors.month < pd.to_datetime(start)].groupby("series").tail(PAST_MONTHS)
     squares = ((past.own_error / past.sigma) ** 2).clip(upper=MAX_SQUARED_Z_SCORE).groupby(past.series)
     return np.sqrt((squares.sum() + PRIOR_MONTHS) / (squares.size() + PRIOR_MONTHS))
 
 
 def _skipped_months(track: Track) -> pd.DataFrame:
     """Surprises in months that came in together with a later one, as in a quarterly release."""
-    nearest = track.latest_errors
-    from_last = nearest.groupby("series").cumcount(ascending=False)
-    rows = nearest[(from_last > 0) & (from_last < nearest.groupby("series").months_ahead.transform("last"))]
+    errors = track.latest_errors
+    from_last = errors.groupby("series").cumcount(ascending=False)
+    rows = errors[(from_last > 0) & (from_last < errors.groupby("series").months_ahead.transform("last"))]
     months = rows.rename(columns={"forecast": "expected", "actual": "observed"}).assign(
         first_month=rows.month, last_month=rows.month, lowest=rows.own_error, highest=rows.own_error
     )

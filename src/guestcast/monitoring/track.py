@@ -57,11 +57,6 @@ class Track:
         """The least size worth a warning. It is less for a small inn, or for figures in thousands."""
         return min(self.settings.smallest_warning, MIN_WARNING_SHARE * self.monthly_total)
 
-    @property
-    def unit(self) -> str:
-        """What a finding's size counts, for the column `alerts.unit`."""
-        return self._stated_unit() or self._noun
-
     def _stated_unit(self, series: str | None = None) -> str | None:
         """The unit of money, of a ratio, or with a multiplier. A count is better named by its measure."""
         if self.is_hotel and self.measure == "revenue":

@@ -2,12 +2,14 @@
 
 const LOCALE = document.documentElement.dataset.locale;
 const ROOMS = { before: "", after: "", multiplier: 1, title: "Rooms" };
+// Some locales default to another calendar, or to other digits.
+const AS_IN_TABLES = { calendar: "gregory", numberingSystem: "latn", timeZone: "UTC" };
 const SMALLEST_SHOWN = 0.0005;
 
 const numberFormats = new Map();
 function digits(value, options) {
   const key = JSON.stringify(options);
-  if (!numberFormats.has(key)) numberFormats.set(key, new Intl.NumberFormat(LOCALE || "en", options));
+  if (!numberFormats.has(key)) numberFormats.set(key, new Intl.NumberFormat(LOCALE || "en", { ...AS_IN_TABLES, ...options }));
   return numberFormats.get(key).format(value);
 }
 
@@ -37,7 +39,7 @@ const tickLabel = (value, measure) => inUnit(value, measure, () => ({ notation: 
 
 function dateFormat(options) {
   // By default the day comes before the month, and September is "Sep".
-  const format = new Intl.DateTimeFormat(LOCALE || (options.day ? "en-GB" : "en"), { timeZone: "UTC", ...options });
+  const format = new Intl.DateTimeFormat(LOCALE || (options.day ? "en-GB" : "en"), { ...AS_IN_TABLES, ...options });
   return (time) => format.format(time);
 }
 
