@@ -193,7 +193,7 @@ def test_the_demo_shows_every_part(browser, demo_workspace, width):
             ("Did the overrides help?", "A medical congress"),
             ("The outlook by year", " billion"),
             ("The outlook by year", "Spending in constant prices"),
-            ("Why this forecast", "from the recent level"),
+            ("Why this forecast", "Driver: airline seats"),
             ("Assumptions and drivers", "Airline seats"),
             ("Scenarios", "Fewer long-haul flights"),
             ("The coming nights: Harbour Hotel", "Likely to sell out"),
