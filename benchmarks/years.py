@@ -40,7 +40,7 @@ model = "additive_pickup"
 
 def deliver(folder: Path, day: pd.Timestamp) -> None:
     markets(100, day.date()).to_csv(folder / f"markets_{day.date()}.csv", index=False)
-    export = simulate_hotel(1, day.date(), rooms=40, growth=0)
+    export = simulate_hotel(1, day.date(), rooms=40, growth=0, first_arrival=date(2015, 1, 1))
     recent = export[export.arrival >= day - pd.DateOffset(years=2)]
     recent.to_csv(folder / f"hotel_{day.date()}.csv", index=False)
 

@@ -1,18 +1,18 @@
-"""Where the training runs: in this process, or on a Dask cluster."""
+"""Where editions are computed: in this process, or on a Dask cluster."""
 
 import logging
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property, partial
+from importlib.util import find_spec
 from typing import Any
+from uuid import uuid4
 
-from prefect import State
-
-from guestcast.errors import UsageError
+from guestcast.errors import GuestcastError, UsageError
+from guestcast.pipeline.edition import compute
 from guestcast.pipeline.job import Job, Result
+from guestcast.pipeline.remote import compute_on_worker
 from guestcast.pipeline.run import Run
-from guestcast.settings.workspace import Compute
 from guestcast.tasks import steps
 
 # Long enough for a worker that died to be started again.
@@ -21,72 +21,69 @@ SECONDS_WITHOUT_WORKERS = 120
 log = logging.getLogger(__name__)
 
 
-@dataclass
 class JobRunner:
-    """Computes a run's jobs, here or on a cluster. A job carries all it needs, so workers share no disk."""
+    """Computes a run's jobs. A job carries all that it needs, so a cluster's workers share no disk.
 
-    run: Run
-    cluster: Any = None  # a DaskTaskRunner, for as long as its cluster works
+    Each job's Prefect task stays in this process and waits for the cluster, so workers need no server.
+    """
+
+    def __init__(self, run: Run, stack: ExitStack) -> None:
+        self._run, self._stack, self._settings = run, stack, run.workspace.configuration.compute
+        self._has_cluster = self._settings.runner == "dask"
+        if self._has_cluster and not find_spec("distributed"):
+            raise UsageError('runner = "dask" needs the optional extra: pip install ".[dask]"')
 
     def results(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Result]]:
         """Yield each job with its result, in order. One that fails is noted in the run's journal instead."""
-        for job, state in self._on_cluster(deque(jobs)) if self.cluster else _here(jobs):
-            if result := steps.outcome(self.run, job.request.name, state):
+        started = ((job, self._start(job)) for job in jobs)
+        # Without a cluster they start one at a time, so that only one source's data need be in memory.
+        for job, finish in list(started) if self._has_cluster else started:
+            state = steps.compute(job, finish, return_state=True)
+            if result := steps.outcome(self._run, job.request.name, state):
                 yield job, result
 
-    def _on_cluster(self, waiting: deque[Job]) -> Iterator[tuple[Job, State]]:
+    def _start(self, job: Job) -> Callable[[Job], Result]:
+        """Send the job to the cluster, if there is one. Returns the function that gives its result."""
+        if self._has_cluster:
+            with self._giving_up_on_failure():
+                future = self._client.submit(compute_on_worker, job, key=f"edition-{uuid4()}")
+                return partial(self._collect, future)
+        return compute
+
+    def _collect(self, future: Any, job: Job) -> Result:
+        if self._has_cluster:
+            with self._giving_up_on_failure():
+                while not future.done():  # a plain wait never ends on a cluster with no workers
+                    self._client.wait_for_workers(1, timeout=SECONDS_WITHOUT_WORKERS)
+                    with suppress(TimeoutError):
+                        future.exception(timeout=1)
+                return future.result()
+        return compute(job)
+
+    @contextmanager
+    def _giving_up_on_failure(self) -> Iterator[None]:
         try:
-            for future in [
-                self.cluster.submit(steps.compute, {"job": job.mapping_with(_map_on_cluster)})
-                for job in waiting
-            ]:
-                state = self._final_state(future)
-                yield waiting.popleft(), state
+            yield
+        except GuestcastError:
+            raise  # the source's own failure, which would only happen again here
         except Exception as error:  # Dask has no common class for a lost scheduler, worker or task
             log.warning("The Dask cluster failed, so the rest is computed here. It said: %r", error)
-            self.cluster = None
-        yield from _here(waiting)
+            self._has_cluster = False
 
-    def _final_state(self, future: Any) -> State:
-        """Prefect's own wait never ends on a cluster with no workers, and hides a task that Dask gave up."""
-        while not future.wrapped_future.done():
-            self.cluster.client.wait_for_workers(1, timeout=SECONDS_WITHOUT_WORKERS)
-            future.wait(timeout=1)
-        return future.wrapped_future.result()
+    @cached_property
+    def _client(self) -> Any:
+        """Connects, or starts a local cluster, only when the first job comes."""
+        from distributed import Client
+
+        if self._settings.address:
+            return self._stack.enter_context(Client(self._settings.address))
+        # By default each worker gets an equal share of the memory, and is killed if it needs more.
+        local = {"threads_per_worker": 1, "memory_limit": None, "dashboard_address": None}
+        return self._stack.enter_context(Client(n_workers=self._settings.workers, **local))
 
 
 @contextmanager
 def job_runner(run: Run) -> Iterator[JobRunner]:
-    """Give the runner that the workspace's `compute` settings ask for."""
-    settings = run.workspace.configuration.compute
-    if settings.runner == "local":
-        yield JobRunner(run)
-    else:
-        with _dask_runner(settings) as runner:
-            yield JobRunner(run, runner)
-
-
-def _map_on_cluster(function: Callable[[Any], Any], blocks: Iterable[Any]) -> list[Any]:
-    """Called on the worker that has the job. It gives up its thread meanwhile, and so takes blocks too."""
-    from distributed import worker_client
-
-    with worker_client() as client:
-        return client.gather([client.submit(function, block, pure=False) for block in blocks])
-
-
-def _here(jobs: Iterable[Job]) -> Iterator[tuple[Job, State]]:
-    """One at a time, so that only one source's data need be in memory."""
-    return ((job, steps.compute(job, return_state=True)) for job in jobs)
-
-
-def _dask_runner(settings: Compute) -> Any:
-    """It connects, or starts its local cluster, only when the first job comes."""
-    try:
-        from prefect_dask import DaskTaskRunner
-    except ImportError as error:
-        raise UsageError('runner = "dask" needs the optional extra: pip install ".[dask]"') from error
-    if settings.address:
-        return DaskTaskRunner(address=settings.address)
-    # By default each worker gets an equal share of the memory, and is killed for a source that needs more.
-    local = {"threads_per_worker": 1, "memory_limit": None, "dashboard_address": None}
-    return DaskTaskRunner(cluster_kwargs={"n_workers": settings.workers, **local})
+    """Give the runner that the workspace's `compute` settings ask for, and close its cluster afterwards."""
+    with ExitStack() as stack:
+        yield JobRunner(run, stack)

@@ -11,6 +11,7 @@ from prefect.states import Failed
 
 from guestcast.errors import GuestcastError, explain
 from guestcast.pipeline import edition, monitor
+from guestcast.pipeline.job import Job, Result
 from guestcast.pipeline.load import fetch_files, store_loads, validate_files
 from guestcast.pipeline.notify import notify
 from guestcast.pipeline.run import Run, back_up_after, conclude, report_on
@@ -50,11 +51,16 @@ def outcome(run: Run, name: str | None, state: State) -> Any:
     return None
 
 
+def train_and_forecast(job: Job, result_of: Callable[[Job], Result]) -> Result:
+    """Return the job's result, from a function that computes it here or waits for a cluster to."""
+    return result_of(job)
+
+
 fetch = step(fetch_files, "Fetch {name}")
 validate = step(validate_files, "Validate {name}")
 store = step(store_loads, "Audit and store {name}")
 plan = step(edition.plan, "Review {name}")
-compute = step(edition.compute, "Train and forecast {job.request.name}")
+compute = step(train_and_forecast, "Train and forecast {job.request.name}")
 commit = step(edition.commit, "Store the edition of {job.request.name}")
 watch = step(monitor.watch_source, "Check that {name} delivers")
 send = step(notify, "Send notifications")

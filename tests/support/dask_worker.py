@@ -5,6 +5,10 @@ import signal
 
 from distributed import WorkerPlugin
 
+from guestcast.hotels import block
+
+block.MOST_BOOKINGS = 1  # so that a small chain has a block for each hotel
+
 
 class BlockCounter(WorkerPlugin):
     started = 0

@@ -10,7 +10,7 @@ from guestcast.contracts import Model, Outlook
 from guestcast.monitoring.findings import Finding
 from guestcast.monitoring.policy import Decision
 from guestcast.settings.source import Source
-from guestcast.source_kind import Context, MapBlocks, SourceKind
+from guestcast.source_kind import Context, SourceKind
 from guestcast.warehouse.editions import Kind
 from guestcast.warehouse.models import StoredModel
 
@@ -56,11 +56,6 @@ class Job:
     def context(self) -> Context:
         """The request's context, with the track record that the review read."""
         return replace(self.request.context, track_record=self.review.track_record)
-
-    def mapping_with(self, map_blocks: MapBlocks) -> "Job":
-        """Return the same job, with its blocks of properties computed by `map_blocks`."""
-        context = replace(self.request.context, map_blocks=map_blocks)
-        return replace(self, request=replace(self.request, context=context))
 
 
 @dataclass(frozen=True)
