@@ -24,6 +24,7 @@ from guestcast.sources.reading import read_file, read_frame
 
 FIRST_MONTH = "2008-01"
 MONTHS_IN_FILE = (1200, 24, 1)
+MONTHS_BETWEEN_FILES = {"monthly": 1, "twice a year": 6}
 PANDEMIC = slice("2020-01", "2023-06")
 HOTELS = {
     "data/bookings/italy_hotel_4.csv.gz": ("2019-10", "2020-12"),
@@ -55,15 +56,13 @@ def panels(data: Path) -> Iterator[tuple[str, pd.DataFrame, slice]]:
         yield f"{path.stem}, summed", total.assign(series="Total", flag=None), PANDEMIC
 
 
-def replay_panel(rows: pd.DataFrame, span: slice) -> Iterator[tuple[pd.Timestamp, str | None]]:
+def replay_panel(rows: pd.DataFrame, span: slice, step: int) -> Iterator[tuple[pd.Timestamp, str | None]]:
     random, source = np.random.default_rng(0), Source(kind="arrivals")
     months = pd.DatetimeIndex(np.unique(rows.month[rows.value.notna()]))[12:].to_series()[span]
-    if months.empty:
-        return
     stored = rows[rows.month < months.iloc[0]]
     files = {frozenset(stored.series)}
-    for turn, month in enumerate(months):
-        first = month - pd.DateOffset(months=MONTHS_IN_FILE[turn % 3] - 1)
+    for turn, month in enumerate(months.iloc[step - 1 :: step]):
+        first = month - pd.DateOffset(months=max(MONTHS_IN_FILE[turn % 3], step) - 1)
         new = rows[rows.month.between(first, month)]
         noise = random.lognormal(0, 0.03, len(new)) ** (new.month > month - pd.DateOffset(months=3))
         new = new.assign(value=(new.value * noise).round())
@@ -100,7 +99,11 @@ def main() -> None:
     args = parser.parse_args()
     replays = {}
     if args.only != "hotels":
-        replays |= {name: replay_panel(rows, span) for name, rows, span in panels(args.data)}
+        replays |= {
+            f"{name}, {rhythm}": replay_panel(rows, span, step)
+            for name, rows, span in panels(args.data)
+            for rhythm, step in MONTHS_BETWEEN_FILES.items()
+        }
     if args.only != "panels":
         replays |= {name: replay_hotels(args.data / name, *months) for name, months in HOTELS.items()}
     loads = holds = 0

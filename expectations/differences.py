@@ -55,11 +55,11 @@ class Comparison:
         """The positions of the months that have a stored figure."""
         return _filled(self.stored, axis=0)
 
-    def stored_before(self, cells: pd.DataFrame, months: int | np.ndarray) -> np.ndarray:
-        """Return the stored figure that many months before each of the cells, or NaN."""
+    def before(self, cells: pd.DataFrame, months: int, values: np.ndarray | None = None) -> np.ndarray:
+        """Return the stored figure, or that of `values`, so many months before each of the cells, or NaN."""
         numbers = self.months.to_numpy("datetime64[M]").astype(int)
-        columns = pd.Index(numbers).get_indexer(numbers[cells.column] - months)
-        return np.where(columns >= 0, self.stored[cells.row, columns], np.nan)
+        columns = pd.Index(numbers).get_indexer(numbers - months)[cells.column]
+        return np.where(columns >= 0, (self.stored if values is None else values)[cells.row, columns], np.nan)
 
     def cells(self, rows: np.ndarray, columns: np.ndarray) -> pd.DataFrame:
         """Return the two figures at each of these positions, with their series, measure and month."""
@@ -82,7 +82,7 @@ def panel_differences(
     both = _compare(stored, new)
     changed = both.listed & (both.stored != both.new) & ~(np.isnan(both.stored) & np.isnan(both.new))
     cells = both.cells(*np.nonzero(changed))
-    cells["year_before"] = both.stored_before(cells, 12)
+    cells["year_before"] = both.before(cells, 12)
     cells["change"] = cells.value / cells.stored - 1
     cells["change_on_year"] = cells.value / cells.year_before - 1
     if not len(both.stored_columns):
@@ -95,7 +95,9 @@ def panel_differences(
         months_shifted=_months_shifted(both, cells[kind == "flow"]),
     )
     due = frozenset[str]() if source.partial_files else _due_series(both, files)
-    return pd.concat([cells, _missing(both, due), _renamed(both, due)], ignore_index=True)
+    return pd.concat(
+        [cells, _missing(both, due), _renamed(both, due), _renamed_measure(both)], ignore_index=True
+    )
 
 
 def _compare(stored: pd.DataFrame, new: pd.DataFrame) -> Comparison:
@@ -149,7 +151,7 @@ def _changes_of_unit(both: Comparison, cells: pd.DataFrame) -> dict[str, pd.Seri
     """The power of ten by which each month is off, and how far a new figure is above its series' record.
 
     A collapse can be of any depth, so a new month counts as off only where it is a thousandth both of the
-    year before and of what the latest stored month led one to expect.
+    year before and of what the month before led one to expect.
     """
 
     def power_of(ratios: pd.Series, tolerance: float) -> pd.Series:
@@ -158,10 +160,11 @@ def _changes_of_unit(both: Comparison, cells: pd.DataFrame) -> dict[str, pd.Seri
         return powers.round().where((powers - powers.round()).abs() <= tolerance)
 
     added = cells.value.where(cells.stored.isna())
-    steps = cells.month.to_numpy("datetime64[M]") - np.datetime64(both.months[both.stored_columns[-1]], "M")
-    latest, year_before_latest = (both.stored_before(cells, steps.astype(int) + lag) for lag in (0, 12))
-    usual = cells.year_before.fillna(pd.Series(latest))
-    expected = (cells.year_before * latest / year_before_latest).fillna(usual)
+    merged = np.where(both.listed, both.new, both.stored)
+    latest = both.stored[cells.row, both.stored_columns[-1]]
+    month_before = pd.Series(both.before(cells, 1, merged)).fillna(pd.Series(latest))
+    usual = cells.year_before.fillna(month_before)
+    expected = (cells.year_before * month_before / both.before(cells, 13)).fillna(usual)
     record = pd.Series(np.fmax.reduce(both.stored, axis=1)[cells.row])
     above_record = added / record.where(record >= NOTICEABLE_COUNT)
     new_power = power_of(added / usual, NEW_UNIT_TOLERANCE)
@@ -184,7 +187,7 @@ def _months_shifted(both: Comparison, cells: pd.DataFrame) -> pd.Series:
     """By how many months the figures of a whole month or series are a copy of stored ones."""
     shifted = pd.Series(np.nan, cells.index)
     for shift in SHIFTS:
-        original, earlier = (both.stored_before(cells, shift * times) for times in (1, 2))
+        original, earlier = (both.before(cells, shift * times) for times in (1, 2))
         # A series that has repeated itself before may do so again.
         is_copy = (cells.value == original) & (original >= DISTINCTIVE_VALUE) & (abs(original - earlier) > 0)
         for key, fewest in FEWEST_COPIES.items() if is_copy.any() else ():
@@ -220,7 +223,8 @@ def _missing(both: Comparison, due: frozenset[str]) -> pd.DataFrame:
     if fills_gaps and is_stored[in_file].mean() > 0.5:
         return pd.DataFrame()
     column = earlier[-1] if len(earlier) else both.stored_columns[0]
-    rows = np.flatnonzero(both.keys.series.isin(due) & ~np.isnan(both.stored[:, column]))
+    is_due = both.keys.series.isin(due) & both.keys.measure.isin(both.keys.measure[in_file])
+    rows = np.flatnonzero(is_due & ~np.isnan(both.stored[:, column]))
     cells, is_missing = both.cells(rows, np.full(len(rows), column)), ~in_file[rows]
     shares = cells.stored / cells.groupby("measure").stored.transform("sum")
     by_volume = 100 * shares.where(is_missing).groupby(cells.measure).transform("sum")
@@ -249,3 +253,22 @@ def _renamed(both: Comparison, due: frozenset[str]) -> pd.DataFrame:
         renames |= dict.fromkeys(find_renames(old, new, due, smallest), measure)
     rows = [(rename.new[0], measure, rename.advice()) for rename, measure in renames.items()]
     return pd.DataFrame(rows, columns=["series", "measure", "rename"], dtype="str")
+
+
+def _renamed_measure(both: Comparison) -> pd.DataFrame:
+    """A file with none of the stored measures adds a further one, unless it copies or continues theirs."""
+    in_file = both.listed.any(axis=1)
+    if both.keys.measure[in_file].isin(both.keys.measure[~np.isnan(both.stored).all(axis=1)]).any():
+        return pd.DataFrame()
+    old, new = (
+        both.cells(*np.nonzero(values > 0)).assign(figure=values[values > 0])
+        for values in (both.stored, both.new)
+    )
+    shared = old.merge(new, on=["series", "month"], suffixes=("", "_new"))
+    if new.empty or (len(shared) and not (shared.figure == shared.figure_new).mean() > 0.5):
+        return pd.DataFrame()
+    stored, name = old.measure.iloc[0], new.measure.iloc[0]
+    advice = (
+        f'Its {name} may be the stored {stored}. If so, name them as before, or add: measure = "{stored}"'
+    )
+    return pd.DataFrame({"series": [new.series.iloc[0]], "measure": name, "rename": advice})

@@ -119,15 +119,15 @@ def _shifted_days(rows: pd.DataFrame, _: Source) -> str:
 def _renamed(rows: pd.DataFrame, _: Source) -> str:
     advice = rows["rename"].unique()
     shown = " ; ".join(advice[:MOST_RENAMES_SHOWN])
-    return f"{counted(len(advice), 'series').capitalize()} would count twice, under two names. {shown} ."
+    return f"The same figures would count twice, under two names. {shown} ."
 
 
 def _missing(rows: pd.DataFrame, _: Source) -> str:
     names = rows.sort_values("stored", ascending=False).series.unique()
     return (
-        f"It lacks {rows.series_missing_percent.iloc[0]:.0f}% of the series that came with its own, or "
-        f"their {plain(listing(rows.measure))} ({listing(names)}), so it may be cut off, filtered or another "
-        "publisher's. If each file holds only some of the series, add partial_files = true."
+        f"It lacks {rows.series_missing_percent.iloc[0]:.0f}% of the series that came with its own "
+        f"({listing(names)}), so it may be cut off, filtered or another publisher's. "
+        "If each file holds only some of the series, add partial_files = true."
     )
 
 

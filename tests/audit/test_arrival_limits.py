@@ -90,6 +90,11 @@ def test_a_collapse_that_deepens_to_a_thousandth_is_no_change_of_unit():
     assert audit(stored, NEWEST.assign(value=NEWEST.value // 1000)) is None
 
 
+def test_nor_is_a_collapse_whose_months_come_in_one_file():
+    rows = scaled(scaled(NEXT, 0.07, "month == '2024-11'"), 0.001, IN_DECEMBER).round()
+    assert audit(markets("2024-09"), rows) is None
+
+
 def test_the_correction_of_a_typing_error_goes_in():
     assert audit(scaled(HISTORY, 10, "month == '2024-06' and series == 'Brazil'"), NEXT) is None
 

@@ -204,6 +204,11 @@ def test_a_file_for_each_market_needs_no_setting_but_a_renamed_one_is_held(tmp_p
     assert advised(message) == ['aliases."India" = "Bharat"']
 
 
+def test_a_file_for_each_measure_needs_no_setting_but_a_renamed_one_is_held(inbox):
+    assert "Its visits may be the stored arrivals" in inbox.load(b=NEXT.assign(measure="visits"))
+    assert inbox.load(b=scaled(NEXT, 3.1).assign(measure="nights"), c=NEXT) is None
+
+
 def test_a_market_named_only_by_its_file_does_not_overwrite_another(tmp_path):
     inbox, names = Inbox(tmp_path), ["Brazil", "Canada"]
     inbox.set(*advised(inbox.load(**{name: markets(names=[name])[["month", "value"]] for name in names})))
@@ -322,6 +327,14 @@ def test_a_second_page_needs_partial_files(tmp_path, exports, day):
     inbox.set("partial_files = true")
     assert inbox.load() is None
     assert live_ids(inbox.data()[0].bookings) == live_ids(rows)
+
+
+def test_a_date_that_is_stated_for_a_new_export_leaves_the_old_one_its_own(tmp_path, exports):
+    inbox = Inbox(tmp_path, "bookings")
+    inbox.load(a=exports[0])
+    inbox.set("exported_on = 2023-07-01")
+    assert inbox.load(b=exports[1]) is None
+    assert inbox.statuses() == ["accepted", "skipped", "accepted"]
 
 
 def test_a_renamed_hotel_is_not_counted_twice(tmp_path, exports):

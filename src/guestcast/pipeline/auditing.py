@@ -145,7 +145,8 @@ def _audit_rereading(run: Run, load: Load) -> None:
     failed = [check for check in checks if not check.passed]
     later = _files_with_other_settings(run, load)
     lost = vintages.names([earlier]) - vintages.names([load])
-    if later and (failed or lost & vintages.names(later)):
+    is_redated = load.dated and load.known_at != earlier.known_at
+    if later and (failed or is_redated or lost & vintages.names(later)):
         _skip(
             run,
             replace(load, hold_reason=f"If they are right for it, run `guestcast accept {load.load_id}`."),

@@ -4,13 +4,12 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from guestcast.contracts import BOOKING_COLUMNS
 from guestcast.settings.base import Settings
 
 # What a load would do to each figure. An expectation on any other column is run on the file's own rows.
 DIFFERENCE_COLUMNS = {"stored": "number", "change": "number", "change_on_year": "number"}
 KEY_COLUMNS = {"series": "text", "measure": "text"}
-COLUMNS = KEY_COLUMNS | {"value": "number", "flag": "text"} | DIFFERENCE_COLUMNS | BOOKING_COLUMNS
+OBSERVED_COLUMNS = KEY_COLUMNS | {"value": "number", "flag": "text"}
 ARGUMENTS = {"column", "min_value", "max_value", "value_set", "mostly"}
 
 
@@ -56,11 +55,20 @@ class Expectation(Settings):
         bounds = [bound for bound in (self.min_value, self.max_value) if bound is not None]
         if is_range and (not bounds or bounds != sorted(bounds)):
             raise ValueError(f"{self.type} needs min_value, max_value, or both with the lower first")
+        return self
+
+    @model_validator(mode="after")
+    def _names_known_columns(self) -> Self:
+        from guestcast.contracts import BOOKING_COLUMNS  # it brings in pandas, which `status` does without
+
+        columns = OBSERVED_COLUMNS | DIFFERENCE_COLUMNS | BOOKING_COLUMNS
         if self.column:
-            is_numeric = is_range and "count" not in self.type
-            _require_column(self.column, COLUMNS, "number" if is_numeric else "text" if is_set else None)
+            is_numeric = self.type.endswith("between") and "count" not in self.type
+            _require_column(
+                self.column, columns, "number" if is_numeric else "text" if self.value_set else None
+            )
         for name in self.where:
-            _require_column(name, KEY_COLUMNS if self.column in DIFFERENCE_COLUMNS else COLUMNS, "text")
+            _require_column(name, KEY_COLUMNS if self.column in DIFFERENCE_COLUMNS else columns, "text")
         return self
 
 
