@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from guestcast.contracts import SERIES_KEY
 from guestcast.measures import Measure, measure_named
 from guestcast.settings.source import Source
 from guestcast.sources.aliases import SEPARATOR
@@ -103,17 +104,22 @@ def panel_differences(
 def _compare(stored: pd.DataFrame, new: pd.DataFrame) -> Comparison:
     if (rejected := new.flag == REJECTED_FLAG).any():  # such a figure replaces no stored one
         new = new[~rejected]
-    (series, names), (measure, measures), (columns, months) = (
-        pd.factorize(pd.concat([new[name], stored[name]]), sort=name == "month")
-        for name in ("series", "measure", "month")
-    )
-    rows, pairs = pd.factorize(series * len(measures) + measure)
-    keys = pd.DataFrame({"series": names[pairs // len(measures)], "measure": measures[pairs % len(measures)]})
-    in_file, in_store = ((rows[part], columns[part]) for part in (slice(len(new)), slice(len(new), None)))
+    (own_keys, own_rows), (stored_keys, stored_rows) = _distinct_keys(new), _distinct_keys(stored)
+    keys = own_keys.union(stored_keys, sort=False)
+    months = pd.DatetimeIndex(new.month.unique()).union(pd.DatetimeIndex(stored.month.unique())).sort_values()
+    in_file = keys.get_indexer(own_keys)[own_rows], months.get_indexer(new.month)
+    in_store = keys.get_indexer(stored_keys)[stored_rows], months.get_indexer(stored.month)
     before, after = np.full((2, len(keys), len(months)), np.nan)
     listed = np.zeros(before.shape, bool)
     before[in_store], after[in_file], listed[in_file] = stored.value, new.value, True
-    return Comparison(keys, pd.DatetimeIndex(months), before, after, listed)
+    return Comparison(keys.to_frame(index=False), months, before, after, listed)
+
+
+def _distinct_keys(observations: pd.DataFrame) -> tuple[pd.MultiIndex, np.ndarray]:
+    """The pairs of series and measure, and the position among them of each row's."""
+    (series, names), (measure, measures) = (pd.factorize(observations[name]) for name in SERIES_KEY)
+    rows, pairs = pd.factorize(series * len(measures) + measure)
+    return pd.MultiIndex([names, measures], np.divmod(pairs, len(measures) or 1), names=SERIES_KEY), rows
 
 
 def _filled(values: np.ndarray, axis: int) -> np.ndarray:

@@ -16,10 +16,24 @@ MERGED_TABLES = ("merged_bookings", "merged_windows")
 
 OF_PROPERTIES = "property IN (SELECT unnest($properties::VARCHAR[]))"
 MERGED = f"load_id IN (SELECT load_id FROM loads WHERE source = $source) AND {OF_PROPERTIES}"
-EXPORTED = f"{rows_of_load('bookings')} WHERE {OF_PROPERTIES}"
+EXPORTED = f"{rows_of_load('bookings')} WHERE {OF_PROPERTIES} AND arrival >= $start"
 # The merge looks this far behind an export, for parts of the books that are late.
 DAYS_BEHIND = 62
 
+# An export's rows before this month are those of the export before it, and have long been final.
+FIRST_MONTH_CHANGED = f"""
+WITH months AS (FROM load_months WHERE load_id IN ($load_id, $earlier_id) AND {OF_PROPERTIES}),
+spans AS (
+    SELECT property, min(month) AS first, max(month) AS last FROM months WHERE load_id = $load_id GROUP BY 1
+),
+changed AS (
+    SELECT month FROM months JOIN spans USING (property) WHERE month >= first
+    GROUP BY property, month, digest HAVING count(*) = 1
+)
+SELECT (date_trunc('month', least(
+    (SELECT min(month) FROM changed), (SELECT min(last) FROM spans), $earlier_day::DATE
+)) - INTERVAL 1 MONTH)::DATE
+"""
 FIRST_MONTH_REACHED = f"""
 WITH export AS (FROM {EXPORTED}), shared AS (
     SELECT min(arrival) AS day FROM merged_bookings SEMI JOIN export USING (property, booking_id)
@@ -34,11 +48,10 @@ SELECT date_trunc('month', least(
 ))::DATE
 FROM shared WHERE day IS NOT NULL
 """
-
 _BOOKING = "property, arrival, departure, coalesce(booking_id, booked_on || ' ' || revenue) AS mark"
 PROPERTIES_ALIKE = f"""
 WITH new AS (SELECT DISTINCT {_BOOKING} FROM {EXPORTED} AND property IN $new),
-old AS (SELECT DISTINCT {_BOOKING} FROM merged_bookings WHERE {MERGED} AND arrival BETWEEN $first AND $last)
+old AS (SELECT DISTINCT {_BOOKING} FROM merged_bookings WHERE {MERGED} AND arrival BETWEEN $start AND $last)
 SELECT new.property, old.property
 FROM new JOIN old USING (arrival, departure, mark)
 GROUP BY ALL
@@ -54,10 +67,13 @@ def save_export(db: Database, load_id: int, export: Book) -> None:
     )
 
 
-def read_export(db: Database, load: Load, properties: Collection[str]) -> Book:
-    """Return what a stored export lists of these properties."""
-    windows = f"booking_windows WHERE load_id = $load_id AND {OF_PROPERTIES}"
-    parameters = {"load_id": load.load_id, "properties": list(properties)}
+def read_export(db: Database, load: Load, properties: Collection[str], start: date = date.min) -> Book:
+    """Return what a stored export lists of these properties, as if its window began on `start`."""
+    windows = f"""(
+        SELECT * REPLACE (greatest(first_arrival, $start) AS first_arrival) FROM booking_windows
+        WHERE load_id = $load_id AND {OF_PROPERTIES} AND last_arrival >= $start
+    )"""
+    parameters = {"load_id": load.load_id, "properties": list(properties), "start": start}
     export = _read(db, load, EXPORTED, "ORDER BY position", windows, parameters)
     rejected = db.execute("SELECT checksum FROM rejected_ids WHERE load_id = ?", [load.load_id]).fetchall()
     rejected_ids = frozenset(checksum for (checksum,) in rejected)
@@ -76,13 +92,20 @@ def rows_by_property(db: Database, load_id: int) -> dict[str, int]:
     return dict(db.execute(query, {"load_id": load_id}).fetchall())
 
 
-def first_month_reached(db: Database, load: Load, properties: Collection[str]) -> date:
-    """Return the month before which an export can change nothing in these properties' merged books.
+def first_month_changed(db: Database, load: Load, earlier: Load, properties: Collection[str]) -> date:
+    """Return a month before which an export only repeats the `earlier` one, whose stays were over."""
+    loads = {"load_id": load.load_id, "earlier_id": earlier.load_id, "earlier_day": earlier.known_at}
+    month: date = scalar(db, FIRST_MONTH_CHANGED, loads | {"properties": list(properties)})
+    return month
+
+
+def first_month_reached(db: Database, load: Load, properties: Collection[str], start: date) -> date:
+    """Return the month before which an export's rows from `start` on change nothing in the merged books.
 
     One that shares no id with them is compared with all of them.
     """
     parameters = {"load_id": load.load_id, "source": load.source, "properties": list(properties)}
-    return scalar(db, FIRST_MONTH_REACHED, parameters) or date.min
+    return scalar(db, FIRST_MONTH_REACHED, parameters | {"start": start}) or date.min
 
 
 def properties_alike(db: Database, load: Load) -> list[tuple[str, str]]:
@@ -95,7 +118,7 @@ def properties_alike(db: Database, load: Load) -> list[tuple[str, str]]:
     old = new and scalar(db, f"SELECT list(property) FROM ({silent})", parameters | {"day": load.known_at})
     if not old:
         return []
-    window = {"first": load.window_start, "last": load.window_end, "properties": new + old, "new": new}
+    window = {"start": load.window_start, "last": load.window_end, "properties": new + old, "new": new}
     return db.execute(PROPERTIES_ALIKE, parameters | window).fetchall()
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Sequence
 from datetime import date
 
+import numpy as np
 import pandas as pd
 
 from guestcast.contracts import OBSERVATION_COLUMNS, Panel
@@ -13,29 +14,39 @@ from guestcast.warehouse.database import Database, append, frame, records
 from guestcast.warehouse.loads import Load, ids_of, read_layouts
 from guestcast.warehouse.repeats import rows_of_load
 
-# The newest vintage of each month that had finished by $as_of. $load_ids runs from the source's first on.
-KNOWN = """
-SELECT series, measure, month, arg_max_null(value, vintage) AS value, arg_max_null(flag, vintage) AS flag
-FROM changes
-JOIN unnest($load_ids::INTEGER[]) WITH ORDINALITY AS known (load_id, vintage) USING (load_id)
-WHERE month < date_trunc('month', $as_of::DATE)
-GROUP BY series, measure, month
-"""
 
+def _known(condition: str) -> str:
+    """A query for the newest vintage of each figure that meets a condition. $load_ids runs from the first on.
+
+    The first load holds most of the figures, and is only scanned: grouping it would take far more memory.
+    """
+    return f"""
+        WITH later AS (
+            SELECT
+                series, measure, month,
+                arg_max_null(value, vintage) AS value, arg_max_null(flag, vintage) AS flag
+            FROM changes
+            JOIN unnest($load_ids::INTEGER[]) WITH ORDINALITY AS known (load_id, vintage) USING (load_id)
+            WHERE load_id <> ($load_ids::INTEGER[])[1] AND {condition}
+            GROUP BY series, measure, month
+        )
+        SELECT series, measure, month, value, flag FROM changes ANTI JOIN later USING (series, measure, month)
+        WHERE load_id = ($load_ids::INTEGER[])[1] AND {condition}
+        UNION ALL FROM later
+    """
+
+
+KNOWN = _known("month < date_trunc('month', $as_of::DATE)")
 # A month that the load before has alike changes nothing, and a rejected figure never replaces a stored one.
 NEW_CHANGES = f"""
 INSERT INTO changes BY NAME
 WITH repeated AS (
     SELECT month FROM load_months WHERE load_id IN ($load_id, ($load_ids::INTEGER[])[-1]) AND property = ''
     GROUP BY month, digest HAVING count(*) = 2
-), offered AS (
-    FROM {rows_of_load("observations")} ANTI JOIN repeated USING (month)
-), known AS (
-    {KNOWN.replace("WHERE", "ANTI JOIN repeated USING (month) WHERE")}
 )
 SELECT offered.* EXCLUDE (position), $load_id AS load_id
-FROM offered
-LEFT JOIN known USING (series, measure, month)
+FROM (FROM {rows_of_load("observations")} ANTI JOIN repeated USING (month)) AS offered
+LEFT JOIN ({_known("month NOT IN (FROM repeated)")}) AS known USING (series, measure, month)
 WHERE known.month IS NULL OR (
     (offered.value IS DISTINCT FROM known.value OR offered.flag IS DISTINCT FROM known.flag)
     AND offered.flag IS DISTINCT FROM '{REJECTED_FLAG}'
@@ -69,7 +80,7 @@ def derive_changes(db: Database, loads: Sequence[Load], start: int) -> None:
     """Find what each load from position `start` on changes, given that the earlier ones are as they were."""
     db.execute("DELETE FROM changes WHERE load_id IN ?", [ids_of(loads[start:])])
     for place, load in enumerate(loads[start:], start):
-        db.execute(NEW_CHANGES, _parameters(loads[:place], date.max) | {"load_id": load.load_id})
+        db.execute(NEW_CHANGES, {"load_ids": ids_of(loads[:place]), "load_id": load.load_id})
 
 
 def read_observations(
@@ -88,10 +99,15 @@ def read_load(db: Database, load: Load) -> pd.DataFrame:
 
 def read_panel(db: Database, loads: Sequence[Load], as_of: date) -> Panel:
     """Return `read_observations` with the dimensions and measures, and the series in their files' order."""
-    observations, dimensions = read_observations(db, loads, as_of), read_dimensions(db, loads)
-    position = observations.series.map(pd.Series(dimensions.index, index=dimensions.series))
-    observations = observations.iloc[position.argsort(kind="stable")].reset_index(drop=True)
-    dimensions = dimensions[dimensions.series.isin(observations.series.unique())].reset_index(drop=True)
+    observations, dimensions = read_observations(db, loads, as_of, in_order=False), read_dimensions(db, loads)
+    (codes, names), measures = (
+        pd.factorize(observations.series),
+        pd.factorize(observations.measure, sort=True)[0],
+    )
+    positions = pd.Index(dimensions.series).get_indexer(names)[codes]
+    order = np.lexsort((observations.month.to_numpy("int64"), measures, positions))
+    observations = observations.take(order).reset_index(drop=True)
+    dimensions = dimensions[dimensions.series.isin(names)].reset_index(drop=True)
     return Panel(
         observations, dimensions if len(dimensions.columns) > 1 else None, measures=read_measures(db, loads)
     )

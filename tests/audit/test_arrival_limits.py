@@ -32,7 +32,7 @@ NEWS = {
     "a small figure is corrected": scaled(NEXT, 2, "month == '2022-03' and series == 'Nepal'"),
 }
 ACCIDENTS = {
-    "thousands": (scaled(NEXT, 0.001), "from 2021-01 to 2024-12 seem 1,000 times too small.* scale = 1000,"),
+    "thousands": (scaled(NEXT, 0.001), "from 2021-01 to 2024-11 seem 1,000 times too small.* scale = 1000,"),
     "tenfold": (scaled(NEXT, 10), "10 times too large.* scale = 0.1,"),
     "a month in whole thousands": (NEWEST.assign(value=NEWEST.value // 1000), "in 2024-12 seem 1,000 times"),
     "a month in hundredths": (scaled(NEWEST, 100), "100 times too large"),

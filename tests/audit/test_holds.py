@@ -1,6 +1,7 @@
 """A held file, and each thing that its message tells people to do."""
 
 import re
+import shutil
 from datetime import date, timedelta
 
 import pytest
@@ -29,10 +30,17 @@ def advised(message):
     return re.findall(r'aliases\."[^"]+" = "[^"]+"|scale = [\d.]*\d|series_columns = \S+]', message)
 
 
-@pytest.fixture
-def inbox(tmp_path):
-    inbox = Inbox(tmp_path)
+@pytest.fixture(scope="module")
+def loaded(tmp_path_factory):
+    inbox = Inbox(tmp_path_factory.mktemp("loaded"))
     assert inbox.load(a=HISTORY) is None
+    return inbox.folder
+
+
+@pytest.fixture
+def inbox(loaded, tmp_path):
+    inbox = Inbox(tmp_path)
+    shutil.copytree(loaded, tmp_path, dirs_exist_ok=True)
     return inbox
 
 

@@ -29,6 +29,10 @@ def deliver(folder, day, rows):
     drop(folder, f"reservations_{day}.csv", rows.to_csv(index=False))
 
 
+def statuses(rows):
+    return sorted(zip(rows.booking_id.astype(str), rows.status, strict=True))
+
+
 def checked_in(day):
     rows = simulate_hotel(5, day, rooms=12)
     stayed = rows[rows.status.isin(["in_house", "checked_out"])]
@@ -108,14 +112,19 @@ def test_daily_exports_store_each_unchanged_month_once_and_read_back_whole(tmp_p
     inbox, days = Inbox(tmp_path, "bookings"), [date(2024, 5, day) for day in (1, 2, 3)]
     exports = {str(day): simulate_hotel(5, day, rooms=12) for day in days}
     assert inbox.load(**exports) is None
+    assert statuses(inbox.data()[0].bookings) == statuses(exports["2024-05-03"])
     inbox.follow("guestcast withdraw 1", "withdraw")  # the others' past months are stored under it
 
     with inbox.run() as run:
         assert scalar(run.db, "SELECT count(*) FROM bookings") < 1.4 * len(exports["2024-05-03"])
-    merged = inbox.data()[0].bookings
-    assert dict(zip(merged.booking_id, merged.status, strict=True)) == dict(
-        zip(exports["2024-05-03"].booking_id.astype(str), exports["2024-05-03"].status, strict=True)
-    )
+    assert statuses(inbox.data()[0].bookings) == statuses(exports["2024-05-03"])
+
+
+def test_a_correction_far_back_in_a_repeated_history_is_merged(tmp_path):
+    inbox, later = Inbox(tmp_path, "bookings"), simulate_hotel(5, DAYS[1], rooms=12)
+    later.loc[later.index[later.status == "checked_out"][40], "status"] = "no_show"
+    assert inbox.load(**{str(DAYS[0]): simulate_hotel(5, DAYS[0], rooms=12), str(DAYS[1]): later}) is None
+    assert statuses(inbox.data()[0].bookings) == statuses(later)
 
 
 def test_a_chain_that_is_merged_in_blocks_gives_the_same_books(tmp_path, monkeypatch):

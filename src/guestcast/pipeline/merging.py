@@ -55,15 +55,15 @@ def _merge_exports(
     observer: Observer | None,
 ) -> None:
     """Bring the stored books of some properties from the exports that are `done` to all of `exports`."""
-    # An export that is withdrawn, or that comes out of order, makes the merge start again.
-    start = len(done) if ids_of(exports[: len(done)]) == done else 0
-    book, since = None, date.min
-    if start:
-        reached = (bookings.first_month_reached(db, load, properties) for load in exports[start:])
-        since = min(reached, default=date.max)
-        book = bookings.read_merged(db, exports[start - 1], properties, since)
-    for load in exports[start:]:
-        before, export = book, bookings.read_export(db, load, properties)
+    book, start, since = None, date.min, date.min
+    # The next export costs only the months that it changes. After any other change, all are merged again.
+    if done and ids_of(exports[:-1]) == done:
+        (earlier, load), exports = exports[-2:], exports[-1:]
+        start = bookings.first_month_changed(db, load, earlier, properties)
+        since = bookings.first_month_reached(db, load, properties, start)
+        book = bookings.read_merged(db, earlier, properties, since)
+    for load in exports:
+        before, export = book, bookings.read_export(db, load, properties, start)
         book = merge_export(before, export)
         if observer and before:
             observer(load, before, export, book)
