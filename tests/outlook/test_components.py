@@ -75,3 +75,14 @@ def test_an_override_that_has_left_the_file_is_listed_with_what_it_added():
     dropped = edition(100, 10, earlier, overrides_of(kept)).tables["dropped_overrides"]
     assert dropped.series.tolist() == ["B", "B"] and dropped.effect.tolist() == pytest.approx([33, 33])
     assert len(edition(100, 10, earlier).tables["dropped_overrides"]) == 3
+
+
+def test_a_ratios_change_is_split_through_its_parts():
+    arrivals = markets({"A": 900})
+    panel = measured_panel({"arrivals": arrivals, "nights": 4 * arrivals})
+    earlier = finished(panel)
+    stored = Edition("earlier", earlier.origin, earlier.forecast.rows, earlier.actuals, earlier.tables)
+    longer = {"series": "A", "measure": "length_of_stay", "growth_percent": 10, "start": "2026-01"}
+    table = finished(panel, baseline=stored, assumptions=[longer]).tables["bridge_components"]
+    stay = table[table.measure == "length_of_stay"]
+    assert dict(zip(stay.component, stay.change, strict=True)) == pytest.approx({"assumptions": 0.4})

@@ -54,10 +54,10 @@ def predicted(panel, horizon=12, **settings):
     return arrivals.predict(arrivals.fit(), horizon, Context())
 
 
-def finished(panel, overrides=None, horizon=12, **settings):
+def finished(panel, overrides=None, horizon=12, baseline=None, **settings):
     arrivals, context = (
         Arrivals(panel, Source(model="seasonal_naive", **settings)),
-        Context(overrides=overrides),
+        Context(overrides=overrides, baseline=baseline),
     )
     model = arrivals.fit()
     return arrivals.finish(arrivals.predict(model, horizon, context), model, horizon, context)

@@ -18,9 +18,8 @@ def bridge_tables(outlook: Outlook, previous: Edition, fiscal_year_start: int) -
     years = years_between(start, outlook.forecast.rows["month"].max(), fiscal_year_start)
     months, figures_from = months_of(years), PeriodFigures(outlook.series)
     old, new = (row_numbers(rows, keys, months) for rows in (previous.forecasts, outlook.forecast.rows))
-    figures = np.array(
-        [figures_from(_by_year(stage), 12) for stage in _stages(outlook, previous, old, new, months)]
-    )
+    sums = [_by_year(stage) for stage in _stages(outlook, previous, old, new, months)]
+    figures = np.array([figures_from(stage, 12) for stage in sums])
     causes = dict(zip(CAUSES, np.diff(figures, axis=0), strict=True))
     whole = np.isfinite(figures).all(axis=0)
     bridge = _rows(keys, years, whole).assign(
@@ -31,11 +30,11 @@ def bridge_tables(outlook: Outlook, previous: Edition, fiscal_year_start: int) -
         forecast=figures[-1].T[whole.T],
         difference=(figures[-1] - figures[0]).T[whole.T],
     )
-    # A ratio's change is no sum of monthly changes, so it stays whole.
-    changes = {
-        name: np.where(figures_from.is_ratio[:, None], 0, figures_from(_by_year(change), 12))
-        for name, change in _component_changes(outlook, previous, np.where(old >= 0, new, -1), months).items()
-    }
+    # The components are changed one after another, since a ratio's change is no sum of monthly changes.
+    changes, stage = {}, sums[CAUSES.index("model_change")]
+    for name, monthly in _component_changes(outlook, previous, np.where(old >= 0, new, -1), months).items():
+        before, stage = stage, stage + _by_year(monthly)
+        changes[name] = np.nan_to_num(figures_from(stage, 12) - figures_from(before, 12))
     changes[MODEL] = causes["model_change"] - sum(change for name, change in changes.items() if name != MODEL)
     split = []
     for name, change in changes.items():
