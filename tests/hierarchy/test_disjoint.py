@@ -179,3 +179,39 @@ def test_a_market_that_was_split_is_not_forecast_beside_its_parts():
     outlook = finished(panel_of(shown), totals={"Total": ["*"]})
     assert by_month(outlook.actuals, "value").Total.tolist() == wide.sum(axis=1).tolist()
     assert "Isles" not in outlook.forecast.rows.series.tolist()
+
+
+def test_a_hotel_named_like_a_version_is_a_series_like_any_other():
+    assert leaves(found(markets({"Original Inn": 900, "Harbour": 500}))) == {"Original Inn", "Harbour"}
+
+
+def random_table(seed):
+    """Markets with some of their subtotals and a grand total, perhaps crossed. Returns the true total too."""
+    random = np.random.default_rng(seed)
+    wide = markets(
+        {f"M{number}": random.lognormal(8, 1) for number in range(random.integers(6, 16))}, seed=seed
+    )
+    style = random.choice(["Total {}", "{} total", "{}"])
+    columns = {"Total": wide.sum(axis=1)}
+    for number, block in enumerate(np.array_split(wide.columns, random.integers(2, 4))):
+        if random.random() < 0.8:
+            columns[style.format(["Asia", "Europe", "Africa"][number])] = wide[block].sum(axis=1)
+        columns |= {name: wide[name] for name in block if random.random() < 0.9}
+    if random.random() < 0.4:
+        columns["Holiday"] = share_of(columns["Total"], 0.6, seed)
+        columns["Work"] = columns["Total"] - columns["Holiday"]
+    table = pd.DataFrame(columns)
+    if random.random() < 0.3:
+        table = table[sorted(table)]
+    if random.random() < 0.5:
+        return table, None, columns["Total"]
+    islands = {"Nationwide": table, "North": (table * 0.8).round(), "South": (table * 0.5).round()}
+    return crossed(islands), ["market", "island"], columns["Total"]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_leaves_under_a_published_total_always_add_up_to_it(seed):
+    table, dimensions, truth = random_table(seed)
+    hierarchy = found(table, dimensions)
+    assert counted(hierarchy) == pytest.approx(truth.tolist(), rel=0.05)
+    assert hierarchy.actuals.value.max() == truth.max()

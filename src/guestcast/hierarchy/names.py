@@ -64,6 +64,13 @@ def opens_with_total(label: str) -> bool:
     return says_total(label.split(maxsplit=1)[0]) and not says_region(label)
 
 
+def says_only_version(label: str) -> bool:
+    """True of `Provisional` and `Seasonally adjusted figures`, but not of `Original Inn`."""
+    return says_version(label) and not re.sub(
+        r"seasonally|figures?|data|\W", "", says_version.removed_from(label)
+    )
+
+
 def says_region(label: str) -> bool:
     """True of a part of the world, which is a subtotal in some files and a market in others."""
     return _REGION(label) and not REST(label)

@@ -29,11 +29,12 @@ def set_versions_apart(axis: Axis, evidence: Evidence, is_crossed: bool) -> None
     Labels such as `Provisional` and `Final` show it, or values that agree in every slice of the other axes.
     """
     members = axis.tops()
-    labelled = [member for member in members if names.says_version(axis.labels[member])]
-    if len(members) > MOST_VERSIONS and len(labelled) < len(members):
-        return
-    by_label = len(labelled) >= max(len(members) - 1, 1)
-    if len(members) < 2 or not (by_label or (is_crossed and _agree(evidence.own[members]))):
+    labels = [axis.labels[member] for member in members]
+    is_few = len(members) <= MOST_VERSIONS
+    # Beside `Provisional`, the final figures may have any label. A hotel may be called `Original Inn`.
+    by_label = all(map(names.says_version, labels)) or (is_few and any(map(names.says_only_version, labels)))
+    by_value = is_few and is_crossed and _agree(evidence.own[members])
+    if len(members) < 2 or any(map(names.says_total, labels)) or not (by_label or by_value):
         return
     latest = last_columns(evidence.own) // evidence.slices
     counted = max(
