@@ -60,11 +60,13 @@ def test_fast_growth_and_a_long_closure_are_no_steps():
     assert explained(panel_of(values)).tables["outliers"].empty
 
 
-@pytest.mark.parametrize(("month", "size"), [(0, 6), (6, 6), (3, 3), (9, 10), (1, 2)])
-def test_a_first_years_peak_returns(month, size):
-    values = 1000 * np.exp(0.03 * np.random.default_rng(month).standard_normal((1, 12)))
-    values[0, month] *= size
-    assert matrix(unadapted(panel_of(values))) == pytest.approx(values, rel=0.1)
+@pytest.mark.parametrize(
+    ("peak", "size", "length"), [([0], 6, 12), ([6, 7], 6, 12), ([11], 3, 12), ([9], 10, 18), ([1], 2, 15)]
+)
+def test_a_first_years_peak_returns(peak, size, length):
+    truth = np.where(np.isin(np.arange(length + 12) % 12, peak), 1000 * size, 1000)
+    values = truth[:length] * np.exp(0.03 * np.random.default_rng(length).standard_normal((1, length)))
+    assert matrix(unadapted(panel_of(values)))[0] == pytest.approx(truth[length:], rel=0.1)
 
 
 @pytest.mark.parametrize("open_months", [2, 5, 9])

@@ -1,1 +1,1 @@
-"""Monthly forecasters: frames in, frames out, with no database, network or clock."""
+"""The monthly models' machinery: arrays and frames in and out, with no database, network or clock."""

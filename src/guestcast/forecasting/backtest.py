@@ -17,7 +17,8 @@ ForecastFunction = Callable[[Panel], pd.DataFrame]  # gives FORECAST_COLUMNS
 
 
 def choose_origins(panel: Panel, horizon: int, count: int, step: int) -> list[pd.Timestamp]:
-    """The latest origins with a year behind them and, where the history allows, a whole horizon ahead."""
+    """Return the latest `count` origins, `step` months apart, with a year of history and if possible
+    a whole `horizon` of actuals."""
     observations = panel.observations
     months = pd.DatetimeIndex(observations["month"][observations["value"].notna()].unique()).sort_values()
     candidates = months[11:-1]
@@ -30,7 +31,7 @@ def choose_origins(panel: Panel, horizon: int, count: int, step: int) -> list[pd
 def replay_panel(
     panel: Panel, origins: list[pd.Timestamp], models: Mapping[str, ForecastFunction]
 ) -> pd.DataFrame:
-    """FORECAST_COLUMNS with origin, months_ahead and actual. `model` is the name that was asked for.
+    """Return FORECAST_COLUMNS with origin, months_ahead and actual. `model` is the key in `models`.
 
     A model is handed nothing after its origin, so scaling, shocks and widths cannot learn from it.
     """

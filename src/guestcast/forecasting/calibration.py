@@ -64,7 +64,7 @@ def widths_from_record(record: pd.DataFrame, history: History, shocked: np.ndarr
 
 
 def _can_miss(record: pd.DataFrame) -> np.ndarray:
-    """Not an interval that reaches zero, and not an override, whose error is a person's."""
+    """A mask of the rows that test the model: not intervals that reach zero, and not overrides."""
     own = record.get("model_forecast", record["forecast"]).fillna(record["forecast"])
     return ((record["p10"] > 0) & record["actual"].notna()).to_numpy(bool) & np.isclose(
         record["forecast"], own

@@ -35,8 +35,8 @@ def forecast_demand(weights: Weights, prepared: Prepared, widths: np.ndarray) ->
     parts = [_demand_of_block(weights, prepared, block, widths[block]) for block in blocks]
     quantiles, normal_year = (np.concatenate(each) for each in zip(*parts, strict=True))
     ahead = prepared.last[:, None] + 1 + np.arange(max(steps, 12))
-    is_open = ~np.take_along_axis(prepared.closed_season(), ahead % 12, axis=1)
-    return Demand(quantiles * is_open[:, :steps, None], normal_year * is_open[:, :12])
+    fixed = np.take_along_axis(prepared.fixed_season, ahead % 12, axis=1)
+    return Demand(quantiles * fixed[:, :steps, None], normal_year * fixed[:, :12])
 
 
 def _demand_of_block(weights: Weights, prepared: Prepared, block: np.ndarray, widths: np.ndarray) -> Demand:

@@ -29,7 +29,7 @@ LEVEL_DECAYS, ECHO_DECAYS = (0.01, 0.72, 0.86, 0.94, 0.98), (0.01, 0.6)
 LATEST_SLOPE_DECAY, CALM_SLOPE_DECAYS, SLOPE_PENALTY = 0.7, (0.88, 0.95, 0.985), 0.5
 YEARLY_CHANGE_DECAYS = (0.6, 0.9)
 USUAL_GROWTH = 0.03
-RECENT_SEASON_DECAY, BUMP_BANDWIDTH = 0.5, 2.5
+RECENT_SEASON_DECAY, BUMP_BANDWIDTH, SWING_BANDWIDTH = 0.5, 2.5, 6.0
 
 # Peers are weighted by a softmax of their similarity: of remainders, and for the rest of seasons.
 REMAINDER_SHARE, PEER_SHARPNESS = 0.65, 7
@@ -54,9 +54,10 @@ def windows_at(values: np.ndarray, shocks: Shocks) -> Windows:
         return np.arcsinh(logs / (2 * unit).reshape(unit.shape + (1,) * (logs.ndim - 2))).astype(np.float32)
 
     peers, similarity = _peers(parts)
-    levels = in_units(_levels(parts, precision, level, normal))
+    swings = _swings(parts)
+    levels = in_units(_levels(parts, precision, level, normal, swings))
     slopes = in_units(_slopes(parts, precision))
-    seasons = in_units(_seasons(parts, peers) * strength[..., None])
+    seasons = in_units(_seasons(parts, peers, swings) * strength[..., None])
     path = in_units(parts.adjusted - level[..., None]) * parts.known
     depth = np.log(shocks.share + 0.002).astype(np.float32) / 3
     peer_seasons = np.stack([peers @ seasons[..., term] for term in (0, 1)], axis=-1)
@@ -82,7 +83,15 @@ def _month_noise(parts: Decomposition) -> np.ndarray:
     return ((sizes * weights).sum(axis=-2) + 1) / (weights.sum(axis=-2) + 1)
 
 
-def _levels(parts: Decomposition, precision: np.ndarray, level: np.ndarray, normal: np.ndarray) -> np.ndarray:
+def _swings(parts: Decomposition) -> np.ndarray:
+    """The last three years around a slow trend, calm or not. After a shock they show a season that changed."""
+    recent, known = parts.adjusted[..., -36:], parts.known[..., -36:]
+    return (recent - Smoother(known, SWING_BANDWIDTH)(recent)) * known
+
+
+def _levels(
+    parts: Decomposition, precision: np.ndarray, level: np.ndarray, normal: np.ndarray, swings: np.ndarray
+) -> np.ndarray:
     means = [
         weighted_mean(parts.adjusted, exponential_weights(parts.known, decay) * precision)
         for decay in LEVEL_DECAYS
@@ -92,6 +101,8 @@ def _levels(parts: Decomposition, precision: np.ndarray, level: np.ndarray, norm
     echoes = [
         weighted_mean(year_before, exponential_weights(parts.known[..., 12:], decay)) for decay in ECHO_DECAYS
     ]
+    latest = exponential_weights(parts.known[..., -24:], LEVEL_DECAY)
+    echoes.append(weighted_mean(swings[..., :-12], latest))
     return np.stack([*(mean - level for mean in (*means, normal)), *echoes], axis=-1)
 
 
@@ -111,7 +122,7 @@ def _slopes(parts: Decomposition, precision: np.ndarray) -> np.ndarray:
     return np.stack([*slopes, np.full_like(slopes[0], USUAL_GROWTH)], axis=-1)
 
 
-def _seasons(parts: Decomposition, peers: np.ndarray) -> np.ndarray:
+def _seasons(parts: Decomposition, peers: np.ndarray, swings: np.ndarray) -> np.ndarray:
     season, calm, remainder = parts.season, by_year(parts.calm), by_year(parts.remainder)
     lately, always = (
         weighted_mean(remainder, exponential_weights(calm, decay, -2), -2)
@@ -130,6 +141,8 @@ def _seasons(parts: Decomposition, peers: np.ndarray) -> np.ndarray:
         (remainder * calm)[..., -2, :],
         (remainder * calm)[..., -3, :],
         bumps,
+        swings[..., -12:],
+        peers @ swings[..., -12:],
         _adjacent(last_year),
         _adjacent(lately),
         season,
@@ -179,6 +192,8 @@ def _summary(parts: Decomposition, shocks: Shocks, gap: np.ndarray, similarity: 
     age, share = shocks.age[..., -1], shocks.share[..., -3:].mean(axis=-1)
     noise, remainder, calm = parts.noise[..., None], parts.remainder, parts.calm
     yearly = np.abs(parts.adjusted[..., 12:] - parts.adjusted[..., :-12]) / noise
+    roughness = (np.abs(np.diff(parts.adjusted, 2)) / noise / 2).clip(max=6)
+    steps_known = parts.known[..., 2:] * parts.known[..., 1:-1] * parts.known[..., :-2]
     present = parts.known[..., -1]
     own = [
         np.log(parts.noise) + 2.5,
@@ -189,6 +204,7 @@ def _summary(parts: Decomposition, shocks: Shocks, gap: np.ndarray, similarity: 
         np.log(weighted_mean(np.abs(remainder) / noise, calm) + 0.2),
         np.log(weighted_mean(yearly, exponential_weights(calm[..., 12:] * calm[..., :-12], 0.97)) + 0.2),
         2 * (remainder[..., 1:] * remainder[..., :-1]).sum(-1) / ((remainder**2).sum(-1) + 1e-6),
+        np.log(weighted_mean(roughness, exponential_weights(steps_known, 0.85)) + 0.2),
         age > 0,
         age / 18,
         1 / (age + 1) - 1,

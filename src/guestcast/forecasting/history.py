@@ -57,7 +57,7 @@ def history_of(observations: pd.DataFrame) -> History:
     # A month of refunds can leave revenue below zero, but demand cannot be.
     values[groups.ngroup().to_numpy(), columns] = known["value"].to_numpy(float).clip(min=0)
     current = ~has_ended(values)
-    keys = groups.size().index.to_frame(index=False)
+    keys = groups.size().index.to_frame(index=False).astype("str")
     return History(keys[current].reset_index(drop=True), months.min(), values[current])
 
 

@@ -46,7 +46,10 @@ def find_level_shifts(values: np.ndarray, shocks: Shocks, declared: np.ndarray) 
     # A whole destination that is all but empty is closed, however steadily.
     widespread = (shocks.age > 0).mean(axis=0)[starts] > WIDESPREAD
     closed = widespread & (size < np.log(SETTLED_SHARE))
-    rise = (size > np.log(RISE)) & (during.count >= RISE_MONTHS)
+    # A rise from far below an earlier year is a reopening.
+    years = _Span(values, np.arange(starts[0] - MONTHS_SEARCHED, starts[-1] - 11), 12).mean
+    depressed = (years < FALL * np.maximum.accumulate(years, axis=1))[:, -len(starts) :]
+    rise = (size > np.log(RISE)) & (during.count >= RISE_MONTHS) & ~depressed
     fall = (size < np.log(FALL)) & (during.count >= FALL_MONTHS) & ~closed
     tolerance = (STEADY_SHARE * np.abs(size)).clip(max=MOST_DRIFT)
     steady = np.maximum(np.abs(before.mean), np.abs(after.mean)) < tolerance

@@ -62,9 +62,13 @@ def calendar_of(months: np.ndarray) -> np.ndarray:
     return table[rows.clip(0, len(table) - 1)] * ((rows >= 0) & (rows < len(table)))[:, None]
 
 
-def sensitivities(parts: Decomposition, calendar: np.ndarray) -> np.ndarray:
-    """Return each effect's size, (series, EFFECTS), from a panel's remainders and their months' calendar."""
+def sensitivities(parts: Decomposition, calendar: np.ndarray, removed: np.ndarray) -> np.ndarray:
+    """Return each effect's size, (series, EFFECTS), from a panel's remainders and their months' calendar.
+
+    `removed` holds the sizes that were taken out of the series before they were decomposed.
+    """
     products, moments = _normal_equations(parts, calendar)
+    moments += np.einsum("sjk,sk->sj", products, removed)
     effects = np.zeros_like(moments)
     chance, mean, variance = (np.full(len(EFFECTS), guess) for guess in (CHANCE, 0.0, SIZE**2))
     # A spike-and-slab regression, one effect at a time, whose prior is itself learnt across the panel.

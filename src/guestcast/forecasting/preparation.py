@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from guestcast.forecasting.decomposition import by_year, decompose
+from guestcast.forecasting.decomposition import decompose, every_year
+from guestcast.forecasting.fixed_season import closed_months, first_year_peaks
 from guestcast.forecasting.features import windows_at
-from guestcast.forecasting.history import History, mean_of_known
+from guestcast.forecasting.history import History
 from guestcast.forecasting.level_shifts import LevelShifts, find_level_shifts
-from guestcast.forecasting.moving_holidays import calendar_of, sensitivities
+from guestcast.forecasting.moving_holidays import EFFECTS, calendar_of, sensitivities
 from guestcast.forecasting.screening import lone_outliers
 from guestcast.forecasting.shocks import Shocks, declared_months, find_shocks
 from guestcast.forecasting.windows import LONGEST_STEP, WINDOW_MONTHS, Windows
@@ -17,8 +18,7 @@ from guestcast.settings.modelling import DeclaredShock
 
 # The networks have nothing to learn from older months, and time and memory should not grow with them.
 MONTHS_USED = 2 * WINDOW_MONTHS
-# A calendar month is closed if it was zero each time in so many years, and the open months hardly ever were.
-CLOSED_YEARS, FEWEST_CLOSED_YEARS, MOST_ZEROS_WHEN_OPEN = 3, 2, 0.1
+HOLIDAY_PASSES = 2
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Prepared:
     declared: np.ndarray  # a mask of the months that the user declared as shocks
     outliers: np.ndarray  # a mask of the months that were left out
     level_shifts: LevelShifts
+    fixed_season: np.ndarray  # (series, 12) factors that were taken out, by column modulo 12; 0 when closed
     holidays: np.ndarray  # the logarithm of their effect, running LONGEST_STEP months further
 
     @property
@@ -45,27 +46,29 @@ class Prepared:
         values = np.where(columns >= 0, self.values[cells], np.nan)
         return windows_at(values, self.shocks[cells])
 
-    def closed_season(self) -> np.ndarray:
-        """Return a mask, (series, 12), of the calendar months that are always zero, by column modulo 12."""
-        years = by_year(np.where(self.shocks.age > 0, np.nan, self.values))
-        seen = np.isfinite(years)
-        recent = seen & (seen[:, ::-1].cumsum(axis=1)[:, ::-1] <= CLOSED_YEARS)
-        closed = (recent.sum(axis=1) >= FEWEST_CLOSED_YEARS) & ~(recent & (years > 0)).any(axis=1)
-        zeros = np.where(recent & ~closed[:, None], years == 0, np.nan).reshape(len(years), -1)
-        return closed & (mean_of_known(zeros) <= MOST_ZEROS_WHEN_OPEN)[:, None]
-
 
 def prepare(history: History, declared_shocks: Sequence[DeclaredShock]) -> Prepared:
     """Return the latest MONTHS_USED of `history`, prepared."""
     history = history.latest(MONTHS_USED)
     declared, outliers = declared_months(history, declared_shocks), lone_outliers(history.values)
     values = np.where(outliers, np.nan, history.values)
+    peaks = first_year_peaks(np.where(declared, np.nan, values))
+    values = values / every_year(peaks, values)
     shocks = find_shocks(values, declared)
     shifts = find_level_shifts(values, shocks, declared)
     if (shifts.factor != 1).any():
         values, shocks = shifts.values, find_shocks(shifts.values, declared)
-    window, calendar = np.s_[:, -WINDOW_MONTHS:], calendar_of(history.months(LONGEST_STEP))
-    parts = decompose(values[window], shocks[window])
-    holidays = sensitivities(parts, calendar[MONTHS_USED - WINDOW_MONTHS : MONTHS_USED]) @ calendar.T
+    holidays = _holiday_effects(values, shocks, history.months(LONGEST_STEP))
     values = values / np.exp(holidays[:, :MONTHS_USED])
-    return Prepared(history, values, find_shocks(values, declared), declared, outliers, shifts, holidays)
+    shocks = find_shocks(values, declared)
+    fixed_season = peaks * ~closed_months(np.where(shocks.age > 0, np.nan, values))
+    return Prepared(history, values, shocks, declared, outliers, shifts, fixed_season, holidays)
+
+
+def _holiday_effects(values: np.ndarray, shocks: Shocks, months: np.ndarray) -> np.ndarray:
+    """As logarithms, for all `months`. In the first pass a large effect is partly clipped away as noise."""
+    window, calendar = np.s_[:, -WINDOW_MONTHS:], calendar_of(months)
+    past, sizes = calendar[MONTHS_USED - WINDOW_MONTHS : MONTHS_USED], np.zeros((len(values), len(EFFECTS)))
+    for _ in range(HOLIDAY_PASSES):
+        sizes = sensitivities(decompose(values[window] / np.exp(sizes @ past.T), shocks[window]), past, sizes)
+    return sizes @ calendar.T

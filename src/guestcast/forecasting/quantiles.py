@@ -13,7 +13,7 @@ P10, P50, P90 = (list(QUANTILES).index(name) for name in ("p10", "p50", "p90"))
 
 
 def rows_from_quantiles(keys: pd.DataFrame, quantiles: np.ndarray) -> pd.DataFrame:
-    """FORECAST_COLUMNS from series, measure, month and model, and one row of LEVELS for each.
+    """Return FORECAST_COLUMNS from series, measure, month and model, and one row of LEVELS for each.
 
     `forecast` is the median, unless `keys` has that column too.
     """

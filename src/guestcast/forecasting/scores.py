@@ -10,7 +10,7 @@ ALL_MONTHS = "all"
 
 
 def score(replayed: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
-    """One row per measure, model and months ahead, and one more for all months together.
+    """Return the scores of `replay_panel`'s rows, by measure, model and months ahead, and for all months.
 
     Errors are scaled by the part of `history` that came before each origin. Every model is
     judged on the same forecasts: those that all of them made.
@@ -27,7 +27,7 @@ def score(replayed: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
 
 
 def pinball(actual: pd.Series, deciles: np.ndarray) -> pd.Series:
-    """Each row's mean loss over the nine deciles."""
+    """Return each row's mean pinball loss over the nine deciles."""
     levels = np.array([QUANTILES[name] for name in DECILES])
     under = actual.to_numpy()[:, None] - deciles
     return pd.Series(np.maximum(levels * under, (levels - 1) * under).mean(axis=1), actual.index)

@@ -83,6 +83,7 @@ class _ShockDetector:
         self.level, self.age, self.intensity, self.compared = zeros, zeros, zeros, zeros
         self.share, self.smoothed_share, self.yearly_change = zeros + 1, zeros + 1, zeros + 1
         self.deviation = zeros + FIRST_DEVIATION
+        self.declared: np.ndarray | np.bool_ = np.False_
 
     def observe(self, month: int, declared: np.ndarray | np.bool_) -> None:
         value, normal = self.values[month], self.normal[month % 12]
@@ -98,7 +99,8 @@ class _ShockDetector:
         self.smoothed_share = self.smoothed_share + weight * (share - self.smoothed_share)
 
         settled = self._settled(month, offset) & ~declared
-        lasting = (self.age > 0) & ~self._recovered(share, weight)
+        lasting = (self.age > 0) & ~self._recovered(share, weight) & ~self.declared  # which ends as declared
+        self.declared = declared
         shocked = (self._starting(fall, comparable) | lasting) & ~settled | declared
         self.age = np.where(shocked, self.age + 1, 0)
         self.share = np.where(shocked, share, 1)

@@ -8,6 +8,6 @@ from threadpoolctl import threadpool_limits
 
 @contextmanager
 def on_one_thread() -> Iterator[None]:
-    """Also a decorator. Unlike threadpoolctl's own, it restores the limit when one use is inside another."""
+    """Limit BLAS to one thread, as a context or a decorator. Unlike threadpoolctl's own, it can be nested."""
     with threadpool_limits(1, "blas"):
         yield

@@ -26,7 +26,7 @@ RATE, WARM_UP_STEPS, WEIGHT_DECAY, BETA_2 = 4e-3, 100, 0.12, 0.99
 
 
 def train_member(member: str, mix: dict[str, int], seed: int) -> Weights:
-    """Each member gets windows of its own, so that they err differently."""
+    """Return one network's weights. Each member gets windows of its own, so that they err differently."""
     random = np.random.default_rng([seed, MEMBERS.index(member)])
     examples = corpus(mix, random)
     done = np.arange(STEPS)
@@ -40,7 +40,7 @@ def train_member(member: str, mix: dict[str, int], seed: int) -> Weights:
 
 
 def calibrate(weights: Weights, mix: dict[str, int], seed: int) -> np.ndarray:
-    """The width that the members' mean needs at each step ahead, on windows that none was trained on."""
+    """Return the width that the members' mean needs at each step ahead, on windows that none has seen."""
     unseen = corpus(
         {kind: -(-count // 8) for kind, count in mix.items()}, np.random.default_rng([seed, len(MEMBERS)])
     )

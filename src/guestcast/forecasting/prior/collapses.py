@@ -18,9 +18,8 @@ def simulate_shocks(draw: Sampler, demand: np.ndarray, origin: int) -> np.ndarra
     since = draw.time - onset
     share = np.where(kind < 0.48, _long_shock(draw, demand, since, closed=kind < 0.23), 1)
     everywhere = draw.bernoulli(0.22, draw.panel)
-    local = draw.bernoulli(0.2, draw.panel) & draw.bernoulli(
-        draw.log_uniform(0.04, 0.4, draw.panel), draw.series
-    )
+    local = draw.bernoulli(0.2, draw.panel)
+    local = local & draw.bernoulli(draw.log_uniform(0.04, 0.4, draw.panel), draw.series)
     share = share * np.where(everywhere | local, _scare(draw, origin), 1)
     return share * _closures(draw, origin) * _level_shifts(draw, origin) * _outliers(draw, origin)
 
@@ -63,9 +62,9 @@ def _scare(draw: Sampler, origin: int) -> np.ndarray:
         draw.bernoulli(0.6, draw.panel), recent, draw.uniform(0, len(draw.time), draw.panel)
     )
     depth = draw.trait(0.25, 2.2, scatter=0.3)
-    trough, fading = draw.uniform(1, 3, draw.panel), draw.trait(0.8, 4, scatter=0.25)
+    trough, fade_months = draw.uniform(1, 3, draw.panel), draw.trait(0.8, 4, scatter=0.25)
     falling = (since / draw.uniform(0.7, 2, draw.panel)).clip(0, 1)
-    return np.exp(-depth * falling * np.exp(-(since - trough).clip(min=0) / fading))
+    return np.exp(-depth * falling * np.exp(-(since - trough).clip(min=0) / fade_months))
 
 
 def _long_shock(draw: Sampler, demand: np.ndarray, since: np.ndarray, closed: np.ndarray) -> np.ndarray:
@@ -118,9 +117,8 @@ def _new_normal(draw: Sampler, demand: np.ndarray, waited: np.ndarray) -> np.nda
     logs = by_year(np.log(demand + 0.01 * np.where(mean > 0, mean, np.nan)))
     logs = logs - mean_of_known(logs)[..., None]
     season = mean_of_known(logs, axis=-2)
-    noise = mean_of_known(np.abs(np.diff(logs, axis=-2)).reshape(*draw.series[:2], -1))[..., None].clip(
-        max=0.2
-    )
+    yearly_changes = np.abs(np.diff(logs, axis=-2)).reshape(*draw.series[:2], -1)
+    noise = mean_of_known(yearly_changes)[..., None].clip(max=0.2)
     # Capacity and habits come back unevenly, so the season may be flatter or steeper, and of another shape.
     steepening = 0.1 * draw.normal(draw.panel) + 0.1 * draw.normal(draw.series)
     bumps = draw.correlated(12)

@@ -38,9 +38,9 @@ class Sampler:
 
 
 def simulate_demand(draw: Sampler) -> np.ndarray:
-    noise = draw.trait(0.012, 0.16) * np.where(
-        draw.bernoulli(0.02, draw.panel), np.float32(0.2), np.float32(1)
-    )
+    """Return demand of about 1 a month: a trend, a season and noise, with no shocks."""
+    noise = draw.trait(0.012, 0.16)
+    noise *= np.where(draw.bernoulli(0.02, draw.panel), np.float32(0.2), np.float32(1))
     season = _season(draw, noise)
     festivals = simulate_festivals(draw)
     # Quiet months are noisier than busy ones.
@@ -53,6 +53,7 @@ def simulate_demand(draw: Sampler) -> np.ndarray:
 
 
 def simulate_trend(draw: Sampler, noise: np.ndarray) -> np.ndarray:
+    """Return the logarithm of a trend with booms, breaks and cycles, for series with this much noise."""
     months = len(draw.time)
     growth = draw.uniform(-0.01, 0.07, draw.panel) + draw.trait(0.008, 0.05) * draw.normal(draw.series)
     # A new route or a new market grows fast, and then matures.
@@ -71,7 +72,7 @@ def simulate_trend(draw: Sampler, noise: np.ndarray) -> np.ndarray:
 
 
 def as_counted(draw: Sampler, demand: np.ndarray) -> np.ndarray:
-    """Some panels as small counts or as estimates from a thin survey, both with zeros."""
+    """Return `demand` with some panels as small counts or a thin survey's estimates, both with zeros."""
     kind = draw.uniform(0, 1, draw.panel)[:, 0, 0]
     counted, surveyed = kind < 0.07, kind > 0.88
     size = draw.trait(1.5, 150, scatter=1.2)
@@ -83,7 +84,7 @@ def as_counted(draw: Sampler, demand: np.ndarray) -> np.ndarray:
 
 
 def with_totals(draw: Sampler, demand: np.ndarray) -> np.ndarray:
-    """In some panels the first series is the sum of the rest, which differ widely in size."""
+    """Return `demand` with the first series of some panels as the sum of the rest, at very different sizes."""
     if demand.shape[1] < 3:
         return demand
     total = (demand * draw.log_uniform(0.02, 1, draw.series))[:, 1:].sum(axis=1, keepdims=True)
@@ -102,9 +103,8 @@ def simulate_ages(draw: Sampler) -> np.ndarray:
 def with_gaps(draw: Sampler, demand: np.ndarray, origin: int, ages: np.ndarray) -> np.ndarray:
     """Return `demand` from each series' start on, some with holes and some shut for part of each year."""
     unborn = draw.time <= origin - ages
-    holes = draw.bernoulli(
-        draw.bernoulli(0.05, draw.series) * draw.log_uniform(0.01, 0.5, draw.series), draw.month
-    )
+    missing_share = draw.bernoulli(0.05, draw.series) * draw.log_uniform(0.01, 0.5, draw.series)
+    holes = draw.bernoulli(missing_share, draw.month)
     phase = (draw.time + draw.uniform(0, 12, draw.series)) % 12
     seasonal = draw.bernoulli(np.where(draw.bernoulli(0.03, draw.panel), 0.7, 0.02), draw.series)
     shut = seasonal & (phase < draw.uniform(1, 11, draw.series))
@@ -119,9 +119,8 @@ def _season(draw: Sampler, noise: np.ndarray) -> np.ndarray:
     resort = draw.bernoulli(0.15, draw.panel)  # one tall peak a year
     spectrum = harmonics ** -(draw.uniform(0.2, 1.8, draw.panel) + resort)
     spectrum /= np.sqrt((spectrum**2).sum(axis=-1, keepdims=True) / 2)
-    size = np.where(resort, draw.trait(0.5, 1.6, 0.3), draw.trait(0.06, 0.6)) * draw.bernoulli(
-        0.96, draw.panel
-    )
+    size = np.where(resort, draw.trait(0.5, 1.6, 0.3), draw.trait(0.06, 0.6))
+    size *= draw.bernoulli(0.96, draw.panel)
     shape = size * ((draw.correlated(12, most=1.1) * spectrum) @ waves)
     shape -= np.log(np.exp(shape).mean(axis=-1, keepdims=True)) / 2
     changes = draw.correlated(12 * years).reshape(*draw.series[:2], years, 12)
@@ -131,7 +130,7 @@ def _season(draw: Sampler, noise: np.ndarray) -> np.ndarray:
 
 
 def simulate_festivals(draw: Sampler) -> np.ndarray:
-    """In some series, a month or two of every year stand far above the rest. Returns logarithms."""
+    """Return the logarithm of a peak that lifts a month or two of every year, in some series."""
     held = draw.bernoulli(np.where(draw.bernoulli(0.1, draw.panel), 0.8, 0.03), draw.series)
     phase = (draw.time + np.floor(draw.uniform(0, 12, draw.series))) % 12
     return held * (phase < 1 + draw.bernoulli(0.3, draw.series)) * draw.uniform(0.4, 2.5, draw.series)
@@ -146,7 +145,7 @@ def _irregular(draw: Sampler) -> np.ndarray:
 
 
 def autoregression(draws: np.ndarray, persistence: np.ndarray) -> np.ndarray:
-    """A first-order autoregression with unit variance."""
+    """Return a first-order autoregression with unit variance, from standard normal `draws`."""
     by_month = np.moveaxis(draws, -1, 0).copy()
     kept, fresh = persistence[..., 0], np.sqrt(1 - persistence[..., 0] ** 2)
     for month in range(1, len(by_month)):
