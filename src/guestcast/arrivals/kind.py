@@ -57,7 +57,7 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
         return models.version(model)
 
     def with_inputs(self, drivers: pd.DataFrame | None) -> Self:
-        return replace(self, data=replace(join_aliases(self.data, self.source.aliases), drivers=drivers))
+        return type(self)(replace(join_aliases(self.data, self.source.aliases), drivers=drivers), self.source)
 
     @cached_property
     def origin(self) -> date:
@@ -74,7 +74,7 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
         if finished.value.isna().all():
             raise GuestcastError(f"The data has no month that had ended by {day}. Choose a later date.")
         known = drivers_as_known(self.data, finished.month[finished.value.notna()].max())
-        return replace(self, data=replace(known, observations=finished))
+        return type(self)(replace(known, observations=finished), self.source)
 
     def prepare(self) -> PreparedPanel:
         panel = replace(self.data, measures=self.source.with_stated(self.data.measures))
@@ -121,7 +121,7 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
 
     def backtest(self, models: Sequence[str], horizon: int, origins: int, step: int) -> pd.DataFrame:
         def forecast(name: str, past: Panel) -> pd.DataFrame:
-            known = replace(self, data=past).with_model(name)
+            known = Arrivals(past, self.source).with_model(name)
             return known.predict(known.fit(), horizon, Context()).forecast.rows
 
         forecasters = {name: partial(forecast, name) for name in [*models, BASELINE]}
