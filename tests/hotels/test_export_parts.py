@@ -16,6 +16,8 @@ from guestcast.hotels.export_parts import part_name
 from guestcast.hotels.exports import merge_export
 from guestcast.hotels.stays import on_the_books
 
+pytestmark = pytest.mark.slow
+
 MAY, JUNE = date(2024, 5, 6), date(2024, 6, 10)
 
 

@@ -370,3 +370,10 @@ def test_monthly_rooms_are_statistics(tmp_path):
     months = pd.date_range("2022-01-01", periods=36, freq="MS")
     path = save(tmp_path / "rooms.csv", pd.DataFrame({"Date": months, "Rooms sold": 900}).to_csv(index=False))
     assert read(path).description["kind"] == "arrivals"
+
+
+def test_operas_split_rows_and_its_report_by_night(shared):
+    rows = read(shared / "cases" / "exports" / "opera_run_on_rows.txt").data.bookings
+    assert rows.revenue[rows.status.isin(["in_house", "checked_out"])].sum() == 48_400
+    book = read(shared / "cases" / "exports" / "opera_history_forecast.csv").data
+    assert (book.by_night, book.exported_on, set(book.bookings.available_rooms)) == (True, TODAY.date(), {70})
