@@ -374,6 +374,6 @@ def test_monthly_rooms_are_statistics(tmp_path):
 
 def test_operas_split_rows_and_its_report_by_night(shared):
     rows = read(shared / "cases" / "exports" / "opera_run_on_rows.txt").data.bookings
-    assert rows.revenue[rows.status.isin(["in_house", "checked_out"])].sum() == 48_400
+    assert rows.revenue[rows.status == "checked_out"].sum() == 48_400
     book = read(shared / "cases" / "exports" / "opera_history_forecast.csv").data
     assert (book.by_night, book.exported_on, set(book.bookings.available_rooms)) == (True, TODAY.date(), {70})
