@@ -30,14 +30,28 @@ from guestcast.hotels.exports import as_it_stood
 from guestcast.hotels.kind import Hotels
 from guestcast.settings.source import Source
 from guestcast.source_kind import Context
+from guestcast.sources.reading import read_file
 
 # The network is pretrained on curves from another simulator, and has seen none of these.
 HOTELS = {
-    "city": {"rooms": 200, "peak_month": 5, "seasonality": 0.15, "weekend": -0.3, "lead_days": 20, "growth": 0.08},
+    "city": {
+        "rooms": 200,
+        "peak_month": 5,
+        "seasonality": 0.15,
+        "weekend": -0.3,
+        "lead_days": 20,
+        "growth": 0.08,
+    },
     "beach": {"peak_month": 1.5, "seasonality": 0.55, "lead_days": 80, "stay_nights": 5, "lead_growth": 0.2},
     "inn": {"rooms": 25, "demand": 0.6, "seasonality": 0.4, "lead_days": 30, "group_share": 0.0},
     "congress": {"rooms": 400, "demand": 0.6, "peak_month": 10, "group_share": 0.35, "volatility": 0.1},
-    "sold out": {"rooms": 90, "demand": 1.05, "lead_days": 60, "lead_growth": -0.2, "cancellation_rate": 0.42},
+    "sold out": {
+        "rooms": 90,
+        "demand": 1.05,
+        "lead_days": 60,
+        "lead_growth": -0.2,
+        "cancellation_rate": 0.42,
+    },
     "ski": {"rooms": 80, "peak_month": 2, "closed_months": (10, 11), "stay_nights": 4, "growth": -0.08},
 }
 BARE = ["property", "arrival", "departure", "status", "rooms"]
@@ -56,7 +70,7 @@ def scorer(data: Path, name: str) -> ModuleType:
 
 
 def real_hotels(data: Path, country: str) -> Book:
-    book = guestcast.read(data / f"scoreboard/hotels/{country}.csv.gz")
+    book = read_file(data / f"scoreboard/hotels/{country}.csv.gz", Source()).data
     assert isinstance(book, Book)
     return book
 
@@ -67,7 +81,9 @@ def outlook_of(book: Book, horizon: int) -> Outlook:
 
 
 def calibration(said: pd.Series, happened: pd.Series) -> str:
-    bands = pd.DataFrame({"said": said, "happened": happened}).groupby(pd.cut(said, CHANCE_BANDS, include_lowest=True))
+    bands = pd.DataFrame({"said": said, "happened": happened}).groupby(
+        pd.cut(said, CHANCE_BANDS, include_lowest=True)
+    )
     brier = f"Brier score {((said - happened) ** 2).mean():.3f}, of one rate {happened.var():.3f}"
     return f"{bands.mean().assign(cases=bands.size()).round(2)}\n{brier}"
 
@@ -146,7 +162,12 @@ def parts(data: Path) -> None:
     rows = rows[rows["series"].str.contains(" / ") & ~rows["series"].str.endswith("Undefined")]
     # Rounded, so that an interval from a millionth holds a month with none.
     held = rows["value"].between(rows["p10"].round(2), rows["p90"].round(2))
-    print(held.groupby([rows["far"].map({False: "1-3", True: "4-12"}), rows["measure"]]).mean().unstack().round(2))
+    print(
+        held.groupby([rows["far"].map({False: "1-3", True: "4-12"}), rows["measure"]])
+        .mean()
+        .unstack()
+        .round(2)
+    )
 
 
 def risks(data: Path) -> None:
@@ -175,13 +196,20 @@ def speed(_data: Path, size: int = 150) -> None:
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
     seconds = used.ru_utime + used.ru_stime
     print(
-        f"{len(chain):,} bookings: {seconds:.1f} CPU s, {seconds / reading:.0f} times read_csv's {reading:.2f}; "
-        f"peak {used.ru_maxrss / 1e6:.1f} GB"
+        f"{len(chain):,} bookings: {seconds:.1f} CPU s, {seconds / reading:.0f} times "
+        f"read_csv's {reading:.2f}; peak {used.ru_maxrss / 1e6:.1f} GB"
     )
 
 
 def main() -> None:
-    jobs = {"nights": nights, "months": months, "parts": parts, "simulated": simulated, "risk": risks, "speed": speed}
+    jobs = {
+        "nights": nights,
+        "months": months,
+        "parts": parts,
+        "simulated": simulated,
+        "risk": risks,
+        "speed": speed,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=jobs)
     parser.add_argument("--data", type=Path, default=Path("../shared"))

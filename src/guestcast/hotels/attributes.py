@@ -23,7 +23,7 @@ COLUMNS = ["property", "attribute", "correlation", "rank", "known_afterwards"]
 
 
 def rank_attributes(book: Book) -> pd.DataFrame:
-    """Return each property's attributes by their correlation with cancelling or not showing, over past arrivals."""
+    """Return each property's attributes ranked by their correlation with not arriving, in the past."""
     today = export_dates(book)
     frames = [pd.DataFrame(columns=COLUMNS)]
     for name, rows in () if book.by_night else booking_rows(book).groupby("property", observed=True):
@@ -58,13 +58,14 @@ def _attributes(rows: pd.DataFrame) -> dict[str, pd.Series]:
 
 def _correlation(values: pd.Series, lost: np.ndarray) -> float:
     """Pearson's, unsigned. For a label it is that of each value's indicator, averaged by frequency."""
-    present = values.notna().to_numpy()
-    values, lost = values[present], lost[present]
-    if values.nunique() < 2 or lost.std() == 0:
+    numeric = pd.api.types.is_numeric_dtype(values)
+    numbers = values.to_numpy(float, na_value=np.nan) if numeric else pd.factorize(values)[0]
+    present = ~np.isnan(numbers) if numeric else numbers >= 0
+    numbers, lost = numbers[present], lost[present]
+    if not len(numbers) or np.ptp(numbers) == 0 or np.ptp(lost) == 0:
         return np.nan
-    if pd.api.types.is_numeric_dtype(values):
-        return abs(np.corrcoef(values.to_numpy(float), lost)[0, 1])
-    codes, _ = pd.factorize(values)
-    share = np.bincount(codes) / len(codes)
-    covariance = np.bincount(codes, lost - lost.mean()) / len(codes)
+    if numeric:
+        return abs(np.corrcoef(numbers, lost)[0, 1])
+    share = np.bincount(numbers) / len(numbers)
+    covariance = np.bincount(numbers, lost - lost.mean()) / len(numbers)
     return float(share @ np.abs(covariance / np.sqrt(share * (1 - share)) / lost.std()))

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from guestcast.hotels.properties import LEVELS, Property
+from guestcast.hotels.properties import LEVELS, NO_DATE, Property
 from guestcast.hotels.reach import shown_ahead
-from guestcast.hotels.stays import BY_NIGHT, Figures, by_day, dates_in, day_numbers, tracked_from
+from guestcast.hotels.stays import BY_NIGHT, Figures, day_numbers, spread_stays, tracked_from
 from guestcast.settings.hotel import Hotel
 
 # A block ends at whichever limit it meets first. They bound the memory of a forecast.
@@ -81,7 +81,9 @@ class Block:
     @cached_property
     def settled(self) -> np.ndarray:
         """The days that an export has shown after the event."""
-        return np.array([self.days.isin(hotel.settled) for hotel in self.hotels])
+        return np.array(
+            [np.isin(day_numbers(self.days), day_numbers(hotel.settled)) for hotel in self.hotels]
+        )
 
     @cached_property
     def shown(self) -> np.ndarray:
@@ -94,34 +96,24 @@ class Block:
         return np.repeat(np.arange(len(self)), [len(hotel.bookings) for hotel in self.hotels])
 
     @cached_property
-    def stays(self) -> pd.DataFrame:
-        """Each booking's `arrival` and `departure`."""
-        return pd.concat(
-            [hotel.bookings[["arrival", "departure"]] for hotel in self.hotels], ignore_index=True
-        )
-
-    @cached_property
     def arrival(self) -> np.ndarray:
         """As a place in the calendar, like `departure`, `booked_on` and `lost_on`."""
-        return self._places(self.stays["arrival"], NEVER)
+        return self._places("arrival")
 
     @cached_property
     def departure(self) -> np.ndarray:
-        return self._places(self.stays["departure"], NEVER)
+        return self._places("departure")
 
     @cached_property
     def booked_on(self) -> np.ndarray:
         """LONG_AGO for a booking with no date, which keeps the total held right."""
-        return self.join(lambda hotel: self._places(dates_in(hotel.bookings, "booked_on"), LONG_AGO))
+        return self._places("booked_on")
 
     @cached_property
     def lost_on(self) -> np.ndarray:
-        """The day of cancelling or not showing: LONG_AGO for a cancellation with no date, NEVER for a stay."""
-        cancelled_on = self.join(
-            lambda hotel: self._places(dates_in(hotel.bookings, "cancelled_on"), LONG_AGO)
-        )
+        """The day of cancelling or not showing: LONG_AGO for an undated cancellation, NEVER for a stay."""
         lost = [self.outcomes["cancellations"] > 0, self.outcomes["no_shows"] > 0]
-        return np.select(lost, [cancelled_on, self.arrival], NEVER)
+        return np.select(lost, [self._places("cancelled_on"), self.arrival], NEVER)
 
     @cached_property
     def outcomes(self) -> Figures:
@@ -186,14 +178,17 @@ class Block:
     def tally(self, values: Figures, days: slice, parts: Parts | None = None) -> Figures:
         """Sum each booking's `values` by part, or by property, over a stretch of the calendar."""
         codes, count = (parts.codes, len(parts.names)) if parts else (self.hotel, len(self))
-        return by_day(self.stays, values, self.days[days], codes, count)
+        start, stop, _ = days.indices(len(self.days))
+        return spread_stays(
+            self.arrival - start, self.departure - start, values, codes, (count, stop - start)
+        )
 
     def count(self, bookings: np.ndarray) -> np.ndarray:
         """Sum a value of each booking by property."""
         return np.bincount(self.hotel, bookings, len(self))
 
     def held_on(self, morning: int) -> np.ndarray:
-        """Return which bookings were on the books on a morning of the calendar, stays already made included."""
+        """Return which bookings were on the books on a morning, stays already made included."""
         if morning >= self.now:
             return self.lost_on == NEVER
         return (self.booked_on < morning) & (self.lost_on >= morning)
@@ -205,7 +200,7 @@ class Block:
         return (unplaced <= MOST_UNDATED * self.count(later)) & (self.count(self.booked_on < morning) > 0)
 
     def can_rewind(self, morning: int) -> np.ndarray:
-        """Return which properties have the dates of booking and cancelling to rebuild that morning's books."""
+        """Return which properties have the booking and cancellation dates to rebuild that morning's books."""
         cancelled = (self.outcomes["cancellations"] > 0) & (self.departure >= morning)
         undated = cancelled & (self.lost_on == LONG_AGO)
         # Where the dates are learnt from one export to the next, the undated ones came before the first.
@@ -219,11 +214,12 @@ class Block:
         undated = self.booked_on == LONG_AGO
         if not undated.any():
             return np.full(len(undated), LONG_AGO)
-        seen = self.join(lambda hotel: self._places(tracked_from(hotel.bookings), NEVER))
+        seen = self.join(lambda hotel: day_numbers(tracked_from(hotel.bookings))) - day_numbers(self.days[:1])
         return np.where(undated, np.where(seen < self.arrival, seen, self.arrival + 1), LONG_AGO)
 
-    def _places(self, dates: pd.Series, missing: int) -> np.ndarray:
-        return np.where(dates.isna(), missing, day_numbers(dates) - day_numbers(self.days[:1]))
+    def _places(self, column: str) -> np.ndarray:
+        days = self.join(lambda hotel: hotel.dates[column])
+        return np.where(days == NO_DATE, LONG_AGO, days - day_numbers(self.days[:1]))
 
     def _parts(self, level: str) -> Parts:
         names: list[str | None] = []

@@ -79,7 +79,7 @@ def mix_to_come(books: Books, parts: Parts) -> Mix:
     cells = np.ravel_multi_index((parts.codes[rows], week[rows], band), shape)
     values = {name: value[rows] for name, value in contributions(block, books.chances).items()}
     by_week, by_lead = (weights[parts.hotel] for weights in (_likeness(books, latest), _lateness(books)))
-    month = block.stays["arrival"].to_numpy()[rows].astype("datetime64[M]").astype(int) % MONTHS
+    month = (np.cumsum(block.days.day == 1) % MONTHS).take(block.arrival[rows], mode="clip")
     alike, monthly = {}, {}
     for name, value in values.items():
         sums = np.bincount(cells, value, np.prod(shape)).reshape(shape)
@@ -101,7 +101,7 @@ def _likeness(books: Books, latest: np.ndarray) -> np.ndarray:
 
 
 def _lateness(books: Books) -> np.ndarray:
-    """(properties, months, LEAD_EDGES): the share of each month's days that can still be booked at each lead."""
+    """(properties, months, LEAD_EDGES): the share of a month's days still bookable at each lead."""
     lead = (LEAD_EDGES + np.r_[LEAD_EDGES[1:], LEAD_EDGES[-1] + 1] - 1) / 2
     # Where the export does not show a day's books, its early bookings are still to be counted too.
     bookable = ((books.ahead >= lead[:, None]) | ~books.shown[:, None]) & books.undecided[:, None]

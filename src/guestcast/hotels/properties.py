@@ -13,9 +13,13 @@ from guestcast.hotels.booking_rows import booking_rows
 from guestcast.hotels.coverage import settled_days, spans_of
 from guestcast.hotels.reach import through_closed_season
 from guestcast.hotels.revenue import in_one_currency, with_expected_prices
-from guestcast.hotels.stays import amounts, dates_in, outcomes
+from guestcast.hotels.stays import amounts, dates_in, day_numbers, outcomes
 from guestcast.settings.hotel import Hotel
 
+DATES = ("arrival", "departure", "booked_on", "cancelled_on")
+NO_DATE = -(10**9)
+LABELS = ("property", "segment", "channel", "deposit", "customer_type", "room_type", "meal")
+HASH_FACTOR = 1_000_003  # folds several columns into one key; overflow does no harm
 LEVELS = ("property", "segment", "channel")
 # Each part is a series with sample paths of its own, and some systems have a code for every travel agent.
 MOST_PARTS = 12
@@ -69,28 +73,47 @@ class Property:
     @cached_property
     def parties(self) -> np.ndarray:
         """A number shared by bookings made together for the same stay, which tend to cancel together."""
-        if self.by_night or dates_in(self.bookings, "booked_on").isna().all():
+        if self.by_night or (self.dates["booked_on"] == NO_DATE).all():
             return np.arange(len(self.bookings))
-        together = ["booked_on", "arrival", "departure", "segment", "channel", "customer_type"]
-        columns = [name for name in together if name in self.bookings]
-        return self.bookings.groupby(columns, dropna=False, observed=True).ngroup().to_numpy()
+        key = np.zeros(len(self.bookings), dtype=np.int64)
+        dates = [self.dates[name] for name in ("booked_on", "arrival", "departure")]
+        for column in (*dates, *(self.labels[name][0] for name in ("segment", "channel", "customer_type"))):
+            key = key * HASH_FACTOR + column
+        return pd.factorize(key)[0]
+
+    @cached_property
+    def dates(self) -> dict[str, np.ndarray]:
+        """Each of DATES as day numbers, with NO_DATE where a booking lacks it."""
+        columns = {name: dates_in(self.bookings, name) for name in DATES}
+        return {name: np.where(dates.isna(), NO_DATE, day_numbers(dates)) for name, dates in columns.items()}
+
+    @cached_property
+    def labels(self) -> dict[str, tuple[np.ndarray, list[str]]]:
+        """For each of LABELS, the bookings' codes and the values that they stand for. -1 is no value."""
+        result = dict.fromkeys(LABELS, (np.full(len(self.bookings), -1, np.int32), list[str]()))
+        for name in set(LABELS).intersection(self.bookings):
+            codes, values = pd.factorize(self.bookings[name])
+            result[name] = codes.astype(np.int32), [str(value) for value in values]
+        return result
 
     @cached_property
     def groupings(self) -> list[Grouping]:
         """The property as a whole, then its segments and its channels where the export has them."""
         whole = Grouping("property", [self.name], np.zeros(len(self.bookings), dtype=int))
-        levels = [
-            level for level in LEVELS[1:] if level in self.bookings and self.bookings[level].notna().any()
-        ]
+        levels = [level for level in LEVELS[1:] if self.labels[level][1]]
         return [whole, *(self._grouping(level) for level in levels)]
 
     def _grouping(self, level: str) -> Grouping:
-        codes, labels = pd.factorize(self.bookings[level].astype("str").fillna("Unknown"), sort=True)
-        if len(labels) > MOST_PARTS:
-            largest = np.argsort(-np.bincount(codes), kind="stable")[: MOST_PARTS - 1]
-            joined, labels = pd.factorize(labels.where(labels.isin(labels[largest]), "All others"), sort=True)
-            codes = joined[codes]
-        return Grouping(level, [f"{self.name} / {level}: {label}" for label in labels], codes)
+        codes, values = self.labels[level]
+        labels = np.array([*values, "Unknown"], dtype=object)  # the last is that of code -1
+        names, places = np.unique(labels, return_inverse=True)
+        sizes = np.bincount(places[codes], minlength=len(names))
+        if np.count_nonzero(sizes) > MOST_PARTS:
+            largest = np.argsort(-sizes, kind="stable")[: MOST_PARTS - 1]
+            labels[~np.isin(places, largest)] = "All others"
+        names = np.unique(labels[sizes[places] > 0])
+        series = [f"{self.name} / {level}: {name}" for name in names]
+        return Grouping(level, series, np.searchsorted(names, labels)[codes])
 
 
 def properties_of(book: Book, settings: Hotel) -> Iterator[Property]:

@@ -1,5 +1,6 @@
 """One property's revenue made fit to add up: in one currency, and with a price on each stay to come."""
 
+import numpy as np
 import pandas as pd
 
 from guestcast.hotels.stays import CHECKED_IN, amounts
@@ -8,7 +9,10 @@ from guestcast.hotels.stays import CHECKED_IN, amounts
 def in_one_currency(
     name: str, rows: pd.DataFrame, rates: dict[str, float]
 ) -> tuple[pd.DataFrame, str | None, tuple[str, ...]]:
-    """Revenue converted where rates are given, and left out where it would be added across currencies."""
+    """Return a property's rows, their currency and any note.
+
+    Revenue is converted where `rates` are given, and left out where it would be added across currencies.
+    """
     if "currency" not in rows or "revenue" not in rows:
         return rows, None, ()
     used = sorted(rows["currency"][rows["revenue"].fillna(0) != 0].dropna().unique())
@@ -31,26 +35,29 @@ def in_one_currency(
 def with_expected_prices(
     name: str, rows: pd.DataFrame, today: pd.Timestamp
 ) -> tuple[pd.DataFrame, tuple[str, ...]]:
-    """Give the last rate of their month to the stays to come and the cancellations that have no price.
+    """Return the rows with last year's rate of their month on unpriced stays to come and cancellations.
 
     Some systems price a stay only when it is over, and some wipe the price of a cancelled one.
     """
     if "revenue" not in rows:
         return rows, ()
-    paid = rows["revenue"].fillna(0) != 0
-    coming = (rows["status"] == "confirmed") & (rows["arrival"] >= today)
-    # A price of nothing is a gift, unless most have it.
+    revenue = rows["revenue"].to_numpy(float, na_value=np.nan)
+    paid = np.nan_to_num(revenue) != 0
+    if paid.all():
+        return rows, ()
+    coming = ((rows["status"] == "confirmed") & (rows["arrival"] >= today)).to_numpy()
+    # Treat zero prices as complimentary, or as missing where most are zero.
     to_come, wiped = (
-        among & (rows["revenue"].isna() if paid[among].mean() >= 0.5 else ~paid)
-        for among in (coming, rows["status"] == "cancelled")
+        among & (np.isnan(revenue) if 2 * paid[among].sum() >= among.sum() else ~paid)
+        for among in (coming, (rows["status"] == "cancelled").to_numpy())
     )
     unpriced = to_come | wiped
     recent = paid & rows["status"].isin(CHECKED_IN) & (rows["arrival"] >= today - pd.DateOffset(years=1))
     if not unpriced.any() or not recent.any():
         return rows, ()
     nights, month = pd.Series(amounts(rows)["room_nights"]).clip(lower=1), rows["arrival"].dt.month
-    revenue = rows["revenue"][recent]
-    rates = revenue.groupby(month).sum() / nights[recent].groupby(month).sum()
-    expected = nights * month.map(rates).fillna(revenue.sum() / nights[recent].sum())
+    earned = rows["revenue"][recent]
+    rates = earned.groupby(month).sum() / nights[recent].groupby(month).sum()
+    expected = nights * month.map(rates).fillna(earned.sum() / nights[recent].sum())
     note = f"{name}: {to_come.sum():,} of the stays to come have no price, and count at last year's rates."
     return rows.assign(revenue=rows["revenue"].mask(unpriced, expected)), (note,) if to_come.any() else ()

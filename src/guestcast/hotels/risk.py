@@ -26,7 +26,7 @@ FEWEST_STEPS, BOOKINGS_PER_STEP = 30, 50
 
 # The chances are corrected by each property's recent outcomes, which count against so many prior parties.
 RECENT_SAMPLES, RECENT_HALF_LIFE_DAYS, PRIOR_COUNT, SMALLEST_PRIOR = 4000, 90, 3, 0.001
-# Without dates: the days to arrival that divide the books, and the least of a band's cancelling still to come.
+# Without dates: the days to arrival that divide the books, and the least share yet to cancel in a band.
 LEAD_BANDS, LEAST_TO_CANCEL = (7, 21, 45, 90, 180), 0.1
 
 
@@ -82,9 +82,25 @@ def fit_risk(hotels: list[Property], start: Weights | None, seed: int) -> tuple[
 
 def chances_of(weights: Weights, block: Block) -> Figures:
     """Return `block.outcomes`, with probabilities for the bookings that are still open."""
+    readers = [RiskReader(hotel) for hotel in block.hotels]
+    recent = [
+        each.past_mornings(RECENT_SAMPLES, RECENT_HALF_LIFE_DAYS, np.random.default_rng(0))
+        for each in readers
+    ]
+    batches = [
+        *(reader.on(reader.ahead, reader.today) for reader in readers),
+        *(examples for examples, _ in recent),
+    ]
+    numbers, tokens, _ = join_examples(batches)
     with keras_scope():
         set_weights(_network(), weights, PREFIX)
-        return dict(zip(OUTCOMES, block.join(_chances).T, strict=True))
+        odds = np.exp(_network()(numbers, tokens).numpy().astype(float))
+    own = np.split(odds, np.cumsum([len(batch.outcome) for batch in batches])[:-1])
+    chances = [
+        _corrected(reader, own[place], own[len(block) + place], *recent[place])
+        for place, reader in enumerate(readers)
+    ]
+    return dict(zip(OUTCOMES, np.concatenate(chances).T, strict=True))
 
 
 @cache
@@ -102,21 +118,16 @@ def _loss(network: RiskNetwork, numbers: Any, tokens: Any, outcome: Any) -> Any:
     return cross_entropy + LABEL_L2 * tf.reduce_sum(network.labels.embeddings**2)
 
 
-def _chances(hotel: Property) -> np.ndarray:
-    """One property's outcomes, with the network's chances brought into line with its recent ones."""
-    result, reader = np.array(hotel.outcomes, dtype=float), RiskReader(hotel)
-    ahead = np.flatnonzero(hotel.open | (reader.arrival >= reader.today))
-    if not len(ahead):
-        return result
-    recent, parties = reader.past_mornings(RECENT_SAMPLES, RECENT_HALF_LIFE_DAYS, np.random.default_rng(0))
-    both: Examples = join_examples([reader.on(ahead, reader.today), recent])
-    odds, expected = np.split(
-        np.exp(_network()(both.numbers, both.tokens).numpy().astype(float)), [len(ahead)]
-    )
+def _corrected(
+    reader: RiskReader, odds: np.ndarray, expected: np.ndarray, recent: Examples, parties: float
+) -> np.ndarray:
+    """One property's outcomes, with the `odds` ahead scaled by its `recent` outcomes over the `expected`."""
+    hotel, ahead = reader.hotel, reader.ahead
+    result = np.array(hotel.outcomes, dtype=float)
     if parties:
         prior = PRIOR_COUNT / parties + SMALLEST_PRIOR
         odds *= (recent.outcome.mean(axis=0) + prior) / (expected.mean(axis=0) + prior)
-    if not reader.timed:
+    if not reader.timed and len(ahead):
         odds[:, 1] *= _still_to_cancel(reader, ahead, odds[:, 1] / odds.sum(axis=1))
     still_open = hotel.open[ahead]
     result[ahead[still_open]] = (odds / odds.sum(axis=1, keepdims=True))[still_open]

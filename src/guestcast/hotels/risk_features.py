@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from guestcast.hotels.properties import Property
-from guestcast.hotels.stays import dates_in, day_numbers
+from guestcast.hotels.properties import LABELS, NO_DATE, Property
+from guestcast.hotels.stays import day_numbers
 
-LABELS = ("property", "segment", "channel", "deposit", "customer_type", "room_type", "meal")
 TOKENS, NUMBERS = 4096, 13
 # A property is timed if at most this share of the bookings due since so many days ago lack a date.
 MOST_UNDATED, RECENT_DAYS = 0.03, 180
@@ -33,24 +32,20 @@ class RiskReader:
     def __init__(self, hotel: Property) -> None:
         rows = hotel.bookings
         self.hotel, self.today = hotel, day_numbers(pd.DatetimeIndex([hotel.today]))[0]
-        self.arrival = day_numbers(rows["arrival"])
-        booked_on, cancelled_on = dates_in(rows, "booked_on"), dates_in(rows, "cancelled_on")
+        self.arrival, booked_on, cancelled_on = (
+            hotel.dates[name] for name in ("arrival", "booked_on", "cancelled_on")
+        )
         cancelled = hotel.outcomes["cancellations"].to_numpy()
-        self.dated, has_cancel_date = (
-            booked_on.notna().to_numpy(),
-            cancelled & cancelled_on.notna().to_numpy(),
-        )
-        self.booked_on = np.where(self.dated, day_numbers(booked_on), self.arrival - 1)
-        self.held_until = np.where(has_cancel_date, day_numbers(cancelled_on), self.arrival).clip(
-            max=self.arrival
-        )
+        self.dated, has_cancel_date = booked_on != NO_DATE, cancelled & (cancelled_on != NO_DATE)
+        self.booked_on = np.where(self.dated, booked_on, self.arrival - 1)
+        self.held_until = np.where(has_cancel_date, cancelled_on, self.arrival).clip(max=self.arrival)
         self.lacks_a_date = ~self.dated | (cancelled & ~has_cancel_date)
         recent = self.arrival >= self.today - RECENT_DAYS
         # Whether the last half year's bookings say when they were made and cancelled.
         self.timed = bool(self.lacks_a_date[recent].sum() < MOST_UNDATED * recent.sum())
+        self.ahead = np.flatnonzero(hotel.open | (self.arrival >= self.today))  # the bookings still due
         self.party_size = np.bincount(hotel.parties)[hotel.parties]
         self.rooms = rows["rooms"].to_numpy(float, na_value=1).clip(min=1)
-        self.tokens = _tokens(hotel)
 
     def past_mornings(
         self, count: int, half_life: float, random: np.random.Generator
@@ -82,8 +77,11 @@ class RiskReader:
         dated = self.dated[drawn] & (timed or self.dated.mean() > MOSTLY_DATED)
         lead = (self.arrival - self.booked_on)[drawn].clip(min=0) * dated
         left = (self.arrival[drawn] - morning).clip(0, lead) * timed
-        nights = (day_numbers(rows["departure"]) - self.arrival)[drawn]
-        guest = rows.reindex(columns=["repeat_guest", "previous_cancellations"]).to_numpy(float, na_value=0)
+        nights = (self.hotel.dates["departure"] - self.arrival)[drawn]
+        guest = [
+            rows[name].to_numpy(float, na_value=0)[drawn] > 0 if name in rows else np.zeros(len(drawn))
+            for name in ("repeat_guest", "previous_cancellations")
+        ]
         numbers = [
             np.log1p(lead) / 1.5 - 2.5,
             lead.clip(max=500) / 150 - 1,
@@ -94,22 +92,22 @@ class RiskReader:
             np.log1p(nights) * 2 - 2.5,
             np.log1p(self.party_size[drawn] * dated) - 1,
             np.log(self.rooms[drawn]) * timed,
-            *(guest[drawn] > 0).T,
+            *guest,
             dated,
             np.full(len(drawn), timed),
         ]
         outcome = self.hotel.outcomes.to_numpy(np.float32)[drawn]
-        return Examples(np.stack(numbers, axis=1, dtype=np.float32), self.tokens[drawn], outcome)
+        return Examples(np.stack(numbers, axis=1, dtype=np.float32), _tokens(self.hotel, drawn), outcome)
 
 
-def _tokens(hotel: Property) -> np.ndarray:
+def _tokens(hotel: Property, drawn: np.ndarray) -> np.ndarray:
     """Each label twice, for every property and for this one. Hashes need no vocabulary for new labels."""
-    columns, absent = [], (np.full(len(hotel.bookings), -1), [])
+    columns = []
     for name in LABELS:
-        codes, values = pd.factorize(hotel.bookings[name]) if name in hotel.bookings else absent
+        codes, values = hotel.labels[name]
         for scope in ("", hotel.name):
             hashes = [zlib.crc32(f"{scope}/{name}/{value}".encode()) % TOKENS for value in [*values, ""]]
-            columns.append(np.array(hashes, dtype=np.int32)[codes])
+            columns.append(np.array(hashes, dtype=np.int32)[codes[drawn]])
     return np.stack(columns, axis=1)
 
 

@@ -20,7 +20,8 @@ from guestcast.hotels.totals import ERROR_PER_SIGMA
 NIGHT_VARIANCE_SHARE = 0.5
 LARGEST_SKEW = 4  # beyond which the cube is no longer a good likeness
 SMALLEST_SKEW = 1e-3
-NEAR_DAYS = 21
+# Near nights are read singly, so they move less to meet their month's total: down to this share.
+NEAR_DAYS, NEAREST_SHARE = 21, 0.1
 ROUNDS = 4  # of moving a month's nights towards its total
 
 
@@ -94,7 +95,11 @@ def _adding_up(
     for last_round in [False] * ROUNDS + [True]:
         gap = (monthly - books.by_month(values))[:, books.month_of_day]
         leeway = np.where(gap > 0, most - values, values - least)
-        weight = leeway if last_round else night.sigma * (leeway > 0) * (books.ahead / NEAR_DAYS).clip(0.1, 1)
+        weight = (
+            leeway
+            if last_round
+            else night.sigma * (leeway > 0) * (books.ahead / NEAR_DAYS).clip(NEAREST_SHARE, 1)
+        )
         values = values + gap * divided(weight, books.by_month(weight)[:, books.month_of_day])
         values = values.clip(least, None if last_round else most)
     return values

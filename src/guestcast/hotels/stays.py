@@ -20,7 +20,10 @@ def dates_in(bookings: pd.DataFrame, column: str) -> pd.Series:
 
 def day_numbers(dates: pd.Series | pd.DatetimeIndex) -> np.ndarray:
     """Days since 1970."""
-    return dates.to_numpy().astype("datetime64[D]").astype(np.int64)
+    values = dates.to_numpy()
+    return values.view(np.int64) // (
+        np.timedelta64(1, "D") // np.timedelta64(1, np.datetime_data(values.dtype)[0])
+    )
 
 
 def evenly_spread(count: int) -> np.ndarray:
@@ -98,17 +101,23 @@ def by_day(
     groups: np.ndarray | None = None,
     group_count: int = 1,
 ) -> Figures:
-    """Each measure as (groups, days): counts on the day of arrival, the rest spread over the nights stayed.
+    """Return each measure as (groups, days): counts on the day of arrival, the rest over the nights."""
+    arrival, departure = (
+        day_numbers(bookings[name]) - day_numbers(days[:1]) for name in ("arrival", "departure")
+    )
+    groups = np.zeros(len(arrival), dtype=int) if groups is None else groups
+    return spread_stays(arrival, departure, values, groups, (group_count, len(days)))
 
-    Day use has no night, so its revenue falls on its one day.
-    """
-    start = day_numbers(days[:1])
-    arrival, departure = (day_numbers(bookings[name]) - start for name in ("arrival", "departure"))
-    rows = np.flatnonzero((departure >= 0) & (arrival < len(days)))
-    arrival, nights = arrival[rows], np.maximum(departure - arrival, 1)[rows]
-    width = len(days) + 1
-    offset = 0 if groups is None else groups[rows] * width
-    first, after_last = (offset + day.clip(0, len(days)) for day in (arrival, arrival + nights))
+
+def spread_stays(
+    arrival: np.ndarray, departure: np.ndarray, values: Figures, groups: np.ndarray, shape: tuple[int, int]
+) -> Figures:
+    """As `by_day`, for dates that are counted from the first day. Day use's revenue falls on its one day."""
+    group_count, days = shape
+    rows = np.flatnonzero((departure >= 0) & (arrival < days))
+    arrival = arrival[rows]
+    nights, width = np.maximum(departure[rows] - arrival, 1), days + 1
+    first, after_last = (groups[rows] * width + day.clip(0, days) for day in (arrival, arrival + nights))
 
     def tally(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return np.bincount(cells, weights, group_count * width).reshape(-1, width)[:, :-1].astype(float)
@@ -116,7 +125,8 @@ def by_day(
     def daily(name: str, value: np.ndarray) -> np.ndarray:
         if name not in BY_NIGHT:
             return tally(first, value * (arrival >= 0))
-        changes = tally(first, value / nights) - tally(after_last, value / nights)
+        nightly = value / nights
+        changes = tally(first, nightly) - tally(after_last, nightly)
         # Rounding clears what the running sum leaves behind on empty nights.
         return changes.cumsum(axis=1).round(7) + 0.0
 

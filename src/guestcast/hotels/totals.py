@@ -18,8 +18,8 @@ Paths = dict[str, np.ndarray]
 ERROR_PER_SIGMA = 0.8  # a normal distribution's mean absolute error
 SKEW_POWER = 0.5  # errors are symmetric in this power of what is undecided: between normal and lognormal
 LARGEST_RELATIVE_ERROR = 1.5
-# The losses expected are off by this share as a whole; by more without booking dates, which show the groups.
-LOSS_ERROR, UNDATED_LOSS_ERROR = 0.0, 0.3
+# Without booking dates, no group can be told from single guests. The losses expected are off by this share.
+UNDATED_LOSS_ERROR = 0.3
 LEAST_COUNT_ERRORS = {"cancellations": 0.15, "no_shows": 0.35}  # as shares of those still to happen
 
 
@@ -41,7 +41,7 @@ def from_demand(books: Books, demand: Demand, ranks: Paths) -> Paths:
 def loss_variance(books: Books, measure: str) -> np.ndarray:
     """Return each month's variance from not knowing which of the bookings held will stay."""
     lost = books.by_month(books.on_the_books[measure] - books.held[measure])
-    share = np.where(books.block.has_booking_dates(books.block.now), LOSS_ERROR, UNDATED_LOSS_ERROR)
+    share = np.where(books.block.has_booking_dates(books.block.now), 0, UNDATED_LOSS_ERROR)
     return books.by_month(books.loss_moment(measure, 2)).clip(min=0) + (share[:, None] * lost) ** 2
 
 
