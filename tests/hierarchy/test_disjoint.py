@@ -209,6 +209,7 @@ def random_table(seed):
     return crossed(islands), ["market", "island"], columns["Total"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(20))
 def test_the_leaves_under_a_published_total_always_add_up_to_it(seed):
     table, dimensions, truth = random_table(seed)

@@ -110,6 +110,8 @@ def test_an_assumed_recovery_does_not_undo_a_scenario():
 def test_wrong_assumptions_are_named():
     with pytest.raises(UsageError, match="A recover, which lacks actuals for all of 2019"):
         assuming({"series": "A", "recovered_by": 2028, "like_year": 2019})
+    with pytest.raises(UsageError, match="needs one of the source's measures: arrivals"):
+        assuming({"measure": "nights", "growth_percent": 2})
     with pytest.raises(ValidationError, match="needs like_year"):
         assuming({"series": "A", "recovered_by": 2028}, base_year=None)
     with pytest.raises(ValidationError, match="either growth_percent or recovered_by"):

@@ -12,6 +12,8 @@ from guestcast.errors import UsageError
 from guestcast.measures import Measure
 from guestcast.outlook.constant_prices import PriceIndex
 
+pytestmark = pytest.mark.slow
+
 JUNE = ("2026-06", "2026-06")
 TOTAL = {"totals": {"Total": ["A", "B"]}}
 MONTHS = pd.date_range("2021-01", periods=60, freq="MS")

@@ -40,5 +40,12 @@ def test_two_editions_publish_their_years_scenarios_bridge_and_how_each_override
     )
     assert query(folder, strike) == [(0.5,)]
     assert query(folder, "SELECT DISTINCT status FROM overrides") == [("past",)]
+    years = "SELECT count(DISTINCT run_id) FROM period_history WHERE period = '2024'"
+    assert query(folder, years) == [(2,)]
+    gaps = (
+        "SELECT sum(effect) - forecast AS gap FROM components JOIN forecasts USING (series, month) "
+        "GROUP BY series, month, forecast"
+    )
+    assert query(folder, f"SELECT count(*) > 0, max(abs(gap)) < 1e-9 FROM ({gaps})") == [(True, True)]
     helped = query(folder, "SELECT author, helped FROM override_accuracy ORDER BY author")
     assert helped == [("Planning", True), ("Sales", False)]

@@ -51,18 +51,11 @@ def _named(series: pd.DataFrame, assumptions: list[Assumption]) -> list[tuple[in
     stated = {(row, each.recovered_by is None) for row, each in named}
     is_top = series["parent"].isna() & (series["level"] == 0) & (series["state"] != "ended")
     for each in (each for each in assumptions if not each.series):
-        if each.measure and each.measure not in (measures := series["measure"].unique()):
-            raise _refuse(f'names the measure "{each.measure}", but there are only {", ".join(measures)}.')
-        wanted = (
-            series["measure"] == each.measure
-            if each.measure
-            else is_demand(series) & series["follows"].isna()
-        )
-        named += [
-            (row, each)
-            for row in series.index[is_top & wanted]
-            if (row, each.recovered_by is None) not in stated
-        ]
+        demand = is_demand(series) & series["follows"].isna()
+        rows = series.index[is_top & (series["measure"] == each.measure if each.measure else demand)]
+        if rows.empty:
+            raise _refuse(f"needs one of the source's measures: {', '.join(series['measure'].unique())}.")
+        named += [(row, each) for row in rows if (row, each.recovered_by is None) not in stated]
     return named
 
 
