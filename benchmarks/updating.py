@@ -19,7 +19,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
-from guestcast import engine
+from guestcast import models
 from guestcast.contracts import DECILES, QUANTILES, Model
 from guestcast.pipeline.replay import replay_in_turn
 from guestcast.pipeline.run import writing
@@ -31,8 +31,8 @@ FORECASTS = "FROM standing_forecasts JOIN actuals USING (source, series, measure
 
 @contextmanager
 def timed_training() -> Iterator[list[float]]:
-    """The CPU seconds of each fit, trials included."""
-    fit, seconds = engine.fit, []
+    """The CPU seconds of each fit."""
+    fit, seconds = models.fit, []
 
     def timed(*arguments: Any) -> Model:
         started = time.process_time()
@@ -40,7 +40,7 @@ def timed_training() -> Iterator[list[float]]:
         seconds.append(time.process_time() - started)
         return model
 
-    with patch.object(engine, "fit", timed):
+    with patch.object(models, "fit", timed):
         yield seconds
 
 

@@ -136,12 +136,20 @@ def test_the_same_data_and_parent_give_the_same_bits_whatever_the_row_order():
 
 @pytest.mark.slow
 def test_a_year_of_updates_ends_where_a_retrain_does():
-    values, model = demand(length=120), None
+    # Each month alternates between high and low years, which the prior does not expect and training learns.
+    pattern = np.random.default_rng(0).choice([-0.06, 0.06], (24, 12))
+    values, model = demand(series=24, length=120, noise=0.02) * np.exp(np.tile(np.c_[pattern, -pattern], 5)), None
     for length in range(97, 109):
         panel = panel_of(values[:, :length])
         model = fit(panel, SETTINGS, model)
-    updated = predict(model, panel, 12, SETTINGS).rows
-    assert relative_error(updated, matrix(forecast_of(panel).rows)) < 0.005
+    actual = values[:, 108:]
+    prior, updated, retrained = (
+        relative_error(predict(each, panel, 12, SETTINGS).rows, actual)
+        for each in (pretrained(SETTINGS), model, fit(panel, SETTINGS))
+    )
+    print(prior, updated, retrained)
+    assert retrained < 0.85 * prior
+    assert updated == pytest.approx(retrained, abs=0.4 * (prior - retrained))
 
 
 @pytest.mark.slow

@@ -1,4 +1,8 @@
-"""Adapts the prior to one panel, on windows from that panel's own calm years."""
+"""Adapts the prior to one panel, on windows from that panel's own calm years.
+
+Only the layer that weighs the estimates of a month's season is trained. How fast a panel's season changes
+carries over to later years, and its past growth and the size of its past errors do not.
+"""
 
 from dataclasses import replace
 from functools import cache
@@ -6,20 +10,20 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from guestcast.forecasting.batches import batch_of, batches_of, loss, quantile_loss
+from guestcast.forecasting.batches import batch_of, batches_of, quantile_loss
 from guestcast.forecasting.history import columns_of
-from guestcast.forecasting.keras_runtime import keras, keras_scope, weights_of
-from guestcast.forecasting.network import QuantileNetwork, loaded_networks, mean_quantiles
+from guestcast.forecasting.keras_runtime import keras, keras_scope, tf, weights_of
+from guestcast.forecasting.network import QuantileNetwork, Tensors, loaded_networks, mean_quantiles
 from guestcast.forecasting.preparation import MONTHS_USED, Prepared
 from guestcast.forecasting.quantiles import P50
 from guestcast.forecasting.shocks import WIDESPREAD
 from guestcast.forecasting.trainer import Trainer
 from guestcast.forecasting.weights import Weights
-from guestcast.forecasting.windows import LONGEST_STEP, Examples
+from guestcast.forecasting.windows import Examples
 
 ORIGINS, SERIES_PER_ORIGIN, FEWEST_WINDOWS = 100, 48, 24
 VALIDATION_MONTHS = 3
-ROWS, ROWS_FOR_DRIFT, BETA_2 = 128, 400, 0.99
+ROWS, MONTHS_AHEAD, BETA_2 = 128, 24, 0.99
 UPDATE_SHARE = 0.25
 # More series have more to teach: the effort is the root of their number over this, up to a limit.
 SERIES_PER_EFFORT, MOST_EFFORT = 400, 8
@@ -43,7 +47,7 @@ def adapt(
     steps = round(share * effort * steps)
     examples, losses = _training_examples(prepared, effort, steps * ROWS, random), []
     if len(examples.targets) >= FEWEST_WINDOWS:
-        batches = batches_of(_without_drift(examples, prior, random), ROWS, random)
+        batches = batches_of(_season_only(examples, prior), ROWS, random)
         with keras_scope():
             for network in loaded_networks(weights):
                 losses += _trainer(network).train(batches, rate * (1 - np.arange(steps) / steps))
@@ -53,9 +57,15 @@ def adapt(
 
 @cache
 def _trainer(network: QuantileNetwork) -> Trainer:
-    for layer in (network.recurrent, network.context, network.from_context, network.from_step):
-        layer.trainable = False
-    return Trainer(network, loss, keras.optimizers.Adam(beta_2=BETA_2))
+    optimiser = keras.optimizers.Adam(beta_2=BETA_2)
+    return Trainer(network, _median_loss, optimiser, variables=network.from_month.trainable_weights)
+
+
+def _median_loss(
+    network: QuantileNetwork, inputs: Tensors, steps: tf.Tensor, targets: tf.Tensor, sample_weight: tf.Tensor
+) -> tf.Tensor:
+    """The other quantiles are left out: the history that they would be fitted to is too steady."""
+    return tf.reduce_mean(tf.abs(targets - network(inputs, steps)[..., P50]) * sample_weight)
 
 
 def _training_examples(prepared: Prepared, effort: int, needed: int, random: np.random.Generator) -> Examples:
@@ -74,12 +84,12 @@ def _training_examples(prepared: Prepared, effort: int, needed: int, random: np.
     return Examples.of(prepared.windows(series, origins), values)
 
 
-def _without_drift(examples: Examples, prior: Weights, random: np.random.Generator) -> Examples:
-    """Less the prior's median error. A decade of boom or slump is one event, and foretells no other."""
-    rows = random.permutation(len(examples.targets))[:ROWS_FOR_DRIFT]
-    outputs = mean_quantiles(prior, examples.windows[rows], LONGEST_STEP)
-    drift = pd.DataFrame(examples.targets[rows] - outputs[..., P50]).median().fillna(0)
-    return replace(examples, targets=examples.targets - drift.to_numpy(np.float32))
+def _season_only(examples: Examples, prior: Weights) -> Examples:
+    """Targets less the prior's median error in each year ahead. A boom or a slump foretells no other."""
+    targets = examples.targets[:, :MONTHS_AHEAD]
+    errors = targets - mean_quantiles(prior, examples.windows, MONTHS_AHEAD)[..., P50]
+    yearly = pd.DataFrame(errors.reshape(-1, 12)).median(axis=1).to_numpy(np.float32)
+    return replace(examples, targets=targets - yearly.repeat(12).reshape(targets.shape))
 
 
 def _validation_loss(weights: Weights, prepared: Prepared, random: np.random.Generator) -> float | None:
@@ -101,4 +111,4 @@ def _sample(
     count = len(prepared.values)
     firsts = random.integers(count, size=(len(origins), 1))
     series = (firsts + np.arange(min(count, SERIES_PER_ORIGIN))) % count
-    return series, series.ravel(), origins.repeat(series.shape[1])[:, None] + np.arange(LONGEST_STEP + 1)
+    return series, series.ravel(), origins.repeat(series.shape[1])[:, None] + np.arange(MONTHS_AHEAD + 1)

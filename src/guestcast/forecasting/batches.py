@@ -8,7 +8,7 @@ import numpy as np
 from guestcast.forecasting.keras_runtime import keras, tf
 from guestcast.forecasting.network import FIRST_VARIANCE, Tensors, inputs_of
 from guestcast.forecasting.quantiles import LEVELS
-from guestcast.forecasting.windows import LONGEST_STEP, Examples
+from guestcast.forecasting.windows import Examples
 
 # A batch scores only some months ahead, drawn with a chance of (step + STEP_SHIFT) ** -STEP_POWER.
 STEPS_PER_BATCH, STEP_SHIFT, STEP_POWER = 12, 8.0, 1.45
@@ -47,7 +47,7 @@ def batch_of(examples: Examples, rows: np.ndarray, steps: np.ndarray) -> Batch:
 
 def batches_of(examples: Examples, rows: int, random: np.random.Generator) -> Iterator[Batch]:
     """Yield random batches of `rows` examples, without end."""
-    chances = (np.arange(LONGEST_STEP) + STEP_SHIFT) ** -STEP_POWER
+    chances = (np.arange(examples.targets.shape[1]) + STEP_SHIFT) ** -STEP_POWER
     while True:
-        steps = random.choice(LONGEST_STEP, STEPS_PER_BATCH, replace=False, p=chances / chances.sum())
+        steps = random.choice(len(chances), STEPS_PER_BATCH, replace=False, p=chances / chances.sum())
         yield batch_of(examples, random.integers(len(examples.targets), size=rows), steps)

@@ -84,7 +84,7 @@ def _month_noise(parts: Decomposition) -> np.ndarray:
 
 
 def _swings(parts: Decomposition) -> np.ndarray:
-    """The last three years around a slow trend, calm or not. After a shock they show a season that changed."""
+    """The last three years around a slow trend, calm or not. After a shock they show a changed season."""
     recent, known = parts.adjusted[..., -36:], parts.known[..., -36:]
     return (recent - Smoother(known, SWING_BANDWIDTH)(recent)) * known
 

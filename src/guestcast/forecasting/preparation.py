@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from guestcast.forecasting.decomposition import decompose, every_year
-from guestcast.forecasting.fixed_season import closed_months, first_year_peaks
 from guestcast.forecasting.features import windows_at
+from guestcast.forecasting.fixed_season import closed_months, first_year_peaks
 from guestcast.forecasting.history import History
 from guestcast.forecasting.level_shifts import LevelShifts, find_level_shifts
 from guestcast.forecasting.moving_holidays import EFFECTS, calendar_of, sensitivities

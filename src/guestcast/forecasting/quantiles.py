@@ -26,9 +26,14 @@ def rows_from_quantiles(keys: pd.DataFrame, quantiles: np.ndarray) -> pd.DataFra
 
 def rows_from_paths(keys: pd.DataFrame, paths: np.ndarray) -> pd.DataFrame:
     """As `rows_from_quantiles`, with the quantiles of each row's draws."""
+    return rows_from_quantiles(keys, quantiles_of(paths))
+
+
+def quantiles_of(paths: np.ndarray) -> np.ndarray:
+    """Return (rows, LEVELS) from sample paths, (rows, draws)."""
     ordered = np.sort(paths, axis=1)
     draws = paths.shape[1]
     # Draw k of n stands for level (k + 1/2) / n, as in the paths that are drawn from quantiles.
     position = np.clip(LEVELS * draws - 0.5, 0, draws - 1)
     below, above = ordered[:, np.floor(position).astype(int)], ordered[:, np.ceil(position).astype(int)]
-    return rows_from_quantiles(keys, below + (above.astype(float) - below) * (position % 1))
+    return below + (above.astype(float) - below) * (position % 1)

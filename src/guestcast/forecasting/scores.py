@@ -5,7 +5,7 @@ import pandas as pd
 
 from guestcast.contracts import DECILES, MONTH_KEY, QUANTILES, SERIES_KEY
 
-BASELINE = YARDSTICK = "seasonal_naive"
+BASELINE = "seasonal_naive"
 ALL_MONTHS = "all"
 
 

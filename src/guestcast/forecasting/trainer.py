@@ -15,18 +15,24 @@ class Trainer:
 
     Tracing is most of a short training, and TensorFlow never frees a trace. So make one trainer per process
     (`functools.cache`), and give its network new weights before each `train`. Use it inside `keras_scope`.
-    `xla` makes a step about twice as fast, but takes seconds to compile.
+    `xla` makes a step about twice as fast, but takes seconds to compile. `variables` limits what is trained.
     """
 
     def __init__(
-        self, network: keras.Layer, loss: Loss, optimiser: keras.Optimizer, xla: bool = False
+        self,
+        network: keras.Layer,
+        loss: Loss,
+        optimiser: keras.Optimizer,
+        xla: bool = False,
+        variables: list[keras.Variable] | None = None,
     ) -> None:
         self.network, self._optimiser = network, optimiser
-        variables = network.trainable_weights
+        variables = variables or network.trainable_weights
         optimiser.build(variables)
 
         def step(*batch: Any) -> tf.Tensor:
-            with tf.GradientTape() as tape:
+            with tf.GradientTape(watch_accessed_variables=False) as tape:
+                tape.watch([variable.value for variable in variables])
                 value = loss(network, *batch)
             optimiser.apply(tape.gradient(value, variables), variables)
             return value

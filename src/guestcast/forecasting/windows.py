@@ -61,7 +61,7 @@ class Windows:
 
 @dataclass(frozen=True)
 class Examples:
-    """Windows to learn from, with their standardised futures: (rows, LONGEST_STEP), NaN where unknown."""
+    """Windows to learn from, with their standardised futures: (rows, steps), NaN where unknown."""
 
     windows: Windows
     targets: np.ndarray

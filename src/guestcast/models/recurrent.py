@@ -34,10 +34,13 @@ class RecurrentNetworks(Forecaster):
     """The steps of docs/method.md. TensorFlow is imported on first use, since many runs forecast nothing."""
 
     members: tuple[str, ...] = Field(description="The networks whose quantiles are averaged.")
-    training_steps: int = Field(32, description="Batches that adapt the prior to a panel.")
-    learning_rate: float = Field(1e-4, description="The first batch's rate. It then falls to nothing.")
-    calm_widening: float = Field(
-        1.06, description="Holidays and adaptation are fitted to the history, so it looks too steady."
+    training_steps: int = Field(16, description="Batches that adapt the prior to a panel.")
+    learning_rate: float = Field(3e-3, description="The first batch's rate. It then falls to nothing.")
+    yearly_widening: float = Field(
+        0.045, description="Added to a calm interval's width for each year ahead: real trends wander further."
+    )
+    shock_width: float = Field(
+        0.86, description="The factor on an interval in a shock: simulated shocks vary more than real ones."
     )
 
     version = "2"
@@ -91,12 +94,14 @@ class RecurrentNetworks(Forecaster):
         return Explained(quantiles[:, :steps] * np.exp(holidays)[..., None], components)
 
     def _widths(self, inputs: Inputs, prepared: Prepared) -> np.ndarray:
-        """A factor for each series and step ahead. A series in a shock keeps the prior's own."""
+        """A factor for each series and step ahead. The track record corrects only the calm ones."""
         shocked, record = prepared.shocks.age > 0, inputs.track_record
-        calm = np.full(LONGEST_STEP, self.calm_widening)
+        calm = 1 + self.yearly_widening * np.arange(LONGEST_STEP) / 12
         if record is not None and len(record):
             calm *= widths_from_record(record, prepared.history, shocked)
-        return _shipped()["widths"] * np.where(columns_of(shocked, prepared.last[:, None]), 1, calm)
+        return _shipped()["widths"] * np.where(
+            columns_of(shocked, prepared.last[:, None]), self.shock_width, calm
+        )
 
 
 def _is_ratio(inputs: Inputs) -> np.ndarray:

@@ -84,7 +84,7 @@ def as_counted(draw: Sampler, demand: np.ndarray) -> np.ndarray:
 
 
 def with_totals(draw: Sampler, demand: np.ndarray) -> np.ndarray:
-    """Return `demand` with the first series of some panels as the sum of the rest, at very different sizes."""
+    """Return `demand` with the first series of some panels as the sum of the rest, at unequal sizes."""
     if demand.shape[1] < 3:
         return demand
     total = (demand * draw.log_uniform(0.02, 1, draw.series))[:, 1:].sum(axis=1, keepdims=True)
