@@ -56,7 +56,7 @@ class BookingCurves(Method):
         paths = within_bounds(books, from_demand(books, demand, ranks), np.ones(len(books.block), dtype=bool))
         in_reach = books.shown & (books.ahead >= 0) & (books.ahead < DAYS_PER_YEAR)
         models = np.where(books.by_month(in_reach) > 0, "booking_curves", "past_years")
-        return Totals(in_whole_rooms(paths), models, demand)
+        return Totals(in_whole_rooms(books, paths), models, demand)
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ Paths = dict[str, np.ndarray]
 ERROR_PER_SIGMA = 0.8  # a normal distribution's mean absolute error
 SKEW_POWER = 0.5  # errors are symmetric in this power of what is undecided: between normal and lognormal
 LARGEST_RELATIVE_ERROR = 1.5
+TRACE = 1e-3  # room nights; a month with fewer has only day use
 # Without booking dates, no group can be told from single guests. The losses expected are off by this share.
 UNDATED_LOSS_ERROR = 0.3
 LEAST_COUNT_ERRORS = {"cancellations": 0.15, "no_shows": 0.35}  # as shares of those still to happen
@@ -46,12 +47,17 @@ def loss_variance(books: Books, measure: str) -> np.ndarray:
 
 
 def within_bounds(books: Books, totals: Paths, capped: np.ndarray) -> Paths:
-    """Return no less than has already happened, and for `capped` properties no more than their rooms hold."""
+    """Return no less than has already happened, and none in a declared closure.
+
+    The `capped` properties get no more than their rooms hold.
+    """
     happened = books.happened()
     floors = {name: books.by_month(happened[name])[..., None] for name in totals}
     to_come = {name: (paths - floors[name]).clip(min=0) for name, paths in totals.items()}
     free = books.by_month((books.limit - happened["room_nights"]).clip(min=0) * books.undecided)
-    room = np.where(capped[:, None], free, np.inf)[..., None]
+    declared_shut = books.capacity.atypical[:, books.period] & (books.available == 0)
+    any_open = books.by_month(books.undecided & ~declared_shut) > 0
+    room = np.where(capped[:, None] | ~any_open, free, np.inf)[..., None]
     fits = divided(room, to_come["room_nights"], room > 0).clip(max=1)
     # A full house still leaves prices and lengths of stay in doubt, so only room nights are cut draw by draw.
     return {
@@ -60,11 +66,17 @@ def within_bounds(books: Books, totals: Paths, capped: np.ndarray) -> Paths:
     }
 
 
-def in_whole_rooms(totals: Paths) -> Paths:
-    """Round each month's forecast of room nights, so that its nights can each have whole rooms."""
-    nights = totals["room_nights"].copy()
-    nights[..., 0] = nights[..., 0].round()
-    return totals | {"room_nights": nights}
+def in_whole_rooms(books: Books, totals: Paths) -> Paths:
+    """Round each month's forecast of room nights, so that its nights can have whole rooms. The rest follows."""
+    floors = monthly_sums(books, books.happened())
+    nights = totals["room_nights"][..., 0]
+    to_come = nights - floors["room_nights"]
+    scale = divided((nights.round() - floors["room_nights"]).clip(min=0), to_come * (to_come > TRACE), 1)
+    result = {name: paths.copy() for name, paths in totals.items()}
+    for name, paths in result.items():
+        paths[..., 0] = floors[name] + scale * (paths[..., 0] - floors[name])
+    result["room_nights"][..., 0] = np.maximum(nights.round(), floors["room_nights"])
+    return result
 
 
 def with_counts(books: Books, totals: Paths, mix: Mix, ranks: Paths) -> Paths:
