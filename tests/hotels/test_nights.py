@@ -157,9 +157,17 @@ def test_another_model_keeps_its_meaning_and_fills_the_nights(name):
     assert nights.max() <= 20
 
 
+def test_a_declared_closure_holds_for_a_rule_too_with_no_stated_capacity():
+    may = {"first_night": date(2025, 5, 1), "last_night": date(2025, 5, 31)}
+    book, source = book_of(inn(), TODAY), Source(model="ratio_pickup", closures=[may])
+    rows = predict(fit(book, source), book, 3, source).forecast.rows
+    assert by_month(rows, "room_nights", column="upper_95")["2025-05"] == 0
+
+
 def test_the_version_changes_with_the_risk_networks_features_and_layers(model):
     """If this fails, raise `model.VERSION` with these figures, so that stored weights are not misread."""
-    rows = "booked_on,arrival,departure,status,rooms,segment\n2025-01-05,2025-04-19,2025-04-21,confirmed,2,Groups"
+    rows = """booked_on,arrival,departure,status,rooms,segment
+        2025-01-05,2025-04-19,2025-04-21,confirmed,2,Groups"""
     reader = RiskReader(Hotels(export(rows, "2025-03-12"), Source()).prepared[0])
     numbers, tokens, _ = reader.on(reader.ahead, reader.today)
     layers = sum(array.size for array in opened(model).risk.values())

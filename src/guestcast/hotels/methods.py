@@ -131,7 +131,7 @@ def _daily_averages(books: Books, measures: list[str]) -> Paths:
 
 
 def _as_baseline(books: Books, paths: Paths, models: np.ndarray) -> Totals:
-    """Totals that only a stated capacity limits, since an estimate must not improve a model to compare with."""
+    """Totals that only a stated capacity limits, since an estimate must not improve a baseline."""
     paths = within_bounds(books, paths, books.capacity.stated)
     shares, is_open = day_shares(books, history_of(books)), books.undecided & (books.limit > 0)
     pickup, error = {}, {}

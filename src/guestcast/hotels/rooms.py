@@ -1,4 +1,4 @@
-"""The rooms occupied on each single night: their range, the chance of selling out, and whole rooms to publish.
+"""The rooms occupied on each night: their range, the chance of selling out, and whole rooms to publish.
 
 A night is its books, less those who cancel, plus those still to book. The first three cumulants of these add
 up, and a gamma distribution with the same three gives the quantiles, by Wilson and Hilferty's cube.
@@ -51,7 +51,7 @@ class _Gamma:
 
 
 def rooms_by_night(books: Books, demand: Demand, monthly: np.ndarray) -> Rooms:
-    """Return each night's rooms, given the forecast of room nights as (properties, months), to which they add up."""
+    """Return each night's rooms, which add up to the `monthly` room nights, (properties, months)."""
     night = _distribution(books, demand)
     happened = books.happened()["room_nights"]
     most = np.where(books.undecided, np.maximum(books.limit, happened), happened)
@@ -90,16 +90,13 @@ def _distribution(books: Books, demand: Demand) -> _Gamma:
 def _adding_up(
     books: Books, night: _Gamma, least: np.ndarray, most: np.ndarray, monthly: np.ndarray
 ) -> np.ndarray:
-    """The nights' medians, moved to add up to their month's. The least sure move most, which costs least error."""
+    """The nights' medians, moved to add up to their month's. The least sure move most."""
     values = night.quantile(0.5).clip(least, most)
+    ease = night.sigma * (books.ahead / NEAR_DAYS).clip(NEAREST_SHARE, 1)
     for last_round in [False] * ROUNDS + [True]:
         gap = (monthly - books.by_month(values))[:, books.month_of_day]
         leeway = np.where(gap > 0, most - values, values - least)
-        weight = (
-            leeway
-            if last_round
-            else night.sigma * (leeway > 0) * (books.ahead / NEAR_DAYS).clip(NEAREST_SHARE, 1)
-        )
+        weight = leeway + 1e-9 * books.undecided if last_round else ease * (leeway > 0)
         values = values + gap * divided(weight, books.by_month(weight)[:, books.month_of_day])
         values = values.clip(least, None if last_round else most)
     return values

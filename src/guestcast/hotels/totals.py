@@ -67,7 +67,7 @@ def within_bounds(books: Books, totals: Paths, capped: np.ndarray) -> Paths:
 
 
 def in_whole_rooms(books: Books, totals: Paths) -> Paths:
-    """Round each month's forecast of room nights, so that its nights can have whole rooms. The rest follows."""
+    """Round each month's forecast of room nights, so that its nights can have whole rooms."""
     floors = monthly_sums(books, books.happened())
     nights = totals["room_nights"][..., 0]
     to_come = nights - floors["room_nights"]
