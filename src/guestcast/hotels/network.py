@@ -1,7 +1,7 @@
 """The recurrent network that forecasts pickup, the demand still to be booked.
 
-A Bi-LSTM runs over the weeks ahead. For each it weighs the estimates of pickup, corrects the result, and states
-its own error. Room nights come first; arrivals and revenue follow as rates on those nights.
+A Bi-LSTM runs over the weeks ahead. For each it weighs the estimates of pickup, corrects the result, and
+states its own error. Room nights come first; arrivals and revenue follow as rates on those nights.
 """
 
 from collections.abc import Callable
@@ -9,8 +9,10 @@ from functools import cache
 from importlib import resources
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from guestcast.forecasting.keras_runtime import keras, keras_scope, set_weights, tf
-from guestcast.forecasting.weights import unpack
+from guestcast.forecasting.weights import Weights, unpack
 from guestcast.hotels.curves import MEASURES
 from guestcast.hotels.features import Inputs
 
@@ -69,17 +71,35 @@ def _weighted_mean(estimates: Any, scores: Any) -> Any:
     return tf.reduce_sum(shares * tf.where(missing, 0.0, estimates), axis=-1)
 
 
-def predict_pickup(inputs: Inputs) -> Pickup:
-    """Run the pretrained network, and return its output as arrays in usual weeks."""
-    with keras_scope():
-        pickup = _pretrained(tuple(part.shape[1:] for part in inputs))(inputs)
-        return Pickup(*(part.numpy() for part in pickup))
+def predict_pickup(inputs: Inputs, largeness: np.ndarray) -> Pickup:
+    """Return the pickup in usual weeks, from two pretrained members weighted by `largeness`, 0 to 1.
+
+    One member has seen simulated hotels of every size, and the other only large ones.
+    """
+    total = np.zeros((len(Pickup._fields), *inputs.held.shape), np.float32)
+    shapes = tuple(part.shape[1:] for part in inputs)
+    for member, share in {"general": 1 - largeness, "large": largeness}.items():
+        if len(rows := np.flatnonzero(share)):
+            with keras_scope():
+                network, forward = _traced(shapes)
+                set_weights(network, _prior(), f"{member}/")
+                total[:, rows] += share[rows, None, None] * np.array(
+                    forward(Inputs(*(part[rows] for part in inputs)))
+                )
+    return Pickup(*total)
 
 
 @cache
-def _pretrained(shapes: tuple[tuple[int, ...], ...]) -> Callable[[Inputs], Pickup]:
-    """The network with the weights that `pretraining` built, traced once for any number of hotels."""
+def _prior() -> Weights:
+    """The weights that `pretraining` built."""
+    return unpack(resources.files(__package__).joinpath("prior.npz").read_bytes())
+
+
+@cache
+def _traced(shapes: tuple[tuple[int, ...], ...]) -> tuple[PickupNetwork, Callable[[Inputs], Pickup]]:
+    """A network, and its forward pass traced once for any number of hotels."""
     signature = Inputs(*(tf.TensorSpec((None, *shape)) for shape in shapes))
     network = PickupNetwork(signature)
-    set_weights(network, unpack(resources.files(__package__).joinpath("prior.npz").read_bytes()))
-    return tf.function(lambda inputs: network(inputs)[0], input_signature=[signature], autograph=False)
+    return network, tf.function(
+        lambda inputs: network(inputs)[0], input_signature=[signature], autograph=False
+    )

@@ -24,10 +24,12 @@ HALF_LIFE_WEEKS = 78
 PRIOR_WEIGHTS = np.array(
     [
         [[0.10, 0.04, 0.12, 0.10, 0.27, 0.08, 0.11, 0.18], [0.27, 0.02, 0.04, 0.14, 0.22, 0.03, 0.00, 0.28]],
-        [[0.55, 0.05, 0.00, 0.20, 0.00, 0.00, 0.02, 0.18], [0.68, 0.04, 0.00, 0.10, 0.00, 0.10, 0.00, 0.08]],
+        [[0.60, 0.00, 0.00, 0.20, 0.00, 0.05, 0.05, 0.10], [0.68, 0.04, 0.00, 0.10, 0.00, 0.10, 0.00, 0.08]],
     ]
 )
-PRIOR_WIDTHS = np.array([[1.0, 1.2], [0.75, 0.75]])  # likewise, as factors on the network's stated errors
+# The network is weakest on how long a large hotel's guests will stay, so arrivals lean on last year's pickup.
+ARRIVALS_RULE_SHARE = 0.25
+PRIOR_WIDTHS = np.array([[1.0, 1.25], [0.7, 0.75]])  # likewise, as factors on the network's stated errors
 IS_FAR = np.array([0, 0, 1])  # of each band
 SMALL_AND_LARGE = (40, 160)
 # A month's errors from several origins are much alike, so each month counts once, and as this much of a trial.
@@ -35,7 +37,8 @@ TRIALS_PER_MONTH = 0.7
 PRIOR_TRIALS = 6  # that the stated errors are worth against the hotel's own
 USUAL_GROWTH = 1.05  # a year. The network learnt to expect some growth; the rules are given it.
 LEARNING_RATE = 0.1  # of the weights, per trial; following the past winner any faster does harm
-RULE_BOUND = 2.5  # in stated errors from the network: after a freak year a rule is far out
+# After a freak year a rule is far out, so it is held within so many stated errors of the network.
+RULE_BOUNDS = (3, 1.5)  # for a small hotel and a large one
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,9 @@ def weekly_pickup(curves: Curves) -> Pickup:
     """Return the pickup of the AHEAD weeks from the export date, in real units."""
     past = _hindcasts(curves)
     stated = np.sqrt(_by_month(past.own_error**2) + _by_month(past.shared_error) ** 2)
-    candidates = _bounded(past.pickups, stated)
+    candidates = _bounded(
+        past.pickups, stated * np.interp(past.largeness, [0, 1], RULE_BOUNDS)[:, None, None, None]
+    )
     actual = _by_month(past.actual)
     scored = ~np.isnan(actual)
     recency = 0.5 ** (
@@ -63,8 +68,8 @@ def weekly_pickup(curves: Curves) -> Pickup:
     trials = TRIALS_PER_MONTH * _by_band(weight.sum(axis=1)) / np.bincount(BAND_OF_MONTH)[:, None]
     monthly, actual = _by_month(candidates), np.nan_to_num(actual)
     errors = _by_band((np.abs(monthly - actual[:, :, None]) * weight[:, :, None]).sum(axis=1)) + 1e-9
-    prior = _by_size(PRIOR_WEIGHTS, past.largeness).swapaxes(1, 2)
-    shares = prior[..., None] * (errors / errors[:, :1]).clip(0.1, 10) ** (-LEARNING_RATE * trials[:, None])
+    prior = _prior_weights(past.largeness)
+    shares = prior * (errors / errors[:, :1]).clip(0.1, 10) ** (-LEARNING_RATE * trials[:, None])
     shares = (shares / shares.sum(axis=1, keepdims=True))[:, :, BAND_OF_MONTH]
     misses = np.abs((shares[:, None] * monthly).sum(axis=2) - actual)
     measured = divided(*(_by_band((error * weight).sum(axis=1)) for error in (misses, stated)), 1)
@@ -84,7 +89,8 @@ def _hindcasts(curves: Curves) -> _Hindcasts:
     hotel, origin = np.nonzero(usable)
     windows = curves.around(hotel, ORIGINS[origin])
     (inputs, rules), usual = inputs_of(windows), usual_week(windows).swapaxes(1, 2)
-    network = predict_pickup(inputs)
+    largeness = np.interp(np.log(usual[origin == 0, 0, 1]), np.log(SMALL_AND_LARGE), [0, 1])
+    network = predict_pickup(inputs, largeness[hotel])
     pickups = np.concatenate(
         [network.median[:, None], np.where(np.isnan(rules), network.median[:, None], USUAL_GROWTH * rules)], 1
     )
@@ -98,17 +104,24 @@ def _hindcasts(curves: Curves) -> _Hindcasts:
         return result
 
     own_error, shared_error = (placed(error * usual) for error in (network.own_error, network.shared_error))
-    largeness = np.interp(np.log(usual[origin == 0, 0, 1]), np.log(SMALL_AND_LARGE), [0, 1])
     return _Hindcasts(
         placed(pickups * usual[:, None]), own_error, shared_error, placed(actual, np.nan), largeness
     )
 
 
-def _bounded(pickups: np.ndarray, stated: np.ndarray) -> np.ndarray:
-    """The rules, drawn in towards the network in the months where they are far from it."""
+def _bounded(pickups: np.ndarray, bound: np.ndarray) -> np.ndarray:
+    """The rules, drawn in towards the network in the months where they are further from it than `bound`."""
     gaps = pickups - pickups[:, :, :1]
-    kept = divided(RULE_BOUND * stated[:, :, None], np.abs(_by_month(gaps)), 1).clip(max=1)
+    kept = divided(bound[:, :, None], np.abs(_by_month(gaps)), 1).clip(max=1)
     return pickups[:, :, :1] + gaps * kept.repeat(MONTH, axis=-2)
+
+
+def _prior_weights(largeness: np.ndarray) -> np.ndarray:
+    """(hotels, 1 + RULES, bands, MEASURES)."""
+    weights = _by_size(PRIOR_WEIGHTS, largeness).swapaxes(1, 2)[..., None]
+    moved = ARRIVALS_RULE_SHARE * np.outer(largeness, np.equal(MEASURES, "arrivals"))[:, None, None]
+    last_years = (np.arange(weights.shape[1]) == 1)[:, None, None]
+    return weights + moved * (last_years - weights)
 
 
 def _by_size(priors: np.ndarray, largeness: np.ndarray) -> np.ndarray:

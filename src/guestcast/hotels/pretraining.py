@@ -19,7 +19,7 @@ from guestcast.hotels.simulation import simulate_curves
 
 HOTELS_PER_DRAW, BATCHES_PER_DRAW, BATCH = 192, 80, 32
 PEAK_RATE, WEIGHT_DECAY = 3e-3, 0.02
-# For each of the network's MEMBERS: the share of small hotels that it sees, its steps, and its seed.
+# For each member: the share of small hotels that it sees, its steps, and its seed.
 RECIPES = {"general": (0.5, 8000, 0), "large": (0.0, 5500, 1)}
 
 # The loss. Errors are scored over every week and every run of four weeks, and near ones count for more.
