@@ -8,13 +8,22 @@ import pandas as pd
 from great_expectations.expectations.registry import get_expectation_impl
 
 from guestcast.contracts import Check
-from guestcast.expectations.limits import Limit, limits_of
+from guestcast.expectations.limits import REMEDIES_BY_SUBJECT, Limit, limits_of
 from guestcast.expectations.runner import run_suite
 from guestcast.expectations.suites import Case
 from guestcast.settings.auditing import DIFFERENCE_COLUMNS, Expectation
 from guestcast.settings.layout import listed
 from guestcast.settings.source import Source
+from guestcast.sources.remembered import Remembered, changes_of_meaning
 from guestcast.wording import counted, listing
+
+
+def check_meaning(layouts: Sequence[Remembered], layout: Remembered) -> list[Check]:
+    """Return a failed check if a file's `layout` contradicts the earlier ones, given oldest first."""
+    meaning = {subject: said for each in layouts for subject, said in each.get("meaning", {}).items()}
+    changes = " ".join(changes_of_meaning({"meaning": meaning}, layout))
+    remedies = [remedy for subject, remedy in REMEDIES_BY_SUBJECT.items() if subject in changes]
+    return [Check("expect_same_meaning", None, False, 0, " ".join([changes, *remedies]))] if changes else []
 
 
 def check_differences(

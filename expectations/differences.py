@@ -15,7 +15,7 @@ from guestcast.contracts import SERIES_KEY
 from guestcast.measures import Measure, measure_named
 from guestcast.settings.source import Source
 from guestcast.sources.aliases import SEPARATOR
-from guestcast.sources.renames import DISTINCTIVE_VALUE, find_renames
+from guestcast.sources.renames import DISTINCTIVE_VALUE, Rename, find_renames
 from guestcast.sources.rules import REJECTED_FLAG
 
 # A count may be revised by this much however small it is: 2 visitors may well become 20.
@@ -231,7 +231,7 @@ def _missing(both: Comparison, due: frozenset[str]) -> pd.DataFrame:
     column = earlier[-1] if len(earlier) else both.stored_columns[0]
     is_due = both.keys.series.isin(due) & both.keys.measure.isin(both.keys.measure[in_file])
     rows = np.flatnonzero(is_due & ~np.isnan(both.stored[:, column]))
-    cells, is_missing = both.cells(rows, np.full(len(rows), column)), ~in_file[rows]
+    cells, is_missing = both.cells(rows, np.full(len(rows), column)), ~both.listed[rows].any(axis=1)
     shares = cells.stored / cells.groupby("measure").stored.transform("sum")
     by_volume = 100 * shares.where(is_missing).groupby(cells.measure).transform("sum")
     # A late market is missing from a file of the newest month, but keeps its rows in a file of the history.
@@ -247,7 +247,7 @@ def _renamed(both: Comparison, due: frozenset[str]) -> pd.DataFrame:
     is_new, end = np.isnan(both.stored).all(axis=1), np.flatnonzero(both.listed.any(axis=0))[-1]
     # A series may have given way in some months only, if some of the file's rows spell it otherwise.
     has_gap = (~both.listed & ~np.isnan(both.stored))[:, both.listed[is_new].any(axis=0)].any(axis=1)
-    renames = {}
+    renames: dict[Rename, str] = {}
     for measure in both.keys.measure[is_new].unique():
         own = (both.keys.measure == measure).to_numpy()
         ended, begun = own & ~is_new & (has_gap | np.isnan(both.new[:, end])), own & is_new

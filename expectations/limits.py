@@ -24,6 +24,12 @@ PARTS_OF_BOOKS = (
     "If each file is one channel or page, add partial_files = true. If it lists only new and changed "
     "bookings, add changes_only = true. Otherwise export again, with every status and channel."
 )
+# For a file that means something else, by the words that begin the sentence on what has changed.
+REMEDIES_BY_SUBJECT = {
+    "The unit of": "`scale` converts thousands or millions, and another currency needs a source of its own.",
+    "The only label": "To load both, add that column to series_columns, with partial_files = true.",
+    "The number of labels": "To go on with the stored series, choose their rows with `keep`.",
+}
 
 
 @dataclass(frozen=True)

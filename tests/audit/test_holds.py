@@ -232,6 +232,17 @@ def test_a_title_that_newly_says_thousands_is_held_until_scale_is_set(inbox):
     assert inbox.data()[0].measures["arrivals"].multiplier == 1
 
 
+def test_the_same_markets_under_another_label_are_held_until_the_label_names_them(tmp_path):
+    inbox, rows = Inbox(tmp_path), NEXT.rename(columns={"series": "country"})
+    inbox.load(a=rows[rows.month < "2024-12"].assign(purpose="Holiday"))
+    message = inbox.load(b=scaled(rows[rows.month == "2024-12"], 0.3).assign(purpose="Business"))
+    assert '"purpose" was "holiday", and is "business" in this file. To load both, add that column' in message
+    inbox.set('series_columns = ["country", "purpose"]', "partial_files = true")
+    assert inbox.load() is None
+    assert {("Nepal / Holiday", "2024-11"), ("Nepal / Business", "2024-12")} < inbox.figures().keys()
+    assert ("Nepal", "2024-11") not in inbox.figures()
+
+
 def test_a_corrected_grouping_is_a_change(tmp_path):
     inbox = Inbox(tmp_path)
     for west in (["Brazil"], ["Brazil", "Canada"]):

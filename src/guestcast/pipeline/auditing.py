@@ -1,7 +1,6 @@
 """Write, audit, publish: a staged load is merged in a transaction, which is undone if the audit fails."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import date
 
 from guestcast.contracts import Check
@@ -13,7 +12,6 @@ from guestcast.pipeline.run import Run
 from guestcast.pipeline.vintages import KINDS
 from guestcast.settings.auditing import Auditing
 from guestcast.sources.release_dates import undated_name
-from guestcast.sources.remembered import changes_of_meaning
 from guestcast.warehouse import loads
 from guestcast.warehouse.database import Database, transaction
 from guestcast.warehouse.loads import Load, ids_of
@@ -105,13 +103,12 @@ def _discard_as_duplicate(run: Run, load: Load, twin: Load) -> None:
 
 def _audit_new_file(run: Run, load: Load) -> None:
     # Great Expectations takes seconds to import, which a run with nothing new is spared.
-    from guestcast.expectations.audit import check_differences, check_expectations
+    from guestcast.expectations.audit import check_differences, check_expectations, check_meaning
 
     source = run.source(load.source)
     vintages = KINDS[source.kind](run.db)
-    remembered = vintages.remembered(loads.loads_as_of(run.db, load.source))
-    meanings = changes_of_meaning(remembered, vintages.remembered([load]))
-    checks = [Check("expect_same_meaning", None, False, 0, " ".join(meanings))] if meanings else []
+    layouts = loads.read_layouts(run.db, loads.loads_as_of(run.db, load.source))
+    checks = check_meaning(layouts, vintages.remembered([load]))
     without_it = f"To go on without it, run `guestcast withdraw {load.load_id}`."
     try:
         with transaction(run.db):
@@ -124,7 +121,7 @@ def _audit_new_file(run: Run, load: Load) -> None:
                 raise _FailedAuditError
             _record_accepted(run, load, found)
     except _FailedAuditError:
-        cause = " ".join([*meanings, *[check.detail for check in found if not check.passed][:1]])
+        cause = " ".join(check.detail for check in checks + [each for each in found if not each.passed][:1])
         as_it_is = f"If it is right as it is, run `guestcast accept {load.load_id}`."
         _hold(run, load, checks + found, f"{cause} {as_it_is} {without_it}")
     except RefusedFileError as refusal:  # it cannot be merged at all
@@ -148,8 +145,7 @@ def _audit_rereading(run: Run, load: Load) -> None:
     is_redated = load.dated and load.known_at != earlier.known_at
     if later and (failed or is_redated or lost & vintages.names(later)):
         _skip(
-            run,
-            replace(load, hold_reason=f"If they are right for it, run `guestcast accept {load.load_id}`."),
+            run, load, "would change it", f"If they are right for it, run `guestcast accept {load.load_id}`."
         )
     elif failed:
         _hold(
@@ -194,11 +190,11 @@ def _files_with_other_settings(run: Run, rereading: Load) -> list[Load]:
     return [load for load in later if not load.rereads and load.layout_digest not in alike]
 
 
-def _skip(run: Run, load: Load, problem: str = "would change it") -> None:
+def _skip(run: Run, load: Load, problem: str, remedy: str | None = None) -> None:
     sentence = f"{load.file} stays as it was read: the new settings are for later files, and {problem}."
     with transaction(run.db):
-        loads.update_load(run.db, load.load_id, status="skipped", hold_reason=load.hold_reason)
-    run.tell(load.source, " ".join(filter(None, [sentence, load.hold_reason])))
+        loads.update_load(run.db, load.load_id, status="skipped", hold_reason=remedy)
+    run.tell(load.source, " ".join(filter(None, [sentence, remedy])))
 
 
 def _hold(run: Run, load: Load, checks: Sequence[Check], reason: str) -> None:

@@ -77,8 +77,8 @@ def validate_files(run: Run, name: str, delivery: Delivery) -> None:
     for load in recorded:
         by_file.setdefault(load.file, []).append(load)
     for file in delivery.files:
-        if load := _due_load(run, name, file, delivery.layout_digest, by_file.get(file.name, [])):
-            _stage(run, load, file)
+        if due := _due_load(run, name, file, delivery.layout_digest, by_file.get(file.name, [])):
+            _stage(run, due, file)
     refused = stopped_loads(run.db, name, run.run_id)
     # The audit decides whether the earlier reading of an accepted file stands.
     _raise_for([load for load in refused if load.status == "refused" and not load.rereads], run.source(name))
