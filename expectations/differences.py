@@ -95,10 +95,9 @@ def panel_differences(
         **_changes_of_unit(both, cells),
         months_shifted=_months_shifted(both, cells[kind == "flow"]),
     )
-    due = frozenset[str]() if source.partial_files else _due_series(both, files)
-    return pd.concat(
-        [cells, _missing(both, due), _renamed(both, due), _renamed_measure(both)], ignore_index=True
-    )
+    due = _due_series(both, files, source.partial_files)
+    missing = pd.DataFrame() if source.partial_files else _missing(both, due)
+    return pd.concat([cells, missing, _renamed(both, due), _renamed_measure(both)], ignore_index=True)
 
 
 def _compare(stored: pd.DataFrame, new: pd.DataFrame) -> Comparison:
@@ -206,17 +205,17 @@ def _months_shifted(both: Comparison, cells: pd.DataFrame) -> pd.Series:
     return shifted
 
 
-def _due_series(both: Comparison, files: Sequence[frozenset[str]]) -> frozenset[str]:
+def _due_series(both: Comparison, files: Sequence[frozenset[str]], is_part: bool) -> frozenset[str]:
     """The series that the file should list: those that have come in one file with any of its own.
 
-    A file that shares none should list them all, unless each file holds one market and this is another's.
+    A file that shares none should list them all, unless it is a part, or one more file of one market.
     """
     own = frozenset(both.keys.series[both.listed.any(axis=1)])
     if related := [names for names in files if names & own]:
         return frozenset[str]().union(*related)
     one_each = all(len({name.partition(SEPARATOR)[0] for name in names}) == 1 for names in (own, *files))
     is_further_market = one_each and both.listed[:, both.stored_columns].any()
-    return frozenset() if is_further_market else frozenset[str]().union(*files)
+    return frozenset() if is_part or is_further_market else frozenset[str]().union(*files)
 
 
 def _missing(both: Comparison, due: frozenset[str]) -> pd.DataFrame:
@@ -256,7 +255,9 @@ def _renamed(both: Comparison, due: frozenset[str]) -> pd.DataFrame:
             for values, rows in ((both.stored, ended), (both.new, begun))
         )
         smallest = MATERIAL_SHARE * both.volumes.loc[measure].iloc[both.stored_columns[-12:]].mean()
-        renames |= dict.fromkeys(find_renames(old, new, due, smallest), measure)
+        # A series that comes in other files may just be late, so only a copy of its figures shows a rename.
+        found = find_renames(old[old.index.isin(due)], new, due, smallest)
+        renames |= dict.fromkeys(found + find_renames(old[~old.index.isin(due)], new, (), np.inf), measure)
     rows = [(rename.new[0], measure, rename.advice()) for rename, measure in renames.items()]
     return pd.DataFrame(rows, columns=["series", "measure", "rename"], dtype="str")
 
