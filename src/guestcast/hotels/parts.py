@@ -11,15 +11,17 @@ from guestcast.hotels.stays import DAYS_PER_YEAR, divided
 from guestcast.hotels.totals import Paths, monthly_sums
 
 LOSSES = ("cancellations", "no_shows")
-# How far a part's share strays, as a sigma of logarithms: in the books, and at least in what is still to come.
+# How far a part's share strays, as a sigma of logarithms: in the books, and at least in what is still to
+# come.
 HELD_SIGMA, SHARE_SIGMA = 0.07, 0.2
-# Contracts and channels come and go, so a part's share, and its rates per room night, drift this far in a year.
-SHARE_DRIFT, RATE_DRIFT = 0.3, 0.1
+# Contracts and channels come and go, so a part's share, and its rates per room night, drift this far in a
+# year.
+SHARE_DRIFT, RATE_DRIFT = 0.3, 0.15
 LASTING = 0.6  # the weight, in a part's error, of what lasts through all months
 
 
 def divide(books: Books, totals: Paths, parts: Parts, seed: int) -> Paths:
-    """Return each measure as (parts, months, 1 + DRAWS). A part has its own books, and a share of the rest."""
+    """Return each measure as (parts, months, 1 + DRAWS). A part has its books, and a share of the rest."""
     mix, draw = mix_to_come(books, parts), Sampler(books.block, parts, seed)
     happened, held = (monthly_sums(books, daily(parts)) for daily in (books.happened, books.expected))
     shares, scatter = mix.shares(), mix.scatter()

@@ -27,12 +27,13 @@ PRIOR_WEIGHTS = np.array(
         [[0.60, 0.00, 0.00, 0.20, 0.00, 0.05, 0.05, 0.10], [0.68, 0.04, 0.00, 0.10, 0.00, 0.10, 0.00, 0.08]],
     ]
 )
-# The network is weakest on how long a large hotel's guests will stay, so arrivals lean on last year's pickup.
+# The network is weakest on how long a large hotel's guests will stay, so its arrivals lean on last year.
 ARRIVALS_RULE_SHARE = 0.25
 PRIOR_WIDTHS = np.array([[1.0, 1.25], [0.7, 0.75]])  # likewise, as factors on the network's stated errors
 IS_FAR = np.array([0, 0, 1])  # of each band
 SMALL_AND_LARGE = (40, 160)
-# A month's errors from several origins are much alike, so each month counts once, and as this much of a trial.
+# A month's errors from several origins are much alike, so each month counts once, and as this much of a
+# trial.
 TRIALS_PER_MONTH = 0.7
 PRIOR_TRIALS = 6  # that the stated errors are worth against the hotel's own
 USUAL_GROWTH = 1.05  # a year. The network learnt to expect some growth; the rules are given it.

@@ -13,7 +13,7 @@ from scipy.special import ndtr, ndtri
 from guestcast.hotels.books import Books
 from guestcast.hotels.capacity import FULL
 from guestcast.hotels.nightly import Demand
-from guestcast.hotels.stays import divided
+from guestcast.hotels.stays import DAYS_PER_YEAR, divided
 from guestcast.hotels.totals import ERROR_PER_SIGMA
 
 # A week's own variance is that of whole stays. One night's share of it, where that is more than Poisson's.
@@ -22,6 +22,11 @@ LARGEST_SKEW = 4  # beyond which the cube is no longer a good likeness
 SMALLEST_SKEW = 1e-3
 # Near nights are read singly, so they move less to meet their month's total: down to this share.
 NEAR_DAYS, NEAREST_SHARE = 21, 0.1
+# The last rooms are the hardest to sell, so demand must exceed them by a margin. These are the margins, in
+# sigmas, and their prior odds. Those are preferred that foretell as many full nights as the last year had,
+# give or take this sigma of the logarithm.
+MARGINS, MARGIN_ODDS = np.array([0, 0.4, 0.8, 1.2, 1.6]), np.array([1, 3, 3, 1, 0.5])
+YEAR_TO_YEAR_SIGMA = 1.0
 ROUNDS = 4  # of moving a month's nights towards its total
 
 
@@ -62,14 +67,23 @@ def rooms_by_night(books: Books, demand: Demand, monthly: np.ndarray) -> Rooms:
         np.ceil(night.quantile(0.1)).clip(0, available),
         np.floor(night.quantile(0.9)).clip(0, available),
     )
-    sold_out = night.chance_above(np.ceil(FULL * available) - 0.5)
-    return Rooms(
-        forecast,
-        np.minimum(low, forecast),
-        np.maximum(high, forecast),
-        available,
-        np.where(available > 0, sold_out, np.nan),
-    )
+    sold_out = np.where(available > 0, _chance_of_selling_out(books, night, available), np.nan)
+    return Rooms(forecast, np.minimum(low, forecast), np.maximum(high, forecast), available, sold_out)
+
+
+def _chance_of_selling_out(books: Books, night: _Gamma, available: np.ndarray) -> np.ndarray:
+    """The chance that demand exceeds a full house by a margin, which the hotel's last year helps choose."""
+    block, coming = books.block, (books.ahead >= 0) & (books.ahead < DAYS_PER_YEAR) & (available > 0)
+    chances = night.chance_above(np.ceil(FULL * available) - 0.5 + MARGINS[:, None, None] * night.sigma)
+    year = slice(block.now - DAYS_PER_YEAR, block.now)
+    stayed = block.tally({"room_nights": block.amounts["room_nights"] * block.outcomes["arrivals"]}, year)
+    rooms = books.capacity.available[:, year]
+    seen = block.settled[:, year] & (rooms > 0)
+    happened = (seen & (stayed["room_nights"] >= FULL * rooms)).sum(axis=1)
+    foretold = divided((chances * coming).sum(axis=-1), coming.sum(axis=1)) * seen.sum(axis=1)
+    misfit = np.log((foretold + 1) / (happened + 1)) / YEAR_TO_YEAR_SIGMA
+    odds = MARGIN_ODDS[:, None] * np.exp(-(misfit**2) / 2) + 1e-12
+    return (chances * (odds / odds.sum(axis=0))[..., None]).sum(axis=0)
 
 
 def _distribution(books: Books, demand: Demand) -> _Gamma:
