@@ -77,7 +77,7 @@ class Notation:
         if unit.percent_factor:
             return self.percent(value * unit.percent_factor / 100, decimals=1)
         if unit.is_ratio and size < 1000:
-            pattern = "0.00"
+            pattern: str | None = "0.00"
         else:
             pattern = None if size >= 100 else "0.#" if size >= 1 else "0.###"
         return self._with_sign_and_symbol(self._digits(size, pattern), value, unit)

@@ -60,7 +60,8 @@ class Track:
     def _stated_unit(self, series: str | None = None) -> str | None:
         """The unit of money, of a ratio, or with a multiplier. A count is better named by its measure."""
         if self.is_hotel and self.measure == "revenue":
-            codes = {self.currencies[series]} if series in self.currencies else set(self.currencies.values())
+            own = self.currencies.get(series or "")
+            codes = {own} if own else set(self.currencies.values())
             return codes.pop() if len(codes) == 1 else None
         unit = Unit.of(self.measure, self.meaning.full_unit, self.meaning.kind)
         return self.meaning.full_unit if unit.has_currency or unit.is_ratio or unit.multiplier != 1 else None

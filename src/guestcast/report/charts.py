@@ -81,7 +81,7 @@ def _series(
     ]
     months = months_between(EPOCH, actuals["month"])
     recent = actuals[months.groupby(actuals["position"]).transform("max") - months < MONTHS_OF_HISTORY]
-    details = {
+    details: dict[str, dict[int, Any]] = {
         "actual": _curves(recent, ["value"]),
         "model": _curves(adjusted.dropna(subset="model_forecast"), ["model_forecast"]),
         "fan": _curves(forecasts, FAN),

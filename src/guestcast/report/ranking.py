@@ -10,7 +10,7 @@ from guestcast.measures import standard_name
 from guestcast.outlook.constant_prices import MEASURE as CONSTANT_PRICES
 from guestcast.sources.aliases import SEPARATOR
 
-HOTEL_MEASURES = ("room_nights", "occupancy", "revenue", "adr", "revpar", "arrivals")
+HOTEL_MEASURES: tuple[str, ...] = ("room_nights", "occupancy", "revenue", "adr", "revpar", "arrivals")
 # The flows of a destination's table of years, by their standard names.
 BOARD_MEASURES = ("arrivals", "nights", "days", "spending")
 
