@@ -132,4 +132,5 @@ def test_the_workbook_has_the_calendar_the_lists_and_the_budgets(hotels):
     for sheet, night in (("Likely to sell out", FULL), ("Far behind", WEAK)):
         assert ("Inn", night) in [row[1:3] for row in book[sheet].values]
     assert 12_345_678_901 in list(book["Budgets"].values)[1]
+    assert {row[2] for row in book["Changes by hotel"].values} == {"Series", "Inn", "Lodge"}
     assert book["Bookings at risk"].max_row > 1

@@ -55,7 +55,7 @@ def brief(run: Run) -> Briefing:
 
 
 def _chapters(db: Database, run: Run) -> list[Chapter]:
-    chapters = read_contents(db, run.workspace, HEADLINE_SERIES).chapters()
+    chapters = read_contents(db, run.workspace, HEADLINE_SERIES).chapters
     return [chapter for chapter in chapters if chapter.source.run_id == run.run_id]
 
 

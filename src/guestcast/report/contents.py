@@ -48,6 +48,7 @@ class Contents:
     bookings_at_risk: pd.DataFrame
     files: pd.DataFrame  # those of each source's last run that read any
 
+    @cached_property
     def chapters(self) -> list["Chapter"]:
         """One for each source that has a forecast."""
         names = self.sources["source"][self.sources["source"].isin(self.forecasts["source"].unique())]

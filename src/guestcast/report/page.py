@@ -49,7 +49,7 @@ def write_page(contents: Contents, path: Path) -> None:
     }
     page = environment.get_template("page.html").stream(
         contents=contents,
-        chapters=contents.chapters(),
+        chapters=contents.chapters,
         logo=_data_uri(contents.logo) if contents.logo else None,
         libraries=[_with_licence(*names) for names in LIBRARIES.items()],
     )

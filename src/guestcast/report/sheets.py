@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from guestcast.report import nights, periods
+from guestcast.report import changes, nights, periods
 from guestcast.report.contents import KEY, Contents
 from guestcast.report.labels import component_name, component_order
 
@@ -87,10 +87,12 @@ def _with_units(rows: pd.DataFrame, contents: Contents) -> pd.DataFrame:
 def _shaped_rows(contents: Contents) -> dict[str, pd.DataFrame]:
     """By title, the rows of the sheets that are not simply their table's."""
     record = contents.track_record
+    moves = [changes.other_moves(chapter)[1] for chapter in contents.chapters if chapter.is_hotel]
     return {
         "Outlook by year": _years_across(contents),
         "Actuals": _months_across(contents.actuals),
         "Why this forecast": _components_across(contents),
+        "Changes by hotel": pd.concat([contents.bridge[:0], *moves])[contents.bridge.columns],
         "Scenario notes": contents.scenario_notes.dropna(),
         "Budgets": contents.budgets.rename(columns={"period_kind": "month_or_year"}),
         "Track record": record[record["kind"] == "published"],
@@ -119,7 +121,7 @@ def _hotel_nights(contents: Contents) -> dict[str, pd.DataFrame]:
 def _years_across(contents: Contents) -> pd.DataFrame:
     """The markets of the page's table, with a column for each year and for its recovery."""
     tables = []
-    for chapter in contents.chapters():
+    for chapter in contents.chapters:
         rows = chapter.periods[chapter.periods["series"].isin(periods.listed_series(chapter)["series"])]
         rows = chapter.in_reading_order(rows[rows["period"].isin(periods.listed_periods(chapter)["period"])])
         wide = rows.pivot(index=["rank", *KEY], columns="period", values=["forecast", "growth_on_base_year"])
