@@ -37,6 +37,8 @@ def test_the_headline_and_why_it_changed(browser, awkward_files):
             ("Then", "1,130,400"),
             ("New actuals", "+14,400"),
             ("Revisions", "−700"),
+            ("Recent level", "+5,708"),  # seasonal naive's forecast is as it was, but not its split
+            ("Season", "−5,708"),
             ("Overrides", "+700"),
             ("Now", "1,144,800"),
         ]
