@@ -28,6 +28,7 @@ SMALLEST_MONTH_SHARE = 0.1
 # A revision corrects an outlier if it takes a figure from beyond the first factor of the year before to
 # within the second.
 OUTLIER_FACTOR, USUAL_FACTOR = 1.8, 1.3
+MOST_CORRECTIONS = 3  # in one month: a figure, its subtotal and its total
 # How near to a power of ten a change of unit is, in powers: where the month is stored, and where it is new.
 RESTATED_UNIT_TOLERANCE, NEW_UNIT_TOLERANCE = 0.03, 0.15
 SHIFTS = (1, -1, 12, -12)
@@ -133,7 +134,10 @@ def _restatements(
     amount = amount.mask(may_be_count & (cells.stored % 1 == 0) & (amount <= NOTICEABLE_COUNT), 0)
     months_restated = (amount > cells.stored * percent / 100).groupby(cells.row).transform("sum")
     was_outlier = _factor(cells.stored, cells.year_before) > OUTLIER_FACTOR
-    amount = amount.mask(was_outlier & (_factor(cells.value, cells.year_before) < USUAL_FACTOR), 0)
+    corrects = was_outlier & (_factor(cells.value, cells.year_before) < USUAL_FACTOR)
+    # Where a whole month is far from the year before, it was a shock and no typing error.
+    in_month = corrects.groupby([cells.measure, cells.column]).transform("sum")
+    amount = amount.mask(corrects & (in_month <= MOST_CORRECTIONS), 0)
     volume = both.volumes.to_numpy()[both.volumes.index.get_indexer(cells.measure), cells.column]
     of_month = 100 * amount.groupby([cells.measure, cells.column]).transform("sum") / volume
     # The latest months are revised most, by the release that brings the next.
@@ -243,13 +247,14 @@ def _missing(both: Comparison, due: frozenset[str]) -> pd.DataFrame:
 
 def _renamed(both: Comparison, due: frozenset[str]) -> pd.DataFrame:
     """The new series that would count a stored one twice, with the advice for each."""
-    is_new, end = np.isnan(both.stored).all(axis=1), np.flatnonzero(both.listed.any(axis=0))[-1]
+    is_new = np.isnan(both.stored).all(axis=1)
+    stops_early = np.isnan(both.new[:, _filled(both.new, axis=0)[-1:]]).all(axis=1)
     # A series may have given way in some months only, if some of the file's rows spell it otherwise.
     has_gap = (~both.listed & ~np.isnan(both.stored))[:, both.listed[is_new].any(axis=0)].any(axis=1)
     renames: dict[Rename, str] = {}
     for measure in both.keys.measure[is_new].unique():
         own = (both.keys.measure == measure).to_numpy()
-        ended, begun = own & ~is_new & (has_gap | np.isnan(both.new[:, end])), own & is_new
+        ended, begun = own & ~is_new & (has_gap | stops_early), own & is_new
         old, new = (
             pd.DataFrame(values[rows], both.keys.series[rows], both.months)
             for values, rows in ((both.stored, ended), (both.new, begun))

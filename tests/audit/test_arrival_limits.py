@@ -99,6 +99,10 @@ def test_the_correction_of_a_typing_error_goes_in():
     assert audit(scaled(HISTORY, 10, "month == '2024-06' and series == 'Brazil'"), NEXT) is None
 
 
+def test_a_collapse_is_no_typing_error_that_a_later_file_may_undo():
+    assert "restate five figures in 2024-06" in audit(scaled(HISTORY, 0.05, "month == '2024-06'"), NEXT)
+
+
 def test_small_counts_may_be_revised_many_times_over():
     stored = HISTORY.assign(value=HISTORY.value // 20_000)
     assert audit(stored, stored.assign(value=stored.value * 4 + 1)) is None
