@@ -129,6 +129,11 @@ def test_a_stated_elasticity_that_names_nothing_is_not_passed_over():
         explained(panel, elasticities=[{"driver": "yen", "value": 1, "series": ["Atlantis"]}])
 
 
+def test_a_driver_for_other_series_is_named():
+    forecast = explained(panel_of(demand(), drivers=driver("seats", seats(), series="Atlantis")))
+    assert forecast.notes == ("The driver seats is not used: none of its series is one of this source's.",)
+
+
 def test_no_driver_moves_a_ratio():
     panel = panel_of(demand(), drivers=driver("yen", [100] * 96 + [125] * 12))
     panel = replace(panel, observations=panel.observations.assign(measure="occupancy"))

@@ -79,7 +79,7 @@ def _or_false_alarm(collapse: np.ndarray, usual: np.ndarray) -> np.ndarray:
     upper = [list(QUANTILES).index(name) for name in ("p80", "p90", "upper_95")]
     of_usual = [list(QUANTILES).index(name) for name in ("p20", "p60", "p90")]
     collapse[..., upper] = np.maximum(collapse[..., upper], usual[..., of_usual])
-    return collapse
+    return np.minimum(collapse, usual)  # a fall is no reason to expect more
 
 
 def _median_change(then: np.ndarray, now: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Monthly drivers, such as airline seats or exchange rates, as matrices beside a history."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from guestcast.contracts import Panel
 from guestcast.forecasting.history import History, last_columns, mean_of_known, months_between
 from guestcast.forecasting.windows import LONGEST_STEP
+from guestcast.settings.modelling import Elasticity
 
 # A quantity counts as at least this share of its mean, so that a month with no flights has a logarithm.
 SMALLEST_SHARE = 0.02
@@ -46,6 +48,19 @@ def drivers_of(history: History, rows: pd.DataFrame) -> list[Driver]:
         logs = np.log(np.maximum(values, SMALLEST_SHARE * np.abs(mean_of_known(past))[:, None] + 1e-30))
         drivers.append(Driver(str(name), np.where(is_quantity[:, None], logs, values), is_quantity))
     return drivers
+
+
+def driver_notes(drivers: Sequence[Driver], stated: Sequence[Elasticity]) -> tuple[str, ...]:
+    """Return a note for each driver that fits no series, and each stated elasticity that fits no driver."""
+    unmatched = [driver.name for driver in drivers if np.isnan(driver.values).all()]
+    unknown = sorted({each.driver for each in stated} - {driver.name for driver in drivers})
+    return (
+        *(
+            f"The driver {name} is not used: none of its series is one of this source's."
+            for name in unmatched
+        ),
+        *(f"`elasticities` has no effect for {name}: no driver has that name." for name in unknown),
+    )
 
 
 def drivers_as_known(panel: Panel, origin: pd.Timestamp, latest: pd.Timestamp | None = None) -> Panel:

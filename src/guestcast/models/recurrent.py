@@ -15,13 +15,12 @@ from guestcast.forecasting.findings import findings_of
 from guestcast.forecasting.history import columns_of
 from guestcast.forecasting.preparation import Prepared, prepare
 from guestcast.forecasting.quantiles import P50
-from guestcast.forecasting.regressors import drivers_of
+from guestcast.forecasting.regressors import driver_notes, drivers_of
 from guestcast.forecasting.shocks import WIDESPREAD
 from guestcast.forecasting.weights import Weights, check_shapes, unpack
 from guestcast.forecasting.windows import LONGEST_STEP
 from guestcast.measures import measure_named
 from guestcast.models.forecaster import Fitted, Forecaster, Inputs, Prediction
-from guestcast.wording import listing
 
 PRIOR = files("guestcast.forecasting.prior") / "weights.npz"
 # No quantile exceeds so many times a series' record, and more for each month ahead. On a history unlike any
@@ -74,9 +73,7 @@ class RecurrentNetworks(Forecaster):
                 effects,
                 lambda history: self._forecast(inputs, weights, steps, prepare(history, shocks)),
             )
-        missing = sorted({each.driver for each in stated} - {driver.name for driver in drivers})
-        notes = (f"`elasticities` has no effect for {listing(missing)}: no driver has that name.",)
-        return Prediction(*forecast, tables, notes if missing else ())
+        return Prediction(*forecast, tables, driver_notes(drivers, stated))
 
     def _forecast(self, inputs: Inputs, weights: Weights, steps: int, prepared: Prepared) -> Explained:
         """The networks' forecast with the holidays put back."""

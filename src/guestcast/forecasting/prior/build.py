@@ -57,7 +57,6 @@ def main() -> None:
     args = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     mix = {kind: count for kind, count in MIX.items() if kind not in args.without}
-    tf.config.threading.set_intra_op_parallelism_threads(1)  # so that sums do not depend on the cores
     weights: Weights = {}
     with on_one_thread():
         for member in MEMBERS:
@@ -66,4 +65,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    tf.config.threading.set_intra_op_parallelism_threads(1)  # so that sums do not depend on the cores
     main()
