@@ -18,7 +18,7 @@ from guestcast.source_kind import Context
 from guestcast.sources.reading import read_file
 
 HORIZON, MONTHS_LATE = 12, 3
-# The method was chosen on the first set alone.
+# The smoothing was chosen on the first set and on origins near it, and never on the second.
 ORIGINS = {
     "design": ["2013-03", "2014-06", "2015-09", "2016-12", "2018-03", "2022-09", "2023-06"],
     "held_out": [

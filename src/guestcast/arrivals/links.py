@@ -72,7 +72,8 @@ def find_links(hierarchy: Hierarchy, stated: Mapping[str, Measure], link: bool) 
     # A model would take an old name that has just ended for a late one.
     shown = (series["state"] != "ended").to_numpy() | has_ended(estimates)
     shown[ratios.rows] = shown[products] = False
-    modelled = frame_of(estimates[shown], series[shown], hierarchy.months)
+    # As categories, the names of a long history take a tenth of the memory.
+    modelled = frame_of(estimates[shown], series[shown][SERIES_KEY].astype("category"), hierarchy.months)
     return Links(
         series, actuals, measures, hierarchy.months, estimates, products, ratio_rows, ratio_history, modelled
     )

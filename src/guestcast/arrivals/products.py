@@ -10,7 +10,8 @@ import pandas as pd
 from guestcast.arrivals.links import Links
 from guestcast.contracts import ENDED_AFTER_MONTHS, FORECAST_COLUMNS, QUANTILES, SERIES_KEY, Forecast
 from guestcast.forecasting.history import last_columns
-from guestcast.hierarchy.intervals import containing, quantiles_of
+from guestcast.forecasting.quantiles import quantiles_of
+from guestcast.hierarchy.intervals import containing
 from guestcast.hierarchy.matrix import row_numbers, without_holes
 from guestcast.outlook.components import MODEL, components_of, of_product, of_quotient
 from guestcast.outlook.relations import Ratios, depths, divided, related

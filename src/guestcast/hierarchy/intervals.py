@@ -1,18 +1,6 @@
-"""Intervals from sample paths, for figures that are sums or products of forecasts."""
+"""Intervals for figures that are sums or products of forecasts, and so need not be medians."""
 
 import numpy as np
-
-from guestcast.contracts import QUANTILES
-
-_LEVELS = np.array(list(QUANTILES.values()))
-
-
-def quantiles_of(paths: np.ndarray) -> np.ndarray:
-    """Return the QUANTILES of each row's draws. Draw k of n stands for the level (k + 1/2) / n."""
-    ordered, draws = np.sort(paths, axis=1), paths.shape[1]
-    position = np.clip(_LEVELS * draws - 0.5, 0, draws - 1)
-    below, above = ordered[:, np.floor(position).astype(int)], ordered[:, np.ceil(position).astype(int)]
-    return below + (above.astype(float) - below) * (position % 1)
 
 
 def containing(quantiles: np.ndarray, figures: np.ndarray) -> np.ndarray:

@@ -13,7 +13,8 @@ from scipy.sparse import csr_array, diags_array
 from scipy.sparse.linalg import splu
 
 from guestcast.contracts import QUANTILES, Forecast
-from guestcast.hierarchy.intervals import containing, quantiles_of
+from guestcast.forecasting.quantiles import quantiles_of
+from guestcast.hierarchy.intervals import containing
 from guestcast.hierarchy.matrix import rows_in, without_holes
 from guestcast.hierarchy.structure import Hierarchy
 from guestcast.hierarchy.summing import Summing, summing_of

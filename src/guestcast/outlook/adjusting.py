@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from guestcast.contracts import QUANTILES, Forecast, Outlook
-from guestcast.hierarchy.intervals import containing, quantiles_of
+from guestcast.forecasting.quantiles import quantiles_of
+from guestcast.hierarchy.intervals import containing
 from guestcast.hierarchy.matrix import matrix_of, rows_in, values_at
 from guestcast.hierarchy.summing import summing_of
 from guestcast.outlook.following import leader_matrix

@@ -7,7 +7,8 @@ import pandas as pd
 
 from guestcast.contracts import QUANTILES, SERIES_KEY, Outlook
 from guestcast.errors import UsageError
-from guestcast.hierarchy.intervals import containing, quantiles_of
+from guestcast.forecasting.quantiles import quantiles_of
+from guestcast.hierarchy.intervals import containing
 from guestcast.hierarchy.matrix import matrix_of, row_numbers, values_at
 from guestcast.outlook.calendar import QUARTERS, Period, PeriodFigures, months_of, years_between
 from guestcast.outlook.naming import one_series_named
