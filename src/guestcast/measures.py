@@ -44,6 +44,7 @@ STANDARD_MEASURES = {
     "establishments": Measure("stock", "establishments"),
     "daily_census": Measure("stock", "persons"),
     "population": Measure("stock", "persons"),
+    "employees": Measure("stock", "persons"),
     # A hotel's. Its money is in each property's currency, and its arrivals count bookings.
     "room_nights": Measure("flow", "room nights"),
     "available_room_nights": Measure("flow", "room nights"),
@@ -59,19 +60,25 @@ PEOPLE = Words(
     words=(
         "visitors|tourists|guests|travell?ers|passengers|excursionists|viajeros?|turistas|visitantes|hospedes"
         "|gaste|touristes|turisti|turysci|hoste|gasten|wisatawan|visits|(?:day[ -])?trippers"
+        "|hostu|turistow|turista|gostiju|vendegek|gjester|gaster|туристов|туристы|гостей"
     )
 )
+# Some words name a stock only by themselves: `Chambres d'hôtes` is a kind of lodging.
+_COUNT_OF = "(?:(?:number|numero|nombre) (?:of |d[ei] |d'))?(?:{})(?: estimad[oa]s| offerte?s| ouverts)?"
 # What publishers call each measure. The first that fits is meant: "tourist nights" are no tourists.
 NAMED_BY = {
     "rooms_sold": Words(whole="rooms? (?:nights )?sold|occupied rooms|rooms occupied"),
     "capacity": Words(whole="capacity|room(?:s| nights) available|available room(?:s| nights)"),
+    "bed_nights_available": Words(whole="bed[ -]?nights available|available bed[ -]?nights"),
     "nights": Words(
+        whole="beds sold",
         words=(
             # "4-7 nights" is a class of tourists.
-            r"(?<![\d+] )(?:(?:bed|guest|visitor|tourist) ?)?nights(?: spent)?|overnight stays|overnights"
+            r"(?<![\d+] )(?:(?:bed|guest|visitor|tourist) ?)?nights(?: spent| sold)?|overnight stays|overnights"
             r"|\w*ubernachtungen|logiernachte|pernoctaciones|dormidas|nuitees|presenze|pernottamenti"
             r"|overnachtingen|overnatt?n?inger|\w*natter|yopymiset|gistinætur|nocenja|prenocitve"
-            r"|geceleme|noclegi|prenocovani|vendegejszakak|innoptari|oobimised|διανυκτερευσεισ"
+            r"|geceleme|nocleg(?:i|ow)|prenocovani|vendegejszakak|innoptari|oobimised|διανυκτερευσεισ"
+            r"|ночев(?:ки|ок)|нощувки"
         ),
         signs="延べ宿泊(?:者数)?|泊数",
     ),
@@ -94,14 +101,22 @@ NAMED_BY = {
     ),
     "seats": Words(words="(?:air ?)?seats|air ?seat"),
     "daily_census": Words(words="daily (?:visitor )?census"),
-    "beds": Words(whole="plazas(?: estimadas)?|letti|lits", words=r"beds|bed[ -]?places|\w*betten|camas"),
-    "rooms": Words(whole="(?:number of )?(?:bed)?rooms|zimmer|habitaciones|chambres"),
-    "establishments": Words(whole="number of hotels", words="establishments|betriebe|establecimientos"),
+    "ship_calls": Words(words="(?:cruise )?(?:ship|port|vessel) calls"),
+    "beds": Words(
+        whole=_COUNT_OF.format("plazas|lits|letti|posti letto|senger|baddar|bedden"),
+        words=r"beds|bed[ -]?(?:places|spaces|capacity)|\w*betten|schlafgelegenheiten|camas|slaapplaatsen",
+    ),
+    "rooms": Words(whole=_COUNT_OF.format("(?:bed)?rooms|zimmer|habitaciones|chambres|camere|quartos|rom")),
+    "establishments": Words(
+        whole="number of hotels|" + _COUNT_OF.format("estabelecimentos|etablissements|esercizi|bedrifter"),
+        words="establishments|(?:beherbergungs)?betriebe|establecimientos",
+    ),
+    "employees": Words(words="employees|personal empleado|beschaftigte"),
     "population": Words(whole="population"),
 }
 # What follows these words says how a measure is broken down: "Guests in hotels with 10 beds".
 BREAKDOWN = re.compile(r"(?i)(?:^|[ _])(?:in|at|by|with|en|nach|por)[ _].*")
-_STOCKS = Words(words="employees|employed|employment|jobs|staff|stock|inventory")
+_STOCKS = Words(words="employed|employment|jobs|staff|stock|inventory")
 
 
 def standard_name(label: str) -> str | None:

@@ -39,7 +39,7 @@ class Words:
 TOTAL = Words(
     whole="(?:the )?world|tot|sum|suma|ensemble",
     words=(
-        "(?:sub-? ?)?tota+l(?:s|e|es|en|i|t)?|totaux|summa|summe|overall|^all(?! ?-?inclusive)|^alle"
+        "(?:sub-? ?)?tota+l(?:s|e|es|en|i|t)?|totaux|totais|summa|summe|overall|^all(?! ?-?inclusive)|^alle"
         "|^tod[oa]s|^tous|^tutti|insgesamt|gesamt(?:summe|ergebnis)?|zusammen|i alt|samtals|yhteensa|kaikki"
         "|kokku|kopa|is viso|ogo[lł]em|razem|celkem|spolu|osszesen|ukupno|skupaj|toplam|jumlah"
         "|tong (?:so|cong)|^tong$|всего|итого|общо|усього|укупно|συνολο|المجموع|ال[اإ]جمالي|סך הכל"
@@ -67,9 +67,12 @@ AVERAGE = Words(
         r"ratio|rates?|average|avg|mean|median|media|(?<!oriente )medio(?! oriente)"
         r"|moyen(?:ne)?(?!.orient)|durchschnitt\w*|gemiddeld\w*"
         r"|tasa|taxa|taux|occupancy|ocupacion|\w*auslastung|adr|revpar|alos|ppp[dt]|aufenthaltsdauer"
+        r"|load factors?"
+        r"|occ|ocupacao|bezettingsgraad|kapasitetsutnytting|doluluk|ortalama|prumern\w+|prosjec\w+|atlagos"
+        r"|gj?enn?om?snitt\w*|средняя продолжительность|party size|daily (?:spend(?:ing)?|expenditure)"
         r"|(?:length|duration) of (?:stay|trip|visit)"
         r"|(?:per|por|par|pro) (?:day|night|room|bed|stay|trip|visit|capita|head|person\w*"
-        r"|visitor|tourist|guest|arrival|dia|jour|tag)"
+        r"|visitor|tourist|guest|arrival|passenger|booking|dia|jour|tag)"
     ),
     signs="比率|平均|稼働率|평균",
 )

@@ -108,7 +108,7 @@ def _read(
     if grid.unterminated and grid.places[tables[-1].table.values[-1]] == grid.places[-1]:
         frequency.refuse_if_last_figure_is_cut(rows, int(grid.lines[-1]))
     rows, measures = with_percentages_placed(rows, measured.measures)
-    rows = without_empty_dashes(rows, measures, is_first_file=not remembered.get("dash_is_zero"))
+    rows, only_dashes = without_empty_dashes(rows, measures, remembered)
     measured = replace(measured, measures=measures)
     if rows.dash.any():
         notes.append("Dashes are read as zeros, as the source's own totals show them to be.")
@@ -120,6 +120,7 @@ def _read(
     found = {
         "rates": list(dict.fromkeys([*rates, *remembered.get("rates", ())]))[:MOST_RATES_REMEMBERED],
         "dash_is_zero": any(figures.dash_is_zero for figures in tables),
+        "only_dashes": only_dashes,
         "meaning": draft.layout["meaning"] | meaning_of_columns(measured.lines, names.key_titles, stated),
     }
     return replace(draft, layout=draft.layout | found)

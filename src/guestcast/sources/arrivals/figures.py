@@ -12,6 +12,7 @@ from guestcast.sources.arrivals.axes import read_axes
 from guestcast.sources.arrivals.calendar import read_calendar
 from guestcast.sources.arrivals.columns import classify_columns, headings
 from guestcast.sources.arrivals.dashes import totals_prove_zeros
+from guestcast.sources.arrivals.indicators import with_indicators
 from guestcast.sources.arrivals.labels import with_group_names
 from guestcast.sources.arrivals.lines import AXES, Axis, Line, combinations
 from guestcast.sources.arrivals.rates import skip_unlabelled_rates
@@ -32,6 +33,7 @@ class Figures:
     filters_used: set[str]
     description: dict[str, Any]
     dash_is_zero: bool = False
+    ratio: str = ""  # the measure of a table of averages that stands beside other tables
 
 
 def read_table(
@@ -48,6 +50,7 @@ def read_table(
     months = months or Line.listing([month or ""] * len(table.data), "month", "rows")
     skips = Skips(table)
     used = skipping.skip_filtered(skips, lines, layout)
+    lines = with_indicators(skips, months, lines, layout, remembered.get("labels", {}))
     skipping.skip_other_figures(skips, months, lines, layout)
     skipping.skip_longer_periods(skips, lines)
     if words.ROLLING(months.title) and layout.cumulative is None:

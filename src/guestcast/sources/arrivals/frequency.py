@@ -47,10 +47,17 @@ def refuse_odd_series(rows: pd.DataFrame, may_be_cumulative: bool) -> None:
         fits[starts] = True  # a series' first figure follows nothing
         is_odd = np.logical_and.reduceat(fits, starts) & (np.diff([*starts, len(place)]) > FEWEST_STEPS[kind])
         for odd in place[starts[is_odd]][:1]:
-            name = rows.series[rows.place == odd].iloc[0]
+            column = "measure" if _is_whole_measure(rows, place[starts[is_odd]]) else "series"
+            name = rows[column][rows.place == odd].iloc[0]
             raise RefusedFileError(
-                f'the figures of {name} are {kind}. Leave it out with drop.series = ["{name}"].'
+                f'the figures of {name} are {kind}. Leave it out with drop.{column} = ["{name}"].'
             )
+
+
+def _is_whole_measure(rows: pd.DataFrame, places: np.ndarray) -> bool:
+    """Whether `places` hold most of the first one's measure, in a file that has other measures too."""
+    own = rows.measure == rows.measure[rows.place == places[0]].iloc[0]
+    return bool(not own.all() and rows.place[own].isin(places).mean() > 0.5)
 
 
 def first_month_if_cumulative(

@@ -21,6 +21,7 @@ def join_tables(tables: list[Figures]) -> tuple[list[Line], pd.DataFrame, Line]:
     sizes = [int(figures.records.combination.max()) + 1 for figures in tables]
     texts = ("\n".join(_titles(figures)) for figures in tables)
     titles = Line.listing(texts, "titles", "rows").take(np.repeat(np.arange(len(tables)), sizes))
+    records["ratio"] = pd.Categorical([figures.ratio for figures in tables]).take(of_table)
     if len(tables) == 1:
         return _with_own_titles(tables[0].lines), records, titles
     model = max(tables, key=lambda figures: figures.records.combination.max()).lines

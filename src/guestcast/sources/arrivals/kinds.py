@@ -14,6 +14,8 @@ FEWEST_FIGURES = 6
 FITTING_SHARE, TOLERANCE = 0.9, 0.02
 # A level, such as a count of beds, stays the same in this share of months.
 UNCHANGED_SHARE = 0.8
+# A figure that keeps step with a stock, as hotels do with beds, usually moves against it by less than this.
+STOCK_DRIFT = 0.03
 LARGEST_RATIO_BY_LOOKS = 1000
 PER = {"persons": "visitor", "days": "day", "nights": "night", "room nights": "room night"}
 
@@ -24,7 +26,8 @@ def with_kinds_shown(
     """Return the measures with each ratio that arithmetic proves marked as one, with its parts and unit.
 
     With `by_looks`, a measure of unknown name is also a ratio if it is small and fractional, and a stock
-    if it is a daily average of another or hardly ever changes. The `settled` ones stay as they are.
+    if it is a daily average of another, keeps step with a stock or hardly ever changes. The `settled` ones
+    stay as they are.
     """
     known = [name for name, measure in measures.items() if measure.kind != "ratio" and standard_name(name)]
     open_ = [name for name in measures if name not in known]
@@ -32,22 +35,21 @@ def with_kinds_shown(
         return measures
     sample = rows[rows.series.isin(rows.series.unique()[:SERIES_SAMPLED]) & rows.month.notna()]
     table = sample.pivot_table("value", ["series", "month"], "measure").reindex(columns=list(measures))
-    shown = dict(measures)
+    shown, stocks = dict(measures), [name for name in known if measures[name].kind == "stock"]
     for name in (name for name in open_ if name not in settled):
         flows = [one for one in (*known, *open_) if one != name and measures[one].kind == "flow"]
         pairs = (pair for pair in permutations(flows[:MOST_PARTS_TRIED], 2) if pair[1] in known)
-        proofs = ((pair, _factor(table[name], table[pair[0]] / table[pair[1]])) for pair in pairs)
+        proofs = ((pair, factor_between(table[name], table[pair[0]] / table[pair[1]])) for pair in pairs)
         if proof := next(((pair, factor) for pair, factor in proofs if factor), None):
             shown[name] = _ratio(measures[name], *proof, measures)
         elif by_looks and measures[name].kind == "flow" and measures[name].unit in (None, "persons"):
-            shown[name] = replace(
-                measures[name], kind=_by_looks(table[name].dropna(), table[known], measures[name])
-            )
+            kind = _by_looks(table[name].dropna(), table[known], table[stocks], measures[name])
+            shown[name] = replace(measures[name], kind=kind)
     return shown
 
 
-def _factor(figures: pd.Series, quotient: pd.Series) -> float | None:
-    """The power of ten that makes `quotient` into `figures`, if one does."""
+def factor_between(figures: pd.Series, quotient: pd.Series) -> float | None:
+    """Return the power of ten that makes `quotient` into `figures`, or None if none does."""
     both = (figures > 0) & (quotient > 0) & np.isfinite(quotient)
     if both.sum() < FEWEST_FIGURES:
         return None
@@ -68,12 +70,15 @@ def _ratio(measure: Measure, parts: tuple[str, str], factor: float, measures: di
     return replace(measure, kind="ratio", unit=unit, parts=parts, factor=factor)
 
 
-def _by_looks(figures: pd.Series, known: pd.DataFrame, measure: Measure) -> MeasureKind:
+def _by_looks(figures: pd.Series, known: pd.DataFrame, stocks: pd.DataFrame, measure: Measure) -> MeasureKind:
     days = pd.DatetimeIndex(known.index.get_level_values("month")).days_in_month
-    if any(_factor(figures.reindex(known.index), known[name] / days) for name in known):
+    if any(factor_between(figures.reindex(known.index), known[name] / days) for name in known):
         return "stock"
     if measure.multiplier == 1 and (figures % 1 != 0).mean() > 0.5 and figures.max() < LARGEST_RATIO_BY_LOOKS:
         return "ratio"
+    drift = np.log(stocks.where(stocks > 0).rdiv(figures[figures > 0], axis=0)).groupby("series").diff().abs()
+    if ((drift.count() >= FEWEST_FIGURES) & (drift.median() < STOCK_DRIFT)).any():
+        return "stock"
     steps = figures[figures > 0].groupby("series").diff().dropna()
     is_level = len(steps) >= FEWEST_FIGURES and (steps == 0).mean() >= UNCHANGED_SHARE
     return "stock" if is_level else "flow"

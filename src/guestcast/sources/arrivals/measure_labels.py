@@ -74,6 +74,12 @@ def measure_in_title(title: str) -> str | None:
     return measure if measure and says_only(rest, TOTAL) else None
 
 
+def ratio_in_title(title: str) -> str | None:
+    """Return the one ratio that a title or a sheet's name such as `Average stay` names, or None."""
+    name = measure_in_title(title)
+    return None if name in NAMED_BY else name
+
+
 def measure_line(lines: list[Line]) -> Line | None:
     """Return the line whose labels tell measures apart, or name the only one. None if there is none."""
 
@@ -89,11 +95,11 @@ def known_labels(line: Line) -> dict[str, list[str]]:
     read = {label: read_label(label) for label in line.labels}
     alone = {read[label].measure for label in read if names_only_a_measure(label)}
     is_indicator, shared = words.INDICATOR(line.title), shared_rests(line)
+    certain = alone | {one.measure for one in read.values() if one.rest in shared}
     found = {
         label: one
         for label, one in read.items()
-        if one.measure
-        and (one.is_ratio or is_indicator or one.measure in alone or one.rest in shared or not alone)
+        if one.measure and (one.is_ratio or is_indicator or one.measure in certain or not alone)
     }
     # `Domestic visitors` and `Foreign visitors` stay whole where no other count stands beside them.
     counts = [one for one in found.values() if not one.is_ratio]
@@ -101,7 +107,8 @@ def known_labels(line: Line) -> dict[str, list[str]]:
         return {label: [one.measure, label if one.rest else ""] for label, one in found.items()}
     # Beside a bare `Arrivals`, `Room revenue` is not the revenue of a market called Room.
     each_once = len({one.measure for one in found.values()}) == len(found)
-    keeps_rests = not each_once or (all(one.rest for one in found.values()) and len(alone) < len(found))
+    rests = {one.rest for one in found.values()}
+    keeps_rests = not each_once or (len(rests) == 1 and len(alone) < len(found))
     return {label: [one.measure, one.rest if keeps_rests else ""] for label, one in found.items()}
 
 
@@ -132,10 +139,29 @@ def _lists_measures(line: Line) -> bool:
         return False
     alone = [read_label(label) for label in labels if names_only_a_measure(label)]
     counts = {one.measure for one in alone if not one.is_ratio}
-    is_mostly_measures = len({one.measure for one in alone}) > 1 and len(alone) >= len(labels) / 2
-    if len(counts) > 1 or is_mostly_measures or shared_rests(line):
+    if len(counts) > 1 or names_several_measures(line) or shared_rests(line):
         return True
-    return not words.NAMING(line.title) and _has_one_measure(line, labels, named, alone)
+    if words.NAMING(line.title):
+        return False
+    return _qualifies_several_measures(labels, counts) or _has_one_measure(line, labels, named, alone)
+
+
+def _qualifies_several_measures(labels: list[str], certain: set[str]) -> bool:
+    """Whether most labels are measures with words of their own: `Registered guests`, `Paid nights`.
+
+    They could be names, such as `Arabian Nights`, so one must be `certain` or end in lower case, as names do
+    not. A label with a number, such as `4 or more nights`, is a class of visitors.
+    """
+    named = [label for label in labels if standard_name(label) and not re.search(r"\d", without_unit(label))]
+    is_prose = bool(certain) or any(without_unit(label).split()[-1].islower() for label in named)
+    return is_prose and len(named) >= len(labels) / 2 and len(set(map(standard_name, named))) > 1
+
+
+def names_several_measures(line: Line) -> bool:
+    """Whether at least half of the labels name nothing but a measure, and not all the same one."""
+    labels = [label for label in line.labels[:MOST_LABELS] if label and not CHANGE_OR_SHARE(label)]
+    alone = [read_label(label).measure for label in labels if names_only_a_measure(label)]
+    return len(set(alone)) > 1 and len(alone) >= len(labels) / 2
 
 
 def _has_one_measure(

@@ -61,7 +61,10 @@ def split_measures(
     earlier = {} if layout.measure else remembered.get("labels", {})
     familiar = next((one for one in lines if any(one.labels) and set(one.labels) <= earlier.keys()), None)
     line = familiar or measure_line(lines)
-    named = layout.measure or _named_default(line, titles, remembered)
+    table_ratios = _ratios_of_tables(records, len(titles.at))
+    named = layout.measure or _named_default(
+        line, titles.take(np.flatnonzero(table_ratios == "")), remembered
+    )
     default = named or remembered.get("measure") or DEFAULT_MEASURE
     labels = {label: earlier[label] for label in (line.labels if line else ()) if label in earlier}
     if line and not familiar and (len(line.labels) > 1 or states_measures(line)):
@@ -72,11 +75,20 @@ def split_measures(
     if line and labels:
         names = line.relabelled(lambda label: labels[label][0])
         lines = [line.relabelled(lambda label: labels[label][1]) if one is line else one for one in lines]
+    names = Line.listing(np.where(table_ratios == "", names.texts, table_ratios), "measure", "rows")
     cases = _stated_units(names, line, unit_lines, titles)
     cases["name"] = _names_by_unit(cases, unnamed=None if named or labels else default)
-    ratios = {name for label, (name, _) in labels.items() if read_label(label).is_ratio}
+    ratios = {name for label, (name, _) in labels.items() if read_label(label).is_ratio} | set(table_ratios)
     measures, factors = _in_one_unit(cases, records, ratios, measures_in(remembered), layout.scale)
     return Measured(Line.listing(cases.name, "measure", "rows"), lines, labels, measures, factors)
+
+
+def _ratios_of_tables(records: pd.DataFrame, count: int) -> np.ndarray:
+    """For each of `count` combinations, the ratio that its whole table holds, or ""."""
+    ratios = np.full(count, "", object)
+    if "ratio" in records:
+        ratios[records.combination] = records.ratio
+    return ratios
 
 
 def _named_default(line: Line | None, titles: Line, remembered: Remembered) -> str | None:

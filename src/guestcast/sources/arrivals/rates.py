@@ -7,10 +7,16 @@ from guestcast.settings.layout import Layout
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.calendar import Calendar
 from guestcast.sources.arrivals.lines import AXES, Line
-from guestcast.sources.arrivals.measure_labels import measure_line, measures_named, read_label
+from guestcast.sources.arrivals.measure_labels import measure_line, measures_named, ratio_in_title, read_label
 from guestcast.sources.arrivals.skipping import RATES, Skips, is_taken_as_it_is
+from guestcast.sources.arrivals.tables import Table
 from guestcast.sources.arrivals.units import lists_units
 from guestcast.sources.draft import FEW_ROWS
+
+
+def ratio_of(table: Table) -> str | None:
+    """Return the ratio that a table's sheet or nearest title names, such as "average_stay", or None."""
+    return next(filter(None, map(ratio_in_title, [table.sheet.grid.sheet, *table.captions[:1]])), None)
 
 
 def skip_unlabelled_rates(
@@ -39,6 +45,8 @@ def skip_unlabelled_rates(
             skips.skip(line, rates[line.at], RATES)
             return
     if layout.measure or any(words.is_series_column(line.title) for line in lines):  # signs are mistakes
+        return
+    if ratio_of(skips.table) and not measures:
         return
     sheet, codes = skips.table.sheet, skips.codes()
     if measures:  # a percent sign is in order in a ratio

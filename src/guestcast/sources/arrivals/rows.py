@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import MONTH_KEY
+from guestcast.contracts import MONTH_KEY, SERIES_KEY
 from guestcast.errors import RefusedFileError
 from guestcast.measures import Measure
 from guestcast.settings.layout import Layout
@@ -14,6 +14,7 @@ from guestcast.sources.arrivals import frequency
 from guestcast.sources.arrivals.stages import PROVISIONAL, UNSTATED, stage_of_flag
 from guestcast.sources.cells.headers import is_among
 from guestcast.sources.draft import spread
+from guestcast.sources.remembered import Remembered
 
 FINAL_NAMES = ("series", "measure")
 
@@ -68,17 +69,25 @@ def with_percentages_placed(
 
 
 def without_empty_dashes(
-    rows: pd.DataFrame, measures: dict[str, Measure], is_first_file: bool
-) -> pd.DataFrame:
-    """Drop the dashes that are no zeros: in a ratio, a month not yet filled in, or a market never seen."""
-    if not rows.dash.any():
-        return rows
+    rows: pd.DataFrame, measures: dict[str, Measure], remembered: Remembered
+) -> tuple[pd.DataFrame, list[list[str]]]:
+    """Drop the dashes that are no zeros: in a ratio, a month not yet filled in, or a market never counted.
+
+    Also return each series and measure that has had nothing but dashes. A later file may be too short to
+    tell such a market from one that had no visitors that month.
+    """
+    uncounted = {tuple(key) for key in remembered.get("only_dashes", ())}
+    if not uncounted and not rows.dash.any():
+        return rows, []
+    only_dashes = rows.groupby(SERIES_KEY).dash.all()
+    if not remembered.get("dash_is_zero"):
+        uncounted |= set(only_dashes.index)
+    uncounted -= set(only_dashes.index[~only_dashes])
     counted = rows[rows.value > 0]
     is_zero = rows.month.between(counted.month.min(), counted.month.max())
     is_zero &= rows.measure.map({name: measure.kind != "ratio" for name, measure in measures.items()})
-    if is_first_file:
-        is_zero &= rows.place.isin(rows.place[~rows.dash])
-    return rows[~rows.dash | is_zero]
+    is_zero &= ~pd.MultiIndex.from_frame(rows[SERIES_KEY]).isin(uncounted)
+    return rows[~rows.dash | is_zero], sorted(map(list, uncounted))
 
 
 def without_repeats(rows: pd.DataFrame) -> pd.DataFrame:

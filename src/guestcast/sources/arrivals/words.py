@@ -82,7 +82,10 @@ NAMING = (
     | Words(words="towns?|city|regions?|islands?|(?:air)?ports?|provinces?|state")
     | Words(words="segments?|types?|category|class|purpose|accommodation")
 )
-INDICATOR = Words(words=r"indi[ck]a[td]\w+|metrics?|contents ?(?:code)?", whole=r"statistics?")
+INDICATOR = Words(
+    words=r"indi[ck]a[td]\w+|indic|metrics?|contents ?(?:code)?",
+    whole="statistics?|statistikkvariabel|tabellinnehall|tiedot|kennzahl|onderwerp",
+)
 UNIT_HEADING = Words(words="units?|uom|unidad(?:es)?|einheit|unite|scalar factor|currency")
 IDENTIFIER = Words(
     whole="series|id|(?:unique|item|series) id",
@@ -96,12 +99,15 @@ RANGE = Words(words=r"q[1-4]|quarter|to", signs=r"\w ?[-–~] ?\w")
 # In a line of months, and of labels that may be years, the year is a total too.
 TOTAL = vocabulary.TOTAL | Words(words="sum|annual|anual|year|jahr|ano|tahunan|all", signs="全年")
 CUMULATIVE = Words(
-    words=r"ytd|year[ -]to[ -]date|cum|cumul\w*|accumul\w*|acumul\w*|kumul\w*|running total",
+    words=(
+        r"ytd|year[ -]to[ -]date|cum|cumul\w*|accumul\w*|acumul\w*|kumul\w*|running total"
+        r"|since (?:january|the start of the year)(?! \d)|seit jahresbeginn"
+    ),
     signs="累計|累计|누계",
 )
 ROLLING = Words(
     words=(
-        r"years? (?:end(?:ed|ing)|to (?!date)\w+)|ye|(?:12|twelve)[ -]months? (?:to|end\w*|total)|rolling"
+        r"years? (?:end(?:ed|ing)|to (?!date)\w+)|ye|(?:12|twelve)[ -]months? (?:to|end\w*|total|sum)|rolling"
         r"|moving|mat"
     )
 )
@@ -112,7 +118,7 @@ ADJUSTED = Words(
 NOT_ACTUAL = Words(
     words=(
         r"forecasts?|projections?|projected|targets?(?! markets?)|(?:previous|last|prior) year|vorjahr\w*"
-        r"|ano anterior"
+        r"|ano anterior|year (?:ago|earlier|before)|annee precedente|anno precedente|vorig jaar"
     )
 )
 ACTUAL = Words(whole=r"(?:19|20)\d\d|arrivals|visitors|ty|cy|this year", words="actuals?")
@@ -123,13 +129,17 @@ ANY_MEASURE = reduce(or_, NAMED_BY.values(), PEOPLE)
 ANY_AVERAGE = Words(words="average|avg|mean|monthly|annual|rates?|ratios?")
 # These speak of rates or running totals, but also stand in names: Media Luna, Rolling Hills, Corporate rate.
 ALSO_IN_NAMES = Words(words="medi[ao]|rates?|rolling|moving|mat|mom|var|mean|evolution|cum|ye|rank|tasa")
+NUMBER_OF = Words(
+    words="number|numero|nombre|anzahl|aantal|antall?|pocet|liczba|broj|szama|sayisi|число|количество"
+)
 # These could stand in the title of any table, and name no market.
-GENERIC = Words(
+GENERIC = NUMBER_OF | Words(
     words=(
-        "of|the|and|for|on|to|in|at|a|de|del|la|los|las|des|der|von|number|numero|nombre|anzahl|table|unit"
+        "of|the|and|for|on|to|in|at|a|de|del|la|los|las|des|der|von|di|d|table|unit"
         "|monthly|months?|daily|days?|years?|annual|same|last|previous|prior|period|hotels?|accommodation|rooms?"
         "|beds?|tourism|tourist|visitor|guest|international|inbound|foreign|markets?|net|gross|stays?|estancia"
-        "|duracion|viajes?|length|price|spent|sold|occupied"
+        "|duracion|viajes?|length|price|spent|sold|occupied|available|open|estimated|estimad[oa]s|abiertos"
+        "|disponibles|offerte?s|angebotene|geoffnete|grado"
     )
 )
 

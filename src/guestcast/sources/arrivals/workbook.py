@@ -1,6 +1,7 @@
 """The tables of a file that hold monthly counts, and why the others are passed over."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,14 @@ from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.figures import Figures, read_table
 from guestcast.sources.arrivals.frequency import first_month_if_cumulative
 from guestcast.sources.arrivals.initials import with_months_spelt
-from guestcast.sources.arrivals.measure_labels import measure_in_title, measure_line, read_label
+from guestcast.sources.arrivals.measure_labels import (
+    measure_line,
+    ratio_in_title,
+    read_label,
+)
 from guestcast.sources.arrivals.measuring import MONEY
 from guestcast.sources.arrivals.month_lines import MonthLines, find_months
+from guestcast.sources.arrivals.rates import ratio_of
 from guestcast.sources.arrivals.sheet import YEAR, Sheet
 from guestcast.sources.arrivals.skipping import NOT_COUNTS, RATES, YEAR_TO_DATE, is_no_place
 from guestcast.sources.arrivals.tables import Table, cut_tables
@@ -24,7 +30,6 @@ from guestcast.sources.cells.headers import refuse_if_cut_off
 from guestcast.sources.cells.periods import read_periods
 from guestcast.sources.release_dates import days_in_name, months_in_name
 from guestcast.sources.remembered import Remembered
-from guestcast.vocabulary import AVERAGE
 from guestcast.wording import listing
 
 
@@ -47,9 +52,10 @@ def read_tables(
     for figures in read:
         for reason, labels in figures.skips.reasons.items():
             skipped.setdefault(reason, []).extend(labels)
-        if reason := _reason_in_figures(
-            figures, layout, [one for one in read if one is not figures and len(one.records)]
-        ):
+        others = [one for one in read if one is not figures and len(one.records)]
+        if ratio := _ratio_beside(figures, others):
+            kept.append(replace(figures, ratio=ratio))
+        elif reason := _reason_in_figures(figures, layout, others):
             passed_over.setdefault(reason, []).append(_table_name(figures.table, read))
         elif len(figures.records):
             kept.append(figures)
@@ -66,9 +72,15 @@ def _reason_in_name(grid: Grid) -> str | None:
         return "hidden"
     if words.FRONT_MATTER(grid.sheet):
         return "no table of months"
-    return next(
-        (reason for reason, test in NOT_COUNTS.items() if test(grid.sheet) and is_no_place(grid.sheet)), None
-    )
+    if ratio_in_title(grid.sheet) or not is_no_place(grid.sheet):
+        return None
+    return next((reason for reason, test in NOT_COUNTS.items() if test(grid.sheet)), None)
+
+
+def _ratio_beside(figures: Figures, others: list[Figures]) -> str | None:
+    """The ratio that a table holds, unless its title heads every table or its labels name measures."""
+    ratio = ratio_of(figures.table) if len(figures.records) and not measure_line(figures.lines) else None
+    return ratio if ratio and any(ratio_of(other.table) != ratio for other in others) else None
 
 
 def _read_sheets(
@@ -146,7 +158,7 @@ def _reason_in_figures(figures: Figures, layout: Layout, others: list[Figures]) 
     may_have_fractions = (
         any(unit_in(label).multiplier for label in labels)
         or (RATES not in said and any(standard_name(label) in MONEY for label in labels))
-        or (not others and any(AVERAGE(title) and measure_in_title(title) for title in titles))
+        or (not others and any(map(ratio_in_title, [*titles, figures.table.sheet.grid.sheet])))
         or bool(measures and any(read_label(label).is_ratio for label in measures.labels))
     )
     if (RATES in said or among_counts) and not may_have_fractions and skips.look_like_rates(skips.codes()):
