@@ -74,11 +74,11 @@ NAMED_BY = {
         whole="beds sold",
         words=(
             # "4-7 nights" is a class of tourists.
-            r"(?<![\d+] )(?:(?:bed|guest|visitor|tourist) ?)?nights(?: spent| sold)?|overnight stays|overnights"
-            r"|\w*ubernachtungen|logiernachte|pernoctaciones|dormidas|nuitees|presenze|pernottamenti"
-            r"|overnachtingen|overnatt?n?inger|\w*natter|yopymiset|gistinætur|nocenja|prenocitve"
+            r"(?<![\d+] )(?:(?:bed|guest|visitor|tourist) ?)?nights(?: spent| sold)?|overnight stays"
+            r"|overnights|\w*ubernachtungen|logiernachte|pernoctaciones|dormidas|nuitees|presenze"
+            r"|pernottamenti|overnachtingen|overnatt?n?inger|\w*natter|yopymiset|gistinætur|nocenja"
             r"|geceleme|nocleg(?:i|ow)|prenocovani|vendegejszakak|innoptari|oobimised|διανυκτερευσεισ"
-            r"|ночев(?:ки|ок)|нощувки"
+            r"|prenocitve|ночев(?:ки|ок)|нощувки"
         ),
         signs="延べ宿泊(?:者数)?|泊数",
     ),

@@ -51,9 +51,9 @@ def assemble_panel(
 
 
 def _with_rejected_starts(rows: pd.DataFrame, rejected: pd.DataFrame) -> pd.DataFrame:
-    """A total waits for a part with a gap, but not for one that has not begun.
+    """The rows, with each rejected figure that would have begun its series as a suppressed month.
 
-    So a rejected figure that would have begun its series stays, as a suppressed month.
+    Otherwise a total would take that series as not yet begun, and be summed without it.
     """
     placed = rejected[rejected.series.notna() & rejected.month.dt.year.between(1900, 2100)]
     if placed.empty:

@@ -17,6 +17,11 @@ from guestcast.sources.cells.periods import read_periods
 from guestcast.vocabulary import RATE
 from guestcast.wording import listing
 
+NO_COUNT = words.TIME | words.IDENTIFIER | words.ROW_NUMBER
+LONGEST_HEADING, ROWS_SAMPLED = 40, 200
+TEXT_SHARE = 0.2  # a column with more text than this holds no numbers
+CONSECUTIVE_SHARE = 0.8  # of row numbers, which may start again or skip a heading
+
 
 def headings(table: Table) -> list[str]:
     """Return each column's lowest header cell, unless that is a note which happens to start there."""
@@ -25,7 +30,7 @@ def headings(table: Table) -> list[str]:
     texts = map(as_typed, table.sheet.grid.text(codes[lowest, np.arange(codes.shape[1])]))
     is_above = lowest < codes.shape[0] - 1
     return [
-        "" if above and (len(text) > 40 or words.is_remark(text)) else text
+        "" if above and (len(text) > LONGEST_HEADING or words.is_remark(text)) else text
         for text, above in zip(texts, is_above, strict=True)
     ]
 
@@ -71,7 +76,7 @@ def _holds_flags(table: Table, column: int, titles: list[str], has_figures: np.n
 
 
 def _tells_series_apart(table: Table, column: int) -> bool:
-    """`Status` may be provisional or final, but may also be resident or visitor."""
+    """Whether a column headed `Status` holds labels such as resident and visitor, and not stages."""
     texts, _ = table.sheet.grid.distinct(table.sheet.grid.codes[table.data, column])
     return not all(len(text) <= 3 or ANY_STATUS(text) for text in texts.tolist())
 
@@ -94,7 +99,7 @@ def _named_values(table: Table, titles: list[str], has_figures: np.ndarray, layo
 
 
 def _figures_only(table: Table, candidates: list[int], titles: list[str], layout: Layout) -> list[int]:
-    """Years, codes and row numbers are digits too. `ID` is also Indonesia, so a heading is not enough."""
+    """The columns of figures, without years, codes and row numbers. In a wide table, `ID` is Indonesia."""
     sheet, stated = table.sheet, set(map(name_key, layout.series_columns or ()))
     months = None if table.month_column is None else sheet.grid.codes[table.data, table.month_column]
     is_long = months is None or len(np.unique(months)) <= len(months) / 2
@@ -111,22 +116,13 @@ def _figures_only(table: Table, candidates: list[int], titles: list[str], layout
 
     def holds_counts(column: int) -> bool:
         title = titles[column]
-        named = (
-            bool(title)
-            and not words.TIME(title)
-            and not words.IDENTIFIER(title)
-            and not words.ROW_NUMBER(title)
-        )
-        return (
-            named
-            and column != table.month_column
-            and (sheet.kinds[table.data, column] == FIGURE).mean() > 0.5
-        )
+        if not title or NO_COUNT(title) or column == table.month_column:
+            return False
+        return (sheet.kinds[table.data, column] == FIGURE).mean() > 0.5
 
     on_the_left = [] if is_long else list(filter(holds_counts, table.stub))
-    return [column for column in sorted([*on_the_left, *candidates]) if not is_label(column)] or candidates[
-        -1:
-    ]
+    values = [column for column in sorted([*on_the_left, *candidates]) if not is_label(column)]
+    return values or candidates[-1:]
 
 
 def _numbers_rows(table: Table, column: int, title: str) -> bool:
@@ -134,17 +130,17 @@ def _numbers_rows(table: Table, column: int, title: str) -> bool:
     sheet, kinds = table.sheet, table.sheet.kinds[table.data]
     if (title and not words.ROW_NUMBER(title) and name_key(title) != "id") or kinds.any(axis=0).sum() <= 2:
         return False
-    digits = sheet.parts.digits.take(sheet.grid.codes[table.data[:200], column])
+    digits = sheet.parts.digits.take(sheet.grid.codes[table.data[:ROWS_SAMPLED], column])
     numbers = digits[digits.str.fullmatch(r"\d{1,8}")].astype(int).to_numpy()
-    if len(numbers) < 2 or (kinds[:, column] == TEXT).mean() > 0.2:
+    if len(numbers) < 2 or (kinds[:, column] == TEXT).mean() > TEXT_SHARE:
         return False
     is_rank = words.ROW_NUMBER(title) and column < table.values[0] and numbers.max() <= len(table.data)
-    return is_rank or (numbers[0] <= 1 and (np.diff(numbers) == 1).mean() > 0.8)
+    return is_rank or (numbers[0] <= 1 and (np.diff(numbers) == 1).mean() > CONSECUTIVE_SHARE)
 
 
 def _sums_the_months(table: Table, column: int, title: str) -> bool:
     """Whether a column left of the months holds annual figures."""
-    if table.month_row is None or (table.sheet.kinds[table.data, column] == TEXT).mean() > 0.2:
+    if table.month_row is None or (table.sheet.kinds[table.data, column] == TEXT).mean() > TEXT_SHARE:
         return False
     (period,) = read_periods([title])
     return bool(period.year) or period.longer or RATE(title) or (words.TOTAL(title) and not words.YEAR(title))

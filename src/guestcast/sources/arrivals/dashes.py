@@ -6,7 +6,7 @@ import numpy as np
 
 from guestcast.settings.layout import DecimalMark
 from guestcast.sources.arrivals.calendar import Calendar
-from guestcast.sources.arrivals.lines import AXES, Axis
+from guestcast.sources.arrivals.fields import AXES, Axis
 from guestcast.sources.arrivals.skipping import Skips
 from guestcast.vocabulary import TOTAL
 
@@ -31,8 +31,8 @@ def totals_prove_zeros(
     proved = np.zeros_like(dashes)
     for axis, figures, marks in zip(AXES, (values, values.T), (proved, proved.T), strict=True):
         is_total = skips.longer[axis].copy()
-        for line in (line for line in calendar.lines if line.axis == axis and line.role != "heading"):
-            is_total |= line.where(TOTAL) & (axis != month_axis)
+        for field in (field for field in calendar.fields if field.axis == axis and field.role != "heading"):
+            is_total |= field.where(TOTAL) & (axis != month_axis)
         marks |= _adding_up(figures, is_total[used[axis]], over_time=axis == month_axis)
     return bool((proved & dashes).sum() > dashes.sum() / 2)
 

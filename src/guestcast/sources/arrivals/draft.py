@@ -15,11 +15,11 @@ from guestcast.measures import measures_in
 from guestcast.settings.layout import Layout
 from guestcast.sources.arrivals import frequency, words
 from guestcast.sources.arrivals.assembling import assemble_panel
+from guestcast.sources.arrivals.fields import Field
 from guestcast.sources.arrivals.figures import Figures
 from guestcast.sources.arrivals.guest_lists import refuse_one_off_names
 from guestcast.sources.arrivals.joining import join_tables
 from guestcast.sources.arrivals.kinds import with_kinds_shown
-from guestcast.sources.arrivals.lines import Line
 from guestcast.sources.arrivals.meaning import meaning_of_columns, measures_layout
 from guestcast.sources.arrivals.measuring import Measured, split_measures
 from guestcast.sources.arrivals.naming import Names, name_series
@@ -37,7 +37,6 @@ from guestcast.sources.arrivals.skipping import RATES
 from guestcast.sources.arrivals.stages import PROVISIONAL, split_stages
 from guestcast.sources.arrivals.workbook import read_tables
 from guestcast.sources.cells.grid import Grid
-from guestcast.sources.cells.headers import name_key
 from guestcast.sources.draft import Draft, as_text
 from guestcast.sources.layouts import optional_filters
 from guestcast.sources.release_dates import undated_name
@@ -45,7 +44,7 @@ from guestcast.sources.remembered import Remembered
 from guestcast.sources.rules import OBSERVATION_RULES
 from guestcast.wording import listing
 
-# What one file may not show, and the source's earlier files did. Where its cells are is found each time.
+# Settings that a short file may not reveal, so are carried over. The cells' positions are found each time.
 REMEMBERED_SETTINGS = ("decimal", "date_order", "series_columns")
 MOST_RATES_REMEMBERED = 100
 
@@ -58,10 +57,10 @@ def draft_plain(
     reads_commas = layout.decimal is None and remembered.get("settings", {}).get("decimal") == ","
     if not settings or reads_commas or not (read := plain_records(table, settings, layout)):
         return None
-    lines, records = read
-    titles = Line.listing([""] * len(lines[0].at), "titles", "rows")
-    measured = split_measures(lines, records, titles, layout, remembered, [])
-    names = Names(lines[0].texts, None, settings["series_columns"], [])
+    fields, records = read
+    titles = Field.from_labels([""] * len(fields[0].at), "titles", "rows")
+    measured = split_measures(fields, records, titles, layout, remembered, [])
+    names = Names(fields[0].texts, None, settings["series_columns"], [])
     rows = filtered_by_name(_rows(records, measured, names), layout, set())
     if last_line_is_open:
         frequency.refuse_if_last_figure_is_cut(rows, table.num_rows + 1)
@@ -95,14 +94,14 @@ def _read(
 ) -> Draft:
     layout, notes = stated.model_copy(update=pinned), list[str]()
     tables = read_tables(grids, layout, name, remembered, notes)
-    lines, records, titles = join_tables(tables)
-    if "file" in (layout.series_columns or ()) and all(name_key(line.title) != "file" for line in lines):
-        lines.append(Line.listing([undated_name(name)] * len(titles.at), "file", "rows"))
-    lines, stages = split_stages(lines, len(titles.at))
+    fields, records, titles = join_tables(tables)
+    if "file" in (layout.series_columns or ()) and not any(field.is_among(["file"]) for field in fields):
+        fields.append(Field.from_labels([undated_name(name)] * len(titles.at), "file", "rows"))
+    fields, stages = split_stages(fields, len(titles.at))
     records["stage"] = stages[records.combination]
     records["flag"] = records.flag.mask(records.flag.isna() & (records.stage == PROVISIONAL), "p")
-    measured = split_measures(lines, records, titles, layout, remembered, notes)
-    names = name_series(measured.lines, measured.names, records, layout)
+    measured = split_measures(fields, records, titles, layout, remembered, notes)
+    names = name_series(measured.fields, measured.names, records, layout)
     rows = filtered_by_name(_rows(records, measured, names), layout, _filters_used(tables, layout))
     grid = tables[-1].table.sheet.grid
     if grid.unterminated and grid.places[tables[-1].table.values[-1]] == grid.places[-1]:
@@ -121,7 +120,7 @@ def _read(
         "rates": list(dict.fromkeys([*rates, *remembered.get("rates", ())]))[:MOST_RATES_REMEMBERED],
         "dash_is_zero": any(figures.dash_is_zero for figures in tables),
         "only_dashes": only_dashes,
-        "meaning": draft.layout["meaning"] | meaning_of_columns(measured.lines, names.key_titles, stated),
+        "meaning": draft.layout["meaning"] | meaning_of_columns(measured.fields, names.key_titles, stated),
     }
     return replace(draft, layout=draft.layout | found)
 
@@ -139,7 +138,7 @@ def _filters_used(tables: list[Figures], layout: Layout) -> set[str]:
     """The filters that were applied to columns. One that fits no column refuses the file."""
     used = set().union(*(figures.filters_used for figures in tables))
     if unknown := {*layout.keep, *layout.drop} - used - {*FINAL_NAMES} - optional_filters(layout):
-        titles = listing(line.title for figures in tables for line in figures.lines)
+        titles = listing(field.title for figures in tables for field in figures.fields)
         raise RefusedFileError(
             f'it has no column "{min(unknown)}" to filter on. Choose from: series, measure, {titles}.'
         )

@@ -6,8 +6,14 @@ import pandas as pd
 from guestcast.contracts import MONTH_KEY, SERIES_KEY
 from guestcast.errors import RefusedFileError
 
-# A year to date falls at least this far when it starts again.
-RESET = 4
+FREQUENCIES = {3: "quarterly", 6: "half-yearly", 12: "annual"}
+# Running totals hardly ever fall within a year, and at most new years they fall by the factor RESET.
+RESET, RESETTING_SHARE, FALLING_SHARE = 4, 0.7, 0.02
+FEWEST_RISES, FEWEST_RISES_IN_ONE_YEAR = 8, 10
+GROWTH_TOLERANCE, FITTING_SHARE = 2.5, 0.8  # a factor on a running total's expected growth
+# A last figure looks cut off if it is CUT_FACTOR times below nearby months that have three digits or more.
+CUT_FACTOR, SMALLEST_UNCUT = 5, 100
+NEARBY, ADJACENT = pd.Timedelta(days=100), pd.Timedelta(days=40)
 FEWEST_STEPS = {"quarterly": 5, "cumulative": 20}  # from month to month, to judge a single series by
 FIGURES_SAMPLED = 200_000
 
@@ -20,13 +26,8 @@ def by_series_and_month(series: np.ndarray, months: np.ndarray) -> np.ndarray:
 def refuse_unless_monthly(months: np.ndarray) -> None:
     """Refuse `months`, counted from year 0, that are all a quarter, half a year or a year apart."""
     gaps = set(np.diff(distinct := np.setdiff1d(pd.unique(months), -1)))
-    if (
-        len(distinct) > 2
-        and len(gaps) == 1
-        and (gap := gaps.pop()) in (3, 6, 12)
-        and (gap == 3 or len(distinct) > 3)
-    ):
-        kind = {3: "quarterly", 6: "half-yearly", 12: "annual"}[gap]
+    gap = gaps.pop() if len(gaps) == 1 else 0
+    if (kind := FREQUENCIES.get(gap)) and len(distinct) > (2 if gap == 3 else 3):
         raise RefusedFileError(
             f"its dates are {gap} months apart, so its figures are {kind}. Give monthly ones."
         )
@@ -72,24 +73,17 @@ def first_month_if_cumulative(
     resets = into[ratios < 1 / RESET]
     start = int(np.bincount(resets).argmax()) if len(resets) else 0
     within, at_start = ratios[into != start], ratios[into == start]
-    if len(within) < 2 or (within < 1).mean() > 0.02:
+    if len(within) < 2 or (within < 1).mean() > FALLING_SHARE:
         return None
     if len(at_start):
-        return start if (at_start < 1 / RESET).mean() > 0.7 and len(within) >= 8 else None
+        starts_again = (at_start < 1 / RESET).mean() > RESETTING_SHARE
+        return start if starts_again and len(within) >= FEWEST_RISES else None
     # With no new year to go by: a running total grows by a half, a third, a quarter... as no trend does.
     expected = 1 / into[into != 0]
-    fits = np.abs(np.log((within - 1).clip(1e-9) / expected)) < np.log(2.5)
-    return (
-        0
-        if titled_so
-        or (
-            len(within) >= 10
-            and fits.mean() > 0.8
-            and within.std() > 0
-            and not np.allclose(within - 1, expected)
-        )
-        else None
-    )
+    fits = np.abs(np.log((within - 1).clip(1e-9) / expected)) < np.log(GROWTH_TOLERANCE)
+    is_regular = within.std() == 0 or np.allclose(within - 1, expected)  # as 100, 200, 300 is
+    piles_up = len(within) >= FEWEST_RISES_IN_ONE_YEAR and fits.mean() > FITTING_SHARE and not is_regular
+    return 0 if titled_so or piles_up else None
 
 
 def month_by_month(rows: pd.DataFrame, first_month: int) -> pd.DataFrame:
@@ -124,18 +118,12 @@ def refuse_if_last_figure_is_cut(rows: pd.DataFrame, line: int) -> None:
     last = rows[rows.line == line].tail(1).dropna(subset=["value", "month", "series"])
     for figure in last.itertuples():
         own = rows[(rows.series == figure.series) & (rows.measure == figure.measure) & (rows.line != line)]
-        near = own.value[(own.month - figure.month).abs() < pd.Timedelta(days=100)]
-        peers = rows[
-            (rows.series != figure.series) & ((rows.month - figure.month).abs() < pd.Timedelta(days=40))
-        ]
+        near = own.value[(own.month - figure.month).abs() < NEARBY].dropna()
+        peers = rows[(rows.series != figure.series) & ((rows.month - figure.month).abs() < ADJACENT)]
         level = peers.groupby("month").value.mean()
         others_fell = figure.month in level.index and level[figure.month] < level.max() / 2
-        if (
-            len(near.dropna()) >= 2
-            and near.min() >= 100
-            and 0 < figure.value < near.min() / 5
-            and not others_fell
-        ):
+        is_small = near.min() >= SMALLEST_UNCUT and 0 < figure.value < near.min() / CUT_FACTOR
+        if len(near) >= 2 and is_small and not others_fell:
             raise RefusedFileError(
                 f"it looks cut off: it ends on line {line} in {figure.value:g}, with no line break, where "
                 f"the months nearby have {near.min():,.0f} or more. Download it again; if it is whole, add "

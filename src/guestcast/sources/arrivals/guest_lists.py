@@ -1,6 +1,5 @@
-"""A list of people is no table of statistics, though it has names, dates and figures too."""
+"""Refusing a list of guests, which has names, dates and figures as a table of statistics does."""
 
-import numpy as np
 import pandas as pd
 
 from guestcast.errors import RefusedFileError
@@ -8,10 +7,10 @@ from guestcast.vocabulary import Words
 
 PERSON = Words(whole="guest|customer|client|passenger|visitor|travell?er|name|gast|cliente|huesped|nom")
 FEWEST_NAMES, MANY_NAMES = 5, 20
-ONE_OFF_SHARE = 0.7
+ONE_OFF_SHARE, FULL_NAME_SHARE = 0.7, 0.9
 # A statistic's newest figures may be a month or two apart, but no more.
 SCATTERED_MONTHS = 4
-LONGEST_USUAL_STAY = 31
+LONGEST_USUAL_STAY, USUAL_QUANTILE = 31, 0.9
 
 
 def refuse_one_off_names(rows: pd.DataFrame, key_titles: list[str]) -> None:
@@ -22,9 +21,9 @@ def refuse_one_off_names(rows: pd.DataFrame, key_titles: list[str]) -> None:
     if len(months) < FEWEST_NAMES or (months <= 1).mean() < ONE_OFF_SHARE:
         return
     are_people = any(map(PERSON, key_titles)) or (
-        len(months) >= MANY_NAMES and months.index.str.contains(r"^\S+ \S+|@").mean() > 0.9
+        len(months) >= MANY_NAMES and months.index.str.contains(r"^\S+ \S+|@").mean() > FULL_NAME_SHARE
     )
-    are_stays = np.nanmin(rows.groupby("measure").value.quantile(0.9).fillna(0)) <= LONGEST_USUAL_STAY
+    are_stays = rows.groupby("measure").value.quantile(USUAL_QUANTILE).fillna(0).min() <= LONGEST_USUAL_STAY
     if rows.month.nunique() >= SCATTERED_MONTHS or (are_people and are_stays):
         raise RefusedFileError(  # nothing is quoted, since this message is stored, published and sent
             "nearly every name in it has a single month, as in a list of guests. Take it out of the inbox, "

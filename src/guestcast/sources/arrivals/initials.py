@@ -21,11 +21,11 @@ def with_months_spelt(grid: Grid) -> Grid:
     if not set("FMA") <= set(letters):
         return grid
     codes, is_letter = grid.codes.copy(), np.isin(grid.codes, letters.index)
-    for lines, marks in ((codes, is_letter), (codes.T, is_letter.T)):
+    for strips, marks in ((codes, is_letter), (codes.T, is_letter.T)):
         for number in np.flatnonzero(marks.sum(axis=1) >= FEWEST):
-            line, places = lines[number], np.flatnonzero(marks[number])
-            if months := _months("".join(letters.reindex(line[places]).fillna("?"))):
-                line[places] = len(grid.texts) + np.array(months)
+            strip, places = strips[number], np.flatnonzero(marks[number])
+            if months := _months("".join(letters.reindex(strip[places]).fillna("?"))):
+                strip[places] = len(grid.texts) + np.array(months)
     names = pd.Series(ENGLISH_NAMES.title().split(), dtype="str")
     return replace(grid, codes=codes, texts=pd.concat([grid.texts, names], ignore_index=True))
 

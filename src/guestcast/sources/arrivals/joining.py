@@ -7,34 +7,34 @@ import numpy as np
 import pandas as pd
 
 from guestcast.sources.arrivals import words
+from guestcast.sources.arrivals.fields import Field, combinations
 from guestcast.sources.arrivals.figures import Figures
-from guestcast.sources.arrivals.lines import Line, combinations
 from guestcast.sources.cells.periods import read_periods
 
 
-def join_tables(tables: list[Figures]) -> tuple[list[Line], pd.DataFrame, Line]:
-    """Return the tables' lines, with a label for each combination; the records; and each one's titles."""
+def join_tables(tables: list[Figures]) -> tuple[list[Field], pd.DataFrame, Field]:
+    """Return the tables' fields, with a label for each combination; the records; and each one's titles."""
     sheets = pd.Categorical([figures.table.sheet.grid.sheet for figures in tables])
     records = pd.concat([figures.records for figures in tables], ignore_index=True)
     of_table = np.repeat(np.arange(len(tables)), [len(figures.records) for figures in tables])
     records["sheet"] = sheets.take(of_table)
     sizes = [int(figures.records.combination.max()) + 1 for figures in tables]
     texts = ("\n".join(_titles(figures)) for figures in tables)
-    titles = Line.listing(texts, "titles", "rows").take(np.repeat(np.arange(len(tables)), sizes))
+    titles = Field.from_labels(texts, "titles", "rows").take(np.repeat(np.arange(len(tables)), sizes))
     records["ratio"] = pd.Categorical([figures.ratio for figures in tables]).take(of_table)
     if len(tables) == 1:
-        return _with_own_titles(tables[0].lines), records, titles
-    model = max(tables, key=lambda figures: figures.records.combination.max()).lines
-    lines = _stacked(
+        return _with_own_titles(tables[0].fields), records, titles
+    model = max(tables, key=lambda figures: figures.records.combination.max()).fields
+    fields = _stacked(
         [
             _with_own_titles([*_context(figures, size), *_named_like(figures, size, model)])
             for figures, size in zip(tables, sizes, strict=True)
         ],
         sizes,
     )
-    order = _reading_order(lines, sizes)
+    order = _reading_order(fields, sizes)
     records["combination"] = np.argsort(order)[records.combination + (np.cumsum(sizes) - sizes)[of_table]]
-    return [line.take(order) for line in lines], records, titles.take(order)
+    return [field.take(order) for field in fields], records, titles.take(order)
 
 
 def _titles(figures: Figures) -> list[str]:
@@ -42,64 +42,67 @@ def _titles(figures: Figures) -> list[str]:
     return [*figures.table.titles, grid.title, grid.sheet]
 
 
-def _with_own_titles(lines: list[Line]) -> list[Line]:
-    titles = pd.Series([line.title for line in lines], dtype="str")
+def _with_own_titles(fields: list[Field]) -> list[Field]:
+    titles = pd.Series([field.title for field in fields], dtype="str")
     return [
-        replace(line, title=f"{line.title} ({count + 1})") if count else line
-        for line, count in zip(lines, titles.groupby(titles).cumcount(), strict=True)
+        replace(field, title=f"{field.title} ({count + 1})") if count else field
+        for field, count in zip(fields, titles.groupby(titles).cumcount(), strict=True)
     ]
 
 
-def _context(figures: Figures, size: int) -> list[Line]:
-    """The sheet's name and the table's title may name its series."""
+def _context(figures: Figures, size: int) -> list[Field]:
+    """The sheet's name and the table's title as fields, since they may name its series."""
     texts = {"sheet": figures.table.sheet.grid.sheet, "title": next(iter(figures.table.captions), "")}
-    return [Line.listing([_name_in(text)] * size, title, "rows", "heading") for title, text in texts.items()]
+    return [
+        Field.from_labels([_name_in(text)] * size, title, "rows", "heading") for title, text in texts.items()
+    ]
 
 
 def _name_in(text: str) -> str:
-    """What is left without a year or month. `Sheet2` and `Final` name nothing."""
+    """A title without its year or month, or "" if it is one such as `Sheet2`, which names nothing."""
     (period,) = read_periods([text])
     name = re.sub(r"[\s_,:(-]*(?<!\d)(?:19|20)\d\d(?:[-/]\d+)?年?\)?", "", text).strip(" _-,:")
     return "" if (period.month and not period.rest) or words.NO_NAME(name) else name
 
 
-def _named_like(figures: Figures, size: int, model: list[Line]) -> list[Line]:
-    """A table that names no series, among tables that do, takes the name of its sheet."""
-    labels = [line for line in model if line.role == "label"]
-    if labels and all(line.role == "heading" for line in figures.lines):
+def _named_like(figures: Figures, size: int, model: list[Field]) -> list[Field]:
+    """A table's fields, titled as the `model`'s. One that names no series takes the name of its sheet."""
+    labels = [field for field in model if field.role == "label"]
+    if labels and all(field.role == "heading" for field in figures.fields):
         name = figures.table.sheet.grid.sheet or next(iter(figures.table.captions), "")
-        return [Line.listing([name] * size, labels[-1].title, labels[-1].axis)]
-    return _titled_like(figures.lines, model)
+        return [Field.from_labels([name] * size, labels[-1].title, labels[-1].axis)]
+    return _titled_like(figures.fields, model)
 
 
-def _titled_like(lines: list[Line], model: list[Line]) -> list[Line]:
-    """One year's `Country` is another's `Residence`, so lines with other titles match by position."""
-    own, theirs = ([line for line in each if line.role != "heading"] for each in (lines, model))
-    if len(own) != len(theirs) or {line.title for line in own} == {line.title for line in theirs}:
-        return lines
-    titles = {id(line): other.title for line, other in zip(own, theirs, strict=True)}
-    return [replace(line, title=titles.get(id(line), line.title)) for line in lines]
+def _titled_like(fields: list[Field], model: list[Field]) -> list[Field]:
+    """The fields with the `model`'s titles, by position: one year's `Country` is another's `Residence`."""
+    own, theirs = ([field for field in each if field.role != "heading"] for each in (fields, model))
+    if len(own) != len(theirs) or {field.title for field in own} == {field.title for field in theirs}:
+        return fields
+    titles = {id(field): other.title for field, other in zip(own, theirs, strict=True)}
+    return [replace(field, title=titles.get(id(field), field.title)) for field in fields]
 
 
-def _stacked(tables: list[list[Line]], sizes: list[int]) -> list[Line]:
-    by_title = [{line.title: line for line in lines} for lines in tables]
-    examples = {line.title: line for lines in sorted(tables, key=len, reverse=True) for line in lines}
+def _stacked(tables: list[list[Field]], sizes: list[int]) -> list[Field]:
+    by_title = [{field.title: field for field in fields} for fields in tables]
+    examples = {field.title: field for fields in sorted(tables, key=len, reverse=True) for field in fields}
     stacked = []
     for title, example in examples.items():
         texts = np.concatenate(
             [
-                lines[title].texts if title in lines else np.full(size, "", object)
-                for lines, size in zip(by_title, sizes, strict=True)
+                fields[title].texts if title in fields else np.full(size, "", object)
+                for fields, size in zip(by_title, sizes, strict=True)
             ]
         )
-        stacked.append(replace(Line.listing(texts, title, example.axis, example.role), titled=example.titled))
+        stacked.append(example.with_texts(texts))
     return stacked
 
 
-def _reading_order(lines: list[Line], sizes: list[int]) -> np.ndarray:
+def _reading_order(fields: list[Field], sizes: list[int]) -> np.ndarray:
     """The fullest table's order, with each market that it lacks after the one that it follows elsewhere."""
     names = np.split(
-        combinations([line for line in lines if line.role != "heading"], sum(sizes)), np.cumsum(sizes)[:-1]
+        combinations([field for field in fields if field.role != "heading"], sum(sizes)),
+        np.cumsum(sizes)[:-1],
     )
     rank: dict[int, tuple[int, ...]] = {}
     for table in sorted(names, key=len, reverse=True):

@@ -11,7 +11,7 @@ from guestcast.measures import Measure, MeasureKind, standard_name
 SERIES_SAMPLED, MOST_PARTS_TRIED = 100, 8
 FEWEST_FIGURES = 6
 # A relation holds if this share of the figures fit it, within the tolerance that their rounding needs.
-FITTING_SHARE, TOLERANCE = 0.9, 0.02
+FITTING_SHARE, TOLERANCE, LARGEST_ROUNDING = 0.9, 0.02, 0.05
 # A level, such as a count of beds, stays the same in this share of months.
 UNCHANGED_SHARE = 0.8
 # A figure that keeps step with a stock, as hotels do with beds, usually moves against it by less than this.
@@ -56,7 +56,7 @@ def factor_between(figures: pd.Series, quotient: pd.Series) -> float | None:
     figures, quotient = figures[both], quotient[both]
     factor = 10.0 ** round(np.log10((figures / quotient).median()))
     decimals = next((places for places in range(3) if np.allclose(figures, figures.round(places), 0)), 3)
-    allowed = np.maximum(TOLERANCE * figures, np.minimum(0.5 / 10**decimals, 0.05 * figures))
+    allowed = np.maximum(TOLERANCE * figures, np.minimum(0.5 / 10**decimals, LARGEST_ROUNDING * figures))
     return factor if ((figures - factor * quotient).abs() <= allowed).mean() >= FITTING_SHARE else None
 
 

@@ -8,18 +8,17 @@ import pandas as pd
 from guestcast.measures import STANDARD_MEASURES, Measure, measure_named, measures_in, standard_name
 from guestcast.settings.layout import Layout
 from guestcast.sources.arrivals import words
-from guestcast.sources.arrivals.lines import Line, combinations
+from guestcast.sources.arrivals.fields import Field, combinations
 from guestcast.sources.arrivals.measure_labels import (
     identifier,
     known_labels,
+    measure_field,
     measure_in_title,
-    measure_line,
     measures_named,
     read_label,
     states_measures,
 )
 from guestcast.sources.arrivals.units import Unit, as_unit, lists_units, unit_in, without_unit
-from guestcast.sources.cells.headers import name_key
 from guestcast.sources.remembered import Remembered
 from guestcast.vocabulary import TOTAL
 from guestcast.wording import listing
@@ -35,52 +34,50 @@ REPEATED_SHARE = 0.1  # of the figures; with more, two sheets or sections count 
 
 @dataclass(frozen=True)
 class Measured:
-    """A file's labels, parted into what is counted and whom it is counted for."""
+    """A file's labels, split into measures and the fields that name series."""
 
-    names: Line  # each combination's measure
-    lines: list[Line]  # those left to name the series
-    labels: dict[str, list[str]]  # for each label of the line of measures: its measure, and its series' name
+    names: Field  # each combination's measure
+    fields: list[Field]  # those left to name the series
+    labels: dict[str, list[str]]  # for each label of the field of measures: its measure, and its series' name
     measures: dict[str, Measure]
     factors: np.ndarray  # what brings each combination's figures to its measure's unit
 
 
 def split_measures(
-    lines: list[Line],
+    fields: list[Field],
     records: pd.DataFrame,
-    titles: Line,
+    titles: Field,
     layout: Layout,
     remembered: Remembered,
     notes: list[str],
 ) -> Measured:
     """Find each combination's measure and unit. `titles` has its table's titles, joined by line breaks."""
-    unit_lines = [line for line in lines if lists_units(line)]
-    naming = set(map(name_key, layout.series_columns or ()))
-    lines = [
-        one for one in lines if len(one.labels) == 1 or name_key(one.title) in naming or not lists_units(one)
-    ]
+    unit_fields = [field for field in fields if lists_units(field)]
+    naming = layout.series_columns
+    fields = [one for one in fields if len(one.labels) == 1 or one.is_among(naming) or not lists_units(one)]
     earlier = {} if layout.measure else remembered.get("labels", {})
-    familiar = next((one for one in lines if any(one.labels) and set(one.labels) <= earlier.keys()), None)
-    line = familiar or measure_line(lines)
+    familiar = next((one for one in fields if any(one.labels) and set(one.labels) <= earlier.keys()), None)
+    field = familiar or measure_field(fields)
     table_ratios = _ratios_of_tables(records, len(titles.at))
     named = layout.measure or _named_default(
-        line, titles.take(np.flatnonzero(table_ratios == "")), remembered
+        field, titles.take(np.flatnonzero(table_ratios == "")), remembered
     )
     default = named or remembered.get("measure") or DEFAULT_MEASURE
-    labels = {label: earlier[label] for label in (line.labels if line else ()) if label in earlier}
-    if line and not familiar and (len(line.labels) > 1 or states_measures(line)):
-        labels = _read_labels(line, lines, records, default, bool(layout.measure), notes) | labels
-        if not states_measures(line) and {name for name, _ in labels.values()} == {default}:
+    labels = {label: earlier[label] for label in (field.labels if field else ()) if label in earlier}
+    if field and not familiar and (len(field.labels) > 1 or states_measures(field)):
+        labels = _read_labels(field, fields, records, default, bool(layout.measure), notes) | labels
+        if not states_measures(field) and {name for name, _ in labels.values()} == {default}:
             labels = {}  # they are all series of one measure, and keep their whole names
-    names = Line.listing([default] * len(titles.at), "measure", "rows")
-    if line and labels:
-        names = line.relabelled(lambda label: labels[label][0])
-        lines = [line.relabelled(lambda label: labels[label][1]) if one is line else one for one in lines]
-    names = Line.listing(np.where(table_ratios == "", names.texts, table_ratios), "measure", "rows")
-    cases = _stated_units(names, line, unit_lines, titles)
+    names = Field.from_labels([default] * len(titles.at), "measure", "rows")
+    if field and labels:
+        names = field.relabelled(lambda label: labels[label][0])
+        fields = [field.relabelled(lambda label: labels[label][1]) if one is field else one for one in fields]
+    names = names.with_texts(np.where(table_ratios == "", names.texts, table_ratios))
+    cases = _stated_units(names, field, unit_fields, titles)
     cases["name"] = _names_by_unit(cases, unnamed=None if named or labels else default)
     ratios = {name for label, (name, _) in labels.items() if read_label(label).is_ratio} | set(table_ratios)
     measures, factors = _in_one_unit(cases, records, ratios, measures_in(remembered), layout.scale)
-    return Measured(Line.listing(cases.name, "measure", "rows"), lines, labels, measures, factors)
+    return Measured(names.with_texts(cases.name), fields, labels, measures, factors)
 
 
 def _ratios_of_tables(records: pd.DataFrame, count: int) -> np.ndarray:
@@ -91,22 +88,22 @@ def _ratios_of_tables(records: pd.DataFrame, count: int) -> np.ndarray:
     return ratios
 
 
-def _named_default(line: Line | None, titles: Line, remembered: Remembered) -> str | None:
+def _named_default(field: Field | None, titles: Field, remembered: Remembered) -> str | None:
     """The measure of the figures whose labels name none, where the file says what it is."""
-    only = _only_measure(line)
-    if only and line and line.axis == "columns":
+    only = _only_measure(field)
+    if only and field and field.axis == "columns":
         return only
     # A source whose first loads have no layout keeps the name that they were stored under.
     return remembered.get("settings", {}).get("measure") or only or _measure_in_titles(titles)
 
 
-def _only_measure(line: Line | None) -> str | None:
-    named = {read_label(label).measure for label in line.labels} - {""} if line else set()
-    counts = measures_named(line) if line else set()
+def _only_measure(field: Field | None) -> str | None:
+    named = {read_label(label).measure for label in field.labels} - {""} if field else set()
+    counts = measures_named(field) if field else set()
     return next((names.pop() for names in (counts, named) if len(names) == 1), None)
 
 
-def _measure_in_titles(titles: Line) -> str | None:
+def _measure_in_titles(titles: Field) -> str | None:
     texts = {text for label in titles.labels for text in label.splitlines()}
     named = {measure_in_title(text) for text in texts} - {None}
     others = {standard_name(text) for text in texts if not measure_in_title(text)} - {None}
@@ -114,42 +111,42 @@ def _measure_in_titles(titles: Line) -> str | None:
 
 
 def _read_labels(
-    line: Line, lines: list[Line], records: pd.DataFrame, default: str, is_stated: bool, notes: list[str]
+    field: Field, fields: list[Field], records: pd.DataFrame, default: str, is_stated: bool, notes: list[str]
 ) -> dict[str, list[str]]:
     """Each label's measure, and what is left of it to name a series."""
-    if line.title.lower() == "measure" and states_measures(line):
-        return {label: [identifier(label) or default, ""] for label in line.labels}
-    found = known_labels(line)
-    unknown = [label for label in line.labels if label not in found]
+    if field.title.lower() == "measure" and states_measures(field):
+        return {label: [identifier(label) or default, ""] for label in field.labels}
+    found = known_labels(field)
+    unknown = [label for label in field.labels if label not in found]
     whole = next((label for label, (name, _) in found.items() if name == default), None)
-    is_context = line.role == "heading" and not _repeats_series(line, lines, records)
-    if is_stated or is_context or _are_parts(unknown, whole, line, records):
+    is_context = field.role == "heading" and not _repeats_series(field, fields, records)
+    if is_stated or is_context or _are_parts(unknown, whole, field, records):
         found |= {label: [default, label] for label in unknown}
     else:
         found |= {label: [identifier(without_unit(label)) or default, ""] for label in unknown}
-        if any(unknown) and not words.INDICATOR(line.title) and len(measures_named(line)) == 1:
+        if any(unknown) and not words.INDICATOR(field.title) and len(measures_named(field)) == 1:
             notes.append(
                 f"Taken as measures of their own: {listing(filter(None, unknown))}. If they are series of "
                 f'{default}, add measure = "{default}".'
             )
-    names_series_alone = all(len(one.labels) == 1 for one in lines if one is not line)
+    names_series_alone = all(len(one.labels) == 1 for one in fields if one is not field)
     if names_series_alone and any(rest for _, rest in found.values()):  # `Arrivals` beside `Foreign arrivals`
         return {label: [measure, rest or UNNAMED] for label, (measure, rest) in found.items()}
     return found
 
 
-def _repeats_series(heading: Line, lines: list[Line], records: pd.DataFrame) -> bool:
+def _repeats_series(heading: Field, fields: list[Field], records: pd.DataFrame) -> bool:
     """Whether the same labels have different figures for a month under two of these sheets or sections."""
-    series = combinations((line for line in lines if line.role != "heading"), len(heading.at))
+    series = combinations((field for field in fields if field.role != "heading"), len(heading.at))
     cells = records.assign(series=series[records.combination]).drop_duplicates(["series", "month", "value"])
     return bool(cells.duplicated(["series", "month"]).mean() > REPEATED_SHARE)
 
 
-def _are_parts(unknown: list[str], whole: str | None, line: Line, records: pd.DataFrame) -> bool:
+def _are_parts(unknown: list[str], whole: str | None, field: Field, records: pd.DataFrame) -> bool:
     """Whether the figures show the `unknown` labels to be markets within the label `whole`."""
-    if whole is None or not unknown or words.INDICATOR(line.title):
+    if whole is None or not unknown or words.INDICATOR(field.title):
         return False
-    figures = records.assign(label=line.texts[records.combination]).dropna(subset="value")
+    figures = records.assign(label=field.texts[records.combination]).dropna(subset="value")
     sums = figures.pivot_table("value", "month", "label", "sum")
     if whole not in sums:
         return False
@@ -157,22 +154,22 @@ def _are_parts(unknown: list[str], whole: str | None, line: Line, records: pd.Da
     covered = (parts.sum(axis=1) / total).median()
     adds_up = abs(covered - 1) < SUM_TOLERANCE or (len(unknown) >= MANY_PARTS and covered > 0.5)
     is_within = parts.gt(total, axis=0).mean().max() < EXCEEDING_SHARE
-    is_their_total = TOTAL(whole) and len(measures_named(line)) == 1 and standard_name(whole) not in MONEY
+    is_their_total = TOTAL(whole) and len(measures_named(field)) == 1 and standard_name(whole) not in MONEY
     return bool(is_within and (adds_up or is_their_total))
 
 
-def _stated_units(names: Line, line: Line | None, unit_lines: list[Line], titles: Line) -> pd.DataFrame:
-    """For each combination: its `measure`, and the Unit that its line of units, label or titles state."""
-    speaking = [names, titles, *unit_lines, *([line] if line else [])]
-    cases = combinations(speaking, len(names.at))
+def _stated_units(names: Field, field: Field | None, unit_fields: list[Field], titles: Field) -> pd.DataFrame:
+    """For each combination: its `measure`, and the Unit that its field of units, label or titles state."""
+    stating = [names, titles, *unit_fields, *([field] if field else [])]
+    cases = combinations(stating, len(names.at))
     measures_under = pd.Series(names.at).groupby(titles.at).nunique()
     units = []
     for place in np.unique(cases, return_index=True)[1]:
-        measure, title, *texts = (one.labels[one.at[place]] for one in speaking)
+        measure, title, *texts = (one.labels[one.at[place]] for one in stating)
         unit = Unit()
-        for text in texts[: len(unit_lines)]:
+        for text in texts[: len(unit_fields)]:
             unit = unit.over(as_unit(text) or Unit(text))
-        for text in texts[len(unit_lines) :]:
+        for text in texts[len(unit_fields) :]:
             unit = unit.over(unit_in(text))
         is_money = unit.is_money or standard_name(measure) in MONEY
         for stated in map(unit_in, title.splitlines()):
@@ -188,7 +185,7 @@ def _stated_units(names: Line, line: Line | None, unit_lines: list[Line], titles
 
 
 def _names_by_unit(cases: pd.DataFrame, unnamed: str | None) -> list[str]:
-    """Figures in two units are two measures, and those that only a unit describes are named after it."""
+    """Each combination's measure, split by unit. The `unnamed` default is named after its unit."""
     pairs = list(zip(cases.measure, cases.unit, cases.is_money, strict=True))
     units = cases.groupby("measure").unit.nunique(dropna=False)
     names = {}
@@ -232,12 +229,12 @@ def _in_one_unit(
 
 
 def _new_measure(name: str, is_ratio: bool) -> Measure:
-    """A hotel's `occupancy` has parts that a publisher's need not have."""
+    """The measure that a name suggests, without parts: a publisher's `occupancy` is not a hotel's."""
     return Measure("ratio", None) if is_ratio else replace(measure_named(name, {}), parts=None)
 
 
 def _unstated_multiplier(multipliers: pd.Series, records: pd.DataFrame) -> float:
-    """Where only some tables say "in thousands", the size of the others' figures shows whether they are."""
+    """The multiplier of the tables that state none beside some "in thousands", by their figures' size."""
     if multipliers.notna().all():
         return 1
     stated, unstated = (

@@ -1,7 +1,7 @@
 """The plain table, `series, month, value`, which needs no detection.
 
 These functions return None for anything else, and for a plain table with an odd cell. The general reader
-then gives the same rows, and finds the cell and its line.
+then gives the same rows, and finds the cell and its field.
 """
 
 import codecs
@@ -17,7 +17,7 @@ from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import Layout
 from guestcast.sources import limits
 from guestcast.sources.arrivals.axes import DITTO_MARKS
-from guestcast.sources.arrivals.lines import Line, combinations
+from guestcast.sources.arrivals.fields import Field, combinations, examples
 from guestcast.sources.arrivals.records import WITHHELD
 from guestcast.sources.arrivals.stages import UNSTATED
 from guestcast.sources.cells.grid import tidied
@@ -55,8 +55,8 @@ def plain_settings(columns: list[str], layout: Layout) -> dict[str, Any] | None:
 
 def plain_records(
     table: pa.Table, settings: dict[str, Any], layout: Layout
-) -> tuple[list[Line], pd.DataFrame] | None:
-    """Return the table's lines of labels and its records, as `join_tables` does for other files."""
+) -> tuple[list[Field], pd.DataFrame] | None:
+    """Return the table's fields of labels and its records, as `join_tables` does for other files."""
     limits.ROWS.enforce(table.num_rows)
     limits.CELLS.enforce(table.num_rows * table.num_columns)
     with suppress(pa.ArrowException, RefusedFileError, ValueError):
@@ -75,15 +75,14 @@ def plain_records(
             copy=False,
         )
         titles = [*settings["series_columns"], *({"measure"} & set(table.column_names))]
-        lines = [_line(table[title], title) for title in titles]
+        fields = [_field(table[title], title) for title in titles]
         if (missing := records.value.isna()).any():
             kept = np.flatnonzero(~missing | records.flag.str.contains(WITHHELD, na=False))
-            records, lines = records.take(kept).reset_index(drop=True), [line.take(kept) for line in lines]
+            records, fields = records.take(kept).reset_index(drop=True), [one.take(kept) for one in fields]
         if records.value.notna().any():
-            numbers = combinations(lines, len(records)) if len(lines) > 1 else lines[0].at
-            example = np.zeros(numbers.max() + 1, int)
-            example[numbers] = np.arange(len(numbers))
-            return [line.take(example) for line in lines], records.assign(combination=numbers)
+            numbers = combinations(fields, len(records)) if len(fields) > 1 else fields[0].at
+            example = examples(numbers)
+            return [field.take(example) for field in fields], records.assign(combination=numbers)
     return None
 
 
@@ -98,14 +97,14 @@ def _distinct(column: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
     return encoded.dictionary, encoded.indices.to_numpy()
 
 
-def _line(column: pa.ChunkedArray, title: str) -> Line:
+def _field(column: pa.ChunkedArray, title: str) -> Field:
     found, positions = _distinct(column)
     texts = found.cast(pa.large_string())
     labels = texts.to_pylist()
     is_tidy = all(labels) and tidied(texts).equals(texts) and "\0" not in "".join(labels)
     if not is_tidy or DITTO_MARKS & set(labels) or len(set(map(spelling_key, labels))) < len(labels):
         raise ValueError("a name is missing, damaged or spelt in two ways")
-    return Line(title, "rows", labels, positions)
+    return Field(title, "rows", labels, positions)
 
 
 def _months(column: pa.ChunkedArray, layout: Layout) -> np.ndarray:

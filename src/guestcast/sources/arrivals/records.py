@@ -6,7 +6,7 @@ import pandas as pd
 from guestcast.settings.layout import DecimalMark, Layout
 from guestcast.sources.arrivals.calendar import Calendar
 from guestcast.sources.arrivals.dashes import DASH
-from guestcast.sources.arrivals.lines import AXES
+from guestcast.sources.arrivals.fields import AXES
 from guestcast.sources.arrivals.skipping import Skips
 from guestcast.sources.arrivals.tables import Table
 from guestcast.sources.cells.ambiguity import AmbiguityError
@@ -61,16 +61,16 @@ def read_records(
     records["line"] = grid.lines[table.data][records["rows"]]
     _add_months(records, calendar, skips)
     _add_flags(records, calendar, _flags_beside(table, flag_columns, rows, columns))
-    for line in (line for line in calendar.lines if line.title.partition(":")[0] == "UNIT_MULT"):  # of SDMX
-        powers = np.array([int(label[0]) if label[:1].isdecimal() else 0 for label in line.labels])
-        records["value"] *= 10.0 ** powers[line.at[records[line.axis]]]
+    for field in (one for one in calendar.fields if one.title.partition(":")[0] == "UNIT_MULT"):  # of SDMX
+        powers = np.array([int(label[0]) if label[:1].isdecimal() else 0 for label in field.labels])
+        records["value"] *= 10.0 ** powers[field.at[records[field.axis]]]
     overlong = grid.overlong(int(grid.lines[table.header[-1]]))[table.data][records["rows"]]
     records.loc[overlong, "unreadable"] = OVERLONG
     return records[(records.kind != "missing") | overlong].drop(columns="kind").reset_index(drop=True)
 
 
 def _add_months(records: pd.DataFrame, calendar: Calendar, skips: Skips) -> None:
-    """Counted from year 0, or -1 where the month cannot be read."""
+    """Add each record's month, counted from year 0, or -1 where it cannot be read."""
     records["month"] = sum(calendar.parts[axis][records[axis]] for axis in AXES)
     for axis in (axis for axis in AXES if skips.unreadable[axis].any()):
         reasons = spread(pd.Series(skips.unreadable[axis], dtype="str"), records[axis].to_numpy())
@@ -84,9 +84,9 @@ def _add_flags(records: pd.DataFrame, calendar: Calendar, beside: pd.Series | No
         withheld = (records.kind == "missing") & beside.str.contains(WITHHELD, na=False)
         records["kind"] = records.kind.mask(withheld, "suppressed")
         records["flag"] = records.flag.mask(withheld).fillna(beside)
-    for line in (line for line in calendar.flags if any(line.labels)):
-        labels = pd.Series(line.labels, dtype="str")
-        records["flag"] = records.flag.fillna(spread(labels.where(labels != ""), line.at[records[line.axis]]))
+    for field in (field for field in calendar.flags if any(field.labels)):
+        flags = pd.Series(field.labels, dtype="str").replace("", None)
+        records["flag"] = records.flag.fillna(spread(flags, field.at[records[field.axis]]))
 
 
 def _read_cells(table: Table, codes: np.ndarray, decimal: DecimalMark | None, layout: Layout) -> pd.DataFrame:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from guestcast.sources.arrivals import words
-from guestcast.sources.arrivals.lines import Line
+from guestcast.sources.arrivals.fields import MOST_LABELS, Field
 from guestcast.vocabulary import Words, folded
 
 PROVISIONAL, UNSTATED, REVISED, FINAL = range(4)  # of two figures for a month, the later stage stands
@@ -29,19 +29,20 @@ FLAGGED = {
 }
 
 
-def split_stages(lines: list[Line], count: int) -> tuple[list[Line], np.ndarray]:
-    """Return the lines without their words for a stage, and the stage of each of `count` combinations."""
+def split_stages(fields: list[Field], count: int) -> tuple[list[Field], np.ndarray]:
+    """Return the fields without their words for a stage, and the stage of each of `count` combinations."""
     stages, left = np.full(count, UNSTATED, np.int8), []
-    for line in lines:
-        if words.is_series_column(line.title) or len(line.labels) > 5000:
-            left.append(line)
+    for field in fields:
+        if words.is_series_column(field.title) or len(field.labels) > MOST_LABELS:
+            left.append(field)
             continue
-        own, rests = zip(*map(_split, line.labels), strict=True)
+        own, rests = zip(*map(_split, field.labels), strict=True)
         # `Final Approach Inn` is a name: a stage stands alone, or beside words that another label has too.
         counts = dict(zip(*np.unique(rests, return_counts=True), strict=True))
         is_stage = np.array([not rest or counts[rest] > 1 for rest in rests]) & (np.array(own) != UNSTATED)
-        stages = np.where(is_stage[line.at], np.array(own, np.int8)[line.at], stages)
-        left.append(line.renamed(np.where(is_stage, np.array(rests, object), np.array(line.labels, object))))
+        stages = np.where(is_stage[field.at], np.array(own, np.int8)[field.at], stages)
+        labels = np.where(is_stage, np.array(rests, object), np.array(field.labels, object))
+        left.append(field.renamed(labels))
     return left, stages
 
 

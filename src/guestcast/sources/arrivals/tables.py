@@ -8,7 +8,7 @@ import numpy as np
 
 from guestcast.settings.layout import Layout
 from guestcast.sources.arrivals import words
-from guestcast.sources.arrivals.month_lines import MonthLines, periods_in
+from guestcast.sources.arrivals.month_finding import MonthPositions, periods_in
 from guestcast.sources.arrivals.row_roles import (
     DATA,
     HEADER,
@@ -20,6 +20,9 @@ from guestcast.sources.arrivals.row_roles import (
 )
 from guestcast.sources.arrivals.sheet import EMPTY, FIGURE, MARK, TEXT, YEAR, Sheet
 from guestcast.sources.cells.periods import read_periods, resembles_month
+
+FIGURE_SHARE = 0.1  # of its cells, for the last column of a table that has another beside it
+MOST_TITLE_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class Table:
         return rows[1:] if len(rows) > 1 and self._numbers_the_columns(rows[0]) else rows
 
     def _numbers_the_columns(self, row: int) -> bool:
-        """As some offices print (1) (2) (3) under the header."""
+        """Whether a row only numbers the columns, as (1) (2) (3) under a header does."""
         cells = [text.strip("()-") for text in self.sheet.texts_of(row)[:100]]
         return len(cells) > 3 and cells == [str(number + 1) for number in range(len(cells))]
 
@@ -60,7 +63,7 @@ class Table:
         return [title for title in self.titles if not words.is_remark(title)] or self.titles
 
 
-def cut_tables(sheet: Sheet, months: MonthLines, layout: Layout, notes: list[str]) -> list[Table]:
+def cut_tables(sheet: Sheet, months: MonthPositions, layout: Layout, notes: list[str]) -> list[Table]:
     """Return the sheet's tables, which may stand side by side or one below another."""
     if months.rows:
         return _tables_across(sheet, months.rows, layout, notes)
@@ -75,7 +78,7 @@ def cut_tables(sheet: Sheet, months: MonthLines, layout: Layout, notes: list[str
 
 
 def _start_of_table(sheet: Sheet, previous: int, column: int) -> int:
-    figures = (sheet.kinds[:, previous:column] == FIGURE).mean(axis=0) > 0.1
+    figures = (sheet.kinds[:, previous:column] == FIGURE).mean(axis=0) > FIGURE_SHARE
     return previous + int(np.flatnonzero(figures)[-1]) + 1
 
 
@@ -137,8 +140,8 @@ def _blocks(
     blocks, top = [], 0
     for run, following in pairwise([*runs, np.array([len(roles)])]):
         last = data[data < following[0]][-1]
-        rows = range(run[-1], top - 1, -1)
-        titles = [text for row in rows[:30] for text in _title_texts(sheet, row, roles[row], values)]
+        rows = range(run[-1], top - 1, -1)[:MOST_TITLE_ROWS]
+        titles = [text for row in rows for text in _title_texts(sheet, row, roles[row], values)]
         blocks.append((titles, run, np.arange(run[-1] + 1, last + 1)))
         top = last + 1
     return blocks
@@ -174,7 +177,7 @@ def _tables_across(sheet: Sheet, rows: tuple[int, ...], layout: Layout, notes: l
 
 
 def _months_in_row(sheet: Sheet, row: int) -> np.ndarray:
-    """Before months with years, a bare 1 is the row's own number."""
+    """Mark a row's months. Before months with years, a bare 1 is the row's own number."""
     periods = periods_in(sheet, sheet.grid.codes[row])
     first = next((place for place, period in enumerate(periods) if period.month and period.year), 0)
     return np.array(
@@ -183,15 +186,11 @@ def _months_in_row(sheet: Sheet, row: int) -> np.ndarray:
 
 
 def _columns_from_the_first_month(sheet: Sheet, dated: dict[int, np.ndarray]) -> np.ndarray:
-    """But for a last column of years, or of the names again in a second language."""
+    """The columns of figures, without a last one of years, or of the names again in a second language."""
     top, months = min(dated), np.flatnonzero(np.any(list(dated.values()), axis=0))
     # Under column numbers, 1 stands over the names.
-    months = months[
-        np.argmax(
-            sheet.figures[top:, months].sum(axis=0)
-            >= (sheet.kinds[top:, months] == TEXT).sum(axis=0) - len(dated)
-        ) :
-    ]
+    names = (sheet.kinds[top:, months] == TEXT).sum(axis=0) - len(dated)
+    months = months[np.argmax(sheet.figures[top:, months].sum(axis=0) >= names) :]
     first = months[0] - (months[0] > 1 and resembles_month(sheet.cell(top, months[0] - 1)))
     below = sheet.kinds[top:, first:]
     wordy = (below == TEXT).sum(axis=0) > np.maximum(

@@ -9,7 +9,7 @@ from babel.core import get_global
 from babel.numbers import get_territory_currencies
 
 from guestcast.sources.arrivals import words
-from guestcast.sources.arrivals.lines import Line
+from guestcast.sources.arrivals.fields import Field
 from guestcast.vocabulary import CHANGE_OR_SHARE, PERCENT, Words
 
 # The first that fits is meant. `mil` is a million only beside dollars: in Portuguese it is a thousand.
@@ -44,6 +44,7 @@ CURRENCIES = {
     "dollars": Words(words="dollars?", signs=r"\$"),  # which ones, the file does not say
 }
 UNIT_WORDS = reduce(or_, [*MULTIPLIERS.values(), *CURRENCIES.values(), Words(words="[a-z]{1,3}")])
+LABELS_SAMPLED = 100
 ALSO_ENGLISH_WORDS = {"ALL", "CUP", "TOP"}
 # No units: "2 million visitors in March", "rounded to the nearest thousand", "Thousand Islands".
 NUMBER_IN_PROSE = re.compile(
@@ -106,15 +107,15 @@ def without_unit(label: str) -> str:
     )
 
 
-def lists_units(line: Line) -> bool:
-    """Whether a line gives the figures' units. A column headed `Unit` may also name a hotel's villas."""
-    if not line.titled:  # as in a second header row
-        is_all_units = line.role == "label" and all(map(_is_only_a_unit, line.labels))
-        return is_all_units and any(any(unit_in(label)) for label in line.labels)
-    if not words.UNIT_HEADING(line.title) or "mult" in line.title.lower():
+def lists_units(field: Field) -> bool:
+    """Whether a field gives the figures' units. A column headed `Unit` may also name a hotel's villas."""
+    if not field.titled:  # as in a second header row
+        is_all_units = field.role == "label" and all(map(_is_only_a_unit, field.labels))
+        return is_all_units and any(any(unit_in(label)) for label in field.labels)
+    if not words.UNIT_HEADING(field.title) or "mult" in field.title.lower():
         return False  # SDMX's UNIT_MULT is applied to the figures themselves
-    known = sum(as_unit(label) is not None or CHANGE_OR_SHARE(label) for label in line.labels[:100])
-    return known >= len(line.labels[:100]) / 2
+    labels = field.labels[:LABELS_SAMPLED]
+    return sum(as_unit(label) is not None or CHANGE_OR_SHARE(label) for label in labels) >= len(labels) / 2
 
 
 def _is_only_a_unit(label: str) -> bool:

@@ -96,7 +96,7 @@ PART_OF_DATE = Words(whole="quarter|qtr|trimestre|quartal|days?|month(?: (?:no|n
 UNIT = Words(words="units?|uom|s adj|adjustment|series type|indic(?:ator)?|measure")
 RANGE = Words(words=r"q[1-4]|quarter|to", signs=r"\w ?[-–~] ?\w")
 
-# In a line of months, and of labels that may be years, the year is a total too.
+# In a field of months, and of labels that may be years, the year is a total too.
 TOTAL = vocabulary.TOTAL | Words(words="sum|annual|anual|year|jahr|ano|tahunan|all", signs="全年")
 CUMULATIVE = Words(
     words=(

@@ -14,12 +14,12 @@ from guestcast.sources.arrivals.figures import Figures, read_table
 from guestcast.sources.arrivals.frequency import first_month_if_cumulative
 from guestcast.sources.arrivals.initials import with_months_spelt
 from guestcast.sources.arrivals.measure_labels import (
-    measure_line,
+    measure_field,
     ratio_in_title,
     read_label,
 )
 from guestcast.sources.arrivals.measuring import MONEY
-from guestcast.sources.arrivals.month_lines import MonthLines, find_months
+from guestcast.sources.arrivals.month_finding import MonthPositions, find_months
 from guestcast.sources.arrivals.rates import ratio_of
 from guestcast.sources.arrivals.sheet import YEAR, Sheet
 from guestcast.sources.arrivals.skipping import NOT_COUNTS, RATES, YEAR_TO_DATE, is_no_place
@@ -31,6 +31,9 @@ from guestcast.sources.cells.periods import read_periods
 from guestcast.sources.release_dates import days_in_name, months_in_name
 from guestcast.sources.remembered import Remembered
 from guestcast.wording import listing
+
+NEAREST_TITLES, MOST_YEARS_COMPARED = 4, 3
+TEXTS_SAMPLED, LONGEST_PERIOD = 2000, 25
 
 
 def read_tables(
@@ -79,7 +82,7 @@ def _reason_in_name(grid: Grid) -> str | None:
 
 def _ratio_beside(figures: Figures, others: list[Figures]) -> str | None:
     """The ratio that a table holds, unless its title heads every table or its labels name measures."""
-    ratio = ratio_of(figures.table) if len(figures.records) and not measure_line(figures.lines) else None
+    ratio = ratio_of(figures.table) if len(figures.records) and not measure_field(figures.fields) else None
     return ratio if ratio and any(ratio_of(other.table) != ratio for other in others) else None
 
 
@@ -87,7 +90,7 @@ def _read_sheets(
     sheets: list[Sheet], layout: Layout, name: str, remembered: Remembered, notes: list[str]
 ) -> Iterator[Figures]:
     found = [(sheet, months) for sheet in sheets if (months := find_months(sheet, layout))]
-    for sheet, months in found or [(sheet, MonthLines()) for sheet in sheets]:
+    for sheet, months in found or [(sheet, MonthPositions()) for sheet in sheets]:
         tables = cut_tables(sheet, months, layout, notes)
         for table in tables:
             _refuse_if_cut_off(table)
@@ -121,7 +124,7 @@ def _refuse_if_cut_off(table: Table) -> None:
 
 
 def _month_of_table(table: Table, context: list[str]) -> str | None:
-    """A table of one month names it in its sheet or title. Columns of years then compare that month."""
+    """The one month that a table's sheet or title names, without a year if its columns are years."""
     periods = read_periods(context)
     named = [
         period for period in periods if period.month and not period.day and (period.year or not period.weak)
@@ -133,16 +136,14 @@ def _month_of_table(table: Table, context: list[str]) -> str | None:
     years = set(
         table.sheet.parts.digits.take(table.sheet.grid.codes[header][table.sheet.kinds[header] == YEAR])
     )
-    if (
-        year and years and (len(years) > 3 or int(max(years)) != year)
-    ):  # years' totals, published in that month
-        return None
+    if year and years and (len(years) > MOST_YEARS_COMPARED or int(max(years)) != year):
+        return None  # they are years' totals, published in that month
     return f"{year}-{named[0].month:02}" if year and not years else f"month {named[0].month}"
 
 
 def _reason_in_figures(figures: Figures, layout: Layout, others: list[Figures]) -> str | None:
-    """A title says that a table is no count only if its figures agree, as titles also describe a mixture."""
-    records, skips, titles = figures.records, figures.skips, figures.table.titles[:4]
+    """Why to skip a table, or None. Its figures must bear out its title, which may describe a mixture."""
+    records, skips, titles = figures.records, figures.skips, figures.table.titles[:NEAREST_TITLES]
     if records.empty or ((layout.sheet or layout.measure) and not others):
         return None
     said = [
@@ -153,7 +154,7 @@ def _reason_in_figures(figures: Figures, layout: Layout, others: list[Figures]) 
     among_counts = records.combination.max() > 0 and any(
         (other.records.value.dropna() % 1 == 0).all() for other in others
     )
-    measures = measure_line(figures.lines)
+    measures = measure_field(figures.fields)
     labels = [*titles, figures.table.sheet.grid.sheet, *(measures.labels if measures else ())]
     may_have_fractions = (
         any(unit_in(label).multiplier for label in labels)
@@ -182,10 +183,10 @@ def _table_name(table: Table, read: list[Figures]) -> str:
 
 
 def _nothing_monthly(grids: list[Grid], report: list[str]) -> RefusedFileError:
-    """No cell is quoted: the file may be an unrecognised export, full of guests' names."""
+    """The refusal of a file with no monthly table. It quotes no cell, since cells may be guests' names."""
     if all(len(grid.lines) == 1 for grid in grids):
         return RefusedFileError("it has a header and no rows. Download or export it again.")
-    short = [text for grid in grids for text in grid.texts[:2000] if len(text) < 25]
+    short = [text for grid in grids for text in grid.texts[:TEXTS_SAMPLED] if len(text) < LONGEST_PERIOD]
     quarters = sum(period.longer for period in read_periods(short))
     if any(YEAR_TO_DATE in line for line in report):
         return RefusedFileError(

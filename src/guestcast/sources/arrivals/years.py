@@ -1,4 +1,4 @@
-"""The years of months that are written without one: from another line, a title or a name."""
+"""The years of months that are written without one: from another field, a title or a name."""
 
 import re
 
@@ -7,106 +7,99 @@ import numpy as np
 from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import Layout
 from guestcast.sources.arrivals import words
-from guestcast.sources.arrivals.lines import Line, combinations, last_marked
+from guestcast.sources.arrivals.fields import MOST_LABELS, Field, combinations, last_marked
+from guestcast.sources.arrivals.month_finding import IN_ORDER_SHARE
 from guestcast.sources.arrivals.skipping import LONGER, RATES, Skips
-from guestcast.sources.cells.periods import (
-    ERAS,
-    Period,
-    read_periods,
-    split_year,
-)
+from guestcast.sources.cells.periods import ERAS, Period, read_periods, split_year
 from guestcast.vocabulary import RATE
 
+LABELS_SAMPLED = 200
 WHOLE_DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}")
+YEAR_IN_TEXT = re.compile(r"(?:[令平民].|(?<![\d.,]))(?:\d+|元) ?年|(?<![\d.,])\d{4}(?!\d)")
 
 
-def flags_of(line: Line, periods: list[Period]) -> Line:
-    """Return the line with each label's flag, such as the `p` of `2024 p`, in its place."""
-    return line.renamed(period.flag for period in periods)
+def flags_of(field: Field, periods: list[Period]) -> Field:
+    """Return the field with each label's flag, such as the `p` of `2024 p`, in its place."""
+    return field.renamed(period.flag for period in periods)
 
 
-def _label_years(line: Line, layout: Layout) -> tuple[list[Period], np.ndarray, np.ndarray]:
-    periods = read_periods(line.labels)
-    split = np.array([split_year(label) for label in line.labels])
+def _label_years(field: Field, layout: Layout) -> tuple[list[Period], np.ndarray, np.ndarray]:
+    periods = read_periods(field.labels)
+    split = np.array([split_year(label) for label in field.labels])
     years = np.array([0 if period.month or period.longer else period.year for period in periods])
-    bare = np.array([int(label) if re.fullmatch(r"\d{1,4}", label) else 0 for label in line.labels])
-    if layout.year_offset is not None and (words.YEAR(line.title) or not line.titled):
+    bare = np.array([int(label) if re.fullmatch(r"\d{1,4}", label) else 0 for label in field.labels])
+    if layout.year_offset is not None and (words.YEAR(field.title) or not field.titled):
         years = np.where(bare > 0, bare + layout.year_offset, years)
-    elif words.YEAR(line.title) and 100 <= bare.max() < 150:  # only Taiwan's years have three digits
+    elif words.YEAR(field.title) and 100 <= bare.max() < 150:  # only Taiwan's years have three digits
         years = np.where(bare > 0, bare + ERAS["民國"], years)
     return periods, np.where(split > 0, split, years), split > 0
 
 
-def find_year_line(lines: list[Line], layout: Layout) -> Line | None:
-    """Return the line with the most plain years; failing that, one with years among its words."""
+def find_year_field(fields: list[Field], layout: Layout) -> Field | None:
+    """Return the field with the most plain years; failing that, one with years among its words."""
     scores = {}
-    for number, line in enumerate(lines):
-        if not any(re.search(r"\d|元", label) for label in line.labels[:200]) or len(line.labels) > 5000:
+    for number, field in enumerate(fields):
+        if len(field.labels) > MOST_LABELS or not re.search(r"\d|元", "".join(field.labels[:LABELS_SAMPLED])):
             continue
-        periods, years, _ = _label_years(line, layout)
-        telling = [bool(label) and not words.TOTAL(label) and not RATE(label) for label in line.labels]
+        periods, years, _ = _label_years(field, layout)
+        telling = [bool(label) and not words.TOTAL(label) and not RATE(label) for label in field.labels]
         plain = (years > 0) & [not period.rest or words.YEAR(period.rest) for period in periods]
-        is_title = line.role == "heading" and line.axis == "columns" and not plain.any()
+        is_title = field.role == "heading" and field.axis == "columns" and not plain.any()
         if years.any() and (years > 0).sum() >= sum(telling) / 2 and not is_title:
-            scores[number] = (words.YEAR(line.title), plain.any(), line.role != "heading", len(set(years)))
-        elif words.YEAR(line.title) and line.role == "code":
+            scores[number] = (words.YEAR(field.title), plain.any(), field.role != "heading", len(set(years)))
+        elif words.YEAR(field.title) and field.role == "code":
             raise RefusedFileError(
-                f'the years in column "{line.title}" are not in the Western calendar, or have two digits. '
+                f'the years in column "{field.title}" are not in the Western calendar, or have two digits. '
                 "Add what makes them so, as in year_offset = 2000, or 1911 for Taiwan and 2018 for Reiwa."
             )
-    return lines[max(scores, key=scores.__getitem__)] if scores else None
+    return fields[max(scores, key=scores.__getitem__)] if scores else None
 
 
 def read_years(
-    line: Line, month: Line, number: np.ndarray, skips: Skips, layout: Layout
-) -> tuple[np.ndarray, bool, Line, Line]:
+    field: Field, month: Field, number: np.ndarray, skips: Skips, layout: Layout
+) -> tuple[np.ndarray, bool, Field, Field]:
     """Return each position's year, whether they are written as 2018/19, their flags and other words."""
-    if line.axis == month.axis:
-        line = _over_whole_years(line.carried_forward() if line.axis == "rows" else line, number)
-    periods, years, split = _label_years(line, layout)
+    if field.axis == month.axis:
+        field = _over_whole_years(field.carried_forward() if field.axis == "rows" else field, number)
+    periods, years, split = _label_years(field, layout)
     if (years[~split] > 0).any():  # among plain years, 2024/2023 compares two of them
-        skips.skip(line, line.where(lambda label: re.search(r"\d\d ?/ ?\d\d", label)), RATES)
+        skips.skip(field, field.where(lambda label: re.search(r"\d\d ?/ ?\d\d", label)), RATES)
         split[:] = False
-    yearless = (years == 0)[line.at]
-    skips.skip(line, yearless & line.where(words.TOTAL), LONGER)
-    if line.axis == "columns" and line.axis != month.axis:
-        skips.skip(line, yearless, "not under a year")
-    skips.unreadable[line.axis][yearless] = "the year cannot be read"
+    yearless = (years == 0)[field.at]
+    skips.skip(field, yearless & field.where(words.TOTAL), LONGER)
+    if field.axis == "columns" and field.axis != month.axis:
+        skips.skip(field, yearless, "not under a year")
+    skips.unreadable[field.axis][yearless] = "the year cannot be read"
     rests = {
         label: re.sub(r"[\s_,:(-]*\d{4}[)_\s:-]*", " ", label).strip()
         if year and period.rest and not words.YEAR(period.rest)
         else ""
-        for label, period, year in zip(line.labels, periods, years, strict=True)
+        for label, period, year in zip(field.labels, periods, years, strict=True)
     }
     if not all(rest for rest, year in zip(rests.values(), years, strict=True) if year):
         rests = dict.fromkeys(rests, "")  # words beside only some years are remarks, as in "2024 to date"
-    return (
-        years[line.at],
-        bool(split.any()),
-        flags_of(line, periods),
-        line.renamed(rests.values()),
-    )
+    return years[field.at], bool(split.any()), flags_of(field, periods), field.renamed(rests.values())
 
 
-def _over_whole_years(line: Line, number: np.ndarray) -> Line:
-    """A year centred over its months, or written after them, holds from their January."""
+def _over_whole_years(field: Field, number: np.ndarray) -> Field:
+    """The field with a year that is centred over its months, or follows them, spread over them all."""
     months = np.flatnonzero(number)
-    if line.filled[months[0]] or number[months[0]] != 1:
-        return line
+    if field.filled[months[0]] or number[months[0]] != 1:
+        return field
     ends = months[np.append(np.diff(number[months]) < 0, True)]
-    return line.take(ends[np.searchsorted(ends, np.arange(len(number))).clip(max=len(ends) - 1)])
+    return field.take(ends[np.searchsorted(ends, np.arange(len(number))).clip(max=len(ends) - 1)])
 
 
 def fiscal_shift(
-    number: np.ndarray, years: np.ndarray, is_split: bool, month: Line, lines: list[Line], layout: Layout
+    number: np.ndarray, years: np.ndarray, is_split: bool, month: Field, fields: list[Field], layout: Layout
 ) -> np.ndarray:
     """Return what to add to each month's year where months run from, say, April to March under one year."""
-    series = combinations((line for line in lines if line.axis == month.axis), len(number))
+    series = combinations((field for field in fields if field.axis == month.axis), len(number))
     order = np.flatnonzero((number > 0) & (years > 0))
     order = order[np.argsort(series[order], kind="stable")]
     months, same_series, same_year = number[order], np.diff(series[order]) == 0, np.diff(years[order]) == 0
     forward = same_series & (np.diff(months) % 12 == 1)
-    in_order = forward.sum() >= 0.8 * (same_series & (np.diff(months) != 0)).sum()
+    in_order = forward.sum() >= IN_ORDER_SHARE * (same_series & (np.diff(months) != 0)).sum()
     turns = forward & same_year & (months[1:] == 1) & in_order
     starts = months[1:][forward & ~same_year]
     start = starts[0] if len(starts) else months[0] if len(months) else 1
@@ -127,8 +120,13 @@ def fiscal_shift(
     return (number < start).astype(int) - named_by_end
 
 
-def years_without_a_line(
-    number: np.ndarray, year: np.ndarray, month: Line, lines: list[Line], context: list[str], layout: Layout
+def years_from_context(
+    number: np.ndarray,
+    year: np.ndarray,
+    month: Field,
+    fields: list[Field],
+    context: list[str],
+    layout: Layout,
 ) -> np.ndarray:
     """Return each month's year, from years among the months (`2019 Nov, Dec, 2020 Jan`) or the `context`."""
     months = np.flatnonzero(number)
@@ -155,7 +153,7 @@ def years_without_a_line(
             "its months have no year, and no title, sheet name or file name settles it. Put the year, with "
             "no month, in the file's name, or add a line such as year = 2024."
         )
-    return years + fiscal_shift(number, years, is_split, month, lines, layout)
+    return years + fiscal_shift(number, years, is_split, month, fields, layout)
 
 
 def _year_outside(context: list[str]) -> tuple[int, bool]:
@@ -164,12 +162,7 @@ def _year_outside(context: list[str]) -> tuple[int, bool]:
             text = WHOLE_DATE.sub("", text)
         if split_year(text):
             return split_year(text), True
-        found = {
-            period.year
-            for period in read_periods(
-                re.findall(r"(?:[令平民].|(?<![\d.,]))(?:\d+|元) ?年|(?<![\d.,])\d{4}(?!\d)", text)
-            )
-        } - {0}
+        found = {period.year for period in read_periods(YEAR_IN_TEXT.findall(text))} - {0}
         if len(found) > 1:
             break
         if found:

@@ -133,7 +133,7 @@ def _line_numbers(columns: list[pa.ChunkedArray], records: np.ndarray) -> np.nda
 def _refuse_swallowed_rows(
     columns: list[pa.ChunkedArray], lines: np.ndarray, delimiter: str, usual: int, text: str
 ) -> None:
-    """A stray quote turns the rows after it into one cell, and no parser complains."""
+    """Refuse a cell that holds whole rows, which is what a stray quote makes with no error from Arrow."""
     mark = re.escape(delimiter)
     whole_row = rf"\n(?:[^\n{mark}]*{mark}){{{min(max(usual - 1, 1), 50)}}}"
     for column in columns:

@@ -132,7 +132,7 @@ def _decoded(path: Path, encoding: str, packed: bool) -> str:
 
 
 def _enforce_text_limits(path: Path, packed: bool) -> None:
-    """Go through the file once without keeping anything: the size that a gzip file states may be false."""
+    """Refuse a text past the limits, by reading it through: the size that a gzip file states may be false."""
     size = rows = line = 0
     with (gzip.open if packed else open)(path, "rb") as file:
         is_json = b"{" in file.read(8)

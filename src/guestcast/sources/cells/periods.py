@@ -95,7 +95,7 @@ def read_periods(texts: Sequence[str], order: DateOrder | None = None) -> list[P
 
 
 def _completed(texts: list[str]) -> list[str]:
-    """Forms that only their neighbours make plain."""
+    """The texts, with forms such as 2019.1 and 03/24 written out as their neighbours show them to be."""
     if any(re.fullmatch(r"\d{4}\.0\d", text) for text in texts):  # as a number, October's 2019.10 is 2019.1
         return [re.sub(r"^\d{4}\.1$", r"\g<0>0", text) for text in texts]
     pairs = {text: match for text in texts if (match := re.fullmatch(r"(\d\d?)/(\d\d)", text))}
@@ -108,7 +108,7 @@ def _completed(texts: list[str]) -> list[str]:
 
 
 def _from_day(day: date, is_number: bool) -> Period:
-    """Any count from 20,000 to 69,999 is some day to Excel, so a number must be a month's first or last."""
+    """A day's month. A number must be a first or last day, as any from 20,000 is some day to Excel."""
     if is_number and day.day not in (1, monthrange(day.year, day.month)[1]):
         return Period()
     return Period(_common_era(day.year), day.month, day.day, weak=is_number)
@@ -202,14 +202,14 @@ def read_months(
 
 
 def _local_day(text: str) -> str:
-    """East of Greenwich, a month's first midnight is saved in UTC as the evening of the day before."""
+    """The first of the month for the UTC evening before it, which is midnight east of Greenwich."""
     evening = UTC_EVENING.fullmatch(text)
     day = evening and dates.calendar_day(*map(int, evening.groups()))
     return str(day + timedelta(1)) if day and (day + timedelta(1)).day == 1 else text
 
 
 def _refuse_years_turned_into_days(periods: list[Period], where: str) -> None:
-    """A spreadsheet takes Jan-22 for 22 January of the year in which it is opened."""
+    """Refuse dates such as 22 January of one year, which is what a spreadsheet makes of Jan-22."""
     dated = [period for period in periods if period.day]
     years, days = {period.year for period in dated}, {period.day for period in dated}
     if len(years) != 1 or len(dated) <= max(2, 4 * (len(days) - 1)):
@@ -234,7 +234,7 @@ def _has_daily_dates(periods: list[Period]) -> bool:
 
 
 def _has_usual_days(periods: list[Period]) -> bool:
-    """Monthly figures are mostly dated on a month's first, middle or last days, or always on the same one."""
+    """Whether dates fall on a month's first, middle or last days, or always on the same one."""
     used = {period.day for period in periods if period.day}
     return len(used) < 2 or used <= USUAL_DAYS
 

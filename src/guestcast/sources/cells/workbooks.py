@@ -45,7 +45,7 @@ def read_workbook(path: Path) -> list[Grid]:
 
 
 def _enforce_limits(path: Path) -> None:
-    """Calamine fills the rectangle around a sheet's cells, so one far cell could take all memory."""
+    """Refuse a workbook too large to open. Calamine fills the whole rectangle around a sheet's cells."""
     with zipfile.ZipFile(path) as archive:
         limits.UNPACKED_BYTES.enforce(sum(member.file_size for member in archive.infolist()))
         # Reading every member also proves that none is larger than it says.

@@ -14,45 +14,49 @@ from guestcast.sources.arrivals.sheet import EMPTY, FIGURE, TEXT, Sheet
 from guestcast.sources.cells.headers import HEADER_SEARCH_ROWS, name_key
 from guestcast.sources.cells.periods import Period, read_periods
 
-SAMPLE = 400
-STUB_COLUMNS = 40
+# How much of a large sheet is searched.
+SAMPLE, STUB_COLUMNS, TOP_ROWS, TOP_TEXTS, CELLS_SAMPLED, MOST_ROWS_COMPARED = 400, 40, 15, 8, 60, 100_000
+LONGEST_HEADING = 30
+TEXT_SHARE, FIGURE_SHARE = 0.4, 0.25  # of its cells, for a column of labels and for one of figures
+IN_ORDER_SHARE = 0.8  # of the steps from month to month, where the months follow the calendar
+FEWEST_BARE_NUMBERS = 6
 SHAPED_LIKE_A_MONTH = re.compile(
     r"[^\d.,' e:-]|\d-\d|^\d{4}\.? | \d{4}$"
     r"|^(?:\d\d?|[2-6]\d{4}|(?:19|20)\d\d\.?\d\d?(?:\d\d)?|\d\d?\.\d\d?\.[\d.]+|\d\d?\.\d{4})(?:e0)?$"
 )
-# A line scores its number of months, except for two kinds that are taken only for want of better.
+# A row or column scores its number of months, except for two kinds that are taken only for want of better.
 BARE_NUMBERS = 1.5  # 1 to 12 may be row numbers, so any two named months outrank them
 LONE_CELL = 0.4  # a month alone in its row may be a title
 
 
 @dataclass(frozen=True)
-class MonthLines:
+class MonthPositions:
     """Months run down `columns` (tables side by side) or across `rows` (one below another)."""
 
     columns: tuple[int, ...] = ()
     rows: tuple[int, ...] = ()
 
 
-def find_months(sheet: Sheet, layout: Layout) -> MonthLines | None:
+def find_months(sheet: Sheet, layout: Layout) -> MonthPositions | None:
     """Return the columns or rows that hold the sheet's months, or None if there are none."""
     if layout.month_column:
-        return MonthLines(columns=(_named_column(sheet, layout.month_column),))
+        return MonthPositions(columns=(_named_column(sheet, layout.month_column),))
     columns: dict[int, float] = {}
     if layout.months != "across":
         if columns := _headed_columns(sheet):
-            return MonthLines(columns=_one_per_table(sheet, columns))
+            return MonthPositions(columns=_one_per_table(sheet, columns))
         columns = _scored_columns(sheet)
     rows = _scored_rows(sheet) if layout.months != "down" else {}
     best_down, best_across = max(columns.values(), default=0), max(rows.values(), default=0)
     if best_down and best_down >= best_across:
-        return MonthLines(columns=_one_per_table(sheet, columns))
+        return MonthPositions(columns=_one_per_table(sheet, columns))
     if best_across:
-        return MonthLines(rows=_header_rows(rows))
+        return MonthPositions(rows=_header_rows(rows))
     return None
 
 
 def _header_rows(scores: dict[int, float]) -> tuple[int, ...]:
-    """One month in a row is a date in a title, unless the row heads a last table that has only January."""
+    """The rows that head tables. One with a single month is a title, unless it heads a later table."""
     best = max(scores.values())
     first = next(row for row, score in scores.items() if score >= min(best, 2))
     least = min(best, 1)
@@ -84,31 +88,27 @@ def _data_rows(sheet: Sheet) -> np.ndarray:
 
 def _candidate_columns(sheet: Sheet) -> list[int]:
     count = sheet.kinds.shape[1]
-    wordy = np.flatnonzero((sheet.kinds[: 2 * SAMPLE] == TEXT).mean(axis=0) > 0.4)
+    wordy = np.flatnonzero((sheet.kinds[: 2 * SAMPLE] == TEXT).mean(axis=0) > TEXT_SHARE)
     return sorted({*range(min(count, STUB_COLUMNS)), *wordy[: 10 * STUB_COLUMNS], count - 1})
 
 
 def _is_about_the_file(sheet: Sheet, column: int, first_date: int) -> bool:
     above = np.flatnonzero(sheet.kinds[:first_date, column] == TEXT)
-    return (
-        bool(len(above))
-        and first_date - above[-1] == 1
-        and words.ABOUT_THE_FILE(sheet.cell(above[-1], column))
-    )
+    return first_date - 1 in above and words.ABOUT_THE_FILE(sheet.cell(first_date - 1, column))
 
 
 def _headed_columns(sheet: Sheet) -> dict[int, float]:
     """Columns headed `month`, `date` or the like that do hold months: the quick and usual case."""
     rows, scores = _data_rows(sheet), {}
     for column in _candidate_columns(sheet) if len(rows) else ():
-        top = np.flatnonzero(sheet.kinds[:HEADER_SEARCH_ROWS, column] == TEXT)[:8]
+        top = np.flatnonzero(sheet.kinds[:HEADER_SEARCH_ROWS, column] == TEXT)[:TOP_TEXTS]
         titles = {
             row: sheet.cell(row, column) for row in top if not any(map(str.isdigit, sheet.cell(row, column)))
         }
         headed = [
             (row, words.MONTH(title))
             for row, title in titles.items()
-            if len(title) < 30
+            if len(title) < LONGEST_HEADING
             and (words.MONTH(title) or words.TIME(title))
             and not words.ABOUT_THE_FILE(title)
         ]
@@ -136,8 +136,8 @@ def _scored_columns(sheet: Sheet) -> dict[int, float]:
 
 
 def _could_hold_months(sheet: Sheet, codes: np.ndarray) -> bool:
-    """Spares the reading of a line of ordinary figures."""
-    texts = sheet.grid.text(codes[:60])
+    """Whether enough cells are shaped like months to be worth parsing."""
+    texts = sheet.grid.text(codes[:CELLS_SAMPLED])
     return sum(bool(SHAPED_LIKE_A_MONTH.search(text)) for text in texts) > len(texts) / 4
 
 
@@ -146,7 +146,7 @@ def _scored_rows(sheet: Sheet) -> dict[int, float]:
     count = figures.sum(axis=1)
     headers = np.flatnonzero(((sheet.kinds == TEXT).sum(axis=1) > count) | _repeats_a_first_row(sheet))
     scores = {}
-    for row in np.union1d(headers[: 5 * SAMPLE], np.arange(min(len(count), 15))):
+    for row in np.union1d(headers[: 5 * SAMPLE], np.arange(min(len(count), TOP_ROWS))):
         filled = np.flatnonzero(sheet.kinds[row] != EMPTY)
         below = sheet.figures_or_marks[row + 1 : row + 12].sum(axis=0) > 0
         if not below[filled].any() or not _could_hold_months(sheet, sheet.grid.codes[row, filled]):
@@ -161,11 +161,11 @@ def _scored_rows(sheet: Sheet) -> dict[int, float]:
 
 
 def _repeats_a_first_row(sheet: Sheet) -> np.ndarray:
-    """As does the header of a further table, whose months may be numbers."""
+    """Mark the rows that end as a top row does: further tables' headers, whose months may be numbers."""
     tail = sheet.grid.codes[:, -min(6, sheet.kinds.shape[1] - 1) :] if sheet.kinds.shape[1] > 3 else None
-    if tail is None or len(tail) > 100_000:
+    if tail is None or len(tail) > MOST_ROWS_COMPARED:
         return np.zeros(len(sheet.kinds), bool)
-    return np.any([(tail == first).all(axis=1) & first.all() for first in tail[:15]], axis=0)
+    return np.any([(tail == first).all(axis=1) & first.all() for first in tail[:TOP_ROWS]], axis=0)
 
 
 def _row_score(sheet: Sheet, row: int, periods: Sequence[Period]) -> float:
@@ -192,7 +192,7 @@ def _score(periods: Sequence[Period], headed: bool) -> float:
     if headed:
         return len(different)
     if all(period.weak and not period.year and not period.rest for period in months):
-        return BARE_NUMBERS if len(different) >= 6 and _in_calendar_order(months) else 0
+        return BARE_NUMBERS if len(different) >= FEWEST_BARE_NUMBERS and _in_calendar_order(months) else 0
     return len(different if _in_calendar_order(months) else certain)
 
 
@@ -204,7 +204,7 @@ def _in_calendar_order(months: Sequence[Period]) -> bool:
         for earlier, later in pairwise(months)
         if earlier[:2] != later[:2]
     ]
-    return len(steps) >= 2 and max(steps.count(1), steps.count(-1)) >= 0.8 * len(steps)
+    return len(steps) >= 2 and max(steps.count(1), steps.count(-1)) >= IN_ORDER_SHARE * len(steps)
 
 
 def _one_per_table(sheet: Sheet, scores: dict[int, float]) -> tuple[int, ...]:
@@ -212,7 +212,7 @@ def _one_per_table(sheet: Sheet, scores: dict[int, float]) -> tuple[int, ...]:
     best = max(scores, key=lambda column: (scores[column], -column))
     rivals = sorted(column for column, score in scores.items() if score >= max(2, scores[best] / 4))
     rows = _data_rows(sheet)
-    holds_figures = (sheet.kinds[rows] == FIGURE).mean(axis=0) > 0.25
+    holds_figures = (sheet.kinds[rows] == FIGURE).mean(axis=0) > FIGURE_SHARE
     edges = [*rivals, sheet.kinds.shape[1]]
     separate = tuple(left for left, right in pairwise(edges) if holds_figures[left + 1 : right].any())
     return separate if len(separate) > 1 else (best,)
