@@ -1,4 +1,4 @@
-"""A block's books over the months that are forecast: what has happened, and what the open bookings should yield."""
+"""A block's books over the months forecast: what has happened, and what open bookings should yield."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +18,7 @@ NIGHTS = 365  # in the nightly tables
 
 @dataclass(frozen=True)
 class Books:
-    """Daily arrays are (properties, days) over `days`: whole months, from the one that holds the export date."""
+    """Daily arrays are (properties, days) over `days`: whole months, from that of the export date."""
 
     block: Block
     chances: Figures  # of each booking's outcomes

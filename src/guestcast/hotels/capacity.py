@@ -9,7 +9,7 @@ from guestcast.hotels.block import Block
 from guestcast.hotels.stays import DAYS_PER_YEAR, day_numbers
 
 SHORTEST_CLOSED_SEASON = 21  # nights
-# A guest house whose mean night is below this, in rooms or as a share of them, has empty weeks while it is open.
+# A guest house whose mean night is below this, in rooms or as a share of them, has empty weeks while open.
 QUIET_ROOMS, QUIET_SHARE = 1, 0.1
 # An empty spell was a one-off if each earlier year that is known had guests on this share of its nights, and
 # so many bookings that none at all could not be chance.
@@ -113,7 +113,7 @@ def _empty_spells(
 
 
 def _same_dates(block: Block, years: int) -> np.ndarray:
-    """For each day to come, the place of its date in the last twelve months, or in those `years` - 1 before."""
+    """For each day to come, the place of its date in the last year (`years` = 1), or an earlier one."""
     coming, today = block.days[block.now :], block.today
     passed_this_year = (coming.month * 100 + coming.day) < today.month * 100 + today.day
     months = (today.year - 1970 - years + passed_this_year) * 12 + coming.month - 1

@@ -14,7 +14,7 @@ COMPONENTS = ["on the books", "cancellations", "still to come"]
 
 
 def components_of(books: Books, parts: Parts, paths: Paths) -> Figures:
-    """Return each measure and each of its ratios as (parts, months, COMPONENTS), which add up to the forecast."""
+    """Return each measure and ratio as (parts, months, COMPONENTS), which add up to the forecast."""
     block = books.block
     if_all_stay = contributions(block, block.outcomes | {"arrivals": block.held_on(block.now) * 1.0})
     booked = monthly_sums(books, block.tally(if_all_stay, books.period, parts))

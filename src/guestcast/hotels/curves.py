@@ -4,6 +4,7 @@ The curves are net. A booking counts if it stayed, and one still open counts by 
 """
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class Curves:
     priced: np.ndarray  # (hotels, weeks): known, with revenue
 
     def around(self, hotels: np.ndarray, origins: np.ndarray) -> "Curves":
-        """Return, for each pair of a hotel and an origin, the BEHIND weeks before it and AHEAD weeks from it."""
+        """Return, for each hotel and its origin, the BEHIND weeks before it and AHEAD weeks from it."""
         windows = [slice(origin - BEHIND, origin + AHEAD) for origin in origins]
         pairs = list(zip(hotels, windows, strict=True))
         return Curves(
@@ -38,3 +39,11 @@ class Curves:
                 for flags in (self.known, self.dated, self.priced)
             ),
         )
+
+
+class Pickup(NamedTuple):
+    """The demand still to be booked, each as (hotels, AHEAD, MEASURES). Errors are mean absolute errors."""
+
+    median: Any
+    own_error: Any  # independent from week to week
+    shared_error: Any  # common to neighbouring weeks

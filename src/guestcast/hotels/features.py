@@ -5,28 +5,29 @@ any size look alike and a usual price, or a usual number of arrivals per room ni
 no export shows.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from guestcast.hotels.curve_reader import CurveReader, usual_week
 from guestcast.hotels.curves import AHEAD, BEHIND, PAST_YEARS, RECENT, STEP, WEEKS_PER_YEAR, Curves
 
-# Added before a logarithm is taken, as shares of a usual week and of one booking, to keep small ratios near 1.
+# Added before taking a logarithm, as shares of a usual week and of one booking, to keep small ratios near 1.
 OFFSET_PER_WEEK, OFFSET_PER_BOOKING = 0.02, 0.3
 YEAR_WEIGHTS = np.array([0.45, 0.27, 0.17, 0.11], np.float32)  # from last year back
 LEVEL_CHANGE_RANGE = (0.4, 2.5)  # between an earlier year and the last
 LOG_GROWTH_RANGE = (-2, 1)
 LATE_SHARE = 0.2  # of the books: the estimate of pickup for a hotel with no past at all
 FEATURE_LIMIT = 4
+# Simple forecasts of pickup. "Typical" is that of past years, each brought to the last one's level.
 RULES = (
-    "last year's pickup",
-    "past years' pickup",
-    "typical pickup, grown by half of the last year's growth",
-    "typical pickup, grown by half of the last quarter's lead on it",
-    "typical pickup, grown as the last 12 weeks' bookings have",
-    "the last 12 weeks' pickup",
-    "the mean of all the network's estimates",
+    "last year",
+    "past years",
+    "on the year's trend",  # typical, with half of the last year's growth
+    "on the quarter's level",  # typical, with half of the last quarter's lead over its typical figures
+    "on recent bookings",  # typical, grown as the bookings made in the RECENT weeks have
+    "recent flow",  # if bookings keep coming at each lead as in the RECENT weeks
+    "mean of estimates",  # of all that the network weighs
 )
 MONTH = 4  # weeks
 _NEARBY, _SEASON = ((reach - np.abs(STEP[:, None] - STEP)).clip(min=0).astype(np.float32) for reach in (3, 6))
@@ -45,63 +46,6 @@ class Inputs(NamedTuple):
     booking: np.ndarray  # (hotels, 1, 1): the size of one booking
 
 
-def usual_week(curves: Curves) -> np.ndarray:
-    """Return (hotels, MEASURES, 1): the mean week with guests, over the last year and the next eight weeks."""
-    year, soon = slice(BEHIND - WEEKS_PER_YEAR, BEHIND), STEP[:8]
-    weeks = np.concatenate([curves.booked[:, :, year, 0], curves.booked[:, :, BEHIND + soon, soon + 1]], -1)
-    known, priced = (flags[:, year.start : BEHIND + len(soon)] for flags in (curves.known, curves.priced))
-    weeks = weeks * known[:, None]
-    usual = weeks.sum(axis=-1) / (weeks[:, :2].sum(axis=1) > 0).sum(axis=-1).clip(min=1)[:, None]
-    # Revenue may be known for only some of those weeks.
-    nights, revenue = ((weeks[:, measure] * priced).sum(axis=-1) for measure in (0, 2))
-    usual[:, 2] = usual[:, 0] * revenue / nights.clip(min=1e-6)
-    return np.where(usual > 0, usual, 1)[..., None].astype(np.float32)
-
-
-@dataclass(frozen=True)
-class _Reader:
-    """Reads curves in usual weeks, with NaN for what is unknown. Weeks count from the origin."""
-
-    booked: np.ndarray
-    scale: np.ndarray  # (hotels, MEASURES, weeks)
-    dated: np.ndarray  # (hotels, 1, weeks): 0, or NaN
-    shown: np.ndarray  # (hotels, 1, AHEAD): whether the export shows the week's books
-
-    def final(self, weeks: np.ndarray) -> np.ndarray:
-        return self.booked[:, :, BEHIND + weeks, 0] * self.scale[..., BEHIND + weeks]
-
-    def at_lead(self, weeks: np.ndarray, leads: np.ndarray) -> np.ndarray:
-        """What had been booked that long before. Today's books are known without booking dates."""
-        weeks = BEHIND + weeks
-        return (
-            self.booked[:, :, weeks, leads] * self.scale[..., weeks]
-            + self.dated[..., np.minimum(weeks, BEHIND - 1)]
-        )
-
-    def held(self, years_ago: int) -> np.ndarray:
-        """The books at the same time of that year, less the weeks that today's export does not show."""
-        if not years_ago:
-            return self.booked[:, :, BEHIND + STEP, STEP + 1] * self.scale[..., BEHIND:]
-        return np.where(self.shown, self.at_lead(STEP - years_ago * WEEKS_PER_YEAR, STEP + 1), 0)
-
-    def booked_in_last(self, weeks: int, years_ago: int) -> np.ndarray:
-        return self.held(years_ago) - self.at_lead(STEP - years_ago * WEEKS_PER_YEAR, STEP + 1 + weeks)
-
-    def flow(self, years_ago: int) -> np.ndarray:
-        """(hotels, MEASURES, weeks ago, lead): what was booked in each recent week, at each lead."""
-        stays = STEP - np.arange(1, RECENT + 1)[:, None] - years_ago * WEEKS_PER_YEAR
-        return self.at_lead(stays, STEP) - self.at_lead(stays, STEP + 1)
-
-    def mean_pickup(self) -> np.ndarray:
-        """The pickup from each lead, averaged over the last year's weeks."""
-        year = slice(BEHIND - WEEKS_PER_YEAR, BEHIND)
-        booked, scale = self.booked[:, :, year], self.scale[..., year] + self.dated[..., year]
-        usable = ~np.isnan(scale)
-        sums = (np.where(usable, scale, 0)[:, :, None] @ booked)[:, :, 0]
-        pickup = sums[..., :1] - sums[..., 1 : AHEAD + 1] * self.shown
-        return _ratio(pickup, usable.sum(axis=-1, keepdims=True, dtype=np.float32))
-
-
 def inputs_of(curves: Curves) -> tuple[Inputs, np.ndarray]:
     """Read curves that have BEHIND weeks before their origin. Nothing booked from the origin on is used.
 
@@ -110,7 +54,9 @@ def inputs_of(curves: Curves) -> tuple[Inputs, np.ndarray]:
     usual = usual_week(curves)
     present = np.stack([curves.known, curves.known, curves.priced], axis=1)
     undated = np.where(curves.dated, np.float32(0), _NAN)[:, None]
-    read = _Reader(curves.booked, np.where(present, 1 / usual, _NAN), undated, curves.known[:, None, BEHIND:])
+    read = CurveReader(
+        curves.booked, np.where(present, 1 / usual, _NAN), undated, curves.known[:, None, BEHIND:]
+    )
     booking = 1 / usual[:, 1:2].clip(min=0.5)
     offset = OFFSET_PER_WEEK + OFFSET_PER_BOOKING * booking
     levels, growth = _levels_and_growth(read, offset)
@@ -154,7 +100,7 @@ def _rule_pickups(levels: Named, growth: Named, inputs: Inputs, shown: np.ndarra
     return np.stack(rules, axis=1).swapaxes(2, 3).clip(min=0)
 
 
-def _levels_and_growth(read: _Reader, offset: np.ndarray) -> tuple[Named, Named]:
+def _levels_and_growth(read: CurveReader, offset: np.ndarray) -> tuple[Named, Named]:
     """Amounts that bear on each week ahead, and their changes since earlier years as logarithms."""
 
     def change(now: np.ndarray, before: np.ndarray, weeks: float = 1) -> np.ndarray:

@@ -21,7 +21,7 @@ NIGHTS_PER_STAY = 2.5  # assumed of reports by night, since the network judges n
 
 @dataclass(frozen=True)
 class BookingHistory:
-    """A row for each night of each booking that stayed, or may yet. Days count from PAST_DAYS before today."""
+    """A row for each night of each booking that stayed or may. Days count from PAST_DAYS before today."""
 
     hotel: np.ndarray
     day: np.ndarray

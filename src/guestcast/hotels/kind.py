@@ -61,7 +61,7 @@ class Hotels(SourceKind[Book, list[Property]]):
 
     @cached_property
     def nightly_actuals(self) -> pd.DataFrame:
-        """property, night, available_rooms, room_nights, revenue and arrivals, for every night that is final."""
+        """property, night, available_rooms, room_nights, revenue and arrivals, for each settled night."""
         return pd.concat(map(nightly_actuals, blocks_of(self.prepared, self.source)), ignore_index=True)
 
     def cut(self, day: date) -> Self:
@@ -106,7 +106,7 @@ class Hotels(SourceKind[Book, list[Property]]):
 
     @on_one_thread()
     def backtest(self, models: Sequence[str], horizon: int, origins: int, step: int) -> pd.DataFrame:
-        """Replay the properties as wholes, from the first morning of each of the last `origins` whole months."""
+        """Replay the properties as wholes, from the first morning of the last `origins` whole months."""
         totals = self._totals[self._totals["measure"].isin(MEASURES)].rename(columns={"value": "actual"})
         months = totals["month"].drop_duplicates().sort_values()
         # The pickup rules need last year, so origins that have one are preferred.
@@ -124,7 +124,7 @@ class Hotels(SourceKind[Book, list[Property]]):
         return pd.concat(frames).merge(totals[[*MONTH_KEY, "actual"]], on=MONTH_KEY)
 
     def compare(self, names: Sequence[str], horizon: int) -> pd.DataFrame:
-        """Return each named model's FORECAST_COLUMNS for the properties, as `fit` and `predict` would give them.
+        """Return each named model's FORECAST_COLUMNS for the properties, as `fit` and `predict` give them.
 
         `model` is the name that was asked for. Who will cancel is the same for all, and is worked out once.
         """

@@ -12,6 +12,7 @@ from guestcast.forecasting.history import months_between
 from guestcast.hotels import rules
 from guestcast.hotels.actuals import contributions
 from guestcast.hotels.books import Books
+from guestcast.hotels.combination import combine
 from guestcast.hotels.curves import MEASURES
 from guestcast.hotels.history import history_of
 from guestcast.hotels.nightly import Demand, daily_demand, day_shares
@@ -49,10 +50,10 @@ class BookingCurves(Method):
     """The default: the books, less their cancellations, plus the pickup that the booking curves foretell."""
 
     def forecast(self, books: Books, monthly: Forecast | None, ranks: Paths) -> Totals:
-        from guestcast.hotels.pickup import weekly_pickup
+        from guestcast.hotels.hindcasts import hindcasts_of  # imports TensorFlow
 
         history = history_of(books)
-        demand = daily_demand(books, history, weekly_pickup(history.curves()))
+        demand = daily_demand(books, history, combine(hindcasts_of(history.curves())))
         paths = within_bounds(books, from_demand(books, demand, ranks), np.ones(len(books.block), dtype=bool))
         in_reach = books.shown & (books.ahead >= 0) & (books.ahead < DAYS_PER_YEAR)
         models = np.where(books.by_month(in_reach) > 0, "booking_curves", "past_years")

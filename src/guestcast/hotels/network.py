@@ -7,13 +7,13 @@ states its own error. Room nights come first; arrivals and revenue follow as rat
 from collections.abc import Callable
 from functools import cache
 from importlib import resources
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from guestcast.forecasting.keras_runtime import keras, keras_scope, set_weights, tf
 from guestcast.forecasting.weights import Weights, unpack
-from guestcast.hotels.curves import MEASURES
+from guestcast.hotels.curves import MEASURES, Pickup
 from guestcast.hotels.features import Inputs
 
 WIDTH, UNITS = 112, 40
@@ -21,14 +21,6 @@ LARGEST_CORRECTION, LARGEST_ERROR_FACTOR = 2, 3  # as logarithms
 USUAL_SHARED_ERROR, USUAL_OWN_ERROR = 0.1, 0.8  # of the pickup, and of its Poisson noise
 HELD_ERROR_SHARE, SMALLEST_SIZE = 0.1, 0.005  # the books' part in the error, and its floor in usual weeks
 CORRECTION_PENALTY = 7  # against that on the estimates' scores
-
-
-class Pickup(NamedTuple):
-    """The network's output, each as (hotels, AHEAD, MEASURES). Errors are expected absolute errors."""
-
-    median: Any
-    own_error: Any  # independent from week to week
-    shared_error: Any  # common to neighbouring weeks
 
 
 class PickupNetwork(keras.Model):

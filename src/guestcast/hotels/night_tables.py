@@ -49,7 +49,7 @@ def night_tables(books: Books, demand: Demand, paths: dict[str, Paths]) -> dict[
     block, totals = books.block, paths["property"]
     rooms = rooms_by_night(books, demand, totals["room_nights"][..., 0])
     held = books.held["room_nights"]
-    # The forecast is in whole rooms. What it lacks of the books is expected to cancel, unless they are overfull.
+    # The forecast is in whole rooms. What it lacks of the books counts as cancelled, unless overbooked.
     kept = np.where(held > books.limit, held, np.minimum(held, rooms.forecast))
     nightly = {
         name: _with_rooms(books, demand, name, rooms.forecast, totals[name][..., 0])
@@ -74,7 +74,7 @@ def night_tables(books: Books, demand: Demand, paths: dict[str, Paths]) -> dict[
 def _with_rooms(
     books: Books, demand: Demand, measure: str, rooms: np.ndarray, monthly: np.ndarray
 ) -> np.ndarray:
-    """A measure by night: in step with the night's published rooms, and adding up to its `monthly` forecast."""
+    """A measure by night: in step with the published rooms, and adding up to its `monthly` forecast."""
     held, pickup, happened = books.held, demand.pickup, books.happened()[measure]
     kept = divided(rooms, held["room_nights"], books.limit > 0).clip(max=1)
     per_room = divided(pickup[measure], pickup["room_nights"], divided(held[measure], held["room_nights"]))

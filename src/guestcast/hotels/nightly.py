@@ -1,17 +1,17 @@
-"""Demand day by day: each week's pickup spread over its nights, and the first year carried on to later ones."""
+"""Demand day by day: each week's pickup spread over its nights, and the first year carried on after it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from guestcast.hotels.books import Books
-from guestcast.hotels.curves import AHEAD, MEASURES, PAST_YEARS, STEP
+from guestcast.hotels.curves import AHEAD, MEASURES, PAST_YEARS, STEP, Pickup
 from guestcast.hotels.features import YEAR_WEIGHTS
 from guestcast.hotels.history import PAST_DAYS, BookingHistory
 from guestcast.hotels.stays import DAYS_PER_YEAR, Figures, divided
 
 DAY = np.arange(DAYS_PER_YEAR)
-# The weekday pattern is that of recent weeks, with a little of the whole year for a hotel that has just opened.
+# The weekday pattern is that of recent weeks, with a little of the year's for a hotel just reopened.
 RHYTHM_HALF_LIFE_DAYS, RHYTHM_FLOOR = 56, 0.1
 RHYTHM_WEEKS = 4  # of lead; beyond them the pattern no longer changes
 RHYTHM_PRIOR = 0.05  # of a flat week
@@ -20,13 +20,14 @@ FREE_POWER, PAST_POWER, FULL_HOUSE_SHARE = 0.5, 0.25, 0.01
 PAST_PRIOR_ROOMS, PAST_PRIOR_SHARE = 3, 0.3  # added to past years' pickup: rooms, and of the week's mean
 # After the first year, growth on last year goes on at this share a year, from within these bounds.
 GROWTH_DAMPING, GROWTH_RANGE = 0.5, (0.9, 1.1)
+LAG_YEARS = 0.5  # the level is that of the last year, and its error grows with the root of the time since
 
 
 @dataclass(frozen=True)
 class Demand:
     """The bookings still to come, over (properties, `Books.days`), before capacity is applied.
 
-    Summed over some days, the expected absolute error is the root of `own_error²` plus `shared_error` squared.
+    Summed over some days, the squared mean absolute error is the first error plus the square of the second.
     """
 
     pickup: Figures
@@ -34,12 +35,10 @@ class Demand:
     shared_error: Figures
 
 
-def daily_demand(books: Books, history: BookingHistory, weekly: tuple[np.ndarray, ...]) -> Demand:
-    """Spread the weekly median, own error and shared error over the days. Each is (properties, AHEAD, MEASURES)."""
-    shares, year_one = (
-        day_shares(books, history),
-        np.flatnonzero((books.ahead >= 0) & (books.ahead < DAYS_PER_YEAR)),
-    )
+def daily_demand(books: Books, history: BookingHistory, weekly: Pickup) -> Demand:
+    """Return the `weekly` pickup and its errors spread over the days."""
+    shares = day_shares(books, history)
+    year_one = np.flatnonzero((books.ahead >= 0) & (books.ahead < DAYS_PER_YEAR))
     pickups, own_errors, shared_errors = {}, {}, {}
     for place, name in enumerate(MEASURES):
         median, own, shared = (part[..., place].repeat(7, axis=1) for part in weekly)
@@ -51,7 +50,9 @@ def daily_demand(books: Books, history: BookingHistory, weekly: tuple[np.ndarray
         pickups[name] = (later - held).clip(min=0) * books.undecided * books.trading
         far_own, far_shared = (_far_ratio(share * error, total) for error in (own**2, shared))
         own_errors[name] = far_own * pickups[name]
-        shared_errors[name] = far_shared * pickups[name] * np.sqrt(np.abs(books.ahead) / DAYS_PER_YEAR + 0.5)
+        shared_errors[name] = (
+            far_shared * pickups[name] * np.sqrt(np.abs(books.ahead) / DAYS_PER_YEAR + LAG_YEARS)
+        )
         own_errors[name][:, year_one], shared_errors[name][:, year_one] = share * own**2, share * shared
     return Demand(pickups, own_errors, shared_errors)
 

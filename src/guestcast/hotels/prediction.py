@@ -1,4 +1,4 @@
-"""One block of properties, from its bookings to its forecast and tables. It needs nothing from other blocks."""
+"""One block of properties, from its bookings to its forecast and tables. It needs no other block."""
 
 from dataclasses import dataclass
 

@@ -11,8 +11,9 @@ from guestcast.forecasting.keras_runtime import keras, keras_scope, tf, weights_
 from guestcast.forecasting.threads import on_one_thread
 from guestcast.forecasting.trainer import Trainer
 from guestcast.forecasting.weights import Weights, pack
+from guestcast.hotels.curve_reader import usual_week
 from guestcast.hotels.curves import AHEAD, BEHIND, STEP, WEEKS_PER_YEAR, Curves
-from guestcast.hotels.features import MONTH, Inputs, inputs_of, usual_week
+from guestcast.hotels.features import MONTH, Inputs, inputs_of
 from guestcast.hotels.network import PickupNetwork
 from guestcast.hotels.schedule import learning_rates
 from guestcast.hotels.simulation import simulate_curves

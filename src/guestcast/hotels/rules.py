@@ -15,7 +15,7 @@ CALENDAR_YEAR = pd.DateOffset(years=1)
 
 
 class LastYear(NamedTuple):
-    """MEASURES as (parts, months) for the months a year before those forecast; NaN where no export shows them."""
+    """MEASURES as (parts, months) a year before those forecast; NaN where no export shows them."""
 
     same_time: Figures  # on the books a year ago today
     final: Figures

@@ -1,4 +1,4 @@
-"""Random draws for a block. Each property has its own generator, so its figures do not depend on the block."""
+"""Random draws for a block. Each property has its own generator, so the others do not affect it."""
 
 import zlib
 
@@ -7,7 +7,7 @@ import numpy as np
 from guestcast.contracts import DRAWS
 from guestcast.hotels.block import Block, Parts
 
-# Errors as multiples of their mean absolute size: the forecast's own 0, then logistic quantiles in rising order.
+# Errors as multiples of their mean absolute size: the forecast's own 0, then rising logistic quantiles.
 _LEVELS = (np.arange(DRAWS) + 0.5) / DRAWS
 SCORES = np.r_[0, np.log(_LEVELS / (1 - _LEVELS)) / np.log(4)]
 MONTH_TO_MONTH = 0.6  # the correlation of neighbouring months' errors

@@ -21,7 +21,14 @@ def describe_series(
     """Return the `series` and `parts` of an Outlook."""
     places = pd.DataFrame(
         [
-            (name, hotel.name, grouping.level, _main_level(hotel), hotel.currency or UNNAMED_CURRENCY, hotel.today)
+            (
+                name,
+                hotel.name,
+                grouping.level,
+                _main_level(hotel),
+                hotel.currency or UNNAMED_CURRENCY,
+                hotel.today,
+            )
             for hotel in hotels
             for grouping in hotel.groupings
             for name in grouping.names

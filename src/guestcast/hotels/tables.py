@@ -13,12 +13,12 @@ from guestcast.hotels.stays import dates_in
 from guestcast.hotels.totals import Paths, monthly_sums
 
 PACE_MONTHS = 12
-# The table holds so many of each property's bookings, and as many again of those that arrive within these days.
+# The table holds so many of each property's bookings, and as many again of those due within these days.
 MOST_AT_RISK, SOON_DAYS = 100, 14
 
 
 def pace(books: Books, parts: Parts, paths: Paths) -> pd.DataFrame:
-    """Return one level's rows of `pace`, less pickup and budget: the books against last year's and the forecast."""
+    """Return one level's rows of `pace`, less pickup and budget: the books, last year and the forecast."""
     block = books.block
     now, expected = (monthly_sums(books, daily(parts)) for daily in (books.booked, books.expected))
     unknown = np.where(books.by_month(books.shown) > 0, 0, np.nan)[parts.hotel]
@@ -40,7 +40,7 @@ def pace(books: Books, parts: Parts, paths: Paths) -> pd.DataFrame:
 
 
 def with_pickup(rows: pd.DataFrame, previous: pd.DataFrame | None) -> pd.DataFrame:
-    """Add to `pace` the net pickup since the `previous` edition, or the last one that had an earlier export."""
+    """Add to `pace` the net pickup since the `previous` edition, or the last with an earlier export."""
     rows = rows.assign(pickup=np.nan, previous_as_of=pd.Series(pd.NaT, rows.index, "datetime64[us]"))
     key = pd.MultiIndex.from_frame(rows[MONTH_KEY])
     if previous is not None and len(previous):
