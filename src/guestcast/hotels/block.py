@@ -223,7 +223,8 @@ class Block:
 
     def _parts(self, level: str) -> Parts:
         names: list[str | None] = []
-        owners, codes = [], []
+        owners: list[int] = []
+        codes = []
         for place, hotel in enumerate(self.hotels):
             grouping = next((grouping for grouping in hotel.groupings if grouping.level == level), None)
             codes.append((grouping or hotel.groupings[0]).codes + len(names))

@@ -107,10 +107,12 @@ def _levels_and_growth(read: CurveReader, offset: np.ndarray) -> tuple[Named, Na
         return _log(now, offset / weeks) - _log(before, offset / weeks)
 
     def mean_change(now: np.ndarray, before: np.ndarray) -> np.ndarray:
-        return change(*map(_mean, _with_same_gaps(now, before)), weeks=np.sqrt(now.shape[-1]))
+        now, before = _with_same_gaps(now, before)
+        return change(_mean(now), _mean(before), weeks=np.sqrt(now.shape[-1]))
 
     def flow_change(weeks: int) -> np.ndarray:
-        return change(*map(_pickup_at, _with_same_gaps(flow[:, :, :weeks], flow_before[:, :, :weeks])))
+        now, before = _with_same_gaps(flow[:, :, :weeks], flow_before[:, :, :weeks])
+        return change(_pickup_at(now), _pickup_at(before))
 
     years = range(1, PAST_YEARS + 1)
     finals = np.stack([read.final(STEP - year * WEEKS_PER_YEAR) for year in years])

@@ -49,7 +49,8 @@ class BookingHistory:
         booked = np.array(made, np.float32).reshape(-1, hotels, weeks, LEADS).swapaxes(0, 1)
         days = self.covered.reshape(hotels, weeks, 7).sum(axis=-1)
         booked = (
-            booked[..., ::-1].cumsum(axis=-1)[..., ::-1] * np.float32(7 / days.clip(min=1))[:, None, :, None]
+            booked[..., ::-1].cumsum(axis=-1)[..., ::-1]
+            * (7 / days.clip(min=1)).astype(np.float32)[:, None, :, None]
         )
         known = days >= np.where(np.arange(weeks) < PAST_WEEKS, FEWEST_DAYS, 7)
         dated = known & self._mostly(~self.undated)

@@ -65,7 +65,7 @@ class Hotels(SourceKind[Book, list[Property]]):
         return pd.concat(map(nightly_actuals, blocks_of(self.prepared, self.source)), ignore_index=True)
 
     def cut(self, day: date) -> Self:
-        return replace(self, data=as_it_stood(self.data, day)) if day <= self.origin else self
+        return type(self)(as_it_stood(self.data, day), self.source) if day <= self.origin else self
 
     def prepare(self) -> list[Property]:
         if hotels := list(properties_of(self.data, self.source)):

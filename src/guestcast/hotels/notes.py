@@ -76,14 +76,14 @@ def notes_on(findings: list[Findings], hotels: Iterable[Property]) -> tuple[str,
     return tuple(notes)
 
 
-def _on_reach(books: Books) -> Iterator[tuple[int, str]]:
+def _on_reach(books: Books) -> Iterator[tuple[np.intp, str]]:
     near = books.shown[:, (books.ahead >= 0) & (books.ahead < NEAR_DAYS)]
     for place in np.flatnonzero(~near.all(axis=1)):
         hotel = books.block.hotels[place]
         yield place, CUT_OFF.format(last=hotel.spans["last_arrival"].max()) if hotel.open.any() else NO_FUTURE
 
 
-def _on_history(books: Books) -> Iterator[tuple[int, str]]:
+def _on_history(books: Books) -> Iterator[tuple[np.intp, str]]:
     block = books.block
     recent = (block.arrival >= block.now - DAYS_PER_YEAR) & block.has("arrivals")[block.hotel]
     cancelled = recent & (block.outcomes["cancellations"] > 0)
@@ -99,7 +99,7 @@ def _on_history(books: Books) -> Iterator[tuple[int, str]]:
     return ((place, note) for note, hotels in concerned.items() for place in np.flatnonzero(hotels))
 
 
-def _on_rooms(books: Books) -> Iterator[tuple[int, str]]:
+def _on_rooms(books: Books) -> Iterator[tuple[np.intp, str]]:
     over = (books.held["room_nights"] > books.limit + 0.5) & (books.ahead >= 0)
     for place in np.flatnonzero(over.any(axis=1)):
         yield place, OVERBOOKED.format(first=books.days[over[place]][0])

@@ -52,7 +52,9 @@ def divide(books: Books, totals: Paths, parts: Parts, seed: int) -> Paths:
         rest = paths - parts.sum_by_hotel(happened[name])[..., None]
         result[name] = happened[name][..., None] + claim * (rest / parts.sum_by_hotel(claim))[parts.hotel]
     # A monthly model forecasts bookings apart from their outcomes, and then they need not add up.
-    adds_up = np.isclose(totals["bookings"], sum(totals[name] for name in OUTCOMES)).all(axis=(1, 2))
+    adds_up = np.asarray(
+        np.isclose(totals["bookings"], sum(totals[name] for name in OUTCOMES)).all(axis=(1, 2))
+    )
     outcomes = sum(result[name] for name in OUTCOMES)
     return result | {"bookings": np.where(adds_up[parts.hotel, None, None], outcomes, result["bookings"])}
 

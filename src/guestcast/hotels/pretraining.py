@@ -74,8 +74,8 @@ def _batches(random: np.random.Generator, small_share: float) -> Iterator[Batch]
             usual = usual_week(seen)
             counted = (usual != 1) & np.ones(final.shape, bool)
             counted[:, 2] &= seen.priced.any(axis=1, keepdims=True)
-            targets = (part.transpose(0, 2, 1).astype(np.float32) for part in (final / usual, counted))
-            yield inputs_of(seen)[0], *targets
+            target, weight = (part.transpose(0, 2, 1).astype(np.float32) for part in (final / usual, counted))
+            yield inputs_of(seen)[0], target, weight
 
 
 def _as_exported(true: Curves, random: np.random.Generator) -> Curves:
@@ -104,7 +104,7 @@ def _as_exported(true: Curves, random: np.random.Generator) -> Curves:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
-    out, weights = parser.parse_args().out, {}
+    out, weights = parser.parse_args().out, Weights()
     for member, recipe in RECIPES.items():
         trained, loss = pretrain(member, *recipe)
         weights |= trained

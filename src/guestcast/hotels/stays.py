@@ -7,6 +7,7 @@ CHECKED_IN = ("in_house", "checked_out")
 BY_NIGHT = ("room_nights", "revenue")  # the measures that are spread over a stay's nights
 DAYS_PER_YEAR = 364  # 52 weeks, so that a Saturday is compared with a Saturday
 YEAR = pd.Timedelta(days=DAYS_PER_YEAR)
+MICROSECONDS_PER_DAY = 86_400_000_000
 
 Figures = dict[str, np.ndarray]  # by measure
 
@@ -20,10 +21,7 @@ def dates_in(bookings: pd.DataFrame, column: str) -> pd.Series:
 
 def day_numbers(dates: pd.Series | pd.DatetimeIndex) -> np.ndarray:
     """Days since 1970."""
-    values = dates.to_numpy()
-    return values.view(np.int64) // (
-        np.timedelta64(1, "D") // np.timedelta64(1, np.datetime_data(values.dtype)[0])
-    )
+    return dates.to_numpy("datetime64[us]").view(np.int64) // MICROSECONDS_PER_DAY
 
 
 def evenly_spread(count: int) -> np.ndarray:
