@@ -34,7 +34,9 @@ def screened(history: History, declared: Sequence[DeclaredShock], derived: pd.Da
         rows, columns = history.cells_of(derived)
         hidden[rows[rows >= 0], columns[rows >= 0]] = True
     values = np.where(hidden, np.nan, history.values)
-    return replace(history, values=np.where(np.isfinite(values).any(axis=1)[:, None], values, history.values))
+    return replace(
+        history, values=np.where(np.isfinite(values).any(axis=1, keepdims=True), values, history.values)
+    )
 
 
 def suspected(history: History, declared: Sequence[DeclaredShock]) -> np.ndarray:

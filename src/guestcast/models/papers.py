@@ -32,13 +32,15 @@ class PaperNetwork(Forecaster):
     """A Keras network, sized by a grid search. The defaults are the Taiwan paper's."""
 
     hidden_layers: Callable[[Any, int], list[Any]] = Field(description="Takes `keras.layers` and the units.")
-    lookbacks: tuple[int, ...] = Field((1, 12), description="The months of input to try.")
-    units: tuple[int, ...] = Field((16, 64), description="The sizes of a hidden layer to try.")
-    loss: Literal["mse", "mae"] = Field("mse", description="The error that training minimises.")
-    batch_size: int = Field(16, description="Pairs in each step.")
-    learning_rate: float = Field(0.001, description="Adam's learning rate.")
-    most_epochs: int = Field(200, description="Passes over the pairs. An update takes a quarter as many.")
-    most_steps: int = Field(4000, description="The limit that cuts the epochs of a large panel.")
+    lookbacks: tuple[int, ...] = Field(default=(1, 12), description="The months of input to try.")
+    units: tuple[int, ...] = Field(default=(16, 64), description="The sizes of a hidden layer to try.")
+    loss: Literal["mse", "mae"] = Field(default="mse", description="The error that training minimises.")
+    batch_size: int = Field(default=16, description="Pairs in each step.")
+    learning_rate: float = Field(default=0.001, description="Adam's learning rate.")
+    most_epochs: int = Field(
+        default=200, description="Passes over the pairs. An update takes a quarter as many."
+    )
+    most_steps: int = Field(default=4000, description="The limit that cuts the epochs of a large panel.")
 
     def fit(self, inputs: Inputs, parent: Weights | None, seed: int) -> Fitted:
         from guestcast.models.paper_networks import train

@@ -33,13 +33,17 @@ class RecurrentNetworks(Forecaster):
     """The steps of docs/method.md. TensorFlow is imported on first use, since many runs forecast nothing."""
 
     members: tuple[str, ...] = Field(description="The networks whose quantiles are averaged.")
-    training_steps: int = Field(16, description="Batches that adapt the prior to a panel.")
-    learning_rate: float = Field(3e-3, description="The first batch's rate. It then falls to nothing.")
+    training_steps: int = Field(default=16, description="Batches that adapt the prior to a panel.")
+    learning_rate: float = Field(
+        default=3e-3, description="The first batch's rate. It then falls to nothing."
+    )
     yearly_widening: float = Field(
-        0.045, description="Added to a calm interval's width for each year ahead: real trends wander further."
+        default=0.045,
+        description="Added to a calm interval's width for each year ahead: real trends wander further.",
     )
     shock_width: float = Field(
-        0.86, description="The factor on an interval in a shock: simulated shocks vary more than real ones."
+        default=0.86,
+        description="The factor on an interval in a shock: simulated shocks vary more than real ones.",
     )
 
     version = "2"

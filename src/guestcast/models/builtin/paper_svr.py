@@ -13,9 +13,9 @@ ROWS_AT_ONCE = 2000
 
 @dataclass(frozen=True)
 class SupportVectors(Forecaster):
-    penalty: float = Field(1.0, description="C, the cost of an error.")
-    gamma: float = Field(0.05, description="The inverse width of the RBF kernel.")
-    epsilon: float = Field(0.001, description="The largest error that costs nothing.")
+    penalty: float = Field(default=1.0, description="C, the cost of an error.")
+    gamma: float = Field(default=0.05, description="The inverse width of the RBF kernel.")
+    epsilon: float = Field(default=0.001, description="The largest error that costs nothing.")
 
     def fit(self, inputs: Inputs, parent: Weights | None, seed: int) -> Fitted:
         from sklearn.svm import SVR
