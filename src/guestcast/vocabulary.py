@@ -68,7 +68,7 @@ AVERAGE = Words(
         r"|moyen(?:ne)?(?!.orient)|durchschnitt\w*|gemiddeld\w*"
         r"|tasa|taxa|taux|occupancy|ocupacion|\w*auslastung|adr|revpar|alos|ppp[dt]|aufenthaltsdauer"
         r"|load factors?"
-        r"|occ|ocupacao|bezettingsgraad|kapasitetsutnytting|doluluk|ortalama|prumern\w+|prosjec\w+|atlagos"
+        r"|ocupacao|bezettingsgraad|kapasitetsutnytting|doluluk|ortalama|prumern\w+|prosjec\w+|atlagos"
         r"|gj?enn?om?snitt\w*|средняя продолжительность|party size|daily (?:spend(?:ing)?|expenditure)"
         r"|(?:length|duration) of (?:stay|trip|visit)"
         r"|(?:per|por|par|pro) (?:day|night|room|bed|stay|trip|visit|capita|head|person\w*"

@@ -74,6 +74,11 @@ def test_a_table_of_averages_beside_counts_is_a_ratio(csv, table):
         assert figures(reading, "average_stay")["A", "2022-02"] == 2.3
 
 
+def test_a_sheet_named_by_a_places_code_is_no_ratio(csv):
+    reading = csv({"PDL": down({"Value": GUESTS}), "OCC": down({"Value": OTHERS})}, "t.xlsx")
+    assert meanings(reading) == {"arrivals": ("flow", "persons", ["PDL", "OCC"])}
+
+
 def test_a_wide_tables_series_may_be_indicators_and_a_plain_tables_never(csv):
     rows = [["Visitor arrivals", *GUESTS], ["Visitor nights", *NIGHTS], ["Length of stay", *STAY]]
     assert kinds(csv([["Series", *iso()], *rows])) == {
