@@ -4,7 +4,7 @@ import pytest
 from support.monitoring import MARKETS, MONTHS, everywhere, found, tracks
 
 from guestcast.measures import Measure
-from guestcast.monitoring.drift import drift
+from guestcast.monitoring.drift import drift, tracks_of
 from guestcast.monitoring.triage import capped, with_quiet_remainders
 from guestcast.settings.monitoring import Monitoring
 from guestcast.wording import against
@@ -241,3 +241,12 @@ def test_a_model_behind_seasonal_naive_is_reported():
     (finding,) = found(everywhere(*[1.04] * 24))
     assert finding.rule == "behind_naive"
     assert "missed by 3.8%, where repeating last year would have missed by 0.0%" in finding.message
+
+
+def test_a_chains_revenue_is_added_up_in_one_currency():
+    currencies = {"Faro": "EUR", "Lagos": "EUR", "Kyoto": "JPY"}
+    actuals = pd.DataFrame(
+        {"series": list(currencies), "measure": "revenue", "month": MONTHS[0], "value": 5.0}
+    )
+    (track,) = tracks_of(actuals, actuals[:0], Monitoring(), is_hotel=True, currencies=currencies)
+    assert track.leaves.tolist() == ["Faro", "Lagos"]

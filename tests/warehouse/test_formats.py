@@ -50,6 +50,7 @@ def test_an_upgrade_publishes_every_table_as_it_was_and_keeps_a_backup(folder, a
 
 def test_the_next_month_builds_on_the_stored_files_and_trains_the_pinned_model_again(folder, archive):
     revised = {("Porto", "2024-03"): 300}
+    stored_stays = {"1.tar.xz": 24, "2.tar.xz": 25}[archive.name]
     drop(folder, "arrivals.csv", arrivals("2024-06", first="2024-01", revised=revised))
     export = simulate_hotel(5, date(2024, 7, 20), rooms=4).query("arrival >= '2024-04-01'")
     (folder / "exports").mkdir()
@@ -64,7 +65,7 @@ def test_the_next_month_builds_on_the_stored_files_and_trains_the_pinned_model_a
     ]
     assert value(folder, "SELECT value FROM actuals WHERE series = 'Lisbon' AND month = '2023-12-01'") == 700
     stays = "FROM actuals WHERE series = 'Harbour Hotel' AND measure = 'arrivals'"
-    assert value(folder, f"SELECT value {stays} AND month = '2023-04-01'") == 24
+    assert value(folder, f"SELECT value {stays} AND month = '2023-04-01'") == stored_stays
     this_run = {"1.tar.xz": "run-000006", "2.tar.xz": "run-000007"}[archive.name]
     assert query(folder, "SELECT origin, model_id FROM editions WHERE is_current") == [
         (date(2024, 7, 20), f"inn/{this_run}"),

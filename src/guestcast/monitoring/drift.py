@@ -8,7 +8,7 @@ from guestcast.measures import Measure, measure_named
 from guestcast.monitoring import skill, whole_source
 from guestcast.monitoring.findings import Finding
 from guestcast.monitoring.shifts import shifted_series
-from guestcast.monitoring.track import Track
+from guestcast.monitoring.track import Track, main_currency
 from guestcast.monitoring.triage import at_their_own_level, demoted, once_per_series
 from guestcast.settings.monitoring import Monitoring
 
@@ -44,6 +44,8 @@ def tracks_of(
         leaves = history.columns.difference(list(totals), sort=False)
         if meanings[measure].kind == "ratio":
             leaves = leaves[:0]
+        elif measure == "revenue" and currencies:  # money adds up within one currency only
+            leaves = leaves[leaves.map(currencies).fillna("") == main_currency(currencies)]
         links = parts[parts.measure == measure]
         tracks.append(
             Track(

@@ -60,9 +60,7 @@ class Track:
     def _stated_unit(self, series: str | None = None) -> str | None:
         """The unit of money, of a ratio, or with a multiplier. A count is better named by its measure."""
         if self.is_hotel and self.measure == "revenue":
-            own = self.currencies.get(series or "")
-            codes = {own} if own else set(self.currencies.values())
-            return codes.pop() if len(codes) == 1 else None
+            return self.currencies.get(series) if series else main_currency(self.currencies)
         unit = Unit.of(self.measure, self.meaning.full_unit, self.meaning.kind)
         return self.meaning.full_unit if unit.has_currency or unit.is_ratio or unit.multiplier != 1 else None
 
@@ -150,3 +148,8 @@ class Track:
         rows = self._last_year[(position >= 1) & (self._last_year.months_ahead >= position)]
         rows = rows.drop_duplicates(["series", "month"])
         return rows[rows.groupby("series").month.transform("size") == months]
+
+
+def main_currency(currencies: Mapping[str, str]) -> str | None:
+    """Return the currency of most of a chain's properties, or None where none states one."""
+    return max(sorted(set(currencies.values())), key=list(currencies.values()).count, default=None)
