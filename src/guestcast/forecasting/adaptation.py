@@ -24,6 +24,7 @@ from guestcast.forecasting.windows import Examples
 ORIGINS, SERIES_PER_ORIGIN, FEWEST_WINDOWS = 100, 48, 24
 VALIDATION_MONTHS = 3
 ROWS, MONTHS_AHEAD, BETA_2 = 128, 24, 0.99
+ROWS_AT_ONCE = 2048  # limits the memory of a forward pass
 UPDATE_SHARE = 0.25
 # More series have more to teach: the effort is the root of their number over this, up to a limit.
 SERIES_PER_EFFORT, MOST_EFFORT = 400, 8
@@ -87,7 +88,10 @@ def _training_examples(prepared: Prepared, effort: int, needed: int, random: np.
 def _season_only(examples: Examples, prior: Weights) -> Examples:
     """Targets less the prior's median error in each year ahead. A boom or a slump foretells no other."""
     targets = examples.targets[:, :MONTHS_AHEAD]
-    errors = targets - mean_quantiles(prior, examples.windows, MONTHS_AHEAD)[..., P50]
+    blocks = (
+        examples.windows[first : first + ROWS_AT_ONCE] for first in range(0, len(targets), ROWS_AT_ONCE)
+    )
+    errors = targets - np.vstack([mean_quantiles(prior, block, MONTHS_AHEAD)[..., P50] for block in blocks])
     yearly = pd.DataFrame(errors.reshape(-1, 12)).median(axis=1).to_numpy(np.float32)
     return replace(examples, targets=targets - yearly.repeat(12).reshape(targets.shape))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -52,8 +53,8 @@ def lone_outliers(values: np.ndarray) -> np.ndarray:
     """Return a mask of months far from their neighbours and from adjacent years, where those all agree."""
     padded = np.pad(values, ((0, 0), (12, 12)), constant_values=np.nan)
     year_before, before, after, year_after = (padded[:, at : at + values.shape[1]] for at in (0, 11, 13, 24))
-    around = np.array([before, after, np.fmax(year_before, year_after)])
-    highest, lowest = around.max(axis=0), around.min(axis=0)
+    around = (before, after, np.fmax(year_before, year_after))
+    highest, lowest = reduce(np.maximum, around), reduce(np.minimum, around)
     dip = OUTLIER_RATIO * values < np.fmin(lowest, np.fmin(year_before, year_after))
     peak = values > OUTLIER_RATIO * highest
     return (peak | (dip & _is_smooth(values)[:, None])) & (OUTLIER_RATIO * lowest > highest)
