@@ -26,7 +26,7 @@ NEAR_DAYS, NEAREST_SHARE = 21, 0.1
 # sigmas, and their prior odds. Those are preferred that foretell as many full nights as the last year had,
 # give or take this sigma of the logarithm.
 MARGINS, MARGIN_ODDS = np.array([0, 0.4, 0.8, 1.2, 1.6]), np.array([1, 3, 3, 1, 0.5])
-YEAR_TO_YEAR_SIGMA = 1.0
+YEAR_TO_YEAR_SIGMA = 0.7
 ROUNDS = 4  # of moving a month's nights towards its total
 
 
