@@ -167,6 +167,7 @@ def parts(data: Path) -> None:
         .mean()
         .unstack()
         .round(2)
+        .to_string()
     )
 
 
