@@ -23,7 +23,7 @@ from guestcast.sources.reading import read_file
 
 TAIWAN_MODELS = ("paper_lstm", "paper_bilstm", "paper_gru")
 HOTEL_MODELS = ("paper_deep_lstm", "paper_ann", "paper_svr")
-YARDSTICKS = ("ensemble", "naive", "seasonal_naive")
+BASELINES = ("ensemble", "naive", "seasonal_naive")
 
 
 def experiments(data):
@@ -83,7 +83,7 @@ def main():
     args.charts.mkdir(parents=True, exist_ok=True)
     for title, values, papers, spans in experiments(args.data):
         actual = values.sort_index()[slice(*spans[0])]
-        runs = {name: one_month_ahead(values, name, actual.index) for name in (*papers, *YARDSTICKS)}
+        runs = {name: one_month_ahead(values, name, actual.index) for name in (*papers, *BASELINES)}
         forecasts = pd.DataFrame({name: forecast for name, (forecast, _) in runs.items()})
         for first, last in spans:
             table = errors(actual[first:last], forecasts[first:last])

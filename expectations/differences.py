@@ -37,7 +37,7 @@ FEWEST_COPIES = {"month": 3, "row": 6}
 
 
 @dataclass(frozen=True)
-class Comparison:
+class StoredAndOffered:
     """The stored figures and a file's, as matrices with a row for each series and measure."""
 
     keys: pd.DataFrame  # series, measure
@@ -101,7 +101,7 @@ def panel_differences(
     return pd.concat([cells, missing, _renamed(both, due), _renamed_measure(both)], ignore_index=True)
 
 
-def _compare(stored: pd.DataFrame, new: pd.DataFrame) -> Comparison:
+def _compare(stored: pd.DataFrame, new: pd.DataFrame) -> StoredAndOffered:
     if (rejected := new.flag == REJECTED_FLAG).any():  # such a figure replaces no stored one
         new = new[~rejected]
     (own_keys, own_rows), (stored_keys, stored_rows) = _distinct_keys(new), _distinct_keys(stored)
@@ -112,7 +112,7 @@ def _compare(stored: pd.DataFrame, new: pd.DataFrame) -> Comparison:
     before, after = np.full((2, len(keys), len(months)), np.nan)
     listed = np.zeros(before.shape, bool)
     before[in_store], after[in_file], listed[in_file] = stored.value, new.value, True
-    return Comparison(keys.to_frame(index=False), months, before, after, listed)
+    return StoredAndOffered(keys.to_frame(index=False), months, before, after, listed)
 
 
 def _distinct_keys(observations: pd.DataFrame) -> tuple[pd.MultiIndex, np.ndarray]:
@@ -127,7 +127,7 @@ def _filled(values: np.ndarray, axis: int) -> np.ndarray:
 
 
 def _restatements(
-    both: Comparison, cells: pd.DataFrame, may_be_count: pd.Series, percent: float
+    both: StoredAndOffered, cells: pd.DataFrame, may_be_count: pd.Series, percent: float
 ) -> dict[str, pd.Series]:
     """How much of its month, of its series and of itself each figure restates. Suppressing one counts."""
     amount = (cells.value.fillna(0) - cells.stored).abs()
@@ -156,7 +156,7 @@ def _factor(one: pd.Series, other: pd.Series) -> pd.Series:
     return np.maximum(one / other, other / one).clip(upper=1e15)
 
 
-def _changes_of_unit(both: Comparison, cells: pd.DataFrame) -> dict[str, pd.Series]:
+def _changes_of_unit(both: StoredAndOffered, cells: pd.DataFrame) -> dict[str, pd.Series]:
     """The power of ten by which each month is off, and how far a new figure is above its series' record.
 
     A collapse can be of any depth, so a new month counts as off only where it is a thousandth both of the
@@ -192,7 +192,7 @@ def _changes_of_unit(both: Comparison, cells: pd.DataFrame) -> dict[str, pd.Seri
     }
 
 
-def _months_shifted(both: Comparison, cells: pd.DataFrame) -> pd.Series:
+def _months_shifted(both: StoredAndOffered, cells: pd.DataFrame) -> pd.Series:
     """By how many months the figures of a whole month or series are a copy of stored ones."""
     shifted = pd.Series(np.nan, cells.index)
     for shift in SHIFTS:
@@ -209,7 +209,7 @@ def _months_shifted(both: Comparison, cells: pd.DataFrame) -> pd.Series:
     return shifted
 
 
-def _due_series(both: Comparison, files: Sequence[frozenset[str]], is_part: bool) -> frozenset[str]:
+def _due_series(both: StoredAndOffered, files: Sequence[frozenset[str]], is_part: bool) -> frozenset[str]:
     """The series that the file should list: those that have come in one file with any of its own.
 
     A file that shares none should list them all, unless it is a part, or one more file of one market.
@@ -222,7 +222,7 @@ def _due_series(both: Comparison, files: Sequence[frozenset[str]], is_part: bool
     return frozenset() if is_part or is_further_market else frozenset[str]().union(*files)
 
 
-def _missing(both: Comparison, due: frozenset[str]) -> pd.DataFrame:
+def _missing(both: StoredAndOffered, due: frozenset[str]) -> pd.DataFrame:
     """The due series that were on time and that the file does not list, at their latest stored month."""
     in_file, is_stored = both.listed.any(axis=1), ~np.isnan(both.stored).all(axis=1)
     end, repeated = np.flatnonzero(both.listed.any(axis=0))[-1], both.listed & ~np.isnan(both.stored)
@@ -245,7 +245,7 @@ def _missing(both: Comparison, due: frozenset[str]) -> pd.DataFrame:
     )[is_missing]
 
 
-def _renamed(both: Comparison, due: frozenset[str]) -> pd.DataFrame:
+def _renamed(both: StoredAndOffered, due: frozenset[str]) -> pd.DataFrame:
     """The new series that would count a stored one twice, with the advice for each."""
     is_new = np.isnan(both.stored).all(axis=1)
     stops_early = np.isnan(both.new[:, _filled(both.new, axis=0)[-1:]]).all(axis=1)
@@ -267,7 +267,7 @@ def _renamed(both: Comparison, due: frozenset[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["series", "measure", "rename"], dtype="str")
 
 
-def _renamed_measure(both: Comparison) -> pd.DataFrame:
+def _renamed_measure(both: StoredAndOffered) -> pd.DataFrame:
     """A file with none of the stored measures adds a further one, unless it copies or continues theirs."""
     in_file = both.listed.any(axis=1)
     if both.keys.measure[in_file].isin(both.keys.measure[~np.isnan(both.stored).all(axis=1)]).any():

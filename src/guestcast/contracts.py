@@ -83,8 +83,8 @@ class Panel:
     dimensions: pd.DataFrame | None = None
     # Regressors: driver, series (empty for every series), month, value. They may run into the future.
     drivers: pd.DataFrame | None = None
-    # MONTH_KEY of values that were worked out from a likely mistake, and that the networks leave out with it.
-    tainted: pd.DataFrame | None = None
+    # MONTH_KEY of the values that were computed from a suspected outlier, and are left out with it.
+    derived_outliers: pd.DataFrame | None = None
     # What the files or the settings state of each measure. Read it through `measures.measure_named`.
     measures: Mapping[str, Measure] = field(default_factory=dict)
 

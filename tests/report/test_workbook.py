@@ -8,7 +8,7 @@ from support.reports import IMAGE, SCRIPT, SIZES, contents_of
 from support.workspaces import query
 
 from guestcast.report import sheets, workbook
-from guestcast.report.sheets import Sheet
+from guestcast.report.sheets import ReportSheet
 
 
 def rows_of(sheet):
@@ -90,7 +90,7 @@ def test_every_kind_of_cell_reads_back_in_two_readers(awkward, tmp_path, monkeyp
             "month": pd.to_datetime(["2025-03-01", None, "1991-01-01", "2025-03-01"]),
         }
     )
-    monkeypatch.setattr(workbook, "sheets_of", lambda _: [Sheet("Cells", "", "cells", rows)])
+    monkeypatch.setattr(workbook, "sheets_of", lambda _: [ReportSheet("Cells", "", "cells", rows)])
     workbook.write_workbook(contents_of(awkward), path := tmp_path / "cells.xlsx")
     assert CalamineWorkbook.from_path(path).get_sheet_by_name("Cells", load_merged_cells=False).to_python()[
         1:

@@ -89,7 +89,7 @@ def test_the_body_of_a_redirect_is_never_read(get):
     "answer", [reply(Content_Length=10**11), reply(gzip.compress(b"0" * 5000), Content_Encoding="gzip")]
 )
 def test_the_size_limit_holds_whether_stated_or_found(get, monkeypatch, answer):
-    monkeypatch.setattr(limits, "BYTES", limits.Limit(1000, "bytes"))
+    monkeypatch.setattr(limits, "BYTES", limits.SizeLimit(1000, "bytes"))
     with serving(answer) as server, pytest.raises(SourceError, match="limit of 1,000 bytes"):
         get(server.url)
 

@@ -44,7 +44,7 @@ def test_a_useless_or_damaged_archive_is_refused(tmp_path, monkeypatch):
         path.write_bytes(damaged)
         with pytest.raises(RefusedFileError, match="damaged"):
             read(path)
-    monkeypatch.setattr(limits, "UNPACKED_BYTES", limits.Limit(2000, "unpacked bytes"))
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", limits.SizeLimit(2000, "unpacked bytes"))
     with pytest.raises(RefusedFileError, match="2,000 unpacked bytes"):
         read(archive(tmp_path, {"t.csv": PLAIN}))
 

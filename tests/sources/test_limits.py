@@ -22,13 +22,13 @@ TABLE = [["series", "month", "value"], *([name, "2024-01", 5] for name in "ABCDE
     ],
 )
 def test_each_limit_is_enforced(tmp_path, monkeypatch, limit, name):
-    monkeypatch.setattr(limits, limit, limits.Limit(4, limit))
+    monkeypatch.setattr(limits, limit, limits.SizeLimit(4, limit))
     with pytest.raises(RefusedFileError, match=f"over the limit of 4 {limit}"):
         read(save(tmp_path / name, TABLE))
 
 
 def test_a_gzip_bomb_is_refused_before_its_end(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "UNPACKED_BYTES", limits.Limit(5_000_000, "unpacked bytes"))
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", limits.SizeLimit(5_000_000, "unpacked bytes"))
     (tmp_path / "t.csv.gz").write_bytes(
         gzip.compress(b"0" * 10_000_000) * 2 + b"damage that is never reached"
     )

@@ -171,6 +171,6 @@ def test_the_size_limit_holds_for_all_pages_together(get, monkeypatch):
         number = len(handler.server.requests)
         reply(as_csv([ROWS[number]]), Link=f'</?page={number}>; rel="next"')(handler)
 
-    monkeypatch.setattr(limits, "BYTES", limits.Limit(200, "bytes"))
+    monkeypatch.setattr(limits, "BYTES", limits.SizeLimit(200, "bytes"))
     with serving(endless) as server, pytest.raises(SourceError, match="limit of 200 bytes"):
         get(server.url)

@@ -168,7 +168,7 @@ def test_a_run_loads_from_the_server_and_stores_no_credentials(route, tmp_path):
 
 def test_the_size_limit_holds(route, take, monkeypatch):
     route.put("a.csv", b"0" * 3000)
-    monkeypatch.setattr(limits, "BYTES", limits.Limit(2000, "bytes"))
+    monkeypatch.setattr(limits, "BYTES", limits.SizeLimit(2000, "bytes"))
     with pytest.raises(SourceError, match="limit of 2,000 bytes"):
         take(route.settings())
 

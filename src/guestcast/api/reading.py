@@ -14,7 +14,7 @@ import pandas as pd
 
 from guestcast.contracts import Book, Panel
 from guestcast.errors import UsageError
-from guestcast.pipeline.inputs import Inputs, read_inputs
+from guestcast.pipeline.inputs import SourceFiles, read_inputs
 from guestcast.settings.layout import Layout
 from guestcast.settings.source import FILE_SETTINGS, Source
 from guestcast.settings.workspace import validated
@@ -110,7 +110,7 @@ def source_of(settings: Mapping[str, Any]) -> Iterator[Source]:
         yield validated(Source, values, "settings")
 
 
-def inputs_of(dataset: Dataset) -> Inputs:
+def inputs_of(dataset: Dataset) -> SourceFiles:
     """Return the dataset's settings with the files that they name, by their paths from the current folder."""
     with source_of(dataset.settings) as source:
         if source.driver_sources:

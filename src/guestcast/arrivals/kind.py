@@ -83,7 +83,7 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
         modelled = replace(panel, observations=links.history, measures=links.measures)
         outliers = models.suspected_outliers(modelled, self.source)
         return PreparedPanel(
-            hierarchy, links, replace(modelled, tainted=derived_from(outliers, hierarchy)), outliers
+            hierarchy, links, replace(modelled, derived_outliers=derived_from(outliers, hierarchy)), outliers
         )
 
     def fit(self, parent: Model | None = None) -> Model:

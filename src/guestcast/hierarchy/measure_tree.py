@@ -44,24 +44,24 @@ def measure_tree(
 
     names, everything = series.tolist(), np.arange(len(series))
     nodes, axes = built(everything, values)
-    repeats, successions = (
+    repeats, renames = (
         renames.old_names(nodes[: len(names)], values, hints.months) if source.find_totals else ([], [])
     )
-    if not repeats and not successions:
+    if not repeats and not renames:
         return MeasureTree(nodes, axes, notes.describe(nodes))
     for pair in repeats:
         earlier = ~np.logical_or.accumulate(np.isfinite(values[pair.new]))
         values[pair.new, earlier] = values[pair.old, earlier]
     # An old name counts as zero from the month in which its successor began.
     counted = values.copy()
-    for pair in successions:
+    for pair in renames:
         counted[pair.old, np.isfinite(values[pair.new]).argmax() :] = 0
     left_out = np.isin(everything, [pair.old for pair in repeats])
     nodes, axes = built(everything[~left_out], counted)
-    sentences = [*notes.on_renames(repeats, successions, names), *notes.describe(nodes)]
+    sentences = [*notes.on_renames(repeats, renames, names), *notes.describe(nodes)]
     nodes += unsummed(series[left_out], values[left_out]).nodes
     by_name = {node.name: node for node in nodes}
-    for pair in (*repeats, *successions):
+    for pair in (*repeats, *renames):
         old = by_name[names[pair.old]]
         old.values = old.history = values[pair.old]
         old.superseded = bool(np.isnan(old.values[-1]))

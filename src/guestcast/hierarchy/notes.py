@@ -41,15 +41,15 @@ def on_closed_seasons(closed: np.ndarray, series: list[str], months: pd.Datetime
     return [f"Months that never report are taken as a closed season, at zero: {seasons}."] if seasons else []
 
 
-def on_renames(repeats: list[Pair], successions: list[Pair], series: list[str]) -> list[str]:
+def on_renames(repeats: list[Pair], renames: list[Pair], series: list[str]) -> list[str]:
     """Return a sentence on the old names that repeat a new one's figures, and one on those that hand over."""
     repeated = listing(f"{series[pair.old]} (the same as {series[pair.new]})" for pair in repeats)
-    continued = listing(f"{series[pair.old]} (continued by {series[pair.new]})" for pair in successions)
+    continued = listing(f"{series[pair.old]} (continued by {series[pair.new]})" for pair in renames)
     return [
         *([f"Left out of every sum, since they repeat another series: {repeated}."] if repeats else []),
         *(
             [f"Taken as renamed, and so as ended: {continued}. `aliases` joins their history."]
-            if successions
+            if renames
             else []
         ),
     ]

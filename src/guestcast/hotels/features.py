@@ -36,7 +36,7 @@ _NAN = np.float32("nan")
 Named = dict[str, np.ndarray]
 
 
-class Inputs(NamedTuple):
+class CurveFeatures(NamedTuple):
     """What the network reads, in units of the usual week."""
 
     features: np.ndarray  # (hotels, AHEAD, features)
@@ -46,7 +46,7 @@ class Inputs(NamedTuple):
     booking: np.ndarray  # (hotels, 1, 1): the size of one booking
 
 
-def inputs_of(curves: Curves) -> tuple[Inputs, np.ndarray]:
+def inputs_of(curves: Curves) -> tuple[CurveFeatures, np.ndarray]:
     """Read curves that have BEHIND weeks before their origin. Nothing booked from the origin on is used.
 
     Returns the network's inputs, and the pickup by each of RULES as (hotels, RULES, AHEAD, MEASURES).
@@ -77,13 +77,13 @@ def inputs_of(curves: Curves) -> tuple[Inputs, np.ndarray]:
         *(_log(ceiling - levels[name][:, 0], offset[:, 0]) / 2 for name in ("held", "final before")),
     ]
     features = _features(levels, growth, nights, context, offset)
-    inputs = Inputs(
+    inputs = CurveFeatures(
         features, held.transpose(0, 2, 1), nights, _rates_to_come(levels, growth, offset), booking
     )
     return inputs, _rule_pickups(levels, growth, inputs, read.shown)
 
 
-def _rule_pickups(levels: Named, growth: Named, inputs: Inputs, shown: np.ndarray) -> np.ndarray:
+def _rule_pickups(levels: Named, growth: Named, inputs: CurveFeatures, shown: np.ndarray) -> np.ndarray:
     def grown(name: str, share: float) -> np.ndarray:
         return levels["typical pickup"] * np.exp(share * np.nan_to_num(growth[name]).clip(*LOG_GROWTH_RANGE))
 

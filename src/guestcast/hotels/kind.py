@@ -25,7 +25,7 @@ from guestcast.hotels.exports import as_it_stood
 from guestcast.hotels.methods import RULES, method_named
 from guestcast.hotels.model import Learnt, opened, seed_of, stored, version_of
 from guestcast.hotels.notes import notes_on
-from guestcast.hotels.prediction import Job, forecast_block, join_forecasts, property_rows
+from guestcast.hotels.prediction import BlockJob, forecast_block, join_forecasts, property_rows
 from guestcast.hotels.properties import Property, properties_of
 from guestcast.hotels.series import describe_series
 from guestcast.hotels.tables import with_pickup
@@ -159,7 +159,7 @@ class Hotels(SourceKind[Book, list[Property]]):
             return Learnt(risk, None)
         return Learnt(risk, models.fit(Panel(self._totals), self.with_model(monthly).source, parent))
 
-    def _jobs(self, name: str, learnt: Learnt, horizon: int, seed: int) -> list[Job]:
+    def _jobs(self, name: str, learnt: Learnt, horizon: int, seed: int) -> list[BlockJob]:
         last_month = pd.Timestamp(self.origin).replace(day=1) + pd.DateOffset(months=horizon - 1)
         monthly = None
         if learnt.monthly and len(self._totals):
@@ -169,7 +169,7 @@ class Hotels(SourceKind[Book, list[Property]]):
             settings = self.with_model(learnt.monthly.name).source
             monthly = models.predict(learnt.monthly, Panel(self._totals), months, settings)
         return [
-            Job(block, method_named(name), learnt.risk, _of(monthly, block.hotels), last_month, seed)
+            BlockJob(block, method_named(name), learnt.risk, _of(monthly, block.hotels), last_month, seed)
             for block in blocks_of(self._current, self.source)
         ]
 

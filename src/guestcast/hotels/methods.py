@@ -15,7 +15,7 @@ from guestcast.hotels.books import Books
 from guestcast.hotels.combination import combine
 from guestcast.hotels.curves import MEASURES
 from guestcast.hotels.history import history_of
-from guestcast.hotels.nightly import Demand, daily_demand, day_shares
+from guestcast.hotels.nightly import DemandToCome, daily_demand, day_shares
 from guestcast.hotels.sampling import SCORES, reordered
 from guestcast.hotels.stays import DAYS_PER_YEAR, divided
 from guestcast.hotels.totals import Paths, from_demand, in_whole_rooms, within_bounds
@@ -27,12 +27,12 @@ FIRST_WEEKS_DAYS = 56  # of the books, which count among the days seen of such a
 LEAST_UNBOOKED = 0.2  # a rule keeps at least this share of the monthly model's spread
 
 
-class Totals(NamedTuple):
+class PropertyForecasts(NamedTuple):
     """What a method forecasts for the properties of a block."""
 
     paths: Paths
     models: np.ndarray  # (properties, months): the name for the `model` column
-    demand: Demand  # how the bookings still to come fall on the days
+    demand: DemandToCome  # how the bookings still to come fall on the days
 
 
 class Method(ABC):
@@ -42,14 +42,14 @@ class Method(ABC):
     monthly_model: str | None = None
 
     @abstractmethod
-    def forecast(self, books: Books, monthly: Forecast | None, ranks: Paths) -> Totals:
+    def forecast(self, books: Books, monthly: Forecast | None, ranks: Paths) -> PropertyForecasts:
         """Return the totals of `books.months`. `monthly` is the monthly model's forecast, if there is one."""
 
 
 class BookingCurves(Method):
     """The default: the books, less their cancellations, plus the pickup that the booking curves foretell."""
 
-    def forecast(self, books: Books, monthly: Forecast | None, ranks: Paths) -> Totals:
+    def forecast(self, books: Books, monthly: Forecast | None, ranks: Paths) -> PropertyForecasts:
         from guestcast.hotels.hindcasts import hindcasts_of  # imports TensorFlow
 
         history = history_of(books)
@@ -57,7 +57,7 @@ class BookingCurves(Method):
         paths = within_bounds(books, from_demand(books, demand, ranks), np.ones(len(books.block), dtype=bool))
         in_reach = books.shown & (books.ahead >= 0) & (books.ahead < DAYS_PER_YEAR)
         models = np.where(books.by_month(in_reach) > 0, "booking_curves", "past_years")
-        return Totals(in_whole_rooms(books, paths), models, demand)
+        return PropertyForecasts(in_whole_rooms(books, paths), models, demand)
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class MonthlyModel(Method):
 
     monthly_model: str
 
-    def forecast(self, books: Books, monthly: Forecast | None, ranks: Paths) -> Totals:
+    def forecast(self, books: Books, monthly: Forecast | None, ranks: Paths) -> PropertyForecasts:
         paths, models = _monthly_paths(books, monthly, list(books.held))
         return _as_baseline(books, {name: reordered(paths[name], ranks[name]) for name in paths}, models)
 
@@ -78,7 +78,7 @@ class PickupRule(Method):
     rule: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
     monthly_model: str = "seasonal_naive"
 
-    def forecast(self, books: Books, monthly: Forecast | None, ranks: Paths) -> Totals:
+    def forecast(self, books: Books, monthly: Forecast | None, ranks: Paths) -> PropertyForecasts:
         paths, models = _monthly_paths(books, monthly, list(MEASURES))
         then, final = rules.last_year(books, books.block.levels[0])
         shown, applies = books.by_month(~books.shown) == 0, {}
@@ -131,7 +131,7 @@ def _daily_averages(books: Books, measures: list[str]) -> Paths:
     }
 
 
-def _as_baseline(books: Books, paths: Paths, models: np.ndarray) -> Totals:
+def _as_baseline(books: Books, paths: Paths, models: np.ndarray) -> PropertyForecasts:
     """Totals that only a stated capacity limits, since an estimate must not improve a baseline."""
     paths = within_bounds(books, paths, books.capacity.stated)
     shares, is_open = day_shares(books, history_of(books)), books.undecided & (books.limit > 0)
@@ -142,4 +142,6 @@ def _as_baseline(books: Books, paths: Paths, models: np.ndarray) -> Totals:
         to_come = (paths[name][..., 0] - books.by_month(books.held[name])).clip(min=0)
         miss = np.abs(paths[name][..., 1:] - paths[name][..., :1]).mean(axis=-1)
         pickup[name], error[name] = (share * monthly[:, books.month_of_day] for monthly in (to_come, miss))
-    return Totals(paths, models, Demand(pickup, {name: 0 * error[name] for name in error}, error))
+    return PropertyForecasts(
+        paths, models, DemandToCome(pickup, {name: 0 * error[name] for name in error}, error)
+    )

@@ -14,7 +14,7 @@ import numpy as np
 from guestcast.forecasting.keras_runtime import keras, keras_scope, set_weights, tf
 from guestcast.forecasting.weights import Weights, unpack
 from guestcast.hotels.curves import MEASURES, Pickup
-from guestcast.hotels.features import Inputs
+from guestcast.hotels.features import CurveFeatures
 
 WIDTH, UNITS = 112, 40
 LARGEST_CORRECTION, LARGEST_ERROR_FACTOR = 2, 3  # as logarithms
@@ -24,9 +24,9 @@ CORRECTION_PENALTY = 7  # against that on the estimates' scores
 
 
 class PickupNetwork(keras.Model):
-    """Takes `Inputs`, and gives the `Pickup` in usual weeks and how far it strays from a plain mean."""
+    """Takes `CurveFeatures`, and gives the `Pickup` in usual weeks and how far it strays from a plain mean."""
 
-    def __init__(self, example: Inputs) -> None:
+    def __init__(self, example: CurveFeatures) -> None:
         super().__init__()
         self.sizes = [example.nights.shape[-1], 2 * example.rates.shape[-1], len(MEASURES), 2 * len(MEASURES)]
         self.read = keras.layers.Dense(WIDTH, "relu")
@@ -39,7 +39,7 @@ class PickupNetwork(keras.Model):
         self.out.build((None, WIDTH))
         self.built = True
 
-    def call(self, inputs: Inputs) -> tuple[Pickup, Any]:
+    def call(self, inputs: CurveFeatures) -> tuple[Pickup, Any]:
         read = self.read(inputs.features)
         out = self.out(self.join(tf.concat([read, self.recurrent(read)], 2)))
         night_scores, rate_scores, correction, log_error = tf.split(out, self.sizes, axis=2)
@@ -63,7 +63,7 @@ def _weighted_mean(estimates: Any, scores: Any) -> Any:
     return tf.reduce_sum(shares * tf.where(missing, 0.0, estimates), axis=-1)
 
 
-def predict_pickup(inputs: Inputs, largeness: np.ndarray) -> Pickup:
+def predict_pickup(inputs: CurveFeatures, largeness: np.ndarray) -> Pickup:
     """Return the pickup in usual weeks, from two pretrained members weighted by `largeness`, 0 to 1.
 
     One member has seen simulated hotels of every size, and the other only large ones.
@@ -76,7 +76,7 @@ def predict_pickup(inputs: Inputs, largeness: np.ndarray) -> Pickup:
                 network, forward = _traced(shapes)
                 set_weights(network, _prior(), f"{member}/")
                 total[:, rows] += share[rows, None, None] * np.array(
-                    forward(Inputs(*(part[rows] for part in inputs)))
+                    forward(CurveFeatures(*(part[rows] for part in inputs)))
                 )
     return Pickup(*total)
 
@@ -88,9 +88,9 @@ def _prior() -> Weights:
 
 
 @cache
-def _traced(shapes: tuple[tuple[int, ...], ...]) -> tuple[PickupNetwork, Callable[[Inputs], Pickup]]:
+def _traced(shapes: tuple[tuple[int, ...], ...]) -> tuple[PickupNetwork, Callable[[CurveFeatures], Pickup]]:
     """A network, and its forward pass traced once for any number of hotels."""
-    signature = Inputs(*(tf.TensorSpec((None, *shape)) for shape in shapes))
+    signature = CurveFeatures(*(tf.TensorSpec((None, *shape)) for shape in shapes))
     network = PickupNetwork(signature)
     return network, tf.function(
         lambda inputs: network(inputs)[0], input_signature=[signature], autograph=False

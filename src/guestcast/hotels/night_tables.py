@@ -6,7 +6,7 @@ import pandas as pd
 from guestcast.hotels.actuals import is_priced, priced_nights
 from guestcast.hotels.block import NEVER, Parts
 from guestcast.hotels.books import NIGHTS, Books
-from guestcast.hotels.nightly import Demand
+from guestcast.hotels.nightly import DemandToCome
 from guestcast.hotels.rooms import rooms_by_night
 from guestcast.hotels.stays import BY_NIGHT, DAYS_PER_YEAR, divided
 from guestcast.hotels.totals import Paths
@@ -44,7 +44,7 @@ SEGMENT_COLUMNS = [
 Columns = dict[str, np.ndarray]  # each (parts, `Books.days`)
 
 
-def night_tables(books: Books, demand: Demand, paths: dict[str, Paths]) -> dict[str, pd.DataFrame]:
+def night_tables(books: Books, demand: DemandToCome, paths: dict[str, Paths]) -> dict[str, pd.DataFrame]:
     """Return both tables, by name. `paths` holds the monthly forecast of each level."""
     block, totals = books.block, paths["property"]
     rooms = rooms_by_night(books, demand, totals["room_nights"][..., 0])
@@ -72,7 +72,7 @@ def night_tables(books: Books, demand: Demand, paths: dict[str, Paths]) -> dict[
 
 
 def _with_rooms(
-    books: Books, demand: Demand, measure: str, rooms: np.ndarray, monthly: np.ndarray
+    books: Books, demand: DemandToCome, measure: str, rooms: np.ndarray, monthly: np.ndarray
 ) -> np.ndarray:
     """A measure by night: in step with the published rooms, and adding up to its `monthly` forecast."""
     held, pickup, happened = books.held, demand.pickup, books.happened()[measure]

@@ -24,7 +24,7 @@ LAG_YEARS = 0.5  # the level is that of the last year, and its error grows with 
 
 
 @dataclass(frozen=True)
-class Demand:
+class DemandToCome:
     """The bookings still to come, over (properties, `Books.days`), before capacity is applied.
 
     Summed over some days, the squared mean absolute error is the first error plus the square of the second.
@@ -35,7 +35,7 @@ class Demand:
     shared_error: Figures
 
 
-def daily_demand(books: Books, history: BookingHistory, weekly: Pickup) -> Demand:
+def daily_demand(books: Books, history: BookingHistory, weekly: Pickup) -> DemandToCome:
     """Return the `weekly` pickup and its errors spread over the days."""
     shares = day_shares(books, history)
     year_one = np.flatnonzero((books.ahead >= 0) & (books.ahead < DAYS_PER_YEAR))
@@ -54,7 +54,7 @@ def daily_demand(books: Books, history: BookingHistory, weekly: Pickup) -> Deman
             far_shared * pickups[name] * np.sqrt(np.abs(books.ahead) / DAYS_PER_YEAR + LAG_YEARS)
         )
         own_errors[name][:, year_one], shared_errors[name][:, year_one] = share * own**2, share * shared
-    return Demand(pickups, own_errors, shared_errors)
+    return DemandToCome(pickups, own_errors, shared_errors)
 
 
 def day_shares(books: Books, history: BookingHistory) -> Figures:

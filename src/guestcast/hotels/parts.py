@@ -6,7 +6,7 @@ from guestcast.contracts import DRAWS
 from guestcast.hotels.block import OUTCOMES, Parts
 from guestcast.hotels.books import Books
 from guestcast.hotels.mix import mix_to_come
-from guestcast.hotels.sampling import Sampler
+from guestcast.hotels.sampling import PartSampler
 from guestcast.hotels.stays import DAYS_PER_YEAR, divided
 from guestcast.hotels.totals import Paths, monthly_sums
 
@@ -22,7 +22,7 @@ LASTING = 0.6  # the weight, in a part's error, of what lasts through all months
 
 def divide(books: Books, totals: Paths, parts: Parts, seed: int) -> Paths:
     """Return each measure as (parts, months, 1 + DRAWS). A part has its books, and a share of the rest."""
-    mix, draw = mix_to_come(books, parts), Sampler(books.block, parts, seed)
+    mix, draw = mix_to_come(books, parts), PartSampler(books.block, parts, seed)
     happened, held = (monthly_sums(books, daily(parts)) for daily in (books.happened, books.expected))
     shares, scatter = mix.shares(), mix.scatter()
 
@@ -59,7 +59,7 @@ def divide(books: Books, totals: Paths, parts: Parts, seed: int) -> Paths:
     return result | {"bookings": np.where(adds_up[parts.hotel, None, None], outcomes, result["bookings"])}
 
 
-def _factors(sigma: np.ndarray, draw: Sampler) -> np.ndarray:
+def _factors(sigma: np.ndarray, draw: PartSampler) -> np.ndarray:
     """Lognormal factors for each part, month and draw. The forecast's is 1."""
     errors = LASTING * draw.normal(1, DRAWS) + (1 - LASTING**2) ** 0.5 * draw.normal(sigma.shape[1], DRAWS)
     return np.exp(sigma[..., None].astype(np.float32) * np.pad(errors, ((0, 0), (0, 0), (1, 0))))

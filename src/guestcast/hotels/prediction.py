@@ -14,7 +14,7 @@ from guestcast.hotels.actuals import published, series_keys, with_ratios
 from guestcast.hotels.block import Block, Parts
 from guestcast.hotels.books import Books
 from guestcast.hotels.components import COMPONENTS, components_of
-from guestcast.hotels.methods import Method, Totals
+from guestcast.hotels.methods import Method, PropertyForecasts
 from guestcast.hotels.mix import mix_to_come
 from guestcast.hotels.night_tables import night_tables
 from guestcast.hotels.notes import Findings, findings_of
@@ -24,7 +24,7 @@ from guestcast.hotels.totals import Paths, with_counts
 
 
 @dataclass(frozen=True)
-class Job:
+class BlockJob:
     """All that is needed to forecast one block. It can be pickled, and sent to another machine."""
 
     block: Block
@@ -53,7 +53,7 @@ class BlockOutlook:
 
 
 @on_one_thread()
-def forecast_block(job: Job) -> BlockOutlook:
+def forecast_block(job: BlockJob) -> BlockOutlook:
     """Return the forecast of a block's properties, their segments and their channels, and its tables."""
     books = job.books()
     totals, levels = _totals(job, books), books.block.levels
@@ -67,7 +67,7 @@ def forecast_block(job: Job) -> BlockOutlook:
     return BlockOutlook(join_forecasts(forecasts), frames, findings_of(books))
 
 
-def property_rows(job: Job, books: Books) -> pd.DataFrame:
+def property_rows(job: BlockJob, books: Books) -> pd.DataFrame:
     """Return FORECAST_COLUMNS of the properties as wholes, as `forecast_block` gives them."""
     totals = _totals(job, books)
     return _forecast(books, books.block.levels[0], _with_supply(books, totals.paths), totals.models).rows
@@ -80,7 +80,7 @@ def join_forecasts(forecasts: list[Forecast]) -> Forecast:
     return Forecast(rows, np.concatenate([forecast.paths for forecast in forecasts]), components)
 
 
-def _totals(job: Job, books: Books) -> Totals:
+def _totals(job: BlockJob, books: Books) -> PropertyForecasts:
     ranks = draw_ranks(books.block, len(books.months), job.seed)
     totals = job.method.forecast(books, job.monthly, ranks)
     mix = mix_to_come(books, books.block.levels[0])

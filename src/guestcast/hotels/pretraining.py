@@ -13,7 +13,7 @@ from guestcast.forecasting.trainer import Trainer
 from guestcast.forecasting.weights import Weights, pack
 from guestcast.hotels.curve_reader import usual_week
 from guestcast.hotels.curves import AHEAD, BEHIND, STEP, WEEKS_PER_YEAR, Curves
-from guestcast.hotels.features import MONTH, Inputs, inputs_of
+from guestcast.hotels.features import MONTH, CurveFeatures, inputs_of
 from guestcast.hotels.network import PickupNetwork
 from guestcast.hotels.schedule import learning_rates
 from guestcast.hotels.simulation import simulate_curves
@@ -31,7 +31,7 @@ WINDOW_WEIGHTS = np.r_[0.15 * _BY_LEAD + 0.6 * (STEP < 2), _BY_LEAD[: 1 - MONTH]
 ERROR_FLOOR = 0.04  # usual weeks per week: a closed week, which is easy, must not get all the weight
 NLL_WEIGHT, L2_WEIGHT = 0.15, 0.004
 
-Batch = tuple[Inputs, np.ndarray, np.ndarray]
+Batch = tuple[CurveFeatures, np.ndarray, np.ndarray]
 
 
 @on_one_thread()
@@ -45,7 +45,7 @@ def pretrain(member: str, small_share: float, steps: int, seed: int) -> tuple[We
         return weights_of(network, f"{member}/"), float(np.mean(losses[-steps // 5 :]))
 
 
-def _loss(network: PickupNetwork, inputs: Inputs, final: Any, counted: Any) -> Any:
+def _loss(network: PickupNetwork, inputs: CurveFeatures, final: Any, counted: Any) -> Any:
     """Absolute errors, and their Laplace likelihood at the size that the network states.
 
     Each error is divided by that size, so that small hotels, which are noisy, do not drown the large ones.

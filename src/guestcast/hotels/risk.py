@@ -11,7 +11,7 @@ from guestcast.forecasting.trainer import Trainer
 from guestcast.forecasting.weights import Weights
 from guestcast.hotels.block import OUTCOMES, Block
 from guestcast.hotels.properties import Property
-from guestcast.hotels.risk_features import NUMBERS, TOKENS, Examples, RiskReader, join_examples
+from guestcast.hotels.risk_features import NUMBERS, TOKENS, RiskExamples, RiskReader, join_examples
 from guestcast.hotels.schedule import learning_rates
 from guestcast.hotels.stays import Figures
 
@@ -119,7 +119,7 @@ def _loss(network: RiskNetwork, numbers: Any, tokens: Any, outcome: Any) -> Any:
 
 
 def _corrected(
-    reader: RiskReader, odds: np.ndarray, expected: np.ndarray, recent: Examples, parties: float
+    reader: RiskReader, odds: np.ndarray, expected: np.ndarray, recent: RiskExamples, parties: float
 ) -> np.ndarray:
     """One property's outcomes, with the `odds` ahead scaled by its `recent` outcomes over the `expected`."""
     hotel, ahead = reader.hotel, reader.ahead

@@ -18,7 +18,7 @@ MOSTLY_DATED = 0.9  # of the bookings, for their lead times to be used without c
 LONGEST_LEAD = 365  # days before arrival from which mornings are drawn
 
 
-class Examples(NamedTuple):
+class RiskExamples(NamedTuple):
     """Bookings as they stood on a morning, with what became of them."""
 
     numbers: np.ndarray  # (bookings, NUMBERS)
@@ -49,7 +49,7 @@ class RiskReader:
 
     def past_mornings(
         self, count: int, half_life: float, random: np.random.Generator
-    ) -> tuple[Examples, float]:
+    ) -> tuple[RiskExamples, float]:
         """Draw evenly from the mornings on which a booking was held, as the books of any one morning do.
 
         Only bookings whose arrival date has passed are drawn, since of the others only the cancelled are
@@ -71,7 +71,7 @@ class RiskReader:
         parties = weight.sum() ** 2 / (np.bincount(self.hotel.parties, weight) ** 2).sum()
         return self.on(drawn, first[drawn] + random.integers(mornings[drawn])), parties
 
-    def on(self, drawn: np.ndarray, morning: np.ndarray | int) -> Examples:
+    def on(self, drawn: np.ndarray, morning: np.ndarray | int) -> RiskExamples:
         """Return what was known of the `drawn` bookings on a morning, as a day number. Scaled to about ±1."""
         rows, timed = self.hotel.bookings, self.timed
         dated = self.dated[drawn] & (timed or self.dated.mean() > MOSTLY_DATED)
@@ -97,7 +97,7 @@ class RiskReader:
             np.full(len(drawn), timed),
         ]
         outcome = self.hotel.outcomes.to_numpy(np.float32)[drawn]
-        return Examples(np.stack(numbers, axis=1, dtype=np.float32), _tokens(self.hotel, drawn), outcome)
+        return RiskExamples(np.stack(numbers, axis=1, dtype=np.float32), _tokens(self.hotel, drawn), outcome)
 
 
 def _tokens(hotel: Property, drawn: np.ndarray) -> np.ndarray:
@@ -111,6 +111,6 @@ def _tokens(hotel: Property, drawn: np.ndarray) -> np.ndarray:
     return np.stack(columns, axis=1)
 
 
-def join_examples(parts: list[Examples]) -> Examples:
+def join_examples(parts: list[RiskExamples]) -> RiskExamples:
     """Return several sets of examples end to end."""
-    return Examples(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
+    return RiskExamples(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))

@@ -12,7 +12,7 @@ from scipy.special import ndtr, ndtri
 
 from guestcast.hotels.books import Books
 from guestcast.hotels.capacity import FULL
-from guestcast.hotels.nightly import Demand
+from guestcast.hotels.nightly import DemandToCome
 from guestcast.hotels.stays import DAYS_PER_YEAR, divided
 from guestcast.hotels.totals import ERROR_PER_SIGMA
 
@@ -55,7 +55,7 @@ class _Gamma:
         return ndtr(-(root - 1 + self.skew**2 / 36) * 6 / self.skew)
 
 
-def rooms_by_night(books: Books, demand: Demand, monthly: np.ndarray) -> Rooms:
+def rooms_by_night(books: Books, demand: DemandToCome, monthly: np.ndarray) -> Rooms:
     """Return each night's rooms, which add up to the `monthly` room nights, (properties, months)."""
     night = _distribution(books, demand)
     happened = books.happened()["room_nights"]
@@ -86,7 +86,7 @@ def _chance_of_selling_out(books: Books, night: _Gamma, available: np.ndarray) -
     return (chances * (odds / odds.sum(axis=0))[..., None]).sum(axis=0)
 
 
-def _distribution(books: Books, demand: Demand) -> _Gamma:
+def _distribution(books: Books, demand: DemandToCome) -> _Gamma:
     pickup = demand.pickup["room_nights"]
     own, shared = demand.squared_own_error["room_nights"], demand.shared_error["room_nights"]
     of_pickup = (

@@ -15,7 +15,7 @@ MONTH_TO_MONTH = 0.6  # the correlation of neighbouring months' errors
 COMMON_SHARES = {"room_nights": 0.8, "arrivals": 0.8, "revenue": 0.8, "cancellations": 0.05, "no_shows": 0.05}
 
 
-class Sampler:
+class PartSampler:
     """Draws arrays whose first axis runs over the parts of one level."""
 
     def __init__(self, block: Block, parts: Parts, seed: int) -> None:
@@ -41,7 +41,7 @@ def draw_ranks(block: Block, months: int, seed: int) -> dict[str, np.ndarray]:
 
     Measures move together, as do neighbouring months.
     """
-    shocks = Sampler(block, block.levels[0], seed).normal(months, 1 + len(COMMON_SHARES), DRAWS)
+    shocks = PartSampler(block, block.levels[0], seed).normal(months, 1 + len(COMMON_SHARES), DRAWS)
     for month in range(1, months):
         shocks[:, month] = (
             MONTH_TO_MONTH * shocks[:, month - 1] + (1 - MONTH_TO_MONTH**2) ** 0.5 * shocks[:, month]

@@ -9,7 +9,7 @@ import numpy as np
 from guestcast.hotels.books import Books
 from guestcast.hotels.curves import MEASURES
 from guestcast.hotels.mix import Mix
-from guestcast.hotels.nightly import Demand
+from guestcast.hotels.nightly import DemandToCome
 from guestcast.hotels.sampling import SCORES
 from guestcast.hotels.stays import Figures, divided
 
@@ -24,7 +24,7 @@ UNDATED_LOSS_ERROR = 0.3
 LEAST_COUNT_ERRORS = {"cancellations": 0.15, "no_shows": 0.35}  # as shares of those still to happen
 
 
-def from_demand(books: Books, demand: Demand, ranks: Paths) -> Paths:
+def from_demand(books: Books, demand: DemandToCome, ranks: Paths) -> Paths:
     """Return MEASURES as the books plus their pickup, with each night held to its rooms."""
     wanted = books.held["room_nights"] + demand.pickup["room_nights"]
     fits = np.where(books.undecided, divided(books.limit, wanted, books.limit > 0).clip(max=1), 1)

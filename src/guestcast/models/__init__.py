@@ -158,7 +158,7 @@ def _inputs(forecaster: Forecaster, history: History, panel: Panel, settings: Mo
             names = ", ".join(sorted(unknown))
             raise UsageError(f"{setting} names series that the data does not have: {names}.")
     if forecaster.screens_outliers:
-        history = screening.screened(history, settings.shocks, panel.tainted)
+        history = screening.screened(history, settings.shocks, panel.derived_outliers)
     return Inputs(history, settings, panel.drivers, panel.measures)
 
 

@@ -29,7 +29,7 @@ MOST_UNDATED = 0.05  # the share of bookings with no booking date, beyond which 
 
 
 @dataclass(frozen=True)
-class Comparison:
+class PropertyBooks:
     """One property, valued in the measure of `track`."""
 
     hotel: Property
@@ -86,11 +86,11 @@ class Comparison:
 
 def booking_changes(hotel: Property, track: Track, standing: Collection[Condition]) -> list[Finding]:
     """Return how a property's bookings differ from last year's. `standing` are the alerts already open."""
-    comparison = Comparison(hotel, track, standing)
+    comparison = PropertyBooks(hotel, track, standing)
     return [finding for rule in (_pace, _cancellations, _lead_time, _mix) for finding in rule(comparison)]
 
 
-def _pace(compared: Comparison) -> Iterator[Finding]:
+def _pace(compared: PropertyBooks) -> Iterator[Finding]:
     hotel = compared.hotel
     days = pd.date_range(hotel.today, periods=7 * QUARTER_WEEKS)
     days = days[days <= hotel.spans.last_arrival.max()]
@@ -121,7 +121,7 @@ def _held(hotel: Property, rows: pd.DataFrame, day: pd.Timestamp) -> pd.DataFram
     return rows[on_the_books(bookings, day) & ~undated]
 
 
-def _cancellations(compared: Comparison) -> Iterator[Finding]:
+def _cancellations(compared: PropertyBooks) -> Iterator[Finding]:
     for weeks in (QUARTER_WEEKS, MONTH_WEEKS):
         now, then = compared.last_weeks(weeks)
         observed, expected, error = _means(now, then, "cancelled")
@@ -143,7 +143,7 @@ def _cancellations(compared: Comparison) -> Iterator[Finding]:
             return
 
 
-def _lead_time(compared: Comparison) -> Iterator[Finding]:
+def _lead_time(compared: PropertyBooks) -> Iterator[Finding]:
     now, then = (rows[rows.stayed] for rows in compared.last_weeks(QUARTER_WEEKS))
     if max(now.lead.isna().mean(), then.lead.isna().mean()) > MOST_UNDATED:
         return
@@ -166,7 +166,7 @@ def _lead_time(compared: Comparison) -> Iterator[Finding]:
         )
 
 
-def _mix(compared: Comparison) -> Iterator[Finding]:
+def _mix(compared: PropertyBooks) -> Iterator[Finding]:
     now, then = (rows[rows.stayed] for rows in compared.last_weeks(QUARTER_WEEKS))
     changes = []
     for grouping in compared.hotel.groupings[1:]:

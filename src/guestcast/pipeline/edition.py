@@ -12,7 +12,7 @@ from guestcast.contracts import Panel
 from guestcast.forecasting.regressors import drivers_as_known
 from guestcast.pipeline import monitor
 from guestcast.pipeline.digests import digest
-from guestcast.pipeline.inputs import Inputs
+from guestcast.pipeline.inputs import SourceFiles
 from guestcast.pipeline.job import Job, Request, Result
 from guestcast.pipeline.review import review
 from guestcast.pipeline.run import Run
@@ -72,7 +72,7 @@ def plan(run: Run, name: str) -> Job | None:
     return Job(request, review(run, request))
 
 
-def _inputs_digest(run: Run, name: str, data: str, inputs: Inputs) -> str:
+def _inputs_digest(run: Run, name: str, data: str, inputs: SourceFiles) -> str:
     """A fingerprint of all that an edition rests on, the version of guestcast included."""
     return digest(
         __version__,
@@ -88,7 +88,7 @@ def _inputs_digest(run: Run, name: str, data: str, inputs: Inputs) -> str:
     )
 
 
-def _context(run: Run, name: str, known: SourceKind[Any, Any], inputs: Inputs) -> Context:
+def _context(run: Run, name: str, known: SourceKind[Any, Any], inputs: SourceFiles) -> Context:
     current = editions.current_edition(run.db, name)
     baseline = editions.official_edition(run.db, name) or current
     return inputs.context(
@@ -140,7 +140,7 @@ def commit(run: Run, job: Job, result: Result) -> None:
         )
 
 
-def _known_data(run: Run, name: str, inputs: Inputs) -> SourceKind[Any, Any]:
+def _known_data(run: Run, name: str, inputs: SourceFiles) -> SourceKind[Any, Any]:
     known = inputs.joined_to(read_data(run.db, name, inputs.source.kind, run.as_of))
     if not isinstance(known.data, Panel):
         return known

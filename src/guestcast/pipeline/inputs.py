@@ -19,7 +19,7 @@ from guestcast.sources.overrides import read_overrides
 
 
 @dataclass(frozen=True)
-class Inputs:
+class SourceFiles:
     """A source's settings, with the rows of each file that they name."""
 
     source: Source
@@ -36,7 +36,7 @@ class Inputs:
         return Context(as_of=as_of, overrides=self.overrides, budgets=self.budgets, **earlier_editions)
 
 
-def read_inputs(source: Source, folder: Path) -> Inputs:
+def read_inputs(source: Source, folder: Path) -> SourceFiles:
     """Read the files that the settings name, by their paths from `folder`."""
 
     def rows_of(setting: str, reader: Callable[[Path], pd.DataFrame]) -> pd.DataFrame | None:
@@ -46,7 +46,7 @@ def read_inputs(source: Source, folder: Path) -> Inputs:
             raise UsageError(f"The {setting} file {path} does not exist. Correct or remove the setting.")
         return reader(path)
 
-    return Inputs(
+    return SourceFiles(
         source,
         rows_of("drivers", read_drivers),
         rows_of("overrides", read_overrides),

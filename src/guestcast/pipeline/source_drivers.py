@@ -6,7 +6,7 @@ from datetime import date
 import pandas as pd
 
 from guestcast.errors import GuestcastError, UsageError
-from guestcast.pipeline.inputs import Inputs, read_inputs
+from guestcast.pipeline.inputs import SourceFiles, read_inputs
 from guestcast.pipeline.run import Run
 from guestcast.pipeline.vintages import read_data
 from guestcast.settings.modelling import DriverSource
@@ -15,7 +15,7 @@ from guestcast.warehouse.loads import loads_as_of
 from guestcast.warehouse.observations import read_panel
 
 
-def inputs_of(run: Run, name: str) -> Inputs:
+def inputs_of(run: Run, name: str) -> SourceFiles:
     """Return the source's inputs, with the drivers of its `driver_sources` beside those of its file."""
     source = run.source(name)
     inputs = read_inputs(source, run.workspace.folder)
@@ -36,4 +36,4 @@ def _actuals(run: Run, link: DriverSource) -> pd.DataFrame:
         data = read_panel(run.db, known, date.max)
     else:
         data = read_data(run.db, link.source, source.kind, run.as_of)
-    return Inputs(source).joined_to(data).actuals
+    return SourceFiles(source).joined_to(data).actuals

@@ -18,7 +18,7 @@ FIGURES = ["forecast", "last_year", "base_year", "p10", "p90", "months_forecast"
 
 
 @dataclass(frozen=True)
-class Line:
+class TableRow:
     """A row of the table. Its `periods` has FIGURES, with a row for each of `listed_periods`."""
 
     label: str
@@ -34,11 +34,11 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Block:
+class RowGroup:
     """Rows under one heading. They show their figures, or those as a share of the base year's."""
 
     heading: str
-    lines: list[Line]
+    lines: list[TableRow]
     shows: Literal["figures", "recovery"] = "figures"
 
 
@@ -77,11 +77,11 @@ def listed_series(chapter: Chapter) -> pd.DataFrame:
     return pd.concat([tree[is_listed], alone[alone["parent"].isin(tree["parent"][is_listed].dropna())]])
 
 
-def blocks(chapter: Chapter) -> list[Block]:
+def blocks(chapter: Chapter) -> list[RowGroup]:
     """A block of markets for each main measure, then recovery, then the headline's other measures."""
     table, base, headline = _Table(chapter), base_year(chapter), chapter.headline
     trees = {measure: lines for measure in chapter.main_measures if (lines := table.lines(measure))}
-    found = [Block(measure_with_unit(measure, lines[0].unit), lines) for measure, lines in trees.items()]
+    found = [RowGroup(measure_with_unit(measure, lines[0].unit), lines) for measure, lines in trees.items()]
     if base and trees:
         # Every market in the first measure, and the headline in each other.
         first, *others = trees
@@ -89,13 +89,13 @@ def blocks(chapter: Chapter) -> list[Block]:
             table.line(_of(chapter, measure), headline.series, measure) for measure in others
         ]
         heading = f"Recovery: {measure_name(first, capital=False)} as a share of {base}"
-        found.append(Block(heading, [line for line in lines if line.base_year > 0], "recovery"))
+        found.append(RowGroup(heading, [line for line in lines if line.base_year > 0], "recovery"))
     rest = [
         table.line(measure_with_unit(measure, chapter.unit(headline, measure)), headline.series, measure)
         for measure in chapter.headline_measures[:SERIES_LISTED]
         if measure not in chapter.main_measures
     ]
-    found.append(Block(f"More on {headline.series}", [line for line in rest if _has_figures(line)]))
+    found.append(RowGroup(f"More on {headline.series}", [line for line in rest if _has_figures(line)]))
     return [block for block in found if block.lines]
 
 
@@ -115,7 +115,7 @@ def _own_labels(part: str, total: str) -> str:
     return SEPARATOR.join(label for label in part.split(SEPARATOR) if label not in shared) or part
 
 
-def _has_figures(line: Line) -> bool:
+def _has_figures(line: TableRow) -> bool:
     return bool(line.periods["forecast"].notna().any())
 
 
@@ -126,12 +126,12 @@ class _Table:
         periods = chapter.periods[chapter.periods["series"].isin(self.listed)]
         self.periods = periods.set_index(["series", "measure", "period"])[FIGURES]
 
-    def line(self, label: str, name: str, measure: str, depth: int = 0, is_total: bool = False) -> Line:
+    def line(self, label: str, name: str, measure: str, depth: int = 0, is_total: bool = False) -> TableRow:
         rows = self.periods.reindex([(name, measure, period) for period in self.columns])
         unit = self.chapter.units.get((self.chapter.source.source, name, measure), Unit())
-        return Line(label, name, unit, rows.reset_index(drop=True), depth, is_total)
+        return TableRow(label, name, unit, rows.reset_index(drop=True), depth, is_total)
 
-    def lines(self, measure: str) -> list[Line]:
+    def lines(self, measure: str) -> list[TableRow]:
         """The listed series in one measure, under that measure's own totals."""
         own = self.chapter.ranked[self.chapter.ranked["measure"] == measure]
         parents = own.set_index("series")["parent"]
@@ -143,7 +143,7 @@ class _Table:
 
     def _branch(
         self, label: str, name: str, measure: str, parents: pd.Series, part_counts: pd.Series, depth: int
-    ) -> list[Line]:
+    ) -> list[TableRow]:
         """A series and its listed parts, with one more line for any others, so that the column adds up."""
         # A total's only part would repeat it.
         names = parents.index[parents == name] if part_counts.get(name, 0) > 1 else []
@@ -157,6 +157,6 @@ class _Table:
             rest = (total.periods - sum(part[0].periods for part in parts)).clip(lower=0)
             # Ranges do not add up, so what is left has none.
             rest = rest.assign(p10=np.nan, p90=np.nan, months_forecast=0)
-            lines.append(Line(f"{others:,} more", None, total.unit, rest, depth + 1))
+            lines.append(TableRow(f"{others:,} more", None, total.unit, rest, depth + 1))
         # A part that is zero throughout is not worth a line.
         return [total, *(line for line in lines if not line.periods["forecast"].lt(SMALLEST_SHOWN).all())]

@@ -39,7 +39,7 @@ HEADINGS = {
 
 
 @dataclass(frozen=True)
-class Sheet:
+class ReportSheet:
     title: str
     about: str
     table: str  # the published table that has its rows
@@ -53,7 +53,7 @@ def heading(column: str) -> str:
     return HEADINGS.get(column, name[:1].upper() + name[1:])
 
 
-def sheets_of(contents: Contents) -> list[Sheet]:
+def sheets_of(contents: Contents) -> list[ReportSheet]:
     """Return the sheets that have rows, without the columns that are empty throughout."""
     shaped, sheets = _shaped_rows(contents), []
     # Where only some series were read, a sheet of just those would pass for all of them.
@@ -66,11 +66,11 @@ def sheets_of(contents: Contents) -> list[Sheet]:
         if not is_too_large:
             rows = rows[stated.get("columns") or rows.columns.drop("run_id", errors="ignore")]
             rows = _with_units(rows, contents).dropna(axis="columns", how="all")
-        sheets.append(Sheet(title, stated["about"], stated["table"], rows, is_too_large))
+        sheets.append(ReportSheet(title, stated["about"], stated["table"], rows, is_too_large))
     return _within_size(sheets)
 
 
-def _within_size(sheets: list[Sheet]) -> list[Sheet]:
+def _within_size(sheets: list[ReportSheet]) -> list[ReportSheet]:
     """Keep the smallest sheets, for as long as they fit."""
     sizes = pd.Series([0 if sheet.is_too_large else sheet.rows.size for sheet in sheets]).sort_values()
     fits = sizes.cumsum() <= WORKBOOK_CELLS

@@ -14,7 +14,7 @@ from xlsxwriter.worksheet import Worksheet
 
 from guestcast.notation import MULTIPLIERS, PLAIN, Notation, Unit
 from guestcast.report.contents import KEY, Contents
-from guestcast.report.sheets import Sheet, heading, sheets_of
+from guestcast.report.sheets import ReportSheet, heading, sheets_of
 
 NARROWEST, WIDEST = 15, 60  # columns, in letters
 LONGEST_TEXT = 32_767  # Excel's limit, in UTF-16 units
@@ -60,11 +60,11 @@ def write_workbook(contents: Contents, path: Path) -> None:
         raise error.args[0] from None  # the OSError that it wraps, such as a full disk
 
 
-def _pointer(sheet: Sheet) -> str:
+def _pointer(sheet: ReportSheet) -> str:
     return f"Too large for this workbook. See the workspace's published/parquet/{sheet.table}.parquet."
 
 
-def _write_cover(page: Worksheet, contents: Contents, sheets: list[Sheet], style: Styles) -> None:
+def _write_cover(page: Worksheet, contents: Contents, sheets: list[ReportSheet], style: Styles) -> None:
     page.hide_gridlines(2)
     page.set_landscape()
     page.fit_to_pages(1, 0)
@@ -80,7 +80,7 @@ def _write_cover(page: Worksheet, contents: Contents, sheets: list[Sheet], style
             page.write_number(row, 2, len(sheet.rows), style(num_format=COUNT))
 
 
-def _write_table(page: Worksheet, sheet: Sheet, contents: Contents, style: Styles) -> None:
+def _write_table(page: Worksheet, sheet: ReportSheet, contents: Contents, style: Styles) -> None:
     rows = sheet.rows
     formats = [_column_format(name, cells, sheet) for name, cells in rows.items()]
     _write_header(page, rows, formats, style)
@@ -132,7 +132,7 @@ def _width(texts: pd.Series) -> int:
     return max(((len(text) + len(text.encode())) // 2 for text in texts.dropna().unique()), default=0)
 
 
-def _column_format(name: Any, cells: pd.Series, sheet: Sheet) -> str:
+def _column_format(name: Any, cells: pd.Series, sheet: ReportSheet) -> str:
     """FIGURE stands for a figure in its row's unit."""
     if cells.dtype.kind == "M":
         return MONTH if name.endswith("month") else DAY

@@ -6,7 +6,7 @@ from guestcast.errors import RefusedFileError
 
 
 @dataclass(frozen=True)
-class Limit:
+class SizeLimit:
     """The most that a file may have of something. `enforce` refuses a file with more."""
 
     most: int
@@ -19,13 +19,13 @@ class Limit:
             )
 
 
-BYTES = Limit(2_000_000_000, "bytes")
-UNPACKED_BYTES = Limit(2_000_000_000, "unpacked bytes")
-JSON_BYTES = Limit(250_000_000, "bytes of JSON")
-LINE_BYTES = Limit(16_000_000, "bytes in one line")
-ARCHIVE_FILES = Limit(1_000, "files in an archive")
-ROWS = Limit(20_000_000, "rows")
-COLUMNS = Limit(100_000, "columns")
-CELLS = Limit(400_000_000, "cells")
-SHEET_CELLS = Limit(50_000_000, "cells in a workbook, counting the empty ones between them")
-SERIES = Limit(100_000, "series")
+BYTES = SizeLimit(2_000_000_000, "bytes")
+UNPACKED_BYTES = SizeLimit(2_000_000_000, "unpacked bytes")
+JSON_BYTES = SizeLimit(250_000_000, "bytes of JSON")
+LINE_BYTES = SizeLimit(16_000_000, "bytes in one line")
+ARCHIVE_FILES = SizeLimit(1_000, "files in an archive")
+ROWS = SizeLimit(20_000_000, "rows")
+COLUMNS = SizeLimit(100_000, "columns")
+CELLS = SizeLimit(400_000_000, "cells")
+SHEET_CELLS = SizeLimit(50_000_000, "cells in a workbook, counting the empty ones between them")
+SERIES = SizeLimit(100_000, "series")

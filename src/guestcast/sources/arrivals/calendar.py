@@ -17,7 +17,13 @@ from guestcast.sources.arrivals.years import (
     read_years,
     years_from_context,
 )
-from guestcast.sources.cells.periods import Period, read_months, read_periods, resembles_month, split_year
+from guestcast.sources.cells.periods import (
+    PeriodLabel,
+    read_months,
+    read_periods,
+    resembles_month,
+    split_year,
+)
 
 
 @dataclass(frozen=True)
@@ -70,7 +76,7 @@ def read_calendar(
     return Calendar(parts, flags, [one for one in fields if not _restates_time(one, month, skips)], order)
 
 
-def _refuse_longer_periods(month: Field, periods: list[Period], where: str) -> None:
+def _refuse_longer_periods(month: Field, periods: list[PeriodLabel], where: str) -> None:
     numbers = {period.month for period in periods if period.month}
     bare = all(period.weak and not period.day for period in periods if period.month)
     if bare and numbers == {1, 2, 3, 4} and not words.MONTH(month.title):
@@ -84,7 +90,7 @@ def _refuse_longer_periods(month: Field, periods: list[Period], where: str) -> N
 
 
 def _set_aside_other_periods(
-    month: Field, periods: list[Period], number: np.ndarray, fields: list[Field], skips: Skips
+    month: Field, periods: list[PeriodLabel], number: np.ndarray, fields: list[Field], skips: Skips
 ) -> None:
     """Totals are skipped. Figures whose month cannot be read are rejected, since they would be missed."""
     other = number == 0
@@ -144,4 +150,4 @@ def _restates_time(field: Field, month: Field, skips: Skips) -> bool:
     if len(one.labels) < 2 or combinations([months, one], kept.sum()).max() + 1 != len(months.labels):
         return False
     periods = zip(one.labels, read_periods(one.labels), strict=True)
-    return all(period != Period() for label, period in periods if label)
+    return all(period != PeriodLabel() for label, period in periods if label)

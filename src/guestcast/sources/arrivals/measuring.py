@@ -18,7 +18,7 @@ from guestcast.sources.arrivals.measure_labels import (
     read_label,
     states_measures,
 )
-from guestcast.sources.arrivals.units import Unit, as_unit, lists_units, unit_in, without_unit
+from guestcast.sources.arrivals.units import StatedUnit, as_unit, lists_units, unit_in, without_unit
 from guestcast.sources.remembered import Remembered
 from guestcast.vocabulary import TOTAL
 from guestcast.wording import listing
@@ -166,9 +166,9 @@ def _stated_units(names: Field, field: Field | None, unit_fields: list[Field], t
     units = []
     for place in np.unique(cases, return_index=True)[1]:
         measure, title, *texts = (one.labels[one.at[place]] for one in stating)
-        unit = Unit()
+        unit = StatedUnit()
         for text in texts[: len(unit_fields)]:
-            unit = unit.over(as_unit(text) or Unit(text))
+            unit = unit.over(as_unit(text) or StatedUnit(text))
         for text in texts[len(unit_fields) :]:
             unit = unit.over(unit_in(text))
         is_money = unit.is_money or standard_name(measure) in MONEY
@@ -178,7 +178,7 @@ def _stated_units(names: Field, field: Field | None, unit_fields: list[Field], t
             if measure_named(measure, {}).kind == "ratio":
                 unit = unit.over(stated) if is_only else unit
             elif is_only or stated.is_money == is_money:
-                unit = unit.over(stated if is_money else Unit(multiplier=stated.multiplier))
+                unit = unit.over(stated if is_money else StatedUnit(multiplier=stated.multiplier))
         units.append((measure, *unit))
     table = pd.DataFrame(units, columns=["measure", "unit", "multiplier", "is_money"], dtype=object)
     return table.take(cases).reset_index(drop=True)

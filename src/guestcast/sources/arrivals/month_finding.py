@@ -12,7 +12,7 @@ from guestcast.settings.layout import Layout
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.sheet import EMPTY, FIGURE, TEXT, Sheet
 from guestcast.sources.cells.headers import HEADER_SEARCH_ROWS, name_key
-from guestcast.sources.cells.periods import Period, read_periods
+from guestcast.sources.cells.periods import PeriodLabel, read_periods
 
 # How much of a large sheet is searched.
 SAMPLE, STUB_COLUMNS, TOP_ROWS, TOP_TEXTS, CELLS_SAMPLED, MOST_ROWS_COMPARED = 400, 40, 15, 8, 60, 100_000
@@ -63,7 +63,7 @@ def _header_rows(scores: dict[int, float]) -> tuple[int, ...]:
     return tuple(row for row, score in scores.items() if score >= least and (row >= first or first - row > 3))
 
 
-def periods_in(sheet: Sheet, codes: np.ndarray) -> list[Period]:
+def periods_in(sheet: Sheet, codes: np.ndarray) -> list[PeriodLabel]:
     """Return the period that each of some cells states."""
     texts, positions = sheet.grid.distinct(codes)
     periods = read_periods(texts.tolist())
@@ -168,7 +168,7 @@ def _repeats_a_first_row(sheet: Sheet) -> np.ndarray:
     return np.any([(tail == first).all(axis=1) & first.all() for first in tail[:TOP_ROWS]], axis=0)
 
 
-def _row_score(sheet: Sheet, row: int, periods: Sequence[Period]) -> float:
+def _row_score(sheet: Sheet, row: int, periods: Sequence[PeriodLabel]) -> float:
     score, texts = _score(periods, headed=False), sheet.texts_of(row)
     if score != 1:
         return score
@@ -177,7 +177,7 @@ def _row_score(sheet: Sheet, row: int, periods: Sequence[Period]) -> float:
     return 1 if len(texts) > 1 else LONE_CELL
 
 
-def _score(periods: Sequence[Period], headed: bool) -> float:
+def _score(periods: Sequence[PeriodLabel], headed: bool) -> float:
     """The number of different months.
 
     Cells that could be counts must also run in the order of the calendar.
@@ -196,7 +196,7 @@ def _score(periods: Sequence[Period], headed: bool) -> float:
     return len(different if _in_calendar_order(months) else certain)
 
 
-def _in_calendar_order(months: Sequence[Period]) -> bool:
+def _in_calendar_order(months: Sequence[PeriodLabel]) -> bool:
     steps = [
         12 * (later.year - earlier.year) + later.month - earlier.month
         if later.year and earlier.year

@@ -58,17 +58,17 @@ OTHER_UNIT = Words(whole="days?|nights?|rooms?|beds?|seats?")
 BRACKETS = re.compile(r"\s*[(\[（]([^()\[\]（）]*)[)\]）]|,\s+([^,]+)$")
 
 
-class Unit(NamedTuple):
+class StatedUnit(NamedTuple):
     """What a text states of a unit. Each part is None where it says nothing."""
 
     name: str | None = None
     multiplier: float | None = None
     is_money: bool = False
 
-    def over(self, other: "Unit") -> "Unit":
+    def over(self, other: "Unit") -> "StatedUnit":
         """Return this unit, completed from another statement about the same figures."""
         named = self if self.name else other
-        return Unit(named.name, self.multiplier or other.multiplier, named.is_money)
+        return StatedUnit(named.name, self.multiplier or other.multiplier, named.is_money)
 
 
 @cache
@@ -78,23 +78,23 @@ def _currencies() -> set[str]:
     return {code for one in territories for code in get_territory_currencies(one)} - ALSO_ENGLISH_WORDS
 
 
-def unit_in(text: str) -> Unit:
+def unit_in(text: str) -> StatedUnit:
     """Return the currency, percent sign and multiplier that stand anywhere in a label or a title."""
     multiplier = next(
         (size for size, test in MULTIPLIERS.items() if test(NUMBER_IN_PROSE.sub("", text))), None
     )
     codes = [code for code in re.findall(r"(?<![A-Za-z])[A-Z]{3}(?![A-Za-z])", text) if code in _currencies()]
     if currency := next(iter(codes), None) or next((c for c, test in CURRENCIES.items() if test(text)), None):
-        return Unit(currency, multiplier, is_money=True)
-    return Unit("percent" if PERCENT(text) else None, multiplier)
+        return StatedUnit(currency, multiplier, is_money=True)
+    return StatedUnit("percent" if PERCENT(text) else None, multiplier)
 
 
-def as_unit(text: str) -> Unit | None:
+def as_unit(text: str) -> StatedUnit | None:
     """Return the unit that a text is, as in a column of units. None if it is something else."""
     if PERSONS(text):
-        return Unit("persons")
+        return StatedUnit("persons")
     if OTHER_UNIT(text):
-        return Unit(text.strip().lower().removesuffix("s") + "s")
+        return StatedUnit(text.strip().lower().removesuffix("s") + "s")
     unit = unit_in(text)
     return unit if any(unit) or COUNT(text) else None
 
@@ -108,7 +108,7 @@ def without_unit(label: str) -> str:
 
 
 def lists_units(field: Field) -> bool:
-    """Whether a field gives the figures' units. A column headed `Unit` may also name a hotel's villas."""
+    """Whether a field gives the figures' units. A column headed `StatedUnit` may also name a hotel's villas."""
     if not field.titled:  # as in a second header row
         is_all_units = field.role == "label" and all(map(_is_only_a_unit, field.labels))
         return is_all_units and any(any(unit_in(label)) for label in field.labels)

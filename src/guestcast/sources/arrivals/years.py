@@ -10,7 +10,7 @@ from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.fields import MOST_LABELS, Field, combinations, last_marked
 from guestcast.sources.arrivals.month_finding import IN_ORDER_SHARE
 from guestcast.sources.arrivals.skipping import LONGER, RATES, Skips
-from guestcast.sources.cells.periods import ERAS, Period, read_periods, split_year
+from guestcast.sources.cells.periods import ERAS, PeriodLabel, read_periods, split_year
 from guestcast.vocabulary import RATE
 
 LABELS_SAMPLED = 200
@@ -18,12 +18,12 @@ WHOLE_DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}")
 YEAR_IN_TEXT = re.compile(r"(?:[令平民].|(?<![\d.,]))(?:\d+|元) ?年|(?<![\d.,])\d{4}(?!\d)")
 
 
-def flags_of(field: Field, periods: list[Period]) -> Field:
+def flags_of(field: Field, periods: list[PeriodLabel]) -> Field:
     """Return the field with each label's flag, such as the `p` of `2024 p`, in its place."""
     return field.renamed(period.flag for period in periods)
 
 
-def _label_years(field: Field, layout: Layout) -> tuple[list[Period], np.ndarray, np.ndarray]:
+def _label_years(field: Field, layout: Layout) -> tuple[list[PeriodLabel], np.ndarray, np.ndarray]:
     periods = read_periods(field.labels)
     split = np.array([split_year(label) for label in field.labels])
     years = np.array([0 if period.month or period.longer else period.year for period in periods])

@@ -41,7 +41,7 @@ BUDDHIST_ERA = 543
 USUAL_DAYS = {1, 14, 15, 16, *range(26, 32)}
 
 
-class Period(NamedTuple):
+class PeriodLabel(NamedTuple):
     """A month has `month`, and may lack `year`. A year has only `year`."""
 
     year: int = 0
@@ -73,7 +73,7 @@ def _common_era(year: int) -> int:
     return year - BUDDHIST_ERA if 2500 <= year < 2600 else year
 
 
-def read_periods(texts: Sequence[str], order: DateOrder | None = None) -> list[Period]:
+def read_periods(texts: Sequence[str], order: DateOrder | None = None) -> list[PeriodLabel]:
     """Return the period that each cell of one row or column states.
 
     With no `order`, a date such as 01/02/2024 is read whichever way fits.
@@ -107,14 +107,14 @@ def _completed(texts: list[str]) -> list[str]:
     return texts
 
 
-def _from_day(day: date, is_number: bool) -> Period:
+def _from_day(day: date, is_number: bool) -> PeriodLabel:
     """A day's month. A number must be a first or last day, as any from 20,000 is some day to Excel."""
     if is_number and day.day not in (1, monthrange(day.year, day.month)[1]):
-        return Period()
-    return Period(_common_era(day.year), day.month, day.day, weak=is_number)
+        return PeriodLabel()
+    return PeriodLabel(_common_era(day.year), day.month, day.day, weak=is_number)
 
 
-def _numeric(text: str) -> Period | None:
+def _numeric(text: str) -> PeriodLabel | None:
     year, month, weak = "0", "", not re.search(r"[^\d.]", text)
     if match := YEAR_THEN_MONTH.fullmatch(text):
         year, month = filter(None, match.groups())
@@ -132,14 +132,14 @@ def _numeric(text: str) -> Period | None:
             True,
         )
     elif not text:
-        return Period()
+        return PeriodLabel()
     else:
         return None
     plausible = 1 <= int(month) <= 12 and (year == "0" or 1800 < _common_era(int(year)) < 2500)
-    return Period(_common_era(int(year)), int(month), weak=weak) if plausible else Period()
+    return PeriodLabel(_common_era(int(year)), int(month), weak=weak) if plausible else PeriodLabel()
 
 
-def _named(texts: set[str]) -> dict[str, Period]:
+def _named(texts: set[str]) -> dict[str, PeriodLabel]:
     words = {text: re.findall(r"[^\d\s,;:/()\[\]_'’–—~-]+", text.replace(".", " ")) for text in texts}
     whole = {text: re.sub(r"[\d\s.]", "", text) for text in texts}  # Thai abbreviations have dots inside
     months = month_numbers({word for found in words.values() for word in found} | set(whole.values()) - {""})
@@ -154,7 +154,7 @@ def _named(texts: set[str]) -> dict[str, Period]:
     return periods
 
 
-def _from_words(text: str, words: list[str], names: dict[str, int]) -> Period:
+def _from_words(text: str, words: list[str], names: dict[str, int]) -> PeriodLabel:
     months = {names[word] for word in words if word in names}
     months |= {int(number) for number in re.findall(r"(?<!\d)(1[0-2]|0?[1-9]) ?[月월]", text)}
     if embedded := re.search(r"(?<!\d)\d{4}[-_m](0[1-9]|1[0-2])(?!\d)", text):
@@ -166,21 +166,21 @@ def _from_words(text: str, words: list[str], names: dict[str, int]) -> Period:
         text,
     )
     if len(months) > 1 or QUARTER.search(text) or ranged or (months and len(years) > 1):
-        return Period(longer=True)
+        return PeriodLabel(longer=True)
     rest = " ".join(word for word in words if word not in names and word not in FILLERS)
     if not months:
-        return Period(years.pop(), rest=rest) if len(years) == 1 else Period()
+        return PeriodLabel(years.pop(), rest=rest) if len(years) == 1 else PeriodLabel()
     digits = re.findall(r"\d+(?! ?[月월\d])", text)
     if not years and len(digits) == 1 and len(digits[0]) == 2:
         years = {dates.full_year(digits[0])}
     elif not years and [int(number) for number in digits] not in ([], [*months]):
-        return Period()
-    return Period(years.pop() if years else 0, months.pop(), weak=bool(rest), rest=rest)
+        return PeriodLabel()
+    return PeriodLabel(years.pop() if years else 0, months.pop(), weak=bool(rest), rest=rest)
 
 
 def read_months(
     texts: Sequence[str], order: DateOrder | None, where: str
-) -> tuple[list[Period], DateOrder | None]:
+) -> tuple[list[PeriodLabel], DateOrder | None]:
     """Return the periods of cells known to be months, and their date order. Daily dates are refused."""
     texts = [_local_day(text) for text in texts]
     plain = [_unmarked(text)[0] for text in texts]
@@ -208,7 +208,7 @@ def _local_day(text: str) -> str:
     return str(day + timedelta(1)) if day and (day + timedelta(1)).day == 1 else text
 
 
-def _refuse_years_turned_into_days(periods: list[Period], where: str) -> None:
+def _refuse_years_turned_into_days(periods: list[PeriodLabel], where: str) -> None:
     """Refuse dates such as 22 January of one year, which is what a spreadsheet makes of Jan-22."""
     dated = [period for period in periods if period.day]
     years, days = {period.year for period in dated}, {period.day for period in dated}
@@ -224,7 +224,7 @@ def _refuse_years_turned_into_days(periods: list[Period], where: str) -> None:
         )
 
 
-def _has_daily_dates(periods: list[Period]) -> bool:
+def _has_daily_dates(periods: list[PeriodLabel]) -> bool:
     """Whether some month has several dates, other than its first and its last."""
     days = defaultdict(set)
     for period in periods:
@@ -233,7 +233,7 @@ def _has_daily_dates(periods: list[Period]) -> bool:
     return any(len(found) > 1 and found != {1, monthrange(*month)[1]} for month, found in days.items())
 
 
-def _has_usual_days(periods: list[Period]) -> bool:
+def _has_usual_days(periods: list[PeriodLabel]) -> bool:
     """Whether dates fall on a month's first, middle or last days, or always on the same one."""
     used = {period.day for period in periods if period.day}
     return len(used) < 2 or used <= USUAL_DAYS
@@ -251,6 +251,6 @@ def resembles_month(text: str) -> bool:
     return bool(get_close_matches(folded(text), ENGLISH_NAMES.split(), cutoff=0.8))
 
 
-def first_day(period: Period) -> date | None:
+def first_day(period: PeriodLabel) -> date | None:
     """Return a month's first day, or None if the period is no month with a year."""
     return dates.calendar_day(period.year, period.month, 1)

@@ -23,7 +23,7 @@ NOTICE_BYTES = 16_384
 
 
 @dataclass(frozen=True)
-class Request:
+class HttpRequest:
     """A GET, or a POST if it has a body. `conditions` are headers such as `If-None-Match`."""
 
     url: str = field(repr=False)
@@ -43,7 +43,7 @@ class Reply:
     opening: str
 
 
-def send(transfer: Transfer, request: Request) -> Reply:
+def send(transfer: Transfer, request: HttpRequest) -> Reply:
     """Send the request once. A network failure is a TransientError; an HTTP error is just a Reply."""
     address, timeout = transfer.address, transfer.source.timeout_seconds
     with (

@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 from guestcast.errors import SourceError
-from guestcast.sources.web.client import Request
+from guestcast.sources.web.client import HttpRequest
 from guestcast.sources.web.codes import check_codes
 from guestcast.sources.web.pages import all_pages
 from guestcast.sources.web.replies import answer
@@ -16,7 +16,7 @@ CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 def download(transfer: Transfer, validators: dict[str, str]) -> Received:
     """The file at the source's `url`, or those that its `link` leads to, unless they are unchanged."""
     address, pattern = transfer.address, transfer.source.link
-    request = Request(address.url, address.body)
+    request = HttpRequest(address.url, address.body)
     if not pattern:
         path, validators = _if_changed(transfer, request, validators, "")
         return Received({address.shown: path} if path else {}, validators)
@@ -27,7 +27,7 @@ def download(transfer: Transfer, validators: dict[str, str]) -> Received:
     for link in matching_links(answer(transfer, request), pattern, every=transfer.source.partial_files):
         # Validators hold for one address, and a signed link must not be stored.
         prefix = hashlib.sha256(link.url.encode()).hexdigest()[:16]
-        path, own = _if_changed(transfer, Request(link.url), validators, prefix)
+        path, own = _if_changed(transfer, HttpRequest(link.url), validators, prefix)
         fresh |= own
         if path:
             name = f"{address.shown}#{path.name}"
@@ -36,12 +36,12 @@ def download(transfer: Transfer, validators: dict[str, str]) -> Received:
 
 
 def _if_changed(
-    transfer: Transfer, request: Request, validators: dict[str, str], prefix: str
+    transfer: Transfer, request: HttpRequest, validators: dict[str, str], prefix: str
 ) -> tuple[Path | None, dict[str, str]]:
     """The whole file, or None if it is unchanged, and its validators under names with the prefix."""
     known = {name: validators[prefix + name] for name in CONDITIONS if prefix + name in validators}
     conditions = {CONDITIONS[name]: value for name, value in known.items()}
-    reply = answer(transfer, Request(request.url, request.body, conditions))
+    reply = answer(transfer, HttpRequest(request.url, request.body, conditions))
     if reply.status == 304:
         return None, {prefix + name: value for name, value in known.items()}
     if not reply.opening:

@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
 
 from guestcast.errors import SourceError
 from guestcast.sources import limits
-from guestcast.sources.web.client import Reply, Request
+from guestcast.sources.web.client import HttpRequest, Reply
 from guestcast.sources.web.credentials import SECRET_NAME
 from guestcast.sources.web.replies import answer
 from guestcast.sources.web.transfer import Transfer, enforce_size
@@ -26,7 +26,7 @@ RECORD_FIELDS = ("records", "results", "data", "value", "items")
 UNJOINABLE = "it comes in pages that cannot be joined into one table. Ask for CSV or JSON records."
 
 
-def all_pages(transfer: Transfer, request: Request, first: Reply) -> Path:
+def all_pages(transfer: Transfer, request: HttpRequest, first: Reply) -> Path:
     """The file of the whole table: the first reply's own, if that has no further pages."""
     if _may_be_cut_by_socrata(request, first):
         pages = _socrata_pages(transfer, request)
@@ -44,7 +44,7 @@ def all_pages(transfer: Transfer, request: Request, first: Reply) -> Path:
     return transfer.save(_joined_json(paths) if _is_json(first) else _joined_text(paths), first.path.name)
 
 
-def _linked_pages(transfer: Transfer, request: Request, page: Reply) -> Iterator[Reply]:
+def _linked_pages(transfer: Transfer, request: HttpRequest, page: Reply) -> Iterator[Reply]:
     """By `Link` headers, or by a field such as `next` or `@odata.nextLink` in JSON."""
     visited = {request.url}
     yield page
@@ -52,7 +52,7 @@ def _linked_pages(transfer: Transfer, request: Request, page: Reply) -> Iterator
         if url in visited:
             raise SourceError("its pages lead round in a circle. Check `url`.")
         visited.add(url)
-        page = answer(transfer, Request(_with_key(url, request.url), request.body))
+        page = answer(transfer, HttpRequest(_with_key(url, request.url), request.body))
         if page.opening:
             yield page
 
@@ -85,7 +85,7 @@ def _next_in_json(page: Reply) -> str | None:
     return None
 
 
-def _may_be_cut_by_socrata(request: Request, reply: Reply) -> bool:
+def _may_be_cut_by_socrata(request: HttpRequest, reply: Reply) -> bool:
     """Socrata stops at `$limit`, or at 1,000 rows, and gives no sign that there are more."""
     parts = urlsplit(request.url)
     if reply.next_url or not (SOCRATA_PATH.search(parts.path) or "X-SODA2-Fields" in reply.headers):
@@ -96,7 +96,7 @@ def _may_be_cut_by_socrata(request: Request, reply: Reply) -> bool:
     )
 
 
-def _socrata_pages(transfer: Transfer, request: Request) -> Iterator[Reply]:
+def _socrata_pages(transfer: Transfer, request: HttpRequest) -> Iterator[Reply]:
     """From the first row again, since only an order with no ties keeps pages from overlapping."""
     parts = urlsplit(request.url)
     query = dict(parse_qsl(parts.query))
@@ -107,7 +107,7 @@ def _socrata_pages(transfer: Transfer, request: Request) -> Iterator[Reply]:
     offset = int(query.get("$offset", 0))
     while True:
         url = parts._replace(query=urlencode(query | {"$offset": offset}, safe="$:,")).geturl()
-        page = answer(transfer, Request(url, request.body))
+        page = answer(transfer, HttpRequest(url, request.body))
         if not (rows := _row_count(page)):  # a short page may only be the server's own limit
             return
         offset += rows

@@ -10,7 +10,7 @@ from urllib3.exceptions import InvalidHeader
 from urllib3.util.retry import Retry
 
 from guestcast.errors import SourceError
-from guestcast.sources.web.client import Reply, Request, send
+from guestcast.sources.web.client import HttpRequest, Reply, send
 from guestcast.sources.web.transfer import NotReadyError, Transfer, TransientError
 
 NOT_READY_STATUSES = (202, 429)
@@ -31,7 +31,7 @@ API_PART = re.compile(r"/(?:(?:sdmx|statistics)/\d|data/).*|/$")
 PROMISED_FILE = re.compile(r"written to a file.*?(https?://[^\s<]+)", re.DOTALL)
 
 
-def answer(transfer: Transfer, request: Request) -> Reply:
+def answer(transfer: Transfer, request: HttpRequest) -> Reply:
     """The reply that holds the data, or HTTP 304, after any retries and waits. Raises SourceError."""
     poll: Callable[[], Reply | None] | None = None
 
@@ -60,18 +60,18 @@ def _poll_named_in(reply: Reply, transfer: Transfer) -> Callable[[], Reply | Non
 
 def _from_queue(transfer: Transfer, queue: str, key: str) -> Reply | None:
     """A queued request's data, or None if the service has dropped the key and must be asked afresh."""
-    reply = send(transfer, Request(f"{queue}/status/{key}"))
+    reply = send(transfer, HttpRequest(f"{queue}/status/{key}"))
     _check_status(reply)
     status = (QUEUE_STATUS.findall(reply.opening) or ["UNKNOWN_REQUEST"])[0]
     if status in ("SUBMITTED", "PROCESSING"):
         raise NotReadyError(STILL_PREPARING)
     if status == "ERROR":
         raise SourceError("the service failed to prepare the data. The next run will try again.")
-    return send(transfer, Request(f"{queue}/data/{key}")) if status == "AVAILABLE" else None
+    return send(transfer, HttpRequest(f"{queue}/data/{key}")) if status == "AVAILABLE" else None
 
 
 def _promised_file(transfer: Transfer, url: str) -> Reply:
-    reply = send(transfer, Request(url))
+    reply = send(transfer, HttpRequest(url))
     if reply.status == 404:
         raise NotReadyError(STILL_PREPARING)
     return reply
