@@ -1,6 +1,7 @@
 """Checking the arguments that the interface's functions share."""
 
 from datetime import date, datetime
+from math import inf
 from numbers import Integral
 
 from guestcast.errors import UsageError
@@ -10,7 +11,7 @@ Day = date | str
 
 def checked_count(number: object, name: str, most: int | None = None) -> int:
     """Return the argument `name` as a whole number from 1 to `most`, or raise UsageError."""
-    if isinstance(number, Integral) and not isinstance(number, bool) and 1 <= int(number) <= (most or number):
+    if isinstance(number, Integral) and not isinstance(number, bool) and 1 <= int(number) <= (most or inf):
         return int(number)
     raise UsageError(
         f"{name} is a whole number {f'from 1 to {most}' if most else 'above 0'}, not {number!r}."

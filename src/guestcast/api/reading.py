@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -22,7 +22,7 @@ from guestcast.sources.arrivals.unfinished import as_of_today
 from guestcast.sources.reading import read_file, read_frame
 from guestcast.workspace import refuse_future_day
 
-Table = str | os.PathLike[str] | pd.DataFrame
+Table: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 log = logging.getLogger(__name__)
 

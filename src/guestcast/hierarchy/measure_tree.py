@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from guestcast.hierarchy import notes, renames
+from guestcast.hierarchy import notes
 from guestcast.hierarchy.axis import Axis
 from guestcast.hierarchy.discovery import Hints, discover_totals
+from guestcast.hierarchy.renames import old_names
 from guestcast.hierarchy.tree import Node, build_tree
 from guestcast.settings.outlook import Totals
 
@@ -45,7 +46,7 @@ def measure_tree(
     names, everything = series.tolist(), np.arange(len(series))
     nodes, axes = built(everything, values)
     repeats, renames = (
-        renames.old_names(nodes[: len(names)], values, hints.months) if source.find_totals else ([], [])
+        old_names(nodes[: len(names)], values, hints.months) if source.find_totals else ([], [])
     )
     if not repeats and not renames:
         return MeasureTree(nodes, axes, notes.describe(nodes))

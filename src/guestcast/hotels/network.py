@@ -24,7 +24,7 @@ CORRECTION_PENALTY = 7  # against that on the estimates' scores
 
 
 class PickupNetwork(keras.Model):
-    """Takes `CurveFeatures`, and gives the `Pickup` in usual weeks and how far it strays from a plain mean."""
+    """Takes `CurveFeatures`. Gives the `Pickup` in usual weeks and how far it strays from a plain mean."""
 
     def __init__(self, example: CurveFeatures) -> None:
         super().__init__()

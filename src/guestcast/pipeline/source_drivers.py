@@ -32,8 +32,9 @@ def _actuals(run: Run, link: DriverSource) -> pd.DataFrame:
     source, known = run.source(link.source), loads_as_of(run.db, link.source, run.as_of)
     if not known:
         raise GuestcastError(f"The driver {link.driver} comes from {link.source}, which has no data yet.")
-    if source.known_in_advance:
-        data = read_panel(run.db, known, date.max)
-    else:
-        data = read_data(run.db, link.source, source.kind, run.as_of)
+    data = (
+        read_panel(run.db, known, date.max)
+        if source.known_in_advance
+        else read_data(run.db, link.source, source.kind, run.as_of)
+    )
     return SourceFiles(source).joined_to(data).actuals

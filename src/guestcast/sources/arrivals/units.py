@@ -65,7 +65,7 @@ class StatedUnit(NamedTuple):
     multiplier: float | None = None
     is_money: bool = False
 
-    def over(self, other: "Unit") -> "StatedUnit":
+    def over(self, other: "StatedUnit") -> "StatedUnit":
         """Return this unit, completed from another statement about the same figures."""
         named = self if self.name else other
         return StatedUnit(named.name, self.multiplier or other.multiplier, named.is_money)
@@ -108,7 +108,7 @@ def without_unit(label: str) -> str:
 
 
 def lists_units(field: Field) -> bool:
-    """Whether a field gives the figures' units. A column headed `StatedUnit` may also name a hotel's villas."""
+    """Whether a field gives the figures' units. A column headed `Unit` may also name a hotel's villas."""
     if not field.titled:  # as in a second header row
         is_all_units = field.role == "label" and all(map(_is_only_a_unit, field.labels))
         return is_all_units and any(any(unit_in(label)) for label in field.labels)
