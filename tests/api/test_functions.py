@@ -32,7 +32,7 @@ def figures(outlook):
 
 
 def written(path):
-    return pd.read_csv(path, parse_dates=["month"], float_precision="round_trip")
+    return pd.read_csv(path, parse_dates=["month"])
 
 
 def test_a_path_a_dataset_and_both_kinds_of_frame_give_one_forecast(file, frame):

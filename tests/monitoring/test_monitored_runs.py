@@ -3,6 +3,8 @@ from datetime import date
 import numpy as np
 import pytest
 
+from guestcast.workspace import Workspace
+
 pytestmark = pytest.mark.slow
 
 ALERTS = "SELECT rule, series, severity, status FROM alerts ORDER BY rank"
@@ -22,7 +24,7 @@ def test_a_shift_is_one_alert_that_says_what_was_done_and_resolves(office):
     assert "below forecast for two months, about" in alert["message"]
     assert alert["message"].endswith("visitors. Other markets are on track. The model was retrained.")
     (reason,) = office.values_of("SELECT reason FROM editions WHERE is_current")[0]
-    assert reason.startswith("there is drift (bias in Korea), and on five held-out months its error was")
+    assert reason == "there is drift (bias in Korea)"
     office.month("2024-05")
     office.month("2024-06")
     assert office.values_of(ALERTS) == [("surprise", "Korea", "warning", "resolved")]
@@ -102,7 +104,7 @@ def test_a_withdrawn_file_takes_its_alert_and_its_model_with_it(office):
     ]
 
 
-def test_acknowledging_and_muting(office, capsys):
+def test_acknowledging_and_muting(monkeypatch, office, capsys):
     office.values.loc[["2024-01", "2024-05"], "Korea"] *= 3
     office.month("2023-12")
     office.month("2024-01")
@@ -117,5 +119,6 @@ def test_acknowledging_and_muting(office, capsys):
     office.month("2024-05")
     assert office.values_of("SELECT status FROM alerts") == [("muted",), ("resolved",)]
     assert office.command("alerts", "mute", alert["alert_id"], "--until", "2999-01-01") == 0
+    monkeypatch.setattr(Workspace, "today", lambda _: date(2999, 1, 2))
     office.run(date(2999, 1, 2))
     assert office.values_of("SELECT status FROM alerts WHERE series = 'Korea'") == [("open",), ("resolved",)]

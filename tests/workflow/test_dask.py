@@ -16,6 +16,7 @@ from support.workspaces import arrivals, drop, forecasts, make_workspace, query,
 
 from guestcast.cli.main import main
 from guestcast.demo.hotel import simulate_hotel
+from guestcast.hotels import block
 
 pytestmark = pytest.mark.slow
 
@@ -64,7 +65,8 @@ def chain(folder):
     return folder
 
 
-def test_a_chain_spreads_over_hosts_with_no_shared_disk_and_outlives_one(tmp_path):
+def test_a_chain_spreads_over_hosts_with_no_shared_disk_and_outlives_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(block, "MOST_BOOKINGS", 1)  # as on the workers
     local, spread = chain(tmp_path / "local"), chain(tmp_path / "spread")
     step_through(local, "2024-05-20")
     address = f"tcp://{HUB}:8786"

@@ -16,7 +16,7 @@ POINTS = 20
 
 def files(folder):
     names = (str(file.relative_to(folder)) for file in folder.rglob("*") if "reports" not in file.parts)
-    return sorted(re.sub(r"\d{8}-\d{6}-\d{6}", "a time", name) for name in names)
+    return sorted(re.sub(r"\d{8}-\d{6}", "a time", name) for name in names)
 
 
 @pytest.mark.slow
