@@ -126,7 +126,7 @@ def read_merged(db: Database, last: Load, properties: Collection[str], since: da
     """Return the merged books of these properties, without the stays that ended before `since`."""
     rows = f"merged_bookings WHERE {MERGED} AND departure >= DATE '{since.isoformat()}'"
     parameters = {"source": last.source, "properties": list(properties)}
-    return _read(db, last, rows, "", f"merged_windows WHERE {MERGED}", parameters)
+    return _read(db, last, rows, "ORDER BY property, rowid", f"merged_windows WHERE {MERGED}", parameters)
 
 
 def forget_merged(db: Database, source: str, properties: Collection[str], since: date) -> None:

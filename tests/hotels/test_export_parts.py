@@ -66,7 +66,7 @@ def test_channels_that_number_their_bookings_alike_stay_apart(alike):
         return replace(part, bookings=part.bookings.assign(booking_id=ids))
 
     merged = fold(*map(numbered, channels(JUNE, "part")))
-    assert len(booking_rows(merged)) == len(books(JUNE))
+    assert sum(len(rows) for _, rows in booking_rows(merged)) == len(books(JUNE))
 
 
 def test_pages_add_up_although_bookings_move_between_them():
@@ -152,7 +152,8 @@ def test_rooms_that_share_an_id_are_one_booking():
         8,2024-02-10,2024-02-11,checked_out,90""",
         "2024-03-01",
     )
-    assert booking_rows(book)[["rooms", "revenue"]].values.tolist() == [[2, 380], [1, 180], [1, 90]]
+    ((_, rows),) = booking_rows(book)
+    assert rows[["rooms", "revenue"]].values.tolist() == [[2, 380], [1, 180], [1, 90]]
 
 
 def report(on, rooms):

@@ -26,7 +26,7 @@ def rank_attributes(book: Book) -> pd.DataFrame:
     """Return each property's attributes ranked by their correlation with not arriving, in the past."""
     today = export_dates(book)
     frames = [pd.DataFrame(columns=COLUMNS)]
-    for name, rows in () if book.by_night else booking_rows(book).groupby("property", observed=True):
+    for name, rows in () if book.by_night else booking_rows(book):
         rows = rows[rows["arrival"] < today.get(name, pd.Timestamp.min)]
         lost = rows["status"].isin(["cancelled", "no_show"]).to_numpy(float)
         if 0 < lost.sum() < len(lost):

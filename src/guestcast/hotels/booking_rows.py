@@ -1,5 +1,7 @@
 """A book's rows as the models count them, and the keys by which one export's rows are found in another."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -8,9 +10,13 @@ from guestcast.contracts import Book
 ADDED_UP = ("rooms", "revenue", "guests")
 
 
-def booking_rows(book: Book) -> pd.DataFrame:
-    """Return a row for each booking, or for each room night where the book comes from reports by night."""
-    return row_per_room(book.bookings) if book.by_night else _rooms_joined(book.bookings)
+def booking_rows(book: Book) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Yield each property's name, and a row for each booking (or room night, of reports by night)."""
+    for name, places in sorted(book.bookings.groupby("property", observed=True).indices.items()):
+        # Stored books list each property's rows together, and a slice of them takes no memory.
+        together = places[-1] - places[0] == len(places) - 1
+        rows = book.bookings.iloc[slice(places[0], places[-1] + 1) if together else places]
+        yield name, (row_per_room if book.by_night else _rooms_joined)(rows.reset_index(drop=True))
 
 
 def row_per_room(nights: pd.DataFrame) -> pd.DataFrame:

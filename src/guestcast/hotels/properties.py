@@ -120,11 +120,10 @@ def properties_of(book: Book, settings: Hotel) -> Iterator[Property]:
     """Yield each property in order of name, without the fields that are known only after booking."""
     spans = spans_of(book)
     _check_names(settings, set(spans["property"]))
-    bookings = booking_rows(book).drop(columns=list(KNOWN_AFTERWARDS), errors="ignore")
-    rows_of = bookings.groupby("property", observed=True).indices
-    for name, own_spans in spans.groupby("property"):
-        if name in rows_of:
-            rows = bookings.take(rows_of[name]).reset_index(drop=True)
+    spans_by_name = dict(list(spans.groupby("property")))
+    for name, rows in booking_rows(book):
+        if (own_spans := spans_by_name.get(name)) is not None:
+            rows = rows.drop(columns=list(KNOWN_AFTERWARDS), errors="ignore")
             rows, currency, notes = in_one_currency(name, rows, settings.exchange_rates)
             rows, on_prices = with_expected_prices(name, rows, own_spans["exported_on"].max())
             own_spans = through_closed_season(own_spans, rows)
