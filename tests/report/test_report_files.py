@@ -14,6 +14,8 @@ from guestcast.report import workbook
 from guestcast.warehouse.schema import opened
 from guestcast.workspace import Workspace
 
+pytestmark = pytest.mark.slow
+
 NAMES = ["outlook-2025-08-01-run-000003.html", "outlook-2025-08-01-run-000003.xlsx"]
 
 
@@ -72,7 +74,6 @@ def test_what_killed_commands_left_is_cleared_but_not_a_command_at_work(workspac
     assert listed(workspace) == [".writing-busy", *NAMES]
 
 
-@pytest.mark.slow
 def test_a_workspace_of_an_earlier_release_gets_its_report_before_its_next_run(tmp_path):
     shutil.unpack_archive(Path(__file__).parents[1] / "warehouse/formats/2.tar.xz", tmp_path, filter="data")
     (configuration,) = tmp_path.rglob("guestcast.toml")
@@ -93,7 +94,6 @@ def test_there_is_no_report_before_the_first_forecast(tmp_path, capsys):
     assert not (tmp_path / "reports").exists()
 
 
-@pytest.mark.slow
 def test_the_command_works_while_a_run_holds_the_warehouse(workspace):
     with opened(workspace):
         command = [sys.executable, "-m", "guestcast", "report", "--workspace", workspace.folder]
@@ -101,7 +101,6 @@ def test_the_command_works_while_a_run_holds_the_warehouse(workspace):
     assert done.stdout.splitlines() == [str(workspace.reports / name) for name in NAMES]
 
 
-@pytest.mark.slow
 def test_a_run_with_nothing_new_imports_nothing_that_draws(workspace):
     write_report(workspace)
     script = """

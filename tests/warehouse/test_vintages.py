@@ -7,6 +7,8 @@ from support.workspaces import arrivals, drop, forecasts, make_workspace, query,
 from guestcast.cli.main import main
 from guestcast.errors import RefusedFileError
 
+pytestmark = pytest.mark.slow
+
 MARCH = "SELECT value FROM actuals WHERE series = 'Porto' AND month = '2019-03-01'"
 REVISED = {("Porto", "2019-03"): 280}
 
