@@ -1,4 +1,5 @@
 import os
+import pickle
 import subprocess
 import sys
 from dataclasses import replace
@@ -21,6 +22,8 @@ from support.panels import (
 
 from guestcast.contracts import DRAWS, FORECAST_COLUMNS, Panel
 from guestcast.errors import GuestcastError, UsageError
+from guestcast.forecasting.adaptation import thinned
+from guestcast.forecasting.history import History
 from guestcast.forecasting.prior import MEMBERS
 from guestcast.forecasting.weights import pack, unpack
 from guestcast.models import DamagedModelError, fit, predict, pretrained
@@ -163,6 +166,27 @@ def test_a_stored_model_serves_later_months_and_new_series():
     assert (
         relative_error(predict(model, panel_of(values[:, :108]), 12, SETTINGS).rows, values[:, 108:]) < 0.05
     )
+
+
+def test_blocks_forecast_apart_give_the_same_figures(monkeypatch):
+    def elsewhere(function, blocks):
+        sizes.extend(len(block.values) for block in blocks)
+        function, blocks = pickle.loads(pickle.dumps((function, blocks)))
+        return [function(block) for block in reversed(blocks)][::-1]
+
+    monkeypatch.setattr("guestcast.forecasting.demand.BLOCK_SIZE", 4)
+    values, sizes = demand(series=7), []
+    values[5, -2:] = NAN
+    arguments = (pretrained(SETTINGS), panel_of(values), 3, SETTINGS)
+    assert predict(*arguments, map_blocks=elsewhere).rows.equals(predict(*arguments).rows)
+    assert sizes == [3, 4]
+
+
+def test_a_large_panel_is_thinned_for_training_to_runs_of_neighbours():
+    keys = pd.DataFrame({"series": np.arange(20_000)})
+    kept = thinned(History(keys, np.datetime64("2020-01"), keys.to_numpy(float)))
+    assert kept.values[[0, 47, 48, -1], 0].tolist() == [0, 47, 960, 19_247]
+    assert kept.keys.series.tolist() == kept.values[:, 0].tolist()
 
 
 def test_damaged_weights_are_refused():

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from guestcast.forecasting.batches import batch_of, batches_of, quantile_loss
-from guestcast.forecasting.history import columns_of
+from guestcast.forecasting.features import windows_of
+from guestcast.forecasting.history import History, columns_of
 from guestcast.forecasting.keras_runtime import keras, keras_scope, tf, weights_of
 from guestcast.forecasting.network import QuantileNetwork, Tensors, loaded_networks, mean_quantiles
 from guestcast.forecasting.preparation import MONTHS_USED, Prepared
@@ -24,10 +25,15 @@ from guestcast.forecasting.windows import Examples
 ORIGINS, SERIES_PER_ORIGIN, FEWEST_WINDOWS = 100, 48, 24
 VALIDATION_MONTHS = 3
 ROWS, MONTHS_AHEAD, BETA_2 = 128, 24, 0.99
-ROWS_AT_ONCE = 2048  # limits the memory of a forward pass
 UPDATE_SHARE = 0.25
-# More series have more to teach: the effort is the root of their number over this, up to a limit.
-SERIES_PER_EFFORT, MOST_EFFORT = 400, 8
+MOST_SERIES = 1000  # a training's few batches cannot draw on more
+
+
+def thinned(history: History) -> History:
+    """Return about MOST_SERIES at most: runs of neighbours, from all over a large panel."""
+    run = np.arange(len(history.keys)) // SERIES_PER_ORIGIN
+    kept = run % -(-len(run) // MOST_SERIES) == 0
+    return History(history.keys[kept], history.start, history.values[kept])
 
 
 def adapt(
@@ -44,9 +50,8 @@ def adapt(
     if parent is not None:
         share = UPDATE_SHARE
         weights = {name: share * prior[name] + (1 - share) * parent[name] for name in prior}
-    effort = int(np.sqrt(len(prepared.values) / SERIES_PER_EFFORT).clip(1, MOST_EFFORT))
-    steps = round(share * effort * steps)
-    examples, losses = _training_examples(prepared, effort, steps * ROWS, random), []
+    steps = round(share * steps)
+    examples, losses = _training_examples(prepared, steps * ROWS, random), []
     if len(examples.targets) >= FEWEST_WINDOWS:
         batches = batches_of(_season_only(examples, prior), ROWS, random)
         with keras_scope():
@@ -69,12 +74,12 @@ def _median_loss(
     return tf.reduce_mean(tf.abs(targets - network(inputs, steps)[..., P50]) * sample_weight)
 
 
-def _training_examples(prepared: Prepared, effort: int, needed: int, random: np.random.Generator) -> Examples:
+def _training_examples(prepared: Prepared, needed: int, random: np.random.Generator) -> Examples:
     """One pandemic is no guide to the next, nor to the errors of a calm year, so it is left out."""
     end = MONTHS_USED - VALIDATION_MONTHS
     shocked = prepared.shocks.age > 0
     widespread = shocked.sum(axis=0) > WIDESPREAD * np.isfinite(prepared.values).sum(axis=0)
-    origins = np.arange(end - ORIGINS, end).repeat(effort) - 1
+    origins = np.arange(end - ORIGINS, end) - 1
     # Making windows costs more than the steps do, so only as many are made as will be used.
     origins = np.sort(random.permutation(origins)[: needed // min(len(prepared.values), SERIES_PER_ORIGIN)])
     series, rows, ahead = _sample(prepared, origins, random)
@@ -82,16 +87,13 @@ def _training_examples(prepared: Prepared, effort: int, needed: int, random: np.
     # A fall that is one series' own stays in, as one of the things that can happen in a calm year.
     values[np.maximum.accumulate(columns_of(shocked[rows] & widespread, ahead) > 0, axis=1)] = np.nan
     values[shocked[rows, ahead[:, 0]]] = np.nan
-    return Examples.of(prepared.windows(series, origins), values)
+    return Examples.of(windows_of(prepared.values, prepared.shocks, series, origins), values)
 
 
 def _season_only(examples: Examples, prior: Weights) -> Examples:
     """Targets less the prior's median error in each year ahead. A boom or a slump foretells no other."""
     targets = examples.targets[:, :MONTHS_AHEAD]
-    blocks = (
-        examples.windows[first : first + ROWS_AT_ONCE] for first in range(0, len(targets), ROWS_AT_ONCE)
-    )
-    errors = targets - np.vstack([mean_quantiles(prior, block, MONTHS_AHEAD)[..., P50] for block in blocks])
+    errors = targets - mean_quantiles(prior, examples.windows, MONTHS_AHEAD)[..., P50]
     yearly = pd.DataFrame(errors.reshape(-1, 12)).median(axis=1).to_numpy(np.float32)
     return replace(examples, targets=targets - yearly.repeat(12).reshape(targets.shape))
 
@@ -99,7 +101,8 @@ def _season_only(examples: Examples, prior: Weights) -> Examples:
 def _validation_loss(weights: Weights, prepared: Prepared, random: np.random.Generator) -> float | None:
     origins = np.arange(MONTHS_USED - VALIDATION_MONTHS, MONTHS_USED) - 1
     series, rows, ahead = _sample(prepared, origins, random)
-    examples = Examples.of(prepared.windows(series, origins), columns_of(prepared.values[rows], ahead))
+    windows = windows_of(prepared.values, prepared.shocks, series, origins)
+    examples = Examples.of(windows, columns_of(prepared.values[rows], ahead))
     if not len(examples.targets):
         return None
     outputs = mean_quantiles(weights, examples.windows, VALIDATION_MONTHS)

@@ -37,6 +37,13 @@ LARGEST_REMAINDER_COMPARED, REMAINDER_PRIOR_COUNT = 2.5, 3.0
 PEER_SILENT_MONTHS = 3
 
 
+def windows_of(values: np.ndarray, shocks: Shocks, series: np.ndarray, origins: np.ndarray) -> Windows:
+    """Return the windows of groups of `series`, (groups, members), that see each other at their origin."""
+    columns = origins[:, None, None] + np.arange(1 - WINDOW_MONTHS, 1)
+    cells = (series[..., None], columns.clip(min=0))
+    return windows_at(np.where(columns >= 0, values[cells], np.nan), shocks[cells])
+
+
 def windows_at(values: np.ndarray, shocks: Shocks) -> Windows:
     """Return the windows that end at the last month of (panels, series, WINDOW_MONTHS), panel after panel."""
     parts = decompose(values, shocks)

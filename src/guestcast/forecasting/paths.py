@@ -13,7 +13,7 @@ from guestcast.forecasting.history import History, mean_of_known
 from guestcast.forecasting.quantiles import NORMAL_SCORES, P10, P90
 
 MONTHS_COMPARED = 72
-SERIES_AT_ONCE = 500
+SERIES_AT_ONCE = 50  # so few that their draws stay in the processor's cache
 # Correlations measured on n months are weighted by n / (n + this). For the rest the assumed one stands in:
 # the markets of one destination are never independent.
 CORRELATION_PRIOR_COUNT, ASSUMED_CORRELATION = 12, 0.3

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from guestcast.forecasting.decomposition import decompose, every_year
-from guestcast.forecasting.features import windows_at
 from guestcast.forecasting.fixed_season import closed_months, first_year_peaks
 from guestcast.forecasting.history import History
 from guestcast.forecasting.level_shifts import LevelShifts, find_level_shifts
 from guestcast.forecasting.moving_holidays import EFFECTS, calendar_of, sensitivities
 from guestcast.forecasting.screening import lone_outliers
 from guestcast.forecasting.shocks import Shocks, declared_months, find_shocks
-from guestcast.forecasting.windows import LONGEST_STEP, WINDOW_MONTHS, Windows
+from guestcast.forecasting.windows import LONGEST_STEP, WINDOW_MONTHS
 from guestcast.settings.modelling import DeclaredShock
 
 # The networks have nothing to learn from older months, and time and memory should not grow with them.
@@ -38,13 +37,6 @@ class Prepared:
     def last(self) -> np.ndarray:
         """The column of each series' latest value."""
         return self.history.last
-
-    def windows(self, series: np.ndarray, origins: np.ndarray) -> Windows:
-        """Return the windows of groups of series, (groups, members), that see each other at their origin."""
-        columns = origins[:, None, None] + np.arange(1 - WINDOW_MONTHS, 1)
-        cells = (series[..., None], columns.clip(min=0))
-        values = np.where(columns >= 0, self.values[cells], np.nan)
-        return windows_at(values, self.shocks[cells])
 
 
 def prepare(history: History, declared_shocks: Sequence[DeclaredShock]) -> Prepared:

@@ -46,7 +46,7 @@ class Shocks:
     intensity: np.ndarray  # from 0 to 1: builds up in a shock, and fades over the year after it
     normal_level: np.ndarray  # the mean month of a normal year
 
-    def __getitem__(self, cells: tuple) -> "Shocks":
+    def __getitem__(self, cells: tuple | slice) -> "Shocks":
         return Shocks(self.age[cells], self.share[cells], self.intensity[cells], self.normal_level[cells])
 
 

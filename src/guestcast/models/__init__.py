@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import Forecast, Model, Panel
+from guestcast.contracts import Forecast, MapBlocks, Model, Panel
 from guestcast.errors import UsageError
 from guestcast.forecasting import baselines, screening
 from guestcast.forecasting.baselines import normal_quantiles
@@ -74,7 +74,12 @@ def pretrained(settings: Modelling) -> Model:
 
 @on_one_thread()
 def predict(
-    model: Model, panel: Panel, horizon: int, settings: Modelling, track_record: pd.DataFrame | None = None
+    model: Model,
+    panel: Panel,
+    horizon: int,
+    settings: Modelling,
+    track_record: pd.DataFrame | None = None,
+    map_blocks: MapBlocks = map,
 ) -> Forecast:
     """Forecast every series that has not ended, from its own next month to `horizon` after the panel's last.
 
@@ -83,9 +88,9 @@ def predict(
     """
     forecaster, weights = _restored(model)
     observed = history_of(panel.observations)
+    record = None if track_record is None else track_record[track_record["model"] == model.name]
     inputs = _inputs(forecaster, observed, panel, settings)
-    if track_record is not None:
-        inputs = replace(inputs, track_record=track_record[track_record["model"] == model.name])
+    inputs = replace(inputs, track_record=record, map_blocks=map_blocks)
     history, end = inputs.history, observed.values.shape[1] + horizon
     columns = history.last[:, None] + np.arange(1, end - history.last.min())
     prediction = forecaster.predict(inputs, weights, columns.shape[1])

@@ -8,6 +8,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 import pandas as pd
 
+from guestcast.contracts import MapBlocks
 from guestcast.forecasting.history import History
 from guestcast.forecasting.weights import Weights
 from guestcast.measures import Measure
@@ -23,6 +24,7 @@ class Inputs:
     drivers: pd.DataFrame | None = None  # driver, series, month, value
     measures: Mapping[str, Measure] = field(default_factory=dict)
     track_record: pd.DataFrame | None = None  # this model's earlier forecasts, with their actuals
+    map_blocks: MapBlocks = map  # spreads work on independent blocks of series over a cluster
 
 
 @dataclass(frozen=True)

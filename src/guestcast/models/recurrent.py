@@ -54,11 +54,11 @@ class RecurrentNetworks(Forecaster):
         return {name: array for name, array in _shipped().items() if name.split(".")[0] in self.members}
 
     def fit(self, inputs: Inputs, parent: Weights | None, seed: int) -> Fitted:
-        from guestcast.forecasting.adaptation import adapt
+        from guestcast.forecasting.adaptation import adapt, thinned
 
         if parent is not None:
             check_shapes(parent, like=self.prior())
-        prepared = prepare(inputs.history, inputs.settings.shocks)
+        prepared = prepare(thinned(inputs.history), inputs.settings.shocks)
         return Fitted(*adapt(self.prior(), parent, prepared, self.training_steps, self.learning_rate, seed))
 
     def predict(self, inputs: Inputs, weights: Weights, steps: int) -> Prediction:
@@ -84,7 +84,7 @@ class RecurrentNetworks(Forecaster):
         from guestcast.forecasting.demand import forecast_demand
 
         widths = self._widths(inputs, prepared)[:, : steps + HALF_YEAR]
-        quantiles, normal_year = forecast_demand(weights, prepared, widths)
+        quantiles, normal_year = forecast_demand(weights, prepared, widths, inputs.map_blocks)
         records = MOST_RECORDS + RECORDS_PER_MONTH * np.arange(widths.shape[1])
         ceiling = np.nanmax(prepared.history.values, axis=1, keepdims=True) * records
         quantiles = np.minimum(quantiles, ceiling[..., None])
