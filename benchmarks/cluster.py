@@ -11,7 +11,7 @@ import pandas as pd
 from distributed import Client, get_task_stream
 
 import guestcast
-from guestcast.api.reading import inputs_of
+from guestcast.api.reading import source_files
 from guestcast.demo.hotel import simulate_hotel
 from guestcast.source_kind import Context
 
@@ -24,7 +24,7 @@ def main() -> None:
     patterns = [simulate_hotel(seed, DAY, rooms=10) for seed in range(8)]
     rows = pd.concat(patterns[place % 8].assign(property=f"Hotel {place}") for place in range(HOTELS))
     data = guestcast.read(rows, exported_on=DAY)
-    chain = inputs_of(data).joined_to(data.data)
+    chain = source_files(data).joined_to(data.data)
     model = chain.fit()
     alone = chain.predict(model, HORIZON, Context()).forecast.rows
     for count in parser.parse_args().workers:

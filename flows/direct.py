@@ -10,6 +10,7 @@ from uuid import UUID
 
 from guestcast.errors import GuestcastError, UsageError
 from guestcast.flows.server import answers, temporary_server, use_defaults
+from guestcast.sources.inbox import changed_since
 from guestcast.workspace import Workspace
 
 RECORDING_SECONDS = 10
@@ -31,7 +32,9 @@ def orchestrated(workspace: Workspace) -> Iterator[None]:
             # With Prefect's five, each of a run's last reports to a server that has gone would take a minute.
             os.environ.setdefault("PREFECT_CLIENT_MAX_RETRIES", "2")
         else:
-            stack.enter_context(temporary_server(workspace))
+            # The suites can be imported in what is left of the start, but only new files need them.
+            needed = ["guestcast.expectations.runner"] if _has_new_files(workspace) else []
+            stack.enter_context(temporary_server(workspace, needed))
             stack.callback(_flush)
         with _explaining_a_lost_server():
             yield
@@ -59,6 +62,18 @@ def _explaining_a_lost_server() -> Iterator[None]:
             f"The Prefect server refused the run or stopped answering ({type(error).__name__}). "
             "`guestcast status` shows what is published, and the next run finishes the rest."
         ) from error
+
+
+def _has_new_files(workspace: Workspace) -> bool:
+    """Return whether a local inbox has changed since the last publication."""
+    published = workspace.published_database
+    since = published.stat().st_mtime if published.exists() else 0
+    sources = workspace.configuration.sources.values()
+    return any(
+        changed_since(workspace.folder, source.path, since)
+        for source in sources
+        if source.path and not source.is_remote
+    )
 
 
 def _has_server() -> bool:

@@ -29,29 +29,27 @@ class JobRunner:
 
     def __init__(self, run: Run, stack: ExitStack) -> None:
         self._run, self._stack, self._settings = run, stack, run.workspace.configuration.compute
-        self._has_cluster = self._settings.runner == "dask"
-        if self._has_cluster and not find_spec("distributed"):
+        self.has_cluster = self._settings.runner == "dask"
+        if self.has_cluster and not find_spec("distributed"):
             raise UsageError('runner = "dask" needs the optional extra: pip install ".[dask]"')
 
     def results(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Result]]:
         """Yield each job with its result, in order. One that fails is noted in the run's journal instead."""
-        started = ((job, self._start(job)) for job in jobs)
-        # Without a cluster they start one at a time, so that only one source's data need be in memory.
-        for job, finish in list(started) if self._has_cluster else started:
+        for job, finish in [(job, self._start(job)) for job in jobs]:
             state = steps.compute(job, finish, return_state=True)
             if result := steps.outcome(self._run, job.request.name, state):
                 yield job, result
 
     def _start(self, job: Job) -> Callable[[Job], Result]:
         """Send the job to the cluster, if there is one. Returns the function that gives its result."""
-        if self._has_cluster:
+        if self.has_cluster:
             with self._giving_up_on_failure():
                 future = self._client.submit(compute_on_worker, job, key=f"edition-{uuid4()}")
                 return partial(self._collect, future)
         return compute
 
     def _collect(self, future: Any, job: Job) -> Result:
-        if self._has_cluster:
+        if self.has_cluster:
             with self._giving_up_on_failure():
                 while not future.done():  # a plain wait never ends on a cluster with no workers
                     self._client.wait_for_workers(1, timeout=SECONDS_WITHOUT_WORKERS)
@@ -68,7 +66,7 @@ class JobRunner:
             raise  # the source's own failure, which would only happen again here
         except Exception as error:  # Dask has no common class for a lost scheduler, worker or task
             log.warning("The Dask cluster failed, so the rest is computed here. It said: %r", error)
-            self._has_cluster = False
+            self.has_cluster = False
 
     @cached_property
     def _client(self) -> Any:

@@ -13,7 +13,7 @@ from prefect.runtime import flow_run
 from prefect.states import Completed, Crashed, Failed
 
 from guestcast.errors import GuestcastError, UsageError, explain
-from guestcast.flows.fanout import job_runner
+from guestcast.flows.fanout import JobRunner, job_runner
 from guestcast.flows.interrupted import end_runs
 from guestcast.pipeline.failures import notify_of_failure
 from guestcast.pipeline.run import Run, critical_alerts, started
@@ -91,10 +91,10 @@ def _run_steps(run: Run) -> list[str]:
         if delivery := _attempt(run, name, steps.fetch, name):
             _attempt(run, name, steps.validate, name, delivery)
             _attempt(run, name, steps.store, name, delivery)  # a refused file holds up no other
-    jobs = (job for name in names if (job := _attempt(run, name, steps.plan, name)))
     with job_runner(run) as runner:
-        for job, result in runner.results(jobs):
-            _attempt(run, job.request.name, steps.commit, job, result)
+        # Without a cluster, sources take turns, so that only one's data is in memory.
+        for together in [names] if runner.has_cluster else [[name] for name in names]:
+            _make_editions(run, runner, together)
     for name in names:
         _attempt(run, name, steps.watch, name)
     _publish(run)
@@ -108,6 +108,12 @@ def _run_steps(run: Run) -> list[str]:
     # The forecasts are out, so a dashboard that cannot be reached fails its own task and no more.
     steps.show(run, return_state=True)
     return critical
+
+
+def _make_editions(run: Run, runner: JobRunner, names: list[str]) -> None:
+    jobs = [job for name in names if (job := _attempt(run, name, steps.plan, name))]
+    for job, result in runner.results(jobs):
+        _attempt(run, job.request.name, steps.commit, job, result)
 
 
 def _publish(run: Run) -> None:

@@ -4,7 +4,7 @@ import os
 import socket
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from importlib import import_module
@@ -64,16 +64,18 @@ def answers(api_url: str, seconds: float = 10) -> bool:
         return False
 
 
-def temporary_server(workspace: Workspace) -> AbstractContextManager[Server]:
-    """Return a server on a free loopback port, which lasts for one `with` block."""
+def temporary_server(workspace: Workspace, modules: Sequence[str] = ()) -> AbstractContextManager[Server]:
+    """Return a server on a free loopback port, which lasts for one `with` block. See `running_server`."""
     with socket.create_server((LOOPBACK, 0)) as probe:
         port = probe.getsockname()[1]
-    return running_server(workspace, LOOPBACK, port, TEMPORARY)
+    return running_server(workspace, LOOPBACK, port, TEMPORARY, modules)
 
 
 @contextmanager
-def running_server(workspace: Workspace, host: str, port: int, settings: dict[str, str]) -> Iterator[Server]:
-    """Start a server, and point this process at it."""
+def running_server(
+    workspace: Workspace, host: str, port: int, settings: dict[str, str], modules: Sequence[str] = ()
+) -> Iterator[Server]:
+    """Start a server, and point this process at it. The flow and `modules` are imported while it starts."""
     home = Path(os.environ["PREFECT_HOME"]).expanduser()
     home.mkdir(parents=True, exist_ok=True)
     api_url = _point_at(host, port)
@@ -84,7 +86,8 @@ def running_server(workspace: Workspace, host: str, port: int, settings: dict[st
                 "uvicorn", [*arguments, "--log-level", "warning"], os.environ | settings | upkeep, output
             )
             server = Server(stack.enter_context(uvicorn), api_url, home)
-            import_module("guestcast.flows.scheduled")  # takes as long as the start, so they share the time
+            for module in ("guestcast.flows.scheduled", *modules):
+                import_module(module)
             _wait_for(server)
         yield server
 

@@ -3,7 +3,7 @@
 Every date in a frame is a datetime64 at midnight, and a month is its first day.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, Literal
@@ -24,6 +24,10 @@ QUANTILES = {"lower_95": 0.025, **{f"p{tenth}0": tenth / 10 for tenth in range(1
 DECILES = [f"p{tenth}0" for tenth in range(1, 10)]
 FORECAST_COLUMNS = [*MONTH_KEY, "forecast", *DECILES, "lower_95", "upper_95", "model"]
 DRAWS = 200
+
+# Like `map`, for a picklable function on independent blocks of series or properties. On a cluster, each block
+# is a task.
+MapBlocks = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 # A series silent for this long has ended, and gets no forecast.
 ENDED_AFTER_MONTHS = 12

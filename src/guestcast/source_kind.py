@@ -1,21 +1,20 @@
 """What the workflow asks of a source's data, whether it is monthly statistics or reservations."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import ClassVar, Generic, Self, TypeVar
 
 import pandas as pd
 
-from guestcast.contracts import Edition, Model, Outlook
+from guestcast.contracts import Edition, MapBlocks, Model, Outlook
 from guestcast.errors import UsageError
 from guestcast.settings.source import Source
 
 Data = TypeVar("Data")
 Prepared = TypeVar("Prepared")
-MapBlocks = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,8 +27,6 @@ class Context:
     track_record: pd.DataFrame | None = None  # earlier forecasts with their actuals
     baseline: Edition | None = None  # where the bridge starts: the official edition, or else the last
     last_tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # see `SourceKind.last_tables`
-    # Like `map`, for a picklable function on independent blocks of series or properties. On a cluster, each
-    # block is a task.
     map_blocks: MapBlocks = map
 
 
@@ -55,6 +52,10 @@ class SourceKind(ABC, Generic[Data, Prepared]):
 
     def with_inputs(self, drivers: pd.DataFrame | None) -> Self:
         """Return the data with its aliases joined and `drivers` beside it, if this kind has them."""
+        return self
+
+    def with_drivers_as_known(self, latest: date) -> Self:
+        """Return the data with its drivers running as far past the origin as they now run past `latest`."""
         return self
 
     def origin_after(self, month: date) -> date:

@@ -76,3 +76,13 @@ def test_a_misspelt_folder_is_an_error_and_an_empty_one_is_not(folder):
     assert fetch(folder) == []
     with pytest.raises(SourceError, match="inbxo does not exist"):
         fetch(folder, "inbxo/*.csv")
+
+
+@pytest.mark.parametrize("pattern", ["inbox", "inbox/*.csv", "**/*.csv"])
+def test_a_file_is_new_from_when_it_came_whatever_date_it_kept(folder, pattern):
+    (folder / "a.csv").write_text("old")
+    os.utime(folder / "a.csv", (0, 0))
+    came = (folder / "a.csv").stat().st_ctime
+
+    assert inbox.changed_since(folder.parent, pattern, came - 60)
+    assert not inbox.changed_since(folder.parent, pattern, came + 60)

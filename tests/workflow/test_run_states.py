@@ -47,3 +47,29 @@ def test_a_scheduled_run_of_a_workspace_with_no_source_fails(tmp_path, server):
     script = "from guestcast.flows.scheduled import forecast as f; print(f('.', return_state=True).name)"
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | server)
     assert printed.split()[-1] == b"Misconfigured"
+
+
+COUNTING_SOURCES = """
+import gc
+from guestcast.flows.scheduled import forecast
+from guestcast.source_kind import SourceKind
+from guestcast.tasks import steps
+
+def counting(step):
+    def counted(*arguments, **options):
+        gc.collect()
+        print("held", sum(SourceKind in type(each).__mro__ for each in gc.get_objects()))
+        return step(*arguments, **options)
+    return counted
+
+steps.plan, steps.publish = counting(steps.plan), counting(steps.publish)
+forecast(".")
+"""
+
+
+def test_a_run_lets_go_of_each_sources_data_before_it_reads_the_next_or_publishes(tmp_path, server):
+    make_workspace(tmp_path, extra='[sources.other]\nkind = "arrivals"\npath = "inbox/*"\nmodel = "naive"')
+    drop(tmp_path, "a.csv", arrivals("2019-03"))
+    command = [sys.executable, "-c", COUNTING_SOURCES]
+    printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | server, text=True)
+    assert [line for line in printed.splitlines() if line.startswith("held")] == ["held 0"] * 3

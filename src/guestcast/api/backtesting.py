@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from guestcast.api.arguments import checked_count
-from guestcast.api.reading import Dataset, Table, dataset_of, inputs_of
+from guestcast.api.reading import Dataset, Table, dataset_of, source_files
 from guestcast.errors import GuestcastError
 from guestcast.forecasting.scores import score
 from guestcast.settings.base import LONGEST_HORIZON
@@ -66,7 +66,7 @@ def scored_forecasts(
     origins, step = checked_count(origins, "origins"), checked_count(step, "step")
     horizon = None if horizon is None else checked_count(horizon, "horizon", LONGEST_HORIZON)
     dataset = dataset_of(data, settings)
-    known = inputs_of(dataset).joined_to(dataset.data)
+    known = source_files(dataset).joined_to(dataset.data)
     forecasts = known.backtest(
         models or [known.source.model], horizon or known.backtest_horizon, origins, step
     )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from guestcast.api.arguments import Day, checked_count, checked_day
-from guestcast.api.reading import Dataset, Table, dataset_of, inputs_of
+from guestcast.api.reading import Dataset, Table, dataset_of, source_files
 from guestcast.contracts import Outlook
 from guestcast.errors import UsageError
 from guestcast.outlook.naming import series_named
@@ -137,7 +137,7 @@ def forecast(
     """
     horizon, day = checked_count(horizon, "horizon", LONGEST_HORIZON), checked_day(as_of)
     dataset = dataset_of(data, settings, day)
-    inputs = inputs_of(dataset)
+    inputs = source_files(dataset)
     known, context = inputs.joined_to(dataset.data), inputs.context(day or date.today())
     known = known.cut(day) if day else known
     log.info("Read %s. Training the %s model.", dataset.name, known.source.model)

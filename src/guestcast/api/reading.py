@@ -110,7 +110,7 @@ def source_of(settings: Mapping[str, Any]) -> Iterator[Source]:
         yield validated(Source, values, "settings")
 
 
-def inputs_of(dataset: Dataset) -> SourceFiles:
+def source_files(dataset: Dataset) -> SourceFiles:
     """Return the dataset's settings with the files that they name, by their paths from the current folder."""
     with source_of(dataset.settings) as source:
         if source.driver_sources:

@@ -59,6 +59,11 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
     def with_inputs(self, drivers: pd.DataFrame | None) -> Self:
         return type(self)(replace(join_aliases(self.data, self.source.aliases), drivers=drivers), self.source)
 
+    def with_drivers_as_known(self, latest: date) -> Self:
+        return replace(
+            self, data=drivers_as_known(self.data, pd.Timestamp(self.origin), pd.Timestamp(latest))
+        )
+
     @cached_property
     def origin(self) -> date:
         rows = self.data.observations

@@ -8,15 +8,13 @@ from typing import Any
 import pandas as pd
 
 from guestcast import __version__
-from guestcast.contracts import Panel
-from guestcast.forecasting.regressors import drivers_as_known
 from guestcast.pipeline import monitor
 from guestcast.pipeline.digests import digest
 from guestcast.pipeline.inputs import SourceFiles
 from guestcast.pipeline.job import Job, Request, Result
 from guestcast.pipeline.review import review
 from guestcast.pipeline.run import Run
-from guestcast.pipeline.source_drivers import inputs_of
+from guestcast.pipeline.source_drivers import inputs_with_linked_drivers
 from guestcast.pipeline.train import train_and_predict
 from guestcast.pipeline.vintages import data_digest, read_data
 from guestcast.source_kind import Context, SourceKind
@@ -46,7 +44,7 @@ def plan(run: Run, name: str) -> Job | None:
     if data is None:
         _wait_for_data(run, name, current)
         return None
-    inputs = inputs_of(run, name)
+    inputs = inputs_with_linked_drivers(run, name)
     fingerprint = _inputs_digest(run, name, data, inputs)
     if current and current.inputs_digest == fingerprint and not run.retrain:
         run.tell(name, "Nothing new.")
@@ -142,11 +140,9 @@ def commit(run: Run, job: Job, result: Result) -> None:
 
 def _known_data(run: Run, name: str, inputs: SourceFiles) -> SourceKind[Any, Any]:
     known = inputs.joined_to(read_data(run.db, name, inputs.source.kind, run.as_of))
-    if not isinstance(known.data, Panel):
-        return known
     # The drivers' file has no vintages, so a run as of an earlier day takes it as far back as the data.
     latest = max(load.window_end or date.min for load in loads_as_of(run.db, name))
-    return replace(known, data=drivers_as_known(known.data, pd.Timestamp(known.origin), pd.Timestamp(latest)))
+    return known.with_drivers_as_known(latest)
 
 
 def _stored_model_id(run: Run, job: Job, result: Result) -> str:

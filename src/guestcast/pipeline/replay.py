@@ -15,7 +15,7 @@ from guestcast.pipeline.job import Job, Request, Result
 from guestcast.pipeline.load import load_source
 from guestcast.pipeline.review import review
 from guestcast.pipeline.run import Run
-from guestcast.pipeline.source_drivers import inputs_of
+from guestcast.pipeline.source_drivers import inputs_with_linked_drivers
 from guestcast.pipeline.vintages import data_digest, read_data
 from guestcast.source_kind import SourceKind
 from guestcast.warehouse import alerts, track_record
@@ -83,7 +83,7 @@ def _begin(run: Run, name: str, first_month: date, last_month: date) -> Replay |
     if fingerprint is None:
         run.tell(name, "No data yet.")
         return None
-    files = inputs_of(run, name)
+    files = inputs_with_linked_drivers(run, name)
     data = files.joined_to(read_data(run.db, name, source.kind, run.as_of))
     actuals = data.cut(run.as_of).actuals
     known = pd.DatetimeIndex(actuals.month[actuals.value.notna()].unique()).sort_values()

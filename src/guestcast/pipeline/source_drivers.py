@@ -15,7 +15,7 @@ from guestcast.warehouse.loads import loads_as_of
 from guestcast.warehouse.observations import read_panel
 
 
-def inputs_of(run: Run, name: str) -> SourceFiles:
+def inputs_with_linked_drivers(run: Run, name: str) -> SourceFiles:
     """Return the source's inputs, with the drivers of its `driver_sources` beside those of its file."""
     source = run.source(name)
     inputs = read_inputs(source, run.workspace.folder)

@@ -40,6 +40,12 @@ def finished_files(folder: Path, pattern: str) -> dict[str, os.stat_result]:
     return _not_growing(folder, files)
 
 
+def changed_since(folder: Path, pattern: str, moment: float) -> bool:
+    """Return whether anything that matches `pattern` was changed after the timestamp `moment`."""
+    matches = _statuses(folder, glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207
+    return any(status.st_ctime > moment for status in matches.values())
+
+
 def _not_growing(folder: Path, files: dict[str, os.stat_result]) -> dict[str, os.stat_result]:
     """Wait only if a file changed a moment ago. A file server's clock may be a little ahead."""
     now = time.time()
