@@ -16,7 +16,7 @@ from guestcast.warehouse.database import Database, append, insert, now, records,
 Status = Literal[
     "staged", "accepted", "held", "refused", "duplicate", "skipped", "removed", "replaced", "withdrawn"
 ]
-ROW_TABLES = ("observations", "bookings", "booking_windows", "rejected_ids")
+ROW_TABLES = ("observations", "bookings", "booking_windows", "rejected_ids", "load_months")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -173,7 +173,10 @@ class BookingVintages(Vintages[Book]):
         return set[str]().union(*bookings.properties_by_load(self.db, ids_of(loads)).values())
 
     def renamed(self, data: Book, names: dict[str, str]) -> Book:
-        rows, windows = (frame.replace({"property": names}) for frame in (data.bookings, data.windows))
+        rows, windows = (
+            frame.astype({"property": "str"}).replace({"property": names})
+            for frame in (data.bookings, data.windows)
+        )
         return replace(data, bookings=rows, windows=windows)
 
     def save(self, load_id: int, data: Book) -> None:
