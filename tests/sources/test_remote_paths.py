@@ -277,6 +277,15 @@ def test_a_wrong_login_is_named(sftp, s3, imap, take, tmp_path, monkeypatch):
             take(settings)
 
 
+def test_half_a_pair_of_keys_is_named_and_the_other_half_mends_it(s3, take, monkeypatch):
+    s3.put("a.csv", b"one")
+    with monkeypatch.context() as unset:
+        unset.delenv("AWS_SECRET_ACCESS_KEY")
+        with pytest.raises(SourceError, match="Set the other one too"):
+            take(s3.settings())
+    assert contents(take(s3.settings())) == [("a.csv", b"one")]
+
+
 def test_certificates_are_verified(s3, imap, dovecot, take, monkeypatch):
     imap.put("a.csv", b"one")
     upgraded = imap.settings(dovecot.plain_port, "imap")

@@ -48,11 +48,13 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving(*script):
+def serving(*script, tls=None):
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.script, server.requests, server.closing = script, [], threading.Event()
         server.bodies = []
-        server.url = f"http://127.0.0.1:{server.server_port}"
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        server.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server
