@@ -5,9 +5,11 @@ import signal
 
 from distributed import WorkerPlugin
 
+from guestcast.forecasting import demand
 from guestcast.hotels import block
 
 block.MOST_BOOKINGS = 1  # so that a small chain has a block for each hotel
+demand.BLOCK_SIZE = 1  # and a small panel one for each series
 
 
 class BlockCounter(WorkerPlugin):

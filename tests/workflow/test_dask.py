@@ -16,6 +16,7 @@ from support.workspaces import arrivals, drop, forecasts, make_workspace, query,
 
 from guestcast.cli.main import main
 from guestcast.demo.hotel import simulate_hotel
+from guestcast.forecasting import demand
 from guestcast.hotels import block
 
 pytestmark = pytest.mark.slow
@@ -37,11 +38,14 @@ def use_dask(folder, address=None):
         configuration.write('[compute]\nrunner = "dask"\n' + (f'address = "{address}"\n' if address else ""))
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_forecasts(tmp_path, server):
+def test_panels_spread_over_a_cluster_that_loses_a_worker_give_the_same_forecasts(
+    tmp_path, server, monkeypatch
+):
+    monkeypatch.setattr(demand, "BLOCK_SIZE", 1)  # as on the workers
     local, spread = twin_workspaces(tmp_path, "gru")
     step_through(local, "2019-05-20")
 
-    workers = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    workers = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None, "preload": [PRELOAD]}
     with LocalCluster(host="127.0.0.1", **workers) as cluster, Client(cluster) as client:
         use_dask(spread, cluster.scheduler_address)
         pids = client.run(os.getpid)
@@ -50,7 +54,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_forecasts(tmp_path, server
             os.kill(pids[busy[0]], signal.SIGKILL)
             printed = run.stdout.read()
             assert run.wait() == 0, printed
+        tasks = {key for key, *_ in cluster.scheduler.transition_log}
 
+    assert sum(key.startswith("block") for key in tasks) >= 4
     assert "computed here" not in printed
     assert forecasts(spread) == forecasts(local)
     assert len(forecasts(spread)) == 24

@@ -156,7 +156,9 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
         """The model's own forecast under these drivers, to `horizon` months after the origin."""
         panel = replace(self.prepared.modelled, drivers=drivers)
         behind = months_between(panel.observations["month"].max(), self.origin)
-        forecast = models.predict(model, panel, horizon + behind, self.source, context.track_record)
+        forecast = models.predict(
+            model, panel, horizon + behind, self.source, context.track_record, context.map_blocks
+        )
         return below_ceilings(forecast, self.prepared.links)
 
     def _ratios(self, model: Model, end: pd.Timestamp) -> Forecast | None:

@@ -10,7 +10,7 @@ from guestcast.pipeline.job import Job, Result
 
 
 def compute_on_worker(job: Job) -> Result:
-    """Return the job's result, with each of its blocks of properties computed as a task of its own."""
+    """Return the job's result, with each block of its series or properties as a task of its own."""
     context = replace(job.request.context, map_blocks=_map_on_cluster)
     return compute(replace(job, request=replace(job.request, context=context)))
 
