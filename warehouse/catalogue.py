@@ -34,12 +34,12 @@ def read_marts() -> list[Mart]:
     for query in sorted((FOLDER / "marts").glob("*.sql")):
         about = tomllib.loads(query.with_suffix(".toml").read_text(encoding="utf-8"))
         comments = common | about.get("columns", {})
-        sql, only_grows = _query(query.stem), about.get("only_grows", False)
+        sql, only_grows = read_query(query.stem), about.get("only_grows", False)
         marts.append(Mart(query.stem, sql, about["description"], comments, only_grows))
     return marts
 
 
-def _query(name: str) -> str:
-    """A mart's SQL, in which `{outlook}` stands for the query of the mart of that name."""
+def read_query(name: str) -> str:
+    """Return the SQL of a file in marts/, in which `{outlook}` stands for the query of that name."""
     sql = (FOLDER / "marts" / f"{name}.sql").read_text(encoding="utf-8")
-    return re.sub(r"\{(\w+)\}", lambda other: f"({_query(other[1])})", sql)
+    return re.sub(r"\{([\w/]+)\}", lambda other: f"({read_query(other[1])})", sql)

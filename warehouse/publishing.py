@@ -23,6 +23,7 @@ from guestcast.warehouse.database import (
     storage_faults,
 )
 from guestcast.warehouse.parquet import write_parquet
+from guestcast.warehouse.scores import settle_scores
 
 # BI drivers bundle old DuckDB versions, which cannot open the current format.
 OLDEST_READER = "v1.0.0"
@@ -49,6 +50,8 @@ def publish(db: Database, target: Path) -> None:
         level, intact = (scalar(db, f"SELECT signature FROM {table}") == signature for table in SIGNATURES)
         # Until both are written again, a kill makes the next publication start from nothing.
         db.execute("".join(f"DELETE FROM {table};" for table in SIGNATURES))
+        if not level:
+            settle_scores(db)
         try:
             if intact:
                 shutil.copyfile(target, staged)
