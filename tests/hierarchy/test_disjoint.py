@@ -216,3 +216,47 @@ def test_the_leaves_under_a_published_total_always_add_up_to_it(seed):
     hierarchy = found(table, dimensions)
     assert counted(hierarchy) == pytest.approx(truth.tolist(), rel=0.05)
     assert hierarchy.actuals.value.max() == truth.max()
+
+
+def overlapping_lists():
+    """Lists without a grand total in which some rows count others, each with the rows that count all once."""
+    wide = markets(
+        {"Germany": 900, "France": 700, "Malta": 2000, "Japan": 800, "China": 600, "Laos": 1900}, 30
+    )
+    europe, asia, total = wide.iloc[:, :3].sum(axis=1), wide.iloc[:, 3:].sum(axis=1), wide.sum(axis=1)
+    holiday, revised = share_of(total, 0.6, 1), (wide.Japan * np.linspace(0.992, 1.008, 30)).round()
+    main = {"Europe": europe, **wide[["Germany", "France"]], "Asia": asia, **wide[["Japan", "China"]]}
+    lists = {
+        "of which": {"West": europe, "of which Malta": wide.Malta, "East": asia, "davon: Laos": wide.Laos},
+        "main markets": main,
+        "main markets, sorted": dict(sorted(main.items())),
+        "foreign": {"Domestic": asia, "Foreign": europe, "Germany": wide.Germany},
+        "two breakdowns": {"West": europe, "East": asia, "Holiday": holiday, "Work": total - holiday},
+        "a revised row": {**wide, "Japan (revised)": revised},
+        "a revised name": {**wide, "Nippon": revised, "Japan": wide.Japan[:-4]},
+        "year to date": {"Year to date": total.groupby(total.index.year).cumsum(), "Month": total},
+        "an estimated subtotal": {**wide, "West": (europe * np.resize([0.998, 1.002, 1], 30)).round()},
+        "an unnamed total": {"Ruritania": (total * np.resize([1.1, 1.11, 1.12], 30)).round(), **wide},
+    }
+    return [pytest.param(pd.DataFrame(rows), total, id=name) for name, rows in lists.items()]
+
+
+@pytest.mark.parametrize(("table", "truth"), overlapping_lists())
+def test_rows_that_count_one_another_are_not_added_into_a_computed_total(table, truth):
+    hierarchy = found(crossed({"Air": table, "Sea": table * 2}), ["market", "mode"])
+    assert (np.array(counted(hierarchy)) <= 3 * 1.01 * truth).all()
+    assert (hierarchy.values[hierarchy.series.series == "Total"] <= 3 * 1.01 * truth.to_numpy()).all()
+
+
+def test_a_continent_beside_other_continents_countries_is_added_to_them():
+    wide = markets({"Europe": 9000, "Japan": 900, "Canada": 700, "United Kingdom": 500})
+    hierarchy = found(crossed({"Air": wide, "Sea": wide * 2}), ["market", "mode"])
+    assert by_month(hierarchy.actuals, "value").Total.tolist() == (3 * wide.sum(axis=1)).tolist()
+
+
+def test_a_regions_unlisted_markets_leave_no_total_for_a_purpose_above_it_either():
+    places = markets({"Asia / Japan": 900, "Asia / Korea": 500, "Europe / Malta": 300, "Europe / Spain": 700})
+    table = crossed({"Holiday": places, "Work": share_of(places, 0.3, 1)})
+    table["Asia / Total / Total"] = (table.filter(like="Asia").sum(axis=1) * 1.4).round()
+    names = set(found(table, ["region", "market", "purpose"]).series.series)
+    assert {"Total", "Europe / Holiday"} <= names and "Holiday" not in names

@@ -42,10 +42,22 @@ class Axis:
         """Whether the member has parts."""
         return member in self.children or member in self.groups
 
+    def is_top(self, member: int) -> bool:
+        """Whether the member is in the tree, and no total holds it yet."""
+        return member not in self.parent and member not in self.groups and member not in self.apart
+
     def tops(self) -> list[int]:
-        """The members of the tree that no total holds yet."""
-        placed = self.parent.keys() | self.groups.keys() | self.apart
-        return [member for member in range(len(self.labels)) if member not in placed]
+        """The members for which `is_top` is true."""
+        return list(filter(self.is_top, range(len(self.labels))))
+
+    def numbers(self) -> dict[str, int]:
+        """The members by their labels."""
+        return {label: member for member, label in enumerate(self.labels)}
+
+    def subtotals(self) -> dict[str, list[str]]:
+        """By label: everything under each total that is itself a part of another."""
+        inner = self.children.keys() & self.parent.keys()
+        return {self.labels[total]: [self.labels[part] for part in self.below(total)[1:]] for total in inner}
 
     def lineage(self, member: int) -> list[int]:
         """The member, its parent, and so on to the top."""

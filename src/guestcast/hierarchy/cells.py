@@ -19,18 +19,13 @@ class Cells:
         self.axes = axes
         self._holders = [axis.holders() for axis in axes]
         self._heights = [[axis.height(member) for member in range(len(axis.labels))] for axis in axes]
-        self._depths = [
-            [
-                1 if member in axis.groups else len(axis.lineage(member)) - 1
-                for member in range(len(axis.labels))
-            ]
-            for axis in axes
-        ]
         self._roots = [tops[0] if len(tops := axis.tops()) == 1 else None for axis in axes]
 
-    def over(self, cell: Cell) -> Iterator[Cell]:
-        """The cell, then every cell that counts it."""
-        return product(*(holders[member] for holders, member in zip(self._holders, cell, strict=True)))
+    def above(self, cell: Cell) -> list[Cell]:
+        """Every other cell that counts this one."""
+        return list(product(*(holders[member] for holders, member in zip(self._holders, cell, strict=True))))[
+            1:
+        ]
 
     def height(self, cell: Cell) -> int:
         """The levels under the cell, summed over the axes."""
@@ -38,7 +33,10 @@ class Cells:
 
     def level(self, cell: Cell) -> int:
         """The levels above the cell, summed over the axes."""
-        return sum(depths[member] for depths, member in zip(self._depths, cell, strict=True))
+        return sum(
+            1 if member in axis.groups else len(axis.lineage(member)) - 1
+            for axis, member in zip(self.axes, cell, strict=True)
+        )
 
     def is_apart(self, cell: Cell) -> bool:
         """Whether one of its members is in no sum."""
@@ -72,7 +70,16 @@ class Cells:
             {holder for lower in axis.below(member) for holder in holders[lower]}
             for axis, holders, member in zip(self.axes, self._holders, cell, strict=True)
         ]
-        return set(product(*reach)) - set(self.over(cell))
+        return set(product(*reach)) - {cell, *self.above(cell)}
+
+    def sharing_remainder(self, total: Cell) -> set[Cell]:
+        """The cells with an unknown share in a total's remainder, as Holiday has in the unlisted markets."""
+        summed = [place for place, axis in enumerate(self.axes) if axis.is_total(total[place])]
+        return {
+            cell
+            for cell in (self.straddling(total) if len(self.axes) > 1 else ())
+            if any(cell[place] in self._holders[place][total[place]] for place in summed)
+        }
 
     def meeting(self, one: Cell, other: Cell) -> Cell:
         """What two cells that overlap have in common."""

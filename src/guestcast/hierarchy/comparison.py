@@ -9,9 +9,12 @@ MONTHS_COMPARED = 36
 SHARE_OF_SLIPS = 0.1
 # Parts that miss their total by more than this are not known to be its parts from the values alone.
 NEAR = 0.05
+# Estimates that were weighted or adjusted apart still agree within this share.
+CLOSE = 0.004
 # Parts often fall short, but a series that takes them over the total is no part of it.
 COST_OF_EXCESS = 50
 MONTHS_TO_PROVE_EXACT, MONTHS_TO_PROVE_NEAR = 6, 18
+ROUNDING_UNITS = 10.0 ** np.arange(-3, 4)
 # The rounding errors of n parts mostly cancel, and stay within this many units times the root of n.
 ROUNDING_PER_ROOT = 1.2
 # A small gap is real if it is this many times as often above zero as below, and in this share of months.
@@ -22,21 +25,19 @@ MOVES_OVER_SUM, MOVES_OVER_ROUNDING = 8, 3
 
 def rounding_units(values: np.ndarray) -> np.ndarray:
     """Return the largest power of ten that each figure is a multiple of, and 0 for zero and NaN."""
-    units = np.where(np.abs(values) > 0, 1e-6, 0)
-    for unit in (0.001, 0.01, 0.1, 1, 10, 100, 1000):
-        steps = values / unit
-        units[(np.abs(steps - steps.round()) < 1e-6) & (units > 0)] = unit
-    return units
+    steps = values[:, None] / ROUNDING_UNITS
+    largest = np.where(np.abs(steps - steps.round()) < 1e-6, ROUNDING_UNITS, 1e-6).max(axis=1)
+    return largest * (np.abs(values) > 0)
 
 
 def rounding_allowance(total: np.ndarray, summed: np.ndarray, count: int) -> np.ndarray:
     """Return how far rounding alone can put a total from the sum of `count` parts, month by month."""
     units = np.maximum(rounding_units(total), rounding_units(summed))
     # One figure in ten ends in a zero by chance, so a unit must hold for three months together.
-    padded = np.pad(np.where(units > 0, units, np.inf), [(0, 0)] * (units.ndim - 1) + [(2, 2)], "reflect")
-    runs = np.lib.stride_tricks.sliding_window_view(padded, 3, axis=-1).min(axis=-1)
-    runs = np.nan_to_num(runs, posinf=0)
-    unit = np.lib.stride_tricks.sliding_window_view(runs, 3, axis=-1).max(axis=-1)
+    padded = np.pad(np.where(units > 0, units, np.inf), 2, "reflect")
+    runs = np.minimum.reduce([padded[:-2], padded[1:-1], padded[2:]])
+    runs[np.isinf(runs)] = 0
+    unit = np.maximum.reduce([runs[:-2], runs[1:-1], runs[2:]])
     return unit * np.minimum((count + 1) / 2, ROUNDING_PER_ROOT * np.sqrt(count + 1)) + 1e-9 * np.abs(total)
 
 
@@ -65,19 +66,33 @@ class Comparison:
     miss: float  # the size of the gap as a share of the total, with any excess counting for more
     exact: bool  # but for rounding and the odd slip
     fits: bool  # the parts do not exceed the total
-    moves_cancel: bool  # the parts' shares move while their sum holds, which chance does not bring about
+    close: bool  # exact, or as near as figures that were estimated apart come
+    cancelling: float  # how many times as much the parts' shares move as their sum: about 1 by chance
+
+    @property
+    def moves_cancel(self) -> bool:
+        """Whether the parts' shares move while their sum holds."""
+        return self.cancelling > MOVES_OVER_SUM
+
+    @property
+    def is_identity(self) -> bool:
+        """Whether the sum has been exact for longer than chance allows."""
+        return self.exact and self.months >= MONTHS_TO_PROVE_EXACT
 
     @property
     def proves(self) -> bool:
-        """Whether the values show a total, with no help from its name."""
-        if self.exact:
-            return self.moves_cancel and self.months >= MONTHS_TO_PROVE_EXACT
-        return self.moves_cancel and self.near and self.months >= MONTHS_TO_PROVE_NEAR
+        """Whether the values show a total, with no help from its name, and after a search for its parts."""
+        return self.proves_alone and (self.close or self.months >= MONTHS_TO_PROVE_NEAR)
+
+    @property
+    def proves_alone(self) -> bool:
+        """The same where only one set of parts was tried, which takes fewer months."""
+        return self.moves_cancel and self.near and self.months >= MONTHS_TO_PROVE_EXACT
 
     @property
     def near(self) -> bool:
         """Whether the parts add up to the total, or fall short of it by NEAR at most."""
-        return self.exact or (self.fits and self.shortfall <= NEAR)
+        return self.close or (self.fits and self.shortfall <= NEAR)
 
     @property
     def holds(self) -> bool:
@@ -94,9 +109,8 @@ def compare(total: np.ndarray, parts: np.ndarray, slices: int = 1, count: int = 
     shared = np.flatnonzero((total > 0) & np.isfinite(summed))[-MONTHS_COMPARED * slices :]
     shared = shared[np.argsort(shared % slices, kind="stable")]
     if not len(shared):
-        return Comparison(
-            0, 0.0, 0.0, exact=False, fits=not np.nansum(summed[total == 0]), moves_cancel=False
-        )
+        fits = not np.nansum(summed[total == 0])
+        return Comparison(0, 0.0, 0.0, exact=False, fits=fits, close=False, cancelling=0)
     total, parts, summed = total[shared], parts[:, shared], summed[shared]
     gap, allowance = total - summed, rounding_allowance(total, summed, count or len(parts))
     return Comparison(
@@ -105,16 +119,17 @@ def compare(total: np.ndarray, parts: np.ndarray, slices: int = 1, count: int = 
         miss=float((np.abs(gap) + COST_OF_EXCESS * (-gap - allowance).clip(min=0)).sum() / total.sum()),
         exact=bool(np.mean(np.abs(gap) > allowance) <= SHARE_OF_SLIPS),
         fits=bool(np.mean(-gap > allowance) <= SHARE_OF_SLIPS),
-        moves_cancel=_moves_cancel(total, parts),
+        close=bool(np.mean(np.abs(gap) > np.maximum(allowance, CLOSE * total)) <= SHARE_OF_SLIPS),
+        cancelling=_cancelling(total, parts),
     )
 
 
-def _moves_cancel(total: np.ndarray, parts: np.ndarray) -> bool:
+def _cancelling(total: np.ndarray, parts: np.ndarray) -> float:
     # Series that all follow one curve add up by coincidence whenever their sizes do: 100, 200 and 300.
-    if len(total) < 2:
-        return False
+    if len(total) < 2 or len(parts) < 2:
+        return 0
     moves = np.diff(parts / total, axis=1)
     of_parts = np.median(np.sqrt((moves**2).sum(axis=0)))
     of_sum = np.median(np.abs(moves.sum(axis=0)))
     rounding = np.median(rounding_units(total).clip(max=1) / total)
-    return bool(of_parts > MOVES_OVER_SUM * of_sum and of_parts > MOVES_OVER_ROUNDING * rounding)
+    return float(of_parts / (of_sum + 1e-15)) if of_parts > MOVES_OVER_ROUNDING * rounding else 0

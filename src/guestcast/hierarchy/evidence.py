@@ -1,6 +1,7 @@
 """The figures by which one axis's totals are recognised."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -30,8 +31,13 @@ class Evidence:
 
     def size(self, member: int) -> float:
         """The member's mean over its latest year above zero."""
-        columns = self.recent(member, 12)
-        return float(self.own[member, columns].mean()) if len(columns) else 0.0
+        return self._sizes[member]
+
+    @cached_property
+    def _sizes(self) -> list[float]:
+        above_zero = self.own[:, ::-1] > 0
+        latest = above_zero & (above_zero.cumsum(axis=1) <= 12 * self.slices)
+        return (self.own[:, ::-1].sum(axis=1, where=latest) / latest.sum(axis=1).clip(min=1)).tolist()
 
     def until(self, columns: int) -> "Evidence":
         """The same evidence, less all but its first `columns`."""

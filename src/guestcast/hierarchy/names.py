@@ -20,10 +20,33 @@ _GENERIC = Words(
     "|tourists?|guests?|passengers|arrivals|nights|countr(?:y|ies)|markets?|nationalit(?:y|ies)|origins?"
     "|residence|stay|regions?|purposes?|travel|(?:air)?ports?|islands|destinations|modes|nacional|t"
 )
-_REGION = Words(
+_ABROAD = Words(
+    whole="(?:total )?(?:foreign|international|abroad|ausland|etranger|extranjero|estero)"
+    "(?: (?:countries|markets|visitors|tourists|guests))?"
+)
+_REGION = _ABROAD | Words(
     words=r"europ[ae]|asi[ae]n?|(?<!south )(?<!s\. )afri[ck]a|afrique|americas|oceani[ae]|ozeanien"
     "|(?:north|south|central|latin) america|middle east|caribbean|scandinavia|nordics?|benelux",
     signs="地[區区域]|アジア|ヨーロッパ|欧州|オセアニア|[亞亚歐欧非美]洲|大洋洲|아시아|유럽",
+)
+# Each continent's largest markets. The United Kingdom is too often listed apart from Europe to be one.
+_CONTINENTS = {
+    Words(whole="(?:total )?europ[ae](?: total)?"): Words(
+        whole=r"germany|deutschland|al+ema[gn]\w+|germania|fran(?:ce|cia|kreich)|ital(?:y|i[ae]n?)|spain"
+    ),
+    Words(whole="(?:total )?asi[ae]n?(?: total)?"): Words(whole="ch?in[ae]|jap[ao]n|(?:south )?korea|india"),
+    Words(whole="(?:total )?(?:americas|north america|amerika)(?: total)?"): Words(
+        whole="united states(?: of america)?|usa?|[ck]anada"
+    ),
+    Words(whole="(?:total )?(?:oceani[ae]|ozeanien)(?: total)?"): Words(
+        whole="australi(?:a|en?)|new zealand"
+    ),
+}
+# A row that repeats some of the one above it.
+says_of_which = Words(
+    words=r"^\W*(?:of which|thereof|incl(?:uding)?|davon|darunter|dont|di cui|de l[oa]s (?:cuales|que)"
+    "|d[oa]s quais|waarvan|varav|heraf|herav|josta|w tym|z toho|ebbol|в том числе)",
+    signs=r"^\W*(?:うち|其中)",
 )
 # A union of countries, such as EU27_2020, which cuts across regions.
 says_bloc = Words(
@@ -36,7 +59,8 @@ says_final = Words(
     signs="確定|确定|확정",
 )
 says_version = says_final | Words(
-    words=r"provis\w+|preliminar\w*|prelim|vorlaufig\w*|estimated?s?|forecasts?|targets?|adjusted|trend",
+    words=r"provis\w+|preliminar\w*|prelim|vorlaufig\w*|estimated?s?|forecasts?|targets?|adjusted|trend"
+    r"|year to date|ytd|cumulat\w+|(?:last|previous) year",
     signs="暫定|速報|推計|잠정",
 )
 _NOT_SUMMED_ALONG = Words(
@@ -64,10 +88,18 @@ def opens_with_total(label: str) -> bool:
     return says_total(label.split(maxsplit=1)[0]) and not says_region(label)
 
 
-def says_only_version(label: str) -> bool:
-    """True of `Provisional` and `Seasonally adjusted figures`, but not of `Original Inn`."""
-    return says_version(label) and not re.sub(
-        r"seasonally|figures?|data|\W", "", says_version.removed_from(label)
+def without_version(label: str) -> str:
+    """Return `japan` for `Japan (provisional)`, and nothing for `Seasonally adjusted figures`."""
+    return " ".join(
+        re.sub(r"\b(?:seasonally|figures?|data)\b|[(),:/-]", " ", says_version.removed_from(label)).split()
+    )
+
+
+def lies_in(country: str, region: str) -> bool:
+    """True of `Germany` with `Europe` or `Foreign`. Only the largest markets are known."""
+    return any(
+        (continent(region) or _ABROAD(region)) and countries(country)
+        for continent, countries in _CONTINENTS.items()
     )
 
 

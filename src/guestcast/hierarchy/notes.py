@@ -43,16 +43,12 @@ def on_closed_seasons(closed: np.ndarray, series: list[str], months: pd.Datetime
 
 def on_renames(repeats: list[Pair], renames: list[Pair], series: list[str]) -> list[str]:
     """Return a sentence on the old names that repeat a new one's figures, and one on those that hand over."""
-    repeated = listing(f"{series[pair.old]} (the same as {series[pair.new]})" for pair in repeats)
-    continued = listing(f"{series[pair.old]} (continued by {series[pair.new]})" for pair in renames)
-    return [
-        *([f"Left out of every sum, since they repeat another series: {repeated}."] if repeats else []),
-        *(
-            [f"Taken as renamed, and so as ended: {continued}. `aliases` joins their history."]
-            if renames
-            else []
-        ),
-    ]
+    repeated = listing(f"{series[old]} (the same as {series[new]})" for old, new in repeats)
+    continued = listing(f"{series[old]} (continued by {series[new]})" for old, new in renames)
+    notes = [f"Left out of every sum, since they repeat another series: {repeated}."] if repeats else []
+    if renames:
+        notes.append(f"Taken as renamed, and so as ended: {continued}. `aliases` joins their history.")
+    return notes
 
 
 def advice_on_total(axes: Iterable[Axis]) -> tuple[str, ...]:

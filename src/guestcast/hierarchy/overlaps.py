@@ -1,46 +1,51 @@
 """Signs that the members of an axis count the same visitors, so that only one of them may be summed."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from guestcast.forecasting.history import last_columns
 from guestcast.hierarchy import names
 from guestcast.hierarchy.axis import Axis
-from guestcast.hierarchy.comparison import MONTHS_TO_PROVE_NEAR, SHARE_OF_SLIPS
+from guestcast.hierarchy.comparison import MONTHS_TO_PROVE_NEAR, SHARE_OF_SLIPS, compare
 from guestcast.hierarchy.evidence import Evidence
 
 # Provisional and final figures are usually within this share of each other, in every market.
 USUAL_REVISION = 0.03
 MOST_VERSIONS = 3
+MOST_BREAKDOWNS = 5
+# Too little to prove a total, but enough not to add it to its supposed parts. Two or three markets with
+# opposite seasons cancel as much.
+SUSPECT_CANCELLING, FEWEST_FOLLOWERS = 2, 4
 
 
-def is_plain_list(axis: Axis) -> bool:
-    """Whether the axis has several members without a total, and nothing speaks against adding them up.
+def other_versions(axis: Axis, evidence: Evidence, is_crossed: bool) -> list[int]:
+    """Return the members that are versions of another's figures. The one that reaches latest is kept.
 
-    A member that is set apart does, and so does one that is named as a total beside others that it may hold.
+    Labels such as `Japan (provisional)` show it, or values that agree in every slice of the other axes.
     """
-    tops = axis.tops()
-    named = {names.says_total(axis.labels[top]) for top in tops if not axis.is_total(top)}
-    return axis.summable and len(tops) > 1 and not axis.apart and len(named) < 2
-
-
-def set_versions_apart(axis: Axis, evidence: Evidence, is_crossed: bool) -> None:
-    """Where the members are versions of the same figures, count only the one that reaches latest.
-
-    Labels such as `Provisional` and `Final` show it, or values that agree in every slice of the other axes.
-    """
-    members = axis.tops()
-    labels = [axis.labels[member] for member in members]
-    is_few = len(members) <= MOST_VERSIONS
-    # Beside `Provisional`, the final figures may have any label. A hotel may be called `Original Inn`.
-    by_label = all(map(names.says_version, labels)) or (is_few and any(map(names.says_only_version, labels)))
-    by_value = is_few and is_crossed and _agree(evidence.own[members])
-    if len(members) < 2 or any(map(names.says_total, labels)) or not (by_label or by_value):
-        return
+    labels = {member: axis.labels[member] for member in axis.tops()}
+    versions = [names.without_version(label) for label in labels.values() if names.says_version(label)]
+    is_few = len(labels) <= MOST_VERSIONS and not any(map(names.says_total, labels.values()))
+    # Beside `Provisional`, the final figures may have any label.
+    by_label = "" in versions or len(versions) == len(labels)
+    if is_few and (by_label or (is_crossed and _agree(evidence.own[list(labels)]))):
+        stems = dict.fromkeys(labels, "")
+    else:
+        stems = {member: names.without_version(label) for member, label in labels.items() if versions}
+        stems = {member: stem for member, stem in stems.items() if stem in versions}
     latest = last_columns(evidence.own) // evidence.slices
-    counted = max(
-        members, key=lambda member: (latest[member], names.says_final(axis.labels[member]), -member)
-    )
-    axis.set_apart(member for member in members if member != counted)
+
+    def preference(member: int) -> tuple[int, bool, bool, int]:
+        return (
+            latest[member],
+            names.says_final(labels[member]),
+            not names.says_version(labels[member]),
+            -member,
+        )
+
+    kept = {stems[member]: member for member in sorted(stems, key=preference)}
+    return [member for member in stems if kept[stems[member]] != member]
 
 
 def _agree(values: np.ndarray) -> bool:
@@ -50,26 +55,75 @@ def _agree(values: np.ndarray) -> bool:
 
 
 def envelops(evidence: Evidence, whole: int, others: list[int]) -> bool:
-    """Whether no other member is larger than `whole`, as no island has more visitors than its country."""
+    """Return whether no other member is larger than `whole`, as no island is busier than its country."""
     known = np.isfinite(evidence.own[whole])
     larger = (evidence.own[others][:, known] > evidence.own[whole, known]).any(axis=0)
     return bool(known.any() and larger.mean() <= SHARE_OF_SLIPS)
 
 
-def unnamed_whole(axis: Axis, evidence: Evidence, sole_member: int | None) -> int | None:
-    """Return the member that holds all the others although its label does not say so, or None.
+def is_unnamed_whole(axis: Axis, evidence: Evidence, largest: int, sole_member: int | None) -> bool:
+    """Return whether the largest member holds all the others, although its label does not say so.
 
     It is the `sole_member` for which the file gives its totals or other measures, or one that the others'
-    sum follows far more closely than chance allows.
+    sum exceeds and yet follows far more closely than chance allows.
     """
-    members = axis.tops()
-    if len(members) < 2 or any(names.says_grand_total(axis.labels[member]) for member in members):
-        return None
-    largest = max(members, key=evidence.size)
-    others = [member for member in members if member != largest]
-    label = axis.labels[largest]
+    others, label = [member for member in axis.tops() if member != largest], axis.labels[largest]
     if names.says_bloc(label) or names.says_region(label) or not envelops(evidence, largest, others):
-        return None
+        return False
     comparison = evidence.compare(largest, others)
     follows = comparison.moves_cancel and not comparison.fits and comparison.months >= MONTHS_TO_PROVE_NEAR
-    return largest if follows or largest == sole_member else None
+    return follows or largest == sole_member
+
+
+def may_hold(evidence: Evidence, largest: int, others: list[int]) -> bool:
+    """Return whether the others' sum is most of the largest member, and follows it beyond chance."""
+    comparison = evidence.compare(largest, others)
+    is_tested = len(others) >= FEWEST_FOLLOWERS and comparison.months >= 12
+    return (
+        is_tested
+        and comparison.fits
+        and comparison.shortfall < 0.5
+        and comparison.cancelling > SUSPECT_CANCELLING
+    )
+
+
+def regions_beside_their_countries(axis: Axis, evidence: Evidence, regions: Collection[int]) -> list[int]:
+    """Return the `regions` in no total and without parts that may well hold a listed country."""
+    return [
+        region
+        for region in regions
+        if axis.is_top(region) and not axis.is_total(region)
+        if any(
+            names.lies_in(axis.labels[other], axis.labels[region]) and envelops(evidence, region, [other])
+            for other in set(range(len(axis.labels))) - axis.apart
+        )
+    ]
+
+
+def second_breakdown(axis: Axis, evidence: Evidence, members: list[int]) -> list[int]:
+    """Return the last of `members` if they add up to the first once more, as purposes do after markets."""
+    members = sorted(members, key=lambda member: not axis.is_total(member))
+    running = np.cumsum([evidence.size(member) for member in members])
+    for breakdowns in range(2, min(MOST_BREAKDOWNS, len(members) - 1) + 1):
+        count = np.abs(running - running[-1] / breakdowns).argmin() + 1
+        first, others = evidence.parts[members[:count]].sum(axis=0), evidence.parts[members[count:]]
+        comparison = compare((breakdowns - 1) * first, others, evidence.slices, count=len(members))
+        if comparison.exact and comparison.proves:
+            return members[count:]
+    return []
+
+
+def is_second_name(evidence: Evidence, grand: int, ascending: list[int]) -> bool:
+    """Return whether the last of `ascending` is the grand total again, and not its one large part."""
+    has_parts = sum(map(evidence.size, ascending[:-1])) > evidence.size(grand) / 2
+    return has_parts and evidence.compare(grand, ascending[-1:]).is_identity
+
+
+def join_twins(axis: Axis, evidence: Evidence, members: list[int]) -> None:
+    """Give a member that is set apart the parts of a total that it has come to equal, as `EA` has `EA20`."""
+    totals = [member for member in members if axis.is_total(member) and member not in axis.apart]
+    for member in [member for member in members if member in axis.apart and not axis.is_total(member)]:
+        twins = [total for total in totals if evidence.compare(member, [total]).is_identity]
+        if twins and not evidence.ended[member]:
+            axis.apart.remove(member)
+            axis.groups[member] = twins[:1]

@@ -1,13 +1,12 @@
 """Two searches for the parts of a total: among its neighbours in the file, and anywhere by their values."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from guestcast.hierarchy.comparison import MONTHS_COMPARED, NEAR, SHARE_OF_SLIPS, Comparison
 from guestcast.hierarchy.evidence import Evidence
-
-Match = tuple[list[int], Comparison]
 
 MONTHS_REGRESSED = 96
 # A weight this close to zero or one shows whether a member is a part.
@@ -17,31 +16,11 @@ ENDS_TRIED = 60
 MONTHS_SIZED, FEWEST_MONTHS_REGRESSED = 24, 12
 
 
-class Listing:
-    """The members that no total holds yet, in the file's order, with removal in constant time."""
+class Match(NamedTuple):
+    """Members that may be a total's parts, and how their sum compares with it."""
 
-    def __init__(self, members: list[int]) -> None:
-        self._neighbours = {
-            step: dict(zip(members[::step], members[::step][1:], strict=False)) for step in (1, -1)
-        }
-
-    def beside(self, member: int, step: int) -> Iterator[int]:
-        """Yield the members after this one for a step of 1, and those before it for -1."""
-        following = self._neighbours[step]
-        while member in following:
-            member = following[member]
-            yield member
-
-    def remove(self, members: Iterable[int]) -> None:
-        """Take members out of the listing."""
-        for member in members:
-            around = {step: self._neighbours[step].pop(member, None) for step in (1, -1)}
-            for step in (1, -1):
-                before, after = around[-step], around[step]
-                if before is not None and after is not None:
-                    self._neighbours[step][before] = after
-                elif before is not None:
-                    del self._neighbours[step][before]
+    parts: list[int]
+    comparison: Comparison
 
 
 def adjacent_parts(
@@ -54,13 +33,11 @@ def adjacent_parts(
         if not comparison.near or not comparison.months:
             continue
         # The next region's subtotal may happen to fit in this one's remainder.
-        strays = (
-            any(map(is_total, run[len(best[0]) :])) if best else is_total(run[-1]) and not is_total(run[0])
-        )
-        if strays and not comparison.exact:
+        added = run[len(best.parts) :] if best else [] if is_total(run[0]) else run[-1:]
+        if any(map(is_total, added)) and not comparison.exact:
             continue
-        if best is None or comparison.miss <= best[1].miss + 1e-12:
-            best = run, comparison
+        if best is None or comparison.miss <= best.comparison.miss + 1e-12:
+            best = Match(run, comparison)
     return best
 
 
@@ -70,7 +47,7 @@ def _runs_of_like_size(total: int, neighbours: Iterator[int], evidence: Evidence
     sizes, run, ends = left, [], []
     for neighbour in neighbours:
         left = left - evidence.parts[neighbour, columns]
-        known = left == left
+        known = np.isfinite(left)
         room, size = left[known].sum(), sizes[known].sum()
         if not size or room < -NEAR * size:
             break
@@ -107,9 +84,9 @@ def scattered_parts(total: int, pool: list[int], evidence: Evidence) -> Match | 
             continue
         closer = candidates[_closer(months, weights > 0.5)].tolist()
         if (match := evidence.compare(total, closer)).exact:
-            return closer, match
+            return Match(closer, match)
         clear = (np.minimum(weights, np.abs(weights - 1)) < CLEAR_WEIGHT).all()
-        near = near or (parts if clear or comparison.exact else [], comparison)
+        near = near or Match(parts if clear or comparison.exact else [], comparison)
     return near
 
 

@@ -9,10 +9,10 @@ from guestcast.contracts import OBSERVATION_COLUMNS, SERIES_KEY, Panel
 from guestcast.forecasting.history import has_ended, last_columns
 from guestcast.hierarchy import declared, notes
 from guestcast.hierarchy.closed_seasons import closed_months
-from guestcast.hierarchy.discovery import Hints
 from guestcast.hierarchy.matrix import frame_of, row_numbers, run_starts, values_at
-from guestcast.hierarchy.measure_tree import MeasureTree, measure_tree, unsummed
-from guestcast.measures import measure_named
+from guestcast.hierarchy.measure_tree import TreeBuilder
+from guestcast.hierarchy.tree import Node
+from guestcast.measures import Measure, measure_named
 from guestcast.settings.outlook import Totals
 
 # The flags on a closed season's zeros, and on figures that a series takes over from its old name.
@@ -42,45 +42,34 @@ def find_hierarchy(panel: Panel, source: Totals) -> Hierarchy:
     keys, months = _keys(panel), _months(listed)
     declared.check_names(source, keys["series"], panel.dimensions)
     numbers = row_numbers(listed, keys, months)
-    values = values_at(listed["value"], numbers)
+    values, first_listed = values_at(listed["value"], numbers), (numbers >= 0).argmax(axis=1)
     missing = np.isnan(values)
-    kinds = {name: measure_named(name, panel.measures).kind for name in keys["measure"].unique()}
-    is_ratio = (keys["measure"].map(kinds) == "ratio").to_numpy()
-    closed = closed_months(values, _withheld(listed, numbers), months) & ~is_ratio[:, None]
+    meanings = {name: measure_named(name, panel.measures) for name in keys["measure"].unique()}
+    ratios = [name for name, meaning in meanings.items() if meaning.kind == "ratio"]
+    closed = closed_months(values, _withheld(listed, numbers), months)
+    closed[keys["measure"].isin(ratios)] = False
     values[closed] = 0
-    hints = Hints(months, panel.dimensions, keys["series"][keys["series"].duplicated()].unique())
-    trees = _trees(keys, values, (numbers >= 0).argmax(axis=1), is_ratio, hints, source)
-    filled = missing & np.isfinite(values)
-    if filled.any():
+    trees: dict[str, list[Node]] = {name: [] for name in meanings}
+    for name, measure, row, first in zip(
+        keys["series"].tolist(), keys["measure"].tolist(), values, first_listed, strict=True
+    ):
+        trees[measure].append(Node(name, row, row, first))
+    builder = TreeBuilder(
+        source, months, panel.dimensions, keys["series"][keys["series"].duplicated()].unique()
+    )
+    found: dict[str, list[str]] = {name: [] for name in trees}
+    # The fullest measure shows most of how markets nest.
+    for name in sorted((name for name in trees if name not in ratios), key=lambda name: -len(trees[name])):
+        trees[name], found[name] = builder.build(trees[name])
+    sentences = notes.on_closed_seasons(closed, keys["series"].tolist(), months)
+    sentences += [f"{name}: {note}" if len(trees) > 1 else note for name in found for note in found[name]]
+    if (filled := missing & np.isfinite(values)).any():
         flags = np.where(closed[filled], CLOSED, RENAMED)
         added = frame_of(np.where(filled, values, np.nan), keys, months).assign(flag=flags)
-        kept = ~np.isin(np.arange(len(listed)), numbers[filled])
-        listed = pd.concat([listed[kept], added], ignore_index=True)
-    sentences = notes.on_closed_seasons(closed, keys["series"].tolist(), months)
-    for name, tree in trees.items():
-        sentences += [f"{name}: {note}" if len(trees) > 1 else note for note in tree.notes]
-    return _assembled(trees, listed, months, panel, sentences)
-
-
-def _trees(
-    keys: pd.DataFrame,
-    values: np.ndarray,
-    first_listed: np.ndarray,
-    is_ratio: np.ndarray,
-    hints: Hints,
-    source: Totals,
-) -> dict[str, MeasureTree]:
-    """By measure, in the file's order. The fullest goes first, since it shows most of how markets nest."""
-    measures, trees = keys.groupby("measure", sort=False).indices, {}
-    for name, rows in sorted(measures.items(), key=lambda item: -len(item[1])):
-        series, own = keys["series"].iloc[rows], values[rows]
-        if is_ratio[rows[0]]:
-            tree = unsummed(series, own)
-        else:
-            tree = measure_tree(series, own, first_listed[rows], source, hints)
-        values[rows], trees[name] = own, tree
-        hints.axes = {axis.column: axis for axis in tree.axes} | hints.axes
-    return {name: trees[name] for name in measures}
+        listed = pd.concat(
+            [listed[~np.isin(np.arange(len(listed)), numbers[filled])], added], ignore_index=True
+        )
+    return _assembled(trees, meanings, listed, months, sentences, notes.advice_on_total(builder.axes))
 
 
 def _keys(panel: Panel) -> pd.DataFrame:
@@ -109,18 +98,18 @@ def _withheld(observations: pd.DataFrame, numbers: np.ndarray) -> np.ndarray:
 
 
 def _assembled(
-    trees: dict[str, MeasureTree],
+    trees: dict[str, list[Node]],
+    meanings: dict[str, Measure],
     listed: pd.DataFrame,
     months: pd.DatetimeIndex,
-    panel: Panel,
     sentences: list[str],
+    advice: tuple[str, ...],
 ) -> Hierarchy:
-    nodes = [node for tree in trees.values() for node in tree.nodes]
+    nodes = [node for tree in trees.values() for node in tree]
     values, estimates = np.array([node.values for node in nodes]), np.array([node.history for node in nodes])
     published = np.array([node.published for node in nodes])
     last, ended = last_columns(values), has_ended(estimates) | [node.superseded for node in nodes]
-    measures = pd.Series([name for name, tree in trees.items() for _ in tree.nodes], dtype="str")
-    meanings = {name: measure_named(name, panel.measures) for name in trees}
+    measures = pd.Series([name for name, tree in trees.items() for _ in tree], dtype="str")
     series = pd.DataFrame(
         {
             "series": [node.name for node in nodes],
@@ -135,10 +124,7 @@ def _assembled(
         }
     )
     parts = [
-        (total.name, name, leaf.name)
-        for name in trees
-        for total in trees[name].nodes
-        for leaf in total.leaves
+        (total.name, name, leaf.name) for name in trees for total in trees[name] for leaf in total.leaves
     ]
     computed = frame_of(values[~published], series[~published], months)
     if len(computed):
@@ -154,5 +140,5 @@ def _assembled(
         exceeded=np.array([node.exceeded for node in nodes]),
         dormant=np.array([node.dormant for node in nodes]),
         notes=tuple(sentences),
-        advice=notes.advice_on_total(axis for tree in trees.values() for axis in tree.axes),
+        advice=advice,
     )
