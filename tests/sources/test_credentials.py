@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import re
 import zipfile
 
 import openpyxl
@@ -10,6 +11,7 @@ from support.scripted_server import reply, serving
 from support.workspaces import arrivals, query, step_through
 
 from guestcast.errors import SourceError
+from guestcast.sources.web import address
 
 KEY = "s3cr/et+K3y"
 WAYS = {
@@ -114,6 +116,38 @@ def test_a_private_link_in_a_variable_is_masked_whole(get, monkeypatch):
         (file,) = get("${OFFICE_URL}")
     assert file.path.read_text().replace("*", "") == "Source: \nJapan,1\n"
     assert file.path.name == "arrivals_2024.csv"
+
+
+@pytest.mark.parametrize(
+    ("path", "shown"),
+    [
+        ("/v1/3f9a8b7c6d5e4f3a2b1c0d9e/a.csv", "/v1/***/a.csv"),
+        ("/d/e/2PACX-1vQx7Tk2mZ9bLr4w_Hn/pub?output=csv", "/d/e/***/pub?output=csv"),
+        ("/share/3f9a8b7c-6d5e-4f3a-2b1c-0d9e8f7a6b5c", "/share/***"),
+        ("/data/122_54_DF_DCSC_TUR_3_2024M01/all", "/data/122_54_DF_DCSC_TUR_3_2024M01/all"),
+        ("/overseas-arrivals-jan2024-feb2024/a.csv", "/overseas-arrivals-jan2024-feb2024/a.csv"),
+    ],
+)
+def test_a_key_written_into_the_path_is_sent_but_not_kept(get, path, shown):
+    with serving(lambda handler: reply(f"Source: {handler.path}\nJapan,1\n")(handler)) as server:
+        (file,) = get(server.url + path)
+    assert (server.requests[0][0], file.name) == (path, server.url + shown)
+    assert re.sub(r"\*+", "***", file.path.read_text()) == f"Source: {shown}\nJapan,1\n"
+
+
+def test_a_source_that_was_stored_under_its_key_goes_on(tmp_path, monkeypatch):
+    with serving(
+        reply(arrivals("2019-03")), reply(arrivals("2019-03")), reply(arrivals("2019-04"))
+    ) as server:
+        (tmp_path / "guestcast.toml").write_text(
+            '[sources.main]\nkind = "arrivals"\nmodel = "naive"\n'
+            f'url = "{server.url}/3f9a8b7c6d5e4f3a2b1c0d9e/a.csv"'
+        )
+        with monkeypatch.context() as earlier_release:
+            earlier_release.setattr(address, "KEY_IN_PATH", re.compile("(?!)"))
+            step_through(tmp_path, "2019-04-10")
+        assert "Nothing new." in step_through(tmp_path, "2019-04-11")
+        assert "from 2019-04-01" in step_through(tmp_path, "2019-05-10")
 
 
 def test_nothing_in_a_workspace_holds_the_key_after_a_run(tmp_path):

@@ -13,7 +13,7 @@ from guestcast.settings.fetching import MAILBOX
 from guestcast.settings.source import Source
 from guestcast.sources.layouts import preset_named
 from guestcast.sources.web import pxweb
-from guestcast.sources.web.credentials import SECRET_NAME, Secrets, find_secrets
+from guestcast.sources.web.credentials import KEY_IN_PATH, SECRET_NAME, Secrets, find_secrets
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 WEB = ("http", "https")
@@ -112,7 +112,7 @@ def _variable(name: str) -> str:
 def _without_credentials(template: str) -> str:
     base, _, query = template.partition("#")[0].partition("?")
     kept = [pair for pair in query.split("&") if pair and not SECRET_NAME.search(pair.partition("=")[0])]
-    return _without_login(base) + ("?" + "&".join(kept) if kept else "")
+    return KEY_IN_PATH.sub("***", _without_login(base)) + ("?" + "&".join(kept) if kept else "")
 
 
 def _without_login(template: str) -> str:

@@ -20,6 +20,8 @@ PUBLIC_HEADER = re.compile(r"accept.*|content-.*|user-agent|cache-control|prefer
 # A name and its value in JSON, XML, a form or a query.
 FIELD = re.compile(r'"([^"]+)"\s*:\s*"([^"]+)"|<([\w:]+)>([^<]+)<|(?<![^?&])([\w.$%-]+)=([^&\s]+)')
 TOKEN = re.compile(r"(?=.*\d)(?=(?:.*[A-Za-z]){3})\S{12,}")
+# A long, random part of a web address's path. A name with dates turns from letters to digits less often.
+KEY_IN_PATH = re.compile(r"(?<!//)(?<=/)(?=(?:[\w-]*?[A-Za-z]\d){3})[\w-]{20,}(?=[/?#]|$)", re.ASCII)
 FIGURE_OR_DATE = re.compile(r"[\d\W]{0,11}")
 PLAIN_WORD = re.compile(r"[^\W\d_]{0,15}")
 SHORTEST_CREDENTIAL = 6
@@ -56,6 +58,8 @@ def find_secrets(
     written += [tuple(filter(None, match)) for match in FIELD.findall(body)]
     fields = [(name, value) for name, value in written if SECRET_NAME.search(name) and value]
     fields += [(name, unquote_plus(value)) for name, value in fields]
+    if url.scheme.startswith("http"):
+        named += [("path", key) for key in KEY_IN_PATH.findall(url.path)]
     addresses = []
     if is_hidden:
         addresses = [url.netloc.rpartition("@")[2] + url.path, url.query]
