@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from guestcast.contracts import Book
+from guestcast.hotels.booking_rows import id_keys
 from guestcast.hotels.coverage import covered, export_dates, spans_of
 from guestcast.hotels.stays import CHECKED_IN
 from guestcast.sources.renames import alias_line
@@ -22,6 +23,8 @@ NOTICEABLE_NIGHTS = 20
 UNSTATED_CANCELLATIONS = 0.1
 UNSTATED_CANCELLATIONS_A_DAY = 0.01
 MOST_UNSTATED_CANCELLATIONS = 0.5
+# Seasons and events move the prices of some bookings by several times, and only another unit by this many.
+OTHER_UNIT_FACTOR = 20
 KEY = ["series", "month"]
 
 
@@ -34,7 +37,7 @@ def export_differences(before: Book, export: Book, after: Book) -> pd.DataFrame:
     parts = [
         _restated_stays(before, old, merged),
         _vanished(before, export, after, old),
-        _changed_prices(old, listed),
+        _changed_prices(before, old, listed),
         _moved(old, listed),
     ]
     rows = pd.concat(parts, ignore_index=True)
@@ -52,9 +55,10 @@ def renamed_properties(pairs: Sequence[tuple[str, str]]) -> pd.DataFrame:
 
 def _live(bookings: pd.DataFrame, properties: pd.Series) -> pd.DataFrame:
     columns = ["property", "booking_id", "part", "arrival", "departure", "status", "rooms", "revenue"]
+    columns += ["channel", "booked_on"]
     rows = bookings.filter(columns)[bookings.status.isin(LIVE) & bookings.property.isin(properties)]
     return rows.reindex(columns=columns).assign(
-        series=rows.property,
+        series=rows.property.astype("str"),
         month=_month(rows.arrival),
         room_nights=rows.rooms * (rows.departure - rows.arrival).dt.days,
     )
@@ -125,29 +129,51 @@ def _vanished(before: Book, export: Book, after: Book, old: pd.DataFrame) -> pd.
     return rows[sums.lost > 0].drop(columns=["lost", "is_inside"])
 
 
-def _changed_prices(old: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFrame:
-    """The usual price of a room night, which another unit or currency changes."""
-
-    def usual_price(rows: pd.DataFrame) -> pd.Series:
-        prices = (rows.revenue / rows.room_nights)[(rows.revenue > 0) & (rows.room_nights > 0)]
-        by_property = prices.groupby(rows.series)
-        return by_property.median().where(by_property.size() > FEW_BOOKINGS)
-
-    rows = pd.DataFrame({"stored": usual_price(old), "value": usual_price(listed)}).dropna().reset_index()
-    return rows.assign(
-        measure="adr", price_factor=np.maximum(rows.value / rows.stored, rows.stored / rows.value)
+def _changed_prices(before: Book, old: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFrame:
+    """The usual price of a room night, which another unit or currency changes for all or some bookings."""
+    old, listed = (
+        rows.assign(price=rows.revenue / rows.room_nights)[(rows.revenue > 0) & (rows.room_nights > 0)]
+        for rows in (old, listed)
     )
+    usual = _usual_prices(old, ["series"])
+    rows = _price_factors(usual, _usual_prices(listed, ["series"]))
+    listed = listed.assign(stored=_per_property(listed, usual))
+    if (_factor(listed.stored, listed.price) > OTHER_UNIT_FACTOR).sum() <= FEW_BOOKINGS:
+        return rows
+    # A channel may always have had token prices, so each booking is set against its own channel's.
+    of_channel = listed.join(
+        _usual_prices(old, ["series", "channel"]).rename("own"), on=["series", "channel"]
+    )
+    listed["stored"] = of_channel.own.fillna(listed.stored)
+    listed["is_new"] = pd.to_datetime(listed.booked_on) >= _per_property(listed, export_dates(before))
+    for group in (["month"], ["is_new"], ["is_new", "channel"]):
+        key = ["series", *group]
+        some = _price_factors(listed.groupby(key).stored.median(), _usual_prices(listed, key))
+        rows = pd.concat([rows, some[some.price_factor > OTHER_UNIT_FACTOR]])
+    return rows
+
+
+def _usual_prices(rows: pd.DataFrame, key: list[str]) -> pd.Series:
+    prices = rows.groupby(key).price
+    return prices.median().where(prices.size() > FEW_BOOKINGS)
+
+
+def _price_factors(stored: pd.Series, value: pd.Series) -> pd.DataFrame:
+    rows = pd.DataFrame({"stored": stored, "value": value}).dropna().reset_index("series")
+    return rows.assign(measure="adr", price_factor=_factor(rows.stored, rows.value))
+
+
+def _factor(one: pd.Series, other: pd.Series) -> pd.Series:
+    return (one / other).clip(lower=other / one)
 
 
 def _moved(old: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFrame:
     """The days by which most bookings have moved. Guests who rebook each choose a day of their own."""
-    key = ["series", "booking_id"]
-    earlier, later = (
-        rows.loc[rows.booking_id.notna(), [*key, "arrival"]].astype({"booking_id": "str"})
-        for rows in (old[old.status == "confirmed"], listed)
-    )
-    later = later[later.booking_id.isin(earlier.booking_id)]
-    moves = (later.groupby(key).arrival.min() - earlier.groupby(key).arrival.min()).dropna().dt.days
-    rows = moves.rename("days_shifted").groupby("series").value_counts().rename("value").reset_index()
+    old = old[old.status == "confirmed"]
+    old_ids, listed_ids = id_keys(old, listed)
+    earlier = old.groupby(old_ids).agg({"series": "first", "arrival": "min"})
+    later = listed.arrival.groupby(listed_ids).min().reindex(earlier.index)
+    moves = (later - earlier.arrival).dt.days.rename("days_shifted")
+    rows = moves.groupby(earlier.series).value_counts().rename("value").reset_index()
     rows["stored"] = rows.groupby("series").value.transform("sum")
     return rows[(rows.value > rows.stored / 2) & (rows.value > FEW_BOOKINGS)].assign(measure="bookings")

@@ -5,53 +5,74 @@ from dataclasses import replace
 from datetime import date
 from itertools import compress
 
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from duckdb import DuckDBPyRelation
+
 from guestcast.contracts import BOOKING_COLUMNS, Book
 from guestcast.warehouse.database import Database, append, frame, scalar
 from guestcast.warehouse.loads import Load
-from guestcast.warehouse.repeats import rows_of_load
+from guestcast.warehouse.repeats import rows_of_load, save_new_months
 
-EXPORT_TABLES = ("bookings", "booking_windows")
-# A merged row's load_id is that of the last export whose merge reached it.
-MERGED_TABLES = ("merged_bookings", "merged_windows")
+# Some properties: each from a day of its own on, or else all of their history.
+Properties = Mapping[str, date] | Collection[str]
 
-OF_PROPERTIES = "property IN (SELECT unnest($properties::VARCHAR[]))"
-MERGED = f"load_id IN (SELECT load_id FROM loads WHERE source = $source) AND {OF_PROPERTIES}"
-EXPORTED = f"{rows_of_load('bookings')} WHERE {OF_PROPERTIES} AND arrival >= $start"
+ROWS_READ_AT_ONCE = 250_000
+LABELS = [name for name, kind in BOOKING_COLUMNS.items() if kind == "text" and name != "booking_id"]
 # The merge looks this far behind an export, for parts of the books that are late.
 DAYS_BEHIND = 62
 
-# An export's rows before this month are those of the export before it, and have long been final.
-FIRST_MONTH_CHANGED = f"""
-WITH months AS (FROM load_months WHERE load_id IN ($load_id, $earlier_id) AND {OF_PROPERTIES}),
+# A merged row's load_id is that of the last export whose merge reached it.
+OF_SOURCE = "load_id IN (SELECT load_id FROM loads WHERE source = $source)"
+CHOSEN = "(SELECT unnest($properties::VARCHAR[]) AS name, unnest($days::DATE[]) AS day)"
+MERGED_WINDOWS = f"merged_windows WHERE {OF_SOURCE} AND property IN (SELECT name FROM {CHOSEN})"
+# The earliest of the days is stated apart, so that the blocks of older rows are never opened.
+FROM_THEIR_DAYS = (
+    "{0} >= list_min($days::DATE[]) AND EXISTS (FROM " + CHOSEN + " WHERE name = property AND {0} >= day)"
+)
+MERGED_ROWS = f"merged_bookings WHERE {OF_SOURCE} AND {FROM_THEIR_DAYS.format('departure')}"
+
+REACH = f"""
+WITH months AS (FROM load_months WHERE load_id IN ($load_id, $earlier_id)),
 spans AS (
     SELECT property, min(month) AS first, max(month) AS last FROM months WHERE load_id = $load_id GROUP BY 1
-),
-changed AS (
-    SELECT month FROM months JOIN spans USING (property) WHERE month >= first
+), changed AS (
+    SELECT property, month FROM months JOIN spans USING (property) WHERE month >= first
     GROUP BY property, month, digest HAVING count(*) = 1
+), starts AS (
+    SELECT property, first,
+        (date_trunc('month', least(min(month), last, $earlier_day::DATE)) - INTERVAL 1 MONTH)::DATE AS start
+    FROM spans LEFT JOIN changed USING (property) GROUP BY property, first, last
+), export AS MATERIALIZED (
+    SELECT property, booking_id FROM {rows_of_load("bookings")} JOIN starts USING (property)
+    WHERE arrival >= start
+), merged AS NOT MATERIALIZED (FROM merged_bookings WHERE {OF_SOURCE}),
+days AS (
+    SELECT property, if(first < start, start, first - {DAYS_BEHIND}) AS day FROM starts
+    UNION ALL  -- a booking may have moved from any day
+    SELECT property, arrival FROM merged SEMI JOIN export USING (property, booking_id)
+    UNION ALL  -- after a closed season, the last stays are all that there is to compare with
+    SELECT property, least(max(exported_on), max(last_arrival)) - {DAYS_BEHIND}
+    FROM merged_windows WHERE {OF_SOURCE} GROUP BY 1
+), reach AS (
+    SELECT property, start, date_trunc('month', min(day))::DATE AS since
+    FROM starts JOIN days USING (property) GROUP BY ALL
+), sizes AS (
+    SELECT property, count(*) AS size FROM export GROUP BY 1
+    UNION ALL
+    SELECT property, count(*) FROM merged JOIN reach USING (property) WHERE departure >= since GROUP BY 1
 )
-SELECT (date_trunc('month', least(
-    (SELECT min(month) FROM changed), (SELECT min(last) FROM spans), $earlier_day::DATE
-)) - INTERVAL 1 MONTH)::DATE
-"""
-FIRST_MONTH_REACHED = f"""
-WITH export AS (FROM {EXPORTED}), shared AS (
-    SELECT min(arrival) AS day FROM merged_bookings SEMI JOIN export USING (property, booking_id)
-    WHERE {MERGED}
-), last_exports AS (
-    SELECT max(exported_on) AS day FROM merged_windows WHERE {MERGED} GROUP BY property
-)
-SELECT date_trunc('month', least(
-    day,
-    (SELECT min(arrival) FROM export) - {DAYS_BEHIND},
-    (SELECT min(day) FROM last_exports) - {DAYS_BEHIND}
-))::DATE
-FROM shared WHERE day IS NOT NULL
+SELECT property, start, since, max(size) AS size FROM reach JOIN sizes USING (property)
+GROUP BY ALL ORDER BY property
 """
 _BOOKING = "property, arrival, departure, coalesce(booking_id, booked_on || ' ' || revenue) AS mark"
 PROPERTIES_ALIKE = f"""
-WITH new AS (SELECT DISTINCT {_BOOKING} FROM {EXPORTED} AND property IN $new),
-old AS (SELECT DISTINCT {_BOOKING} FROM merged_bookings WHERE {MERGED} AND arrival BETWEEN $start AND $last)
+WITH new AS (SELECT DISTINCT {_BOOKING} FROM {rows_of_load("bookings")} WHERE property IN $new),
+old AS (
+    SELECT DISTINCT {_BOOKING} FROM merged_bookings
+    WHERE {OF_SOURCE} AND property IN $old AND arrival BETWEEN $first AND $last
+)
 SELECT new.property, old.property
 FROM new JOIN old USING (arrival, departure, mark)
 GROUP BY ALL
@@ -61,20 +82,21 @@ HAVING count(*) > greatest(5, (SELECT count(*) / 2 FROM old AS own WHERE own.pro
 
 def save_export(db: Database, load_id: int, export: Book) -> None:
     """Store an export's bookings, windows and the checksums of its rejected ids."""
-    _save(db, EXPORT_TABLES, load_id, export)
+    save_new_months(db, "bookings", load_id, export.bookings)
+    append(db, "booking_windows", export.windows, load_id=load_id, exported_on=export.exported_on)
     db.execute(
         "INSERT INTO rejected_ids SELECT ?, unnest(?::BIGINT[])", [load_id, sorted(export.rejected_ids)]
     )
 
 
-def read_export(db: Database, load: Load, properties: Collection[str], start: date = date.min) -> Book:
-    """Return what a stored export lists of these properties, as if its window began on `start`."""
+def read_export(db: Database, load: Load, properties: Properties) -> Book:
+    """Return what a stored export lists of these properties, as if each one's window began on its day."""
+    rows = f"{rows_of_load('bookings')} WHERE {FROM_THEIR_DAYS.format('arrival')}"
     windows = f"""(
-        SELECT * REPLACE (greatest(first_arrival, $start) AS first_arrival) FROM booking_windows
-        WHERE load_id = $load_id AND {OF_PROPERTIES} AND last_arrival >= $start
+        SELECT booking_windows.* REPLACE (greatest(first_arrival, day) AS first_arrival)
+        FROM booking_windows JOIN {CHOSEN} ON name = property WHERE load_id = $load_id AND last_arrival >= day
     )"""
-    parameters = {"load_id": load.load_id, "properties": list(properties), "start": start}
-    export = _read(db, load, EXPORTED, "ORDER BY position", windows, parameters)
+    export = _read(db, load, rows, "position", windows, {"load_id": load.load_id} | _chosen(properties))
     rejected = db.execute("SELECT checksum FROM rejected_ids WHERE load_id = ?", [load.load_id]).fetchall()
     rejected_ids = frozenset(checksum for (checksum,) in rejected)
     return replace(export, rejected_ids=rejected_ids, file=load.file, scope=load.scope)
@@ -92,25 +114,20 @@ def rows_by_property(db: Database, load_id: int) -> dict[str, int]:
     return dict(db.execute(query, {"load_id": load_id}).fetchall())
 
 
-def first_month_changed(db: Database, load: Load, earlier: Load, properties: Collection[str]) -> date:
-    """Return a month before which an export only repeats the `earlier` one, whose stays were over."""
-    loads = {"load_id": load.load_id, "earlier_id": earlier.load_id, "earlier_day": earlier.known_at}
-    month: date = scalar(db, FIRST_MONTH_CHANGED, loads | {"properties": list(properties)})
-    return month
+def reach_of(db: Database, load: Load, earlier: Load) -> pd.DataFrame:
+    """Return, by property, how much of the merged books an export can change after the `earlier` one.
 
-
-def first_month_reached(db: Database, load: Load, properties: Collection[str], start: date) -> date:
-    """Return the month before which an export's rows from `start` on change nothing in the merged books.
-
-    One that shares no id with them is compared with all of them.
+    Before the month `start` it repeats stays that were over, and the stored stays that ended before `since`
+    stand. `size` is the rows that are left, of the export or of the books.
     """
-    parameters = {"load_id": load.load_id, "source": load.source, "properties": list(properties)}
-    return scalar(db, FIRST_MONTH_REACHED, parameters | {"start": start}) or date.min
+    loads = {"load_id": load.load_id, "earlier_id": earlier.load_id, "earlier_day": earlier.known_at}
+    found = db.execute(REACH, loads | {"source": load.source}).fetchall()
+    return pd.DataFrame(found, columns=["property", "start", "since", "size"]).set_index("property")
 
 
 def properties_alike(db: Database, load: Load) -> list[tuple[str, str]]:
     """Return each new property of an export with the stored one, left out of it, whose bookings it lists."""
-    stored = "FROM merged_windows WHERE load_id IN (SELECT load_id FROM loads WHERE source = $source)"
+    stored = f"FROM merged_windows WHERE {OF_SOURCE}"
     own = "SELECT property FROM booking_windows WHERE load_id = $load_id"
     parameters = {"load_id": load.load_id, "source": load.source}
     new = scalar(db, f"SELECT list(property) FROM ({own} EXCEPT SELECT property {stored})", parameters)
@@ -118,49 +135,62 @@ def properties_alike(db: Database, load: Load) -> list[tuple[str, str]]:
     old = new and scalar(db, f"SELECT list(property) FROM ({silent})", parameters | {"day": load.known_at})
     if not old:
         return []
-    window = {"start": load.window_start, "last": load.window_end, "properties": new + old, "new": new}
+    window = {"first": load.window_start, "last": load.window_end, "old": old, "new": new}
     return db.execute(PROPERTIES_ALIKE, parameters | window).fetchall()
 
 
-def read_merged(db: Database, last: Load, properties: Collection[str], since: date = date.min) -> Book:
-    """Return the merged books of these properties, without the stays that ended before `since`."""
-    rows = f"merged_bookings WHERE {MERGED} AND departure >= DATE '{since.isoformat()}'"
-    parameters = {"source": last.source, "properties": list(properties)}
-    return _read(db, last, rows, "ORDER BY property, rowid", f"merged_windows WHERE {MERGED}", parameters)
-
-
-def forget_merged(db: Database, source: str, properties: Collection[str], since: date) -> None:
-    """Delete what `read_merged` would return."""
-    parameters = {"source": source, "properties": list(properties)}
-    db.execute(f"DELETE FROM merged_windows WHERE {MERGED}", parameters)
-    db.execute(
-        f"DELETE FROM merged_bookings WHERE {MERGED} AND departure >= $since", parameters | {"since": since}
+def read_merged(db: Database, last: Load, properties: Properties) -> Book:
+    """Return the merged books of these properties, without the stays that ended before each one's day."""
+    return _read(
+        db, last, MERGED_ROWS, "rowid", MERGED_WINDOWS, {"source": last.source} | _chosen(properties)
     )
+
+
+def forget_merged(db: Database, source: str, properties: Properties) -> None:
+    """Delete what `read_merged` would return."""
+    for rows in (MERGED_WINDOWS, MERGED_ROWS):
+        db.execute(f"DELETE FROM {rows}", {"source": source} | _chosen(properties))
 
 
 def save_merged(db: Database, last: Load, book: Book) -> None:
     """Store merged books, in place of what `forget_merged` has deleted."""
-    _save(db, MERGED_TABLES, last.load_id, book)
+    append(db, "merged_bookings", book.bookings.filter(BOOKING_COLUMNS), load_id=last.load_id)
+    append(db, "merged_windows", book.windows, load_id=last.load_id)
 
 
-def _save(db: Database, tables: tuple[str, str], load_id: int, book: Book) -> None:
-    append(db, tables[0], book.bookings.filter(BOOKING_COLUMNS), load_id=load_id)
-    windows = book.windows.assign(exported_on=book.windows.get("exported_on", book.exported_on))
-    append(db, tables[1], windows, load_id=load_id)
+def _chosen(properties: Properties) -> dict[str, object]:
+    days = properties if isinstance(properties, Mapping) else dict.fromkeys(properties, date.min)
+    return {"properties": list(days), "days": list(days.values())}
 
 
 def _read(
-    db: Database, last: Load, rows: str, order: str, windows: str, parameters: Mapping[str, object]
+    db: Database, last: Load, rows: str, position: str, windows: str, parameters: Mapping[str, object]
 ) -> Book:
     """Columns that no row fills are left out, as they are of a file that lacks them."""
     assert last.known_at is not None
     required, optional = list(BOOKING_COLUMNS)[:5], list(BOOKING_COLUMNS)[5:]
     counts = ", ".join(f"count({column})" for column in optional)
     (filled,) = db.execute(f"SELECT {counts} FROM {rows}", parameters).fetchall()
-    present = [*required, *compress(optional, filled)]
+    columns = ", ".join([*required, *compress(optional, filled)])
     return Book(
-        frame(db, f"SELECT {', '.join(present)} FROM {rows} {order}", parameters),
+        _by_property(db.sql(f"SELECT {columns}, {position} AS position FROM {rows}", params=parameters)),
         last.known_at,
         frame(db, f"SELECT * EXCLUDE (load_id) FROM {windows} ORDER BY property, first_arrival", parameters),
         by_night=last.by_night,
     )
+
+
+def _by_property(query: DuckDBPyRelation) -> pd.DataFrame:
+    """The rows in order of property and `position`, with labels as categories.
+
+    DuckDB would hold every row's labels as text to sort them, which takes several times the memory.
+    """
+    reader = query.to_arrow_reader(ROWS_READ_AT_ONCE)
+    types = dict.fromkeys(LABELS, pa.dictionary(pa.int32(), pa.string()))
+    types |= {name: pa.timestamp("us") for name, kind in BOOKING_COLUMNS.items() if kind == "date"}
+    schema = pa.schema((field.name, types.get(field.name, field.type)) for field in reader.schema)
+    rows = reader.cast(schema).read_all().to_pandas(self_destruct=True, split_blocks=True)
+    for name, labels in rows.filter(LABELS).items():
+        rows[name] = labels.cat.reorder_categories(labels.cat.categories.sort_values())
+    order = np.lexsort((rows.pop("position"), rows.property.cat.codes))
+    return pd.DataFrame({name: rows.pop(name).array.take(order) for name in list(rows)}, copy=False)

@@ -43,7 +43,8 @@ def merge_export(book: Book | None, export: Book) -> Book:
         return Book(new, export.exported_on, spans_of(export), by_night=export.by_night)
     _refuse_other_grain(book, export)
     concerned = book.bookings["property"].isin(export.windows["property"])
-    old = _as_last_listed(book.bookings[concerned].reset_index(drop=True), export_dates(book))
+    old, new = _as_text(book.bookings[concerned]).reset_index(drop=True), _as_text(new)
+    old = _as_last_listed(old, export_dates(book))
     old["id_key"], new["id_key"] = id_keys(old, new)
     placement = place(old, new, export)
     match = _match(old, new, export, placement)
@@ -115,6 +116,11 @@ def _listed_rows(export: Book) -> pd.DataFrame:
         surplus = overdue.astype(int) - rows["status"].isin(CHECKED_IN)
         rows = _as_stays(rows, overdue & (surplus.groupby(rows["property"]).transform("sum") > 0), today)
     return rows.assign(part=part_name(export.file), listed_on=today.as_unit("us"))
+
+
+def _as_text(rows: pd.DataFrame) -> pd.DataFrame:
+    """Two books' labels can be compared and joined only as text, since each has its own categories."""
+    return rows.astype(dict.fromkeys(rows.select_dtypes("category"), "str"))
 
 
 def _as_stays(rows: pd.DataFrame, chosen: pd.Series, today: pd.Timestamp) -> pd.DataFrame:

@@ -28,49 +28,50 @@ def merge_loads(db: Database, name: str, observer: Observer | None = None) -> No
     changed = set(ids_of(known)).symmetric_difference(merged)
     for load in known:
         if load.load_id in changed:
-            share_repeated_months(db, "bookings" if listed else "observations", load)
-    for properties in _blocks(db, changed & listed.keys()):
+            share_repeated_months(db, "bookings" if listed else "observations", load.load_id)
+    if properties := set[str]().union(*(listed.get(load_id, ()) for load_id in changed)):
         exports = [load for load in known if listed[load.load_id] & properties]
         done = [load_id for load_id in merged if listed[load_id] & properties]
-        _merge_exports(db, name, properties, exports, done, observer)
+        # The next export costs only the months that it changes. After any other change, all are merged again.
+        if done and ids_of(exports[:-1]) == done:
+            earlier, exports = exports[-2], exports[-1:]
+            reach = bookings.reach_of(db, exports[0], earlier)
+        else:
+            earlier, reach = None, _whole_history(db, changed)
+        for _, block in reach.groupby(reach["size"].cumsum() // ROWS_IN_BLOCK):
+            own = [load for load in exports if not listed[load.load_id].isdisjoint(block.index)]
+            _merge_block(db, name, block, earlier, own, observer)
     observations.derive_changes(db, known, _shared_start(ids_of(known), merged))
     loads.note_merged(db, name, known)
 
 
-def _blocks(db: Database, load_ids: set[int]) -> list[set[str]]:
-    """These exports' properties, in groups that are small enough to merge in memory."""
-    sizes = pd.Series(dtype=float)
-    for load_id in load_ids:
-        sizes = sizes.combine(pd.Series(bookings.rows_by_property(db, load_id)), max, fill_value=0)
-    sizes = sizes.sort_index()
-    return [set(block.index) for _, block in sizes.groupby(sizes.cumsum() // ROWS_IN_BLOCK)]
+def _whole_history(db: Database, load_ids: set[int]) -> pd.DataFrame:
+    """All the rows of these exports' properties, in the form of `bookings.reach_of`."""
+    sizes = pd.DataFrame([bookings.rows_by_property(db, load_id) for load_id in load_ids]).max()
+    return pd.DataFrame({"start": date.min, "since": date.min, "size": sizes.sort_index()})
 
 
-def _merge_exports(
+def _merge_block(
     db: Database,
     name: str,
-    properties: set[str],
+    reach: pd.DataFrame,
+    earlier: Load | None,
     exports: Sequence[Load],
-    done: Sequence[int],
     observer: Observer | None,
 ) -> None:
-    """Bring the stored books of some properties from the exports that are `done` to all of `exports`."""
-    book, start, since = None, date.min, date.min
-    # The next export costs only the months that it changes. After any other change, all are merged again.
-    if done and ids_of(exports[:-1]) == done:
-        (earlier, load), exports = exports[-2:], exports[-1:]
-        start = bookings.first_month_changed(db, load, earlier, properties)
-        since = bookings.first_month_reached(db, load, properties, start)
-        book = bookings.read_merged(db, earlier, properties, since)
+    """Merge `exports` into some properties' books: as stored after the `earlier` one, or from nothing."""
+    since = dict(reach.since)
+    book = bookings.read_merged(db, earlier, since) if earlier else None
     for load in exports:
-        before, export = book, bookings.read_export(db, load, properties, start)
+        before, export = book, bookings.read_export(db, load, dict(reach.start))
         book = merge_export(before, export)
         if observer and before:
             observer(load, before, export, book)
         own = book.windows[book.windows.property.isin(export.windows.property)]
         totals = monthly_totals(replace(book, windows=own))
-        observations.replace_totals(db, load.load_id, properties, totals[totals.month.dt.date >= since])
-    bookings.forget_merged(db, name, properties, since)
+        reached = totals.month.dt.date >= totals.series.map(since)
+        observations.replace_totals(db, load.load_id, since.keys(), totals[reached])
+    bookings.forget_merged(db, name, since)
     if book:
         bookings.save_merged(db, exports[-1], book)
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from zlib import crc32
 
 from guestcast.contracts import BOOKING_COLUMNS
 from guestcast.settings.layout import listed
@@ -38,6 +39,7 @@ YES_AND_NO = dict.fromkeys(["yes", "y", "true", "si", "sí", "sì", "oui", "ja",
 YES_AND_NO |= dict.fromkeys(["no", "n", "false", "non", "nein", "não", "nie"], "0")
 # As in `Revenue (EUR)` and `Arrival (dd/mm/yyyy)`.
 UNIT = re.compile(r" ?(?:[(\[](?:[A-Z]{3}|[$€£¥]|(?i:[dmy]+[-/.][dmy/.-]+|local time))[)\]]| [$€£¥])$")
+ZERO_DATE = r"0+[-/.]0+[-/.]0+"  # which some systems write for none
 MOST_COLUMNS_SEARCHED = 150
 WITHIN_STAYS = 0.95  # the share of a column's dates that must fall in their row's stay to be its nights
 
@@ -55,6 +57,11 @@ class Headings:
         return {name_key(UNIT.sub("", title)): title for title in header} | {
             name_key(title): title for title in header
         }
+
+    @property
+    def checksum(self) -> int:
+        """The same for the same headings in any order. A row that is no header may hold a guest's details."""
+        return crc32("\n".join(sorted(filter(None, self.records.header))).encode())
 
     def named(self, names: str | list[str]) -> list[str]:
         """Return those of `names` that the header has, as it spells them."""
@@ -152,5 +159,6 @@ def _suits(field: str, title: str, sample: Sample) -> bool:
     if field == "rooms":  # of a booking, and not the numbers on their doors
         return sample.share(sample.numbers <= 1) >= 0.5
     if FIELDS[field] == "date":
-        return bool(sample.days.notna().any()) or sample.share(sample.serial_days) >= MOST
+        is_date = sample.days.notna() | sample.cells.str.match(ZERO_DATE)
+        return bool(is_date.any()) or sample.share(sample.serial_days) >= MOST
     return FIELDS[field] == "text" or sample.share(sample.numbers.notna()) >= 0.5

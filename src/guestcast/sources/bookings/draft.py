@@ -1,5 +1,6 @@
 """A reservation export as rows to be screened, and then as a Book."""
 
+import re
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -12,18 +13,21 @@ from guestcast.contracts import BOOKING_COLUMNS, Book
 from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import Layout
 from guestcast.sources.bookings.coverage import arrival_windows, export_date
-from guestcast.sources.bookings.fields import read_fields
+from guestcast.sources.bookings.fields import LABELS, mark_unreadable, read_fields
+from guestcast.sources.bookings.formats import Format, layout_with
 from guestcast.sources.bookings.nights import as_report, stays_from_nights
 from guestcast.sources.bookings.prices import settle_prices
+from guestcast.sources.bookings.privacy import namelike
 from guestcast.sources.bookings.recognition import Export
 from guestcast.sources.bookings.rejected import rejected_ids, shortfalls, shown
 from guestcast.sources.bookings.repeats import number_rooms, without_repeats
 from guestcast.sources.bookings.rules import BOOKING_RULES, with_intervals
 from guestcast.sources.bookings.run_on_rows import rejoined
-from guestcast.sources.bookings.statuses import read_statuses, settled_by_date
+from guestcast.sources.bookings.statuses import UNKNOWN, read_statuses, settled_by_date
 from guestcast.sources.cells.headers import is_among, refuse_if_cut_off, without_repeated_headers
 from guestcast.sources.draft import Draft
 from guestcast.sources.layouts import optional_filters
+from guestcast.sources.release_dates import undated_name
 from guestcast.sources.remembered import Remembered
 from guestcast.wording import listing
 
@@ -40,7 +44,7 @@ def draft_bookings(
     `as_of` dates a file that has no date of its own. The draft's layout adds this file's to `remembered`.
     """
     first, notes = exports[0], list[str]()
-    sheets, conventions = zip(*(_sheet_rows(export, notes) for export in exports), strict=True)
+    sheets = [_sheet_rows(export, notes) for export in exports]
     rows = pd.concat(sheets, ignore_index=True)
     if rows.empty and first.layout.changes_only:
         raise NoChangesError("it lists no changes.")
@@ -53,26 +57,20 @@ def draft_bookings(
             '= "its heading in the file", or export all bookings and remove changes_only.'
         )
     if len(exports) > 1:
-        _refuse_overlapping_sheets(exports, list(sheets))
+        _refuse_overlapping_sheets(exports, sheets)
         if has_ids:
             rows["id_number"] = pd.factorize(rows.booking_id, use_na_sentinel=False)[0]
     rows = without_repeats(rows, first, notes) if has_ids else rows
     by_night = "night" in rows and not has_ids
     if "night" in rows:
-        rows = as_report(rows, notes) if by_night else stays_from_nights(rows)
-    found = {key: value for key, value in conventions[0].items() if value}
-    own = {field: names for field, names in first.columns.items() if field not in first.stated}
-    formats = {
-        **(remembered or {}).get("formats", {}),
-        first.signature: first.remembered | found | {"columns": own},
-    }
+        rows = as_report(rows, first.format, notes) if by_night else stays_from_nights(rows, first.format)
+    formats = [replace(export.format, file=re.sub(r"[\d_-]", "", undated_name(name))) for export in exports]
     assemble = partial(_assemble, layout=first.layout, name=name, as_of=as_of, by_night=by_night)
-    description = _description(exports) | found
-    rows = with_intervals(rows)
-    return Draft("bookings", rows, BOOKING_RULES, description, notes, shown, assemble, {"formats": formats})
+    layout, rows = layout_with(formats, remembered or {}), with_intervals(rows)
+    return Draft("bookings", rows, BOOKING_RULES, _description(exports), notes, shown, assemble, layout)
 
 
-def _sheet_rows(export: Export, notes: list[str]) -> tuple[pd.DataFrame, dict[str, Any]]:
+def _sheet_rows(export: Export, notes: list[str]) -> pd.DataFrame:
     records = export.records
     dated = export.columns.get("arrival") or export.columns.get("night")
     whole = rejoined(records, dated[0]) if dated else records
@@ -80,9 +78,10 @@ def _sheet_rows(export: Export, notes: list[str]) -> tuple[pd.DataFrame, dict[st
         refuse_if_cut_off(records.body, records.header_line)
     records = without_repeated_headers(whole)
     export = replace(export, records=records.where(_wanted(replace(export, records=records), notes)))
-    rows, conventions = read_fields(export)
+    rows = read_fields(export)
     overlong = export.records.body.overlong(records.header_line)
-    rows.loc[overlong, "unreadable"] = "the row has more cells than the header"
+    rows["unreadable"] = rows.unreadable.mask(overlong)  # its other faults follow from this one
+    mark_unreadable(rows, overlong, "the row has more cells than the header")
     # Totals and footnotes have no stay, and no status either unless they close a report by night.
     no_booking = rows.arrival.isna() & rows.departure.isna() & ~overlong
     if "status" in rows and "night" not in rows:
@@ -99,7 +98,14 @@ def _sheet_rows(export: Export, notes: list[str]) -> tuple[pd.DataFrame, dict[st
     skipped = no_booking | ignored | rows.get("is_day_of_departure", False)
     rows = rows[~skipped] if skipped.any() else rows
     settle_prices(rows, export, notes)
-    return rows.assign(room_in_booking=number_rooms(rows, export)), conventions
+    _remember_labels(rows, export.format)
+    return rows.assign(room_in_booking=number_rooms(rows, export))
+
+
+def _remember_labels(rows: pd.DataFrame, known: Format) -> None:
+    """A row that will be rejected may have its cells out of place, so its labels are not kept."""
+    sound = rows.filter(["property", *LABELS])[rows.unreadable.isna() & (rows.status != UNKNOWN)]
+    known.labels = sorted(set(known.labels or ()).union(*(namelike(labels) for _, labels in sound.items())))
 
 
 def _wanted(export: Export, notes: list[str]) -> np.ndarray:
@@ -146,6 +152,8 @@ def _description(exports: list[Export]) -> dict[str, Any]:
         "sheet": sheets,
         "delimiter": export.records.body.delimiter,
         "columns": {field: name for field, name in columns.items() if name != field},
+        "date_order": export.format.date_order,
+        "decimal": export.format.decimal,
     }
     return {key: value for key, value in found.items() if value}
 
@@ -164,6 +172,8 @@ def _assemble(
     if "booked_on" in rows:  # a stay that was entered afterwards had been booked by its end
         bookings["booked_on"] = rows.booked_on.mask(rows.booked_on > rows.departure, rows.departure)
     bookings = bookings.filter(BOOKING_COLUMNS).reset_index(drop=True)
+    for field in bookings.select_dtypes("category"):  # or the rejected rows' labels would live on
+        bookings[field] = bookings[field].cat.set_categories(sorted(bookings[field].dropna().unique()))
     if not by_night:
         bookings = bookings.drop(columns="available_rooms", errors="ignore")
     notes = [f"Exported on {exported_on}, {how}.", *shortfalls(rows, rejected, layout)]

@@ -1,17 +1,13 @@
 """An export's mapped columns as typed fields."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from guestcast.errors import RefusedFileError
-from guestcast.settings.layout import DateOrder, DecimalMark
 from guestcast.sources.bookings.columns import FIELDS, YES_AND_NO
-from guestcast.sources.bookings.privacy import private_labels, without_private_ids
+from guestcast.sources.bookings.privacy import among_guests_names, private_labels, without_private_ids
 from guestcast.sources.bookings.recognition import Export
 from guestcast.sources.bookings.samples import COUNT_AND_NOUN
-from guestcast.sources.cells.ambiguity import AmbiguityError
 from guestcast.sources.cells.dates import read_date_columns, without_times
 from guestcast.sources.cells.month_names import month_numbers
 from guestcast.sources.cells.numbers import CURRENCY, MISSING, read_amounts, settle_decimal, split_numbers
@@ -29,6 +25,7 @@ NO_DATE = r"NaT|[0 /.-]+|.*(?:1899|1900|9999|0001)[-/.].*|.*[-/.](?:1899|1900|99
 NO_TEXT = ["", "NULL", "null", "#N/A"]
 NO_ID = [*NO_TEXT, "-", "?", "N/A", "n/a", "NA", "NaN", "nan", "None"]
 MOST_CATEGORIES = 10_000
+CURRENCY_NAME = rf"{CURRENCY}|(?i:[a-z]{{3}}|euros?|\pL* ?dollars?|pounds?)"
 CURRENCY_SIGNS = {"€": "EUR", "£": "GBP", "US$": "USD", "zł": "PLN", "R$": "BRL"}
 # These are stored, so they are searched for guests' details. No other text is kept.
 LABELS = (
@@ -43,47 +40,50 @@ LABELS = (
 )
 
 
-def read_fields(export: Export) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """Return the sheet's rows as fields, and the order of dates and the decimal mark that it uses."""
+def read_fields(export: Export) -> pd.DataFrame:
+    """Return the sheet's rows as fields, and note its order of dates and decimal mark in its format."""
     rows = pd.DataFrame({"line": export.records.body.lines})
-    rows["unreadable"] = pd.Series(index=rows.index, dtype="str")
-    conventions: dict[str, Any] = {"date_order": _read_dates(export, rows), "decimal": None}
-    for field in export.columns:
-        if FIELDS[field] == "text":
-            _read_text(export, field, rows)
-    for field in export.columns:
-        if FIELDS[field] == "number":
-            conventions["decimal"] = _read_number(export, field, rows) or conventions["decimal"]
-    for field, name in {
-        "property": export.layout.property_name,
-        "channel": export.layout.channel_name,
-    }.items():
+    rows["unreadable"] = pd.Series(index=rows.index, dtype="str").astype("category")
+    _read_dates(export, rows)
+    for kind, read in (("text", _read_text), ("number", _read_number)):
+        for field in export.columns:
+            if FIELDS[field] == kind:
+                read(export, field, rows)
+    for field, name in (("property", export.layout.property_name), ("channel", export.layout.channel_name)):
         if name and (field not in rows or rows[field].isna().all()):
-            rows[field] = name
+            rows[field] = pd.Series(name, rows.index, "category")
     _derive_stay(rows)
     _derive_rooms(rows)
     _refuse_room_numbers(rows, export)
-    return rows, conventions
+    return rows
+
+
+def mark_unreadable(rows: pd.DataFrame, bad: np.ndarray, reason: str) -> None:
+    """Give the `bad` rows this reason to be rejected, unless they have one."""
+    if bad.any():
+        reasons = rows.unreadable.cat.set_categories(rows.unreadable.cat.categories.union([reason]))
+        rows["unreadable"] = reasons.mask(bad & reasons.isna(), reason)
 
 
 def _read_text(export: Export, field: str, rows: pd.DataFrame) -> None:
-    texts, positions = export.records.distinct(export.columns[field][0])
+    texts, positions = export.records.distinct(export.title(field))
     if field == "booking_id":
         texts, positions = _booking_ids(texts, positions)
-        texts, rows["id_number"] = without_private_ids(texts), positions  # far quicker to compare than texts
-    elif len(texts) <= MOST_CATEGORIES:
+        rows["id_number"] = positions  # far quicker to compare than texts
+        rows[field] = spread(without_private_ids(texts).mask(texts.isin(NO_ID)), positions)
+        return
+    if len(texts) <= MOST_CATEGORIES:
         texts = commonest_spellings(texts, positions)
     if field in LABELS:
-        texts = texts.mask(private_labels(texts, positions), "Other")
+        private = private_labels(texts, positions, export.format.labels)
+        texts = texts.mask(private | among_guests_names(texts, positions, export.records), "Other")
     elif field == "currency":
-        texts = texts.where(
-            texts.str.fullmatch(f"{CURRENCY}|(?i:[a-z]{{3}}|euros?|\\pL* ?dollars?|pounds?)"), ""
-        )
+        texts = texts.where(texts.str.fullmatch(CURRENCY_NAME), "")
     elif field == "property":
-        private = private_labels(texts, positions)
-        if private[positions].sum() <= FEW_ROWS:  # more are the small properties of a chain
-            _mark_unreadable(rows, private, positions, "the property seems to be a guest's details")
-    rows[field] = spread(texts.mask(texts.isin(NO_ID if field == "booking_id" else NO_TEXT)), positions)
+        private = private_labels(texts, positions, export.format.labels)[positions]
+        if private.sum() <= FEW_ROWS:  # more are the small properties of a chain
+            mark_unreadable(rows, private, "the property seems to be a guest's details")
+    rows[field] = spread(texts.mask(texts.isin(NO_TEXT)).astype("category"), positions)
 
 
 def _booking_ids(texts: pd.Series, positions: np.ndarray) -> tuple[pd.Series, np.ndarray]:
@@ -102,64 +102,45 @@ def _booking_ids(texts: pd.Series, positions: np.ndarray) -> tuple[pd.Series, np
     return pd.Series(ids), recode[positions]
 
 
-def _mark_unreadable(rows: pd.DataFrame, bad: np.ndarray, positions: np.ndarray, reason: str) -> None:
-    if bad.any():
-        rows.loc[bad[positions] & rows.unreadable.isna(), "unreadable"] = reason
-
-
-def _read_dates(export: Export, rows: pd.DataFrame) -> DateOrder | None:
+def _read_dates(export: Export, rows: pd.DataFrame) -> None:
     names = {field: names[0] for field, names in export.columns.items() if FIELDS[field] == "date"}
     cells = {name: export.records.distinct(name) for name in names.values()}
     columns = {name: texts for name, (texts, _) in cells.items()}
-    try:
-        days, order = read_date_columns(columns, export.layout.date_order)
-    except AmbiguityError:  # a day's few changes may all fall on the first twelve of a month
-        if "date_order" not in export.remembered:
-            raise
-        days, order = read_date_columns(columns, export.remembered["date_order"])
+    days, order = read_date_columns(columns, export.layout.date_order, export.format.date_order)
+    export.format.date_order = order or export.format.date_order
     for field, name in names.items():
         texts, positions = cells[name]
-        unread = np.isnat(days[name])
         absent = without_times(texts).str.fullmatch(f"{MISSING}|{NO_DATE}").to_numpy()
-        rows[field] = np.where(absent, np.datetime64("NaT", "us"), days[name])[positions]
-        _mark_unreadable(rows, unread & ~absent, positions, f"{name} is not a date")
-    return order
+        rows[field] = spread(pd.Series(days[name]).mask(absent), positions)
+        mark_unreadable(rows, (np.isnat(days[name]) & ~absent)[positions], f"{name} is not a date")
 
 
-def _read_number(export: Export, field: str, rows: pd.DataFrame) -> DecimalMark | None:
+def _read_number(export: Export, field: str, rows: pd.DataFrame) -> None:
     """Several columns, such as adults and children, are added up."""
-    decimal, addends = None, []
+    addends, delimiter = [], export.records.body.delimiter
     for name in export.columns[field]:
         texts, positions = export.records.distinct(name)
         if field in ("repeat_guest", "is_cancelled"):
             texts = texts.str.lower().replace(YES_AND_NO)
         elif field in ("nights", "rooms", "guests"):
             texts = texts.str.replace(COUNT_AND_NOUN, r"\1", regex=True)
-        parts = split_numbers(texts)
-        decimal = export.layout.decimal or _decimal_mark(export, parts, name)
+        parts, usual = split_numbers(texts), export.format.decimal
+        decimal = export.layout.decimal or settle_decimal(parts, delimiter, f"column {name}", usual)
+        export.format.decimal = (decimal or usual) if field in AMOUNTS else (usual or decimal)
         amounts = read_amounts(texts, parts, decimal)
-        if field == "guests" and amounts.unreadable.to_numpy()[positions].sum() > len(rows) / 2:
-            return None  # the column holds their names, or words such as `2 adults, 1 child`
-        values = amounts.value
+        values, unreadable = amounts.value, amounts.unreadable.to_numpy()[positions]
+        if field == "guests" and unreadable.sum() > len(rows) / 2:
+            return  # the column holds their names, or words such as `2 adults, 1 child`
         if field in ESSENTIAL_NUMBERS:
-            _mark_unreadable(rows, amounts.unreadable.to_numpy(), positions, f"{name} is not a number")
+            mark_unreadable(rows, unreadable, f"{name} is not a number")
         elif field not in AMOUNTS:
             values = values.where(values.between(0, LARGEST_COUNT))
         elif amounts.currency.notna().any():
             written = spread(amounts.currency.replace(CURRENCY_SIGNS), positions)
-            rows["currency"] = rows.currency.fillna(written) if "currency" in rows else written
+            currency = rows.currency.astype("str").fillna(written) if "currency" in rows else written
+            rows["currency"] = currency.astype("category")
         addends.append(spread(values, positions))
     rows[field] = addends[0] if len(addends) == 1 else pd.concat(addends, axis=1).sum(axis=1, min_count=1)
-    return decimal
-
-
-def _decimal_mark(export: Export, parts: pd.DataFrame, name: str) -> DecimalMark | None:
-    try:
-        return settle_decimal(parts, export.records.body.delimiter, f"column {name}")
-    except AmbiguityError:
-        if "decimal" not in export.remembered:
-            raise
-        return export.remembered["decimal"]
 
 
 def _days(count: pd.Series) -> pd.Series:
@@ -172,7 +153,7 @@ def _derive_stay(rows: pd.DataFrame) -> None:
             rows["is_day_of_departure"] = (rows.night == rows.departure) & (rows.night != rows.get("arrival"))
         rows["arrival"], rows["departure"] = rows.night, rows.night + pd.Timedelta(days=1)
     if "arrival" not in rows:
-        positions, names = pd.factorize(rows.arrival_month.fillna(""))
+        positions, names = pd.factorize(rows.arrival_month.astype("str").fillna(""))
         numbers = month_numbers(folded(name) for name in names if name.isalpha())
         months = np.array([int(name) if name.isdecimal() else numbers.get(folded(name), 0) for name in names])
         fields = {"year": rows.arrival_year, "month": months[positions], "day": rows.arrival_day}

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from guestcast.errors import RefusedFileError
+from guestcast.sources.bookings.formats import Format
 from guestcast.sources.bookings.samples import MOST, growth_with_nights
 from guestcast.vocabulary import TOTAL
 
@@ -10,13 +11,13 @@ DAY = pd.Timedelta(days=1)
 DIVISIONS = ["segment", "channel", "room_type"]
 
 
-def stays_from_nights(rows: pd.DataFrame) -> pd.DataFrame:
+def stays_from_nights(rows: pd.DataFrame, known: Format) -> pd.DataFrame:
     """Return one-night rows with ids as stays: a booking's nights in a row, with the same rooms, are one."""
     usable = rows.unreadable.isna() & rows.booking_id.notna() & rows.arrival.notna()
     nights, booking = rows[usable], ["property", "id_number", "status"]
     added_up = list(nights.filter(["rooms", "revenue", "guests"]))
     if "revenue" in nights:
-        nights = nights.assign(revenue=_revenue_by_night(nights))
+        nights = nights.assign(revenue=_revenue_by_night(nights, known))
     totals = nights.groupby([*booking, "arrival"], dropna=False)[added_up].transform("sum", min_count=1)
     nights = nights.assign(**totals).drop_duplicates([*booking, "arrival"]).sort_values([*booking, "arrival"])
     alike = [*booking, "rooms"]
@@ -28,16 +29,17 @@ def stays_from_nights(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([stays[~goes_on], rows[~usable]]).sort_index().reset_index(drop=True)
 
 
-def _revenue_by_night(nights: pd.DataFrame) -> pd.Series:
+def _revenue_by_night(nights: pd.DataFrame, known: Format) -> pd.Series:
     """Some systems repeat the price of the whole stay on each of its nights."""
     stay = nights.groupby(["property", "id_number"], dropna=False)
     length = stay.arrival.transform("nunique")
     is_repeated = (stay.revenue.transform("nunique") <= 1).mean() >= MOST
     is_whole = is_repeated and growth_with_nights(nights.revenue, length) > 0.5
+    is_whole = known.settled("each night has the price of its stay", is_whole, stay.ngroups)
     return nights.revenue / length if is_whole else nights.revenue
 
 
-def as_report(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def as_report(rows: pd.DataFrame, known: Format, notes: list[str]) -> pd.DataFrame:
     """Return one-night rows with no ids as a report in which each room night counts once."""
     if "reported_on" in rows and rows.reported_on.nunique() > 1:
         latest = rows.groupby(["property", "arrival"], dropna=False).reported_on.transform("max")
@@ -48,7 +50,8 @@ def as_report(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         rows = rows[~(is_total & rows.arrival.isin(rows.arrival[~is_total]))]
     # A guest in the house has nights still to come.
     rows = rows.assign(status=rows.status.mask(rows.status == "in_house", "by_date")).reset_index(drop=True)
-    if (rows.rooms > 1).mean() < 0.5 and "available_rooms" not in rows:  # a row for each room
+    is_by_room = (rows.rooms > 1).mean() < 0.5 and "available_rooms" not in rows
+    if known.settled("each room has a row", is_by_room, len(rows)):
         return rows
     key = ["property", "arrival", *rows.filter(DIVISIONS)]
     if (repeats := rows.duplicated([*key, *rows.filter(["rooms", "revenue"])]) & rows.arrival.notna()).any():
@@ -60,15 +63,19 @@ def as_report(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
             'each night, name it with a line such as columns.segment = "its heading in the file".'
         )
     if "available_rooms" in rows:
-        rows = rows.assign(available_rooms=_rooms_for_sale(rows))
+        rows = rows.assign(available_rooms=_rooms_for_sale(rows, known))
     return rows.reset_index(drop=True)
 
 
-def _rooms_for_sale(rows: pd.DataFrame) -> pd.Series:
+def _rooms_for_sale(rows: pd.DataFrame, known: Format) -> pd.Series:
     """The hotel's rooms on each night. `Available` may mean those left, and a room type has its own."""
     night = ["property", "arrival"]
     of_type = [*night, *rows.filter(["room_type"])]
     stated = rows.available_rooms.mask(rows.duplicated(of_type)).groupby([rows[name] for name in night])
     available, sold = stated.transform("sum", min_count=1), rows.groupby(night).rooms.transform("sum")
-    are_left = (available + sold).nunique() < available.nunique()
+    with_sold, alone = (available + sold).nunique(), available.nunique()
+    # Nights that all sold alike, as in a closed season, show neither.
+    are_left = known.settled(
+        "available rooms are those left", with_sold < alone, len(rows) * (with_sold != alone)
+    )
     return available + sold if are_left else available

@@ -12,7 +12,7 @@ from guestcast.wording import listing
 # A room night at this many times its property's median is a card or telephone number, or a slip.
 ABSURD_MULTIPLE = 100
 ABSURD_AMOUNT = 1e12  # in any currency, however few the rows
-STAYS_TO_JUDGE_BY = 30
+STAYS_TO_JUDGE_BY = 15
 EXTRAS_SHARE = 0.02
 
 
@@ -49,28 +49,33 @@ def _absurd(rows: pd.DataFrame) -> pd.Series:
 
 def _refuse_price_by_night(rows: pd.DataFrame, export: Export) -> None:
     """A column called `Price` may be that of the stay or of a night."""
-    title = export.columns["revenue"][0]
-    is_settled = "revenue" in export.stated or "revenue" in export.remembered.get("columns", {})
-    if is_settled or name_key(title) not in usual_headings("price", vague=True):
+    title, answers = export.title("revenue"), export.format.answers
+    question = f"{title} is the price of a stay"
+    if "revenue" in export.stated or name_key(title) not in usual_headings("price", vague=True):
         return
-    if (rows.revenue > 0).sum() >= STAYS_TO_JUDGE_BY and growth_with_nights(rows.revenue, rows.nights) < 0.3:
+    if question in answers or (rows.revenue > 0).sum() < STAYS_TO_JUDGE_BY:
+        return
+    if growth_with_nights(rows.revenue, rows.nights) < 0.3:
         raise RefusedFileError(
             f'its column "{title}" does not grow with the length of a stay. Add columns.nightly_rate = '
             f'"{title}" if it is the price of one night, or columns.revenue = "{title}" if of the whole stay.'
         )
+    answers[question] = True
 
 
 def _room_revenue(rows: pd.DataFrame, export: Export, notes: list[str]) -> pd.Series:
     """A total beside a nightly rate is more exact if they agree. Otherwise it holds more than the rooms."""
     by_rate = rows.nightly_rate * rows.nights * rows.rooms
-    excess = (rows.revenue / by_rate.where(by_rate > 0)).median() - 1
-    if not abs(excess) > EXTRAS_SHARE:
+    excesses = rows.revenue / by_rate.where(by_rate > 0) - 1
+    excess, total, rate = excesses.median(), export.title("revenue"), export.title("nightly_rate")
+    if not export.format.settled(
+        f"{total} differs from {rate}", abs(excess) > EXTRAS_SHARE, excesses.count()
+    ):
         return rows.revenue
-    total, rate = (export.columns[field][0] for field in ("revenue", "nightly_rate"))
     if "revenue" not in export.stated and name_key(total) in usual_headings("revenue", vague=True):
         notes.append(f'Revenue is the nights at "{rate}". For "{total}", add columns.revenue = "{total}".')
         return by_rate
-    if excess > 0:
+    if excess > EXTRAS_SHARE:
         notes.append(
             f'Revenue is "{total}", which is {excess:.0%} above the nights at "{rate}", as with meals or '
             'tax. For the rooms alone, add columns.revenue = "".'

@@ -1,13 +1,13 @@
 """Finding the sheets and headers of reservation exports, and of hotels' reports by night."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, replace
 
 from guestcast.errors import RefusedFileError, UsageError
 from guestcast.settings.layout import Layout, listed
 from guestcast.settings.source import Source
 from guestcast.sources.bookings.columns import FIELDS, Columns, Headings, map_columns
+from guestcast.sources.bookings.formats import ROWS_TO_JUDGE_BY, Format, format_for
 from guestcast.sources.bookings.samples import MOST
 from guestcast.sources.bookings.unknown_lists import refuse_list_of_people, unmapped
 from guestcast.sources.bookings.words import usual_headings
@@ -19,8 +19,6 @@ from guestcast.sources.remembered import Remembered
 
 MOST_COLUMNS = 1000
 MONTHS_IN_A_YEAR = 12
-# The fields whose headings tell one system's files from another's.
-SIGNATURE = ("booking_id", "arrival", "departure", "night", "status")
 
 
 @dataclass(frozen=True)
@@ -29,14 +27,19 @@ class Export:
 
     records: Records
     layout: Layout
-    columns: Columns
-    stated: frozenset[str] = frozenset()  # the fields that the settings or a preset name
-    # What was found in the last file with these headings: `columns`, `date_order` and `decimal`.
-    remembered: dict[str, Any] = field(default_factory=dict)
+    format: Format
 
     @property
-    def signature(self) -> str:
-        return " | ".join(name for field in SIGNATURE for name in self.columns.get(field, ()))
+    def columns(self) -> Columns:
+        return self.format.columns
+
+    @property
+    def stated(self) -> Collection[str]:
+        """The fields that the settings or a preset name."""
+        return self.layout.columns.keys()
+
+    def title(self, field: str) -> str:
+        return self.columns[field][0]
 
 
 def find_exports(grids: list[Grid], layout: Source, remembered: Remembered | None = None) -> list[Export]:
@@ -49,7 +52,7 @@ def find_exports(grids: list[Grid], layout: Source, remembered: Remembered | Non
     if unknown := layout.columns.keys() - FIELDS.keys():
         raise UsageError(f"`columns` has no field {min(unknown)}. Choose from: {', '.join(FIELDS)}.")
     shown = [grid for grid in grids if (layout.sheet or not grid.hidden) and len(grid.places) <= MOST_COLUMNS]
-    exports = [export for grid in shown if (export := _export_in(grid, layout, kind, remembered))]
+    exports = [export for grid in shown if (export := _export_in(grid, layout, remembered))]
     if not exports:
         for grid in shown:
             refuse_list_of_people(grid, kind)
@@ -58,28 +61,43 @@ def find_exports(grids: list[Grid], layout: Source, remembered: Remembered | Non
     return exports
 
 
-def _export_in(grid: Grid, stated: Layout, kind: str | None, remembered: Remembered) -> Export | None:
-    for records in candidate_headers(grid, stated):
+def _export_in(grid: Grid, source: Source, remembered: Remembered) -> Export | None:
+    for records in candidate_headers(grid, source):
         headings = Headings(records)
-        layout = _with_preset(stated, headings)
-        earlier = _remembered_format(headings, remembered)
-        of_preset = preset_named(layout.preset).layout.columns if layout.preset else {}
-        own = {field: names for field, names in stated.columns.items() if of_preset.get(field) != names}
-        if not (layout.preset or own or _could_be_header(headings)):
-            continue
-        columns = map_columns(headings, own, earlier.get("columns", {}) | of_preset)
-        is_certain = kind == "bookings" or bool(earlier) or not layout.columns.keys().isdisjoint(columns)
-        if _lists_stays(headings, columns, is_certain):
-            is_whole = _has_status(columns, layout) and _has_stay(columns)
-        elif kind != "arrivals" and _lists_nights(headings, columns, layout.columns, is_certain):
-            is_whole = True
-        else:
-            continue
-        _refuse_absent_columns(own, headings)
-        if not is_whole:
-            raise unmapped(records, columns, kind)
-        return Export(records, layout, columns, frozenset(layout.columns), earlier)
+        layout, known = _with_preset(source, headings), format_for(headings, remembered)
+        if (known.header, known.stated) == (headings.checksum, layout.columns):
+            return Export(records, layout, known)
+        if columns := _detected_columns(headings, layout, known):
+            header = headings.checksum if len(records.body.lines) >= ROWS_TO_JUDGE_BY else None
+            return Export(
+                records, layout, replace(known, columns=columns, stated=layout.columns, header=header)
+            )
     return None
+
+
+def _detected_columns(headings: Headings, layout: Source, known: Format) -> Columns | None:
+    """Each field's columns, if these headings head an export. Those of the `known` format come first."""
+    of_preset = preset_named(layout.preset).layout.columns if layout.preset else {}
+    own = {field: names for field, names in layout.columns.items() if of_preset.get(field) != names}
+    if not (layout.preset or own or _could_be_header(headings)):
+        return None
+    taken = {title for names in own.values() for title in headings.named(names)}
+    earlier = {
+        field: names
+        for field, names in known.columns.items()
+        if field not in known.stated and taken.isdisjoint(names)
+    }
+    columns = map_columns(headings, own, earlier | of_preset)
+    is_certain = layout.kind == "bookings" or bool(earlier) or not layout.columns.keys().isdisjoint(columns)
+    lists_stays = _lists_stays(headings, columns, is_certain)
+    if not lists_stays and (
+        layout.kind == "arrivals" or not _lists_nights(headings, columns, layout.columns, is_certain)
+    ):
+        return None
+    _refuse_absent_columns(own, headings)
+    if lists_stays and not (_has_status(columns, layout) and _has_stay(columns)):
+        raise unmapped(headings.records, columns, layout.kind)
+    return columns
 
 
 def _could_be_header(headings: Headings) -> bool:
@@ -89,21 +107,11 @@ def _could_be_header(headings: Headings) -> bool:
     return any(key in headings.titles for key in keys)
 
 
-def _with_preset(layout: Layout, headings: Headings) -> Layout:
+def _with_preset(layout: Source, headings: Headings) -> Source:
     for preset in () if layout.preset else built_in_presets().values():
         if preset.recognised_by and len(headings.named(preset.recognised_by)) == len(preset.recognised_by):
             return under(layout, preset)
     return layout
-
-
-def _remembered_format(headings: Headings, remembered: Remembered) -> dict[str, Any]:
-    """Each channel's system has a format of its own. The one with most of these headings is meant."""
-    fitting = {
-        signature: known
-        for signature, known in remembered.get("formats", {}).items()
-        if all(headings.named(name) for name in signature.split(" | "))
-    }
-    return fitting[max(fitting, key=len)] if fitting else {}
 
 
 def _has_arrival(columns: Columns) -> bool:

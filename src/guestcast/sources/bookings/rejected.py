@@ -27,10 +27,10 @@ def shown(rows: pd.DataFrame) -> list[str]:
 
 def rejected_ids(rejected: pd.DataFrame, windows: pd.DataFrame) -> frozenset[int]:
     """Return the checksums of the rows' ids. One with no known property may be of any in `windows`."""
-    """A row that names none of the export's properties may belong to any."""
     if "booking_id" not in rejected:
         return frozenset()
-    ids, properties = rejected[["property", "booking_id"]].dropna(subset="booking_id"), windows[["property"]]
+    ids = rejected[["property", "booking_id"]].dropna(subset="booking_id").astype("str")
+    properties = windows[["property"]]
     placed = ids.property.isin(properties.property)
     anywhere = ids.loc[~placed, ["booking_id"]].merge(properties, how="cross")
     return frozenset(id_checksums(pd.concat([ids[placed], anywhere])))
@@ -47,7 +47,9 @@ def shortfalls(rows: pd.DataFrame, rejected: pd.DataFrame, layout: Layout) -> li
 
     # A rejected row's property is quoted only if an accepted row has it too.
     known = rejected.property.isin(rows.property.unique())
-    lost = per_month(rejected.assign(property=rejected.property.where(known, "another property")))
+    lost = per_month(
+        rejected.assign(property=rejected.property.astype("str").where(known, "another property"))
+    )
     share = 100 * lost / (lost + per_month(rows).reindex(lost.index, fill_value=0))
     months = [f"{name} {month} ({count:,})" for (name, month), count in lost.items()]
     if (serious := (lost > FEW_ROWS) & (share > layout.max_rejected_percent)).any():

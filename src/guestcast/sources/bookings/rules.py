@@ -53,7 +53,7 @@ def with_intervals(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(
         days_after_the_rest=days_after_the_rest(rows),
         **{
-            name: (rows[last].to_numpy() - rows[first].to_numpy()) / DAY
+            name: ((rows[last].to_numpy() - rows[first].to_numpy()) / DAY).astype("float32")
             for name, (first, last) in INTERVALS.items()
             if first in rows and last in rows
         },

@@ -1,19 +1,21 @@
 """A reservation system's words for a booking's state."""
 
 from datetime import date
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from guestcast.errors import RefusedFileError
+from guestcast.settings.reservations import StatusMeaning
 from guestcast.sources.bookings.privacy import CONTACT
 from guestcast.sources.bookings.recognition import Export
 from guestcast.sources.bookings.words import usual_meaning
 from guestcast.sources.cells.headers import name_key
-from guestcast.sources.draft import spread
 from guestcast.wording import listing
 
 UNKNOWN = "unknown"
+MEANINGS = pd.CategoricalDtype(sorted([*get_args(StatusMeaning), UNKNOWN]))
 MOST_STATUSES = 20
 # A word is quoted only if the bookings of this many days have it, since a status cell may hold a name.
 DAYS_TO_QUOTE_A_WORD, DAYS_TO_QUOTE_A_PHRASE = 3, 8
@@ -27,13 +29,12 @@ def read_statuses(rows: pd.DataFrame, export: Export) -> pd.Series:
             if "is_cancelled" in rows
             else rows.filter(["cancelled_on"]).notna().any(axis=1)
         )
-        return pd.Series("by_date", rows.index, "str").mask(cancelled, "cancelled")
+        return pd.Series("by_date", rows.index, MEANINGS).mask(cancelled, "cancelled")
     stated = {name_key(word): meaning for word, meaning in export.layout.statuses.items()}
-    positions, words = pd.factorize(rows.status.fillna(""))
     meanings = [
-        stated.get(name_key(word)) or usual_meaning(word) or UNKNOWN if word else None for word in words
+        stated.get(name_key(word)) or usual_meaning(word) or UNKNOWN for word in rows.status.cat.categories
     ]
-    status = spread(pd.Series(meanings, dtype="str"), positions)
+    status = pd.Series(pd.Categorical(meanings, dtype=MEANINGS).take(rows.status.cat.codes, allow_fill=True))
     if UNKNOWN in meanings:
         # A row whose dates are unreadable may have its cells out of place.
         _refuse_common_words(rows[(status == UNKNOWN) & rows.unreadable.isna() & rows.nights.notna()], export)
@@ -44,7 +45,7 @@ def read_statuses(rows: pd.DataFrame, export: Export) -> pd.Series:
 
 
 def _refuse_common_words(unknown: pd.DataFrame, export: Export) -> None:
-    days = unknown.groupby("status", sort=False).arrival.nunique()
+    days = unknown.groupby(unknown.status.astype("str"), sort=False).arrival.nunique()
     if len(days) > MOST_STATUSES:
         raise RefusedFileError(
             f"the status column holds something other than statuses, first on line {unknown.line.iloc[0]}. "
@@ -71,8 +72,5 @@ def _is_in_another_column(word: str, export: Export) -> bool:
 def settled_by_date(rows: pd.DataFrame, exported_on: date) -> pd.Series:
     """Return the statuses, with each `by_date` as confirmed, in house or checked out on the export's day."""
     undecided, day = rows.status == "by_date", pd.Timestamp(exported_on)
-    if not undecided.any():
-        return rows.status
-    stage = (rows.arrival < day).to_numpy(int) + (rows.departure < day).to_numpy(int)
-    by_date = pd.Series(["confirmed", "in_house", "checked_out"], dtype="str").take(stage)
-    return rows.status.mask(undecided, by_date.set_axis(rows.index))
+    status = rows.status.mask(undecided, "confirmed").mask(undecided & (rows.arrival < day), "in_house")
+    return status.mask(undecided & (rows.departure < day), "checked_out")

@@ -2,6 +2,9 @@
 
 from guestcast.errors import RefusedFileError
 
+# This many different cells against the convention of earlier files are slips. More show that it has changed.
+MOST_SLIPS = 5
+
 
 class AmbiguityError(RefusedFileError):
     """A refusal that a setting would settle. Overrides and drivers have none, and must be retyped."""

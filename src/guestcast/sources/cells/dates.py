@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable
 from datetime import date, timedelta
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import DateOrder
-from guestcast.sources.cells.ambiguity import AmbiguityError
+from guestcast.sources.cells.ambiguity import MOST_SLIPS, AmbiguityError
 from guestcast.sources.cells.month_names import month_numbers
 from guestcast.vocabulary import folded
 
@@ -30,6 +31,8 @@ NAME_THEN_DAY = re.compile(
 )
 EXCEL_SERIAL = re.compile(r"([2-6]\d{4})(?:[.,]\d+(?:e0)?)?")
 EXCEL_EPOCH = date(1899, 12, 30)
+EXPORT_AGAIN = "Export it again, without opening it in a spreadsheet."
+MONTHS = 12
 
 
 def full_year(digits: str) -> int:
@@ -62,21 +65,24 @@ def day_in_order(text: str, order: DateOrder) -> date | None:
 
 def possible_orders(texts: Iterable[str], where: str) -> list[DateOrder] | None:
     """Return the orders that fit every date such as 03/04/2024; None if there is no such date."""
-    dates = [text for text in texts if day_in_order(text, "dmy") or day_in_order(text, "mdy")]
-    if not dates:
+    if not (dates := _in_need_of_an_order(texts)):
         return None
     orders: list[DateOrder] = ["dmy", "mdy"]
     misfits = {order: [text for text in dates if not day_in_order(text, order)] for order in orders}
     if all(misfits.values()):
         raise RefusedFileError(
-            f"{where} has both {misfits['mdy'][0]} (day first) and {misfits['dmy'][0]} (month first). Export "
-            "it again, without opening it in a spreadsheet."
+            f"{where} has both {misfits['mdy'][0]} (day first) and {misfits['dmy'][0]} (month first). "
+            + EXPORT_AGAIN
         )
     first, _, last = zip(*(re.findall(r"\d+", text) for text in dates), strict=True)
     # In 26/09/18 the year may come first, which shows as a last field that varies more than the first.
     year_first = len(set(last)) > len(set(first)) > 0 and all(day_in_order(text, "ymd") for text in dates)
     steady = len(set(first)) == 1 and int(first[0]) == 1
     return [order for order in orders if not misfits[order]] + (["ymd"] if year_first and not steady else [])
+
+
+def _in_need_of_an_order(texts: Iterable[str]) -> list[str]:
+    return [text for text in texts if day_in_order(text, "dmy") or day_in_order(text, "mdy")]
 
 
 def unsettled_order(texts: Iterable[str], orders: list[DateOrder], where: str) -> RefusedFileError:
@@ -120,21 +126,57 @@ def bare_dates(texts: pd.Series) -> tuple[np.ndarray, pd.Index]:
 
 
 def read_date_columns(
-    columns: dict[str, pd.Series], order: DateOrder | None
+    columns: dict[str, pd.Series], order: DateOrder | None, usual: DateOrder | None = None
 ) -> tuple[dict[str, np.ndarray], DateOrder | None]:
-    """Return each column's texts as days, and the order used. An ambiguous column follows the others."""
+    """Return each column's texts as days, and the order used.
+
+    That is the stated `order`, or else the `usual` one of earlier files while it fits, or else the one found.
+    """
     distinct = {name: bare_dates(texts) for name, texts in columns.items()}
-    orders: dict[str, DateOrder | None] = dict.fromkeys(columns, order)
-    if order is None:
-        options = {name: possible_orders(texts, f"column {name}") for name, (_, texts) in distinct.items()}
-        settled = {fits[0] for fits in options.values() if fits and len(fits) == 1}
-        for name, fits in options.items():
-            if fits and len(chosen := set(fits) if len(fits) == 1 else settled & set(fits)) != 1:
-                raise unsettled_order(distinct[name][1], fits, f"column {name}")
-            orders[name] = chosen.pop() if fits else None
-    days = {
-        name: np.array(read_days(texts, orders[name]), "datetime64[D]").astype("datetime64[us]")[positions]
-        for name, (positions, texts) in distinct.items()
-    }
+    dates = {name: _in_need_of_an_order(texts) for name, (_, texts) in distinct.items()}
+    if usual and not order and _keeps_to(usual, set(chain(*dates.values()))):
+        order = usual
+    orders = dict.fromkeys(columns, order) if order else _orders_found(dates)
+    days = {}
+    for name, (positions, texts) in distinct.items():
+        found = pd.Series(np.array(read_days(texts, orders[name]), "datetime64[D]"), texts)
+        _refuse_half_converted(found.dropna(), dates[name], name)
+        days[name] = found.to_numpy("datetime64[us]")[positions]
     used = set(orders.values()) - {None}
     return days, used.pop() if len(used) == 1 else None
+
+
+def _keeps_to(usual: DateOrder, dates: set[str]) -> bool:
+    """Whether the dates are in the usual order, but for slips. One slip must not turn the others round."""
+    other: DateOrder = "mdy" if usual == "dmy" else "dmy"
+    against = sorted(text for text in dates if not day_in_order(text, usual))
+    supporting = sum(not day_in_order(text, other) for text in dates)
+    if len(against) > MOST_SLIPS or len(against) == len(dates):
+        return False
+    if against and supporting <= len(against):
+        raise RefusedFileError(
+            f'its date {against[0]} is not in the order of the files before it, "{usual}". Correct that '
+            f'date, or add date_order = "{other}" if the order has changed.'
+        )
+    return True
+
+
+def _orders_found(dates: dict[str, list[str]]) -> dict[str, DateOrder | None]:
+    """Each column's order. An ambiguous column follows the others."""
+    options = {name: possible_orders(texts, f"column {name}") for name, texts in dates.items()}
+    settled = {fits[0] for fits in options.values() if fits and len(fits) == 1}
+    orders: dict[str, DateOrder | None] = {}
+    for name, fits in options.items():
+        if fits and len(chosen := set(fits) if len(fits) == 1 else settled & set(fits)) != 1:
+            raise unsettled_order(dates[name], fits, f"column {name}")
+        orders[name] = chosen.pop() if fits else None
+    return orders
+
+
+def _refuse_half_converted(days: pd.Series, as_digits: list[str], name: str) -> None:
+    """A spreadsheet of another country swaps day and month where it can, and leaves the rest as text."""
+    is_text, could_swap = days.index.isin(as_digits), days.dt.day <= MONTHS
+    if min(is_text.sum(), (~is_text).sum()) > MOST_SLIPS and (is_text != could_swap).all():
+        raise RefusedFileError(
+            f"a spreadsheet has swapped day and month in some dates of column {name}. {EXPORT_AGAIN}"
+        )

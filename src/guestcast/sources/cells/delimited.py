@@ -4,11 +4,12 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
@@ -18,27 +19,34 @@ from guestcast.sources import limits
 from guestcast.sources.cells.grid import Grid, encode
 
 DELIMITERS = "\t;|,"
-SAMPLE_CHARACTERS = 2_000_000
+SAMPLE_BYTES = 2_000_000
 SAMPLE_ROWS = 300
+BLOCK_BYTES = 1 << 24  # parsed at once, so no line may be longer
+TEXT = pa.dictionary(pa.int32(), pa.large_string())  # which takes a third of the memory of plain text
 
 
-def read_delimited(text: str, delimiter: str | None) -> Grid:
-    """Return a text's cells. With no `delimiter`, the one that splits most rows alike is used."""
-    sample = text[:SAMPLE_CHARACTERS]
+def read_delimited(blocks: Iterable[bytes], delimiter: str | None) -> Grid:
+    """Return the cells of UTF-8 text. With no `delimiter`, the one that splits most rows alike is used."""
+    data, line_count = _joined(blocks)
+    sample = data[:SAMPLE_BYTES].decode(errors="ignore")
     if sample.startswith("sep=") and sample[5:6] == "\n":  # Excel's way of naming the delimiter
-        delimiter, text = delimiter or sample[4], text[5:]
+        delimiter, data = delimiter or sample[4], data[5:]
     delimiter = delimiter or max(DELIMITERS, key=lambda mark: _usual_shape(sample, mark)[0])
     usual = _usual_shape(sample, delimiter)[1]
-    line_count = text.count("\n") + (not text.endswith("\n"))
-    limits.ROWS.enforce(line_count)
     limits.COLUMNS.enforce(usual)
     limits.CELLS.enforce(line_count * usual)
+    if f'{delimiter} "' in sample:  # Arrow would take a quote after a space literally
+        data = data.replace(f'{delimiter} "'.encode(), f'{delimiter}"'.encode())
 
-    table, odd_rows = _parse(text, delimiter, usual)
+    last_line = data[data.rfind(b"\n") + 1 :].decode()
+    table, odd_rows = _parse(data, delimiter, usual)
+    del data  # which is as large as the file
     columns, records = _with_odd_rows(table, odd_rows)
-    lines = _line_numbers(columns, records) if len(records) < line_count else np.arange(1, len(records) + 1)
-    if '"' in text:
-        _refuse_swallowed_rows(columns, lines[records], delimiter, usual, text)
+    lines = np.arange(1, len(records) + 1)
+    if len(records) < line_count:
+        lines = _line_numbers(columns, records, delimiter, usual)
+    if re.search(rf'{re.escape(delimiter)}"[^"]*$', last_line) and last_line.count('"') % 2:
+        raise _unclosed_quote(" on the last line")
     codes, texts = encode(columns)
     return Grid(
         codes[np.argsort(records)] if odd_rows else codes,
@@ -48,8 +56,20 @@ def read_delimited(text: str, delimiter: str | None) -> Grid:
         delimiter=delimiter,
         cell_counts={int(lines[record]): len(cells) for record, cells in odd_rows.items()},
         usual_count=usual,
-        unterminated=not text.endswith("\n"),
+        unterminated=bool(last_line),
     )
+
+
+def _joined(blocks: Iterable[bytes]) -> tuple[bytearray, int]:
+    """The whole text and the number of its lines, unless it passes a limit on the way."""
+    data, breaks = bytearray(), 0
+    for block in blocks:
+        data += block
+        breaks += block.count(b"\n")
+        limits.UNPACKED_BYTES.enforce(len(data))
+        limits.LINE_BYTES.enforce(len(data) - data.rfind(b"\n"))
+        limits.ROWS.enforce(breaks)
+    return data, breaks + (not data.endswith(b"\n"))
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
@@ -65,7 +85,7 @@ def _usual_shape(sample: str, delimiter: str) -> tuple[int, int]:
     return max(((rows, cells) for cells, rows in counts.items() if cells > 1), default=(0, 1))
 
 
-def _parse(text: str, delimiter: str, usual: int) -> tuple[pa.Table, dict[int, list[str]]]:
+def _parse(data: bytearray, delimiter: str, usual: int) -> tuple[pa.Table, dict[int, list[str]]]:
     """Arrow reads the rows of the usual length; titles, notes and damaged rows are split one by one."""
     odd_texts: dict[int, str] = {}
 
@@ -73,9 +93,6 @@ def _parse(text: str, delimiter: str, usual: int) -> tuple[pa.Table, dict[int, l
         odd_texts[row.number - 1] = row.text
         return "skip"
 
-    if f'{delimiter} "' in text[:SAMPLE_CHARACTERS]:  # Arrow would take a quote after a space literally
-        text = text.replace(f'{delimiter} "', f'{delimiter}"')
-    data = text.encode()
     with suppress(pa.ArrowInvalid):  # there is an odd row, which only a single thread can number
         return _arrow_table(data, delimiter, usual, None), {}
     try:
@@ -86,20 +103,19 @@ def _parse(text: str, delimiter: str, usual: int) -> tuple[pa.Table, dict[int, l
 
 
 def _arrow_table(
-    data: bytes, delimiter: str, usual: int, set_aside: Callable[[arrow_csv.InvalidRow], str] | None
+    data: bytearray, delimiter: str, usual: int, set_aside: Callable[[arrow_csv.InvalidRow], str] | None
 ) -> pa.Table:
     names = [str(place) for place in range(usual)]
-    block = min(max(usual, 16), 256) << 16  # a block must hold a row, but a small one stays in the cache
     return arrow_csv.read_csv(
         pa.BufferReader(data),
-        arrow_csv.ReadOptions(column_names=names, use_threads=set_aside is None, block_size=block),
+        arrow_csv.ReadOptions(column_names=names, use_threads=set_aside is None, block_size=BLOCK_BYTES),
         arrow_csv.ParseOptions(
             delimiter=delimiter,
             newlines_in_values=True,
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,
         ),
-        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
+        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False),
     )
 
 
@@ -113,42 +129,32 @@ def _with_odd_rows(
     width = max(table.num_columns, *map(len, odd_rows.values()))
     limits.COLUMNS.enforce(width)
     limits.CELLS.enforce(width * len(records))
-    blank = pa.chunked_array([pa.repeat(pa.scalar("", pa.large_string()), len(table))])
+    blank = pa.chunked_array([pa.repeat(pa.scalar("", TEXT), len(table))])
     columns = []
     for place in range(width):
-        odd = pa.array(
-            [row[place] if place < len(row) else "" for row in odd_rows.values()], pa.large_string()
-        )
+        odd = pa.array([row[place] if place < len(row) else "" for row in odd_rows.values()], TEXT)
         usual = table.column(place) if place < table.num_columns else blank
         columns.append(pa.chunked_array([*usual.chunks, odd]))
     return columns, np.concatenate([np.delete(records, list(odd_rows)), list(odd_rows)])
 
 
-def _line_numbers(columns: list[pa.ChunkedArray], records: np.ndarray) -> np.ndarray:
-    breaks = np.zeros(len(records), int)
-    breaks[records] = sum(pc.count_substring(column, "\n").to_numpy() for column in columns)
-    return np.cumsum(breaks + 1) - breaks
-
-
-def _refuse_swallowed_rows(
-    columns: list[pa.ChunkedArray], lines: np.ndarray, delimiter: str, usual: int, text: str
-) -> None:
-    """Refuse a cell that holds whole rows, which is what a stray quote makes with no error from Arrow."""
+def _line_numbers(
+    columns: list[pa.ChunkedArray], records: np.ndarray, delimiter: str, usual: int
+) -> np.ndarray:
+    """Each row's first line, where cells hold line breaks. A stray quote makes a cell of whole rows."""
     mark = re.escape(delimiter)
     whole_row = rf"\n(?:[^\n{mark}]*{mark}){{{min(max(usual - 1, 1), 50)}}}"
+    breaks, swallowed = np.zeros(len(records), int), np.zeros(len(records), bool)
     for column in columns:
-        several_lines = pc.match_substring(column, "\n").to_numpy()
-        if not several_lines.any():
-            continue
-        cells = column.filter(several_lines)
-        swallowed = pc.and_(
-            pc.match_substring_regex(cells, whole_row), pc.match_substring_regex(cells, rf"{mark}\d")
-        ).to_numpy()
-        if swallowed.any():
-            raise _unclosed_quote(f" on line {lines[several_lines][swallowed].min()}")
-    last_line = text[text.rfind("\n") + 1 :]
-    if re.search(rf'{mark}"[^"]*$', last_line) and last_line.count('"') % 2:
-        raise _unclosed_quote(" on the last line")
+        cells = column.cast(pa.large_string())
+        counts = pc.count_substring(cells, "\n").to_numpy()
+        broken = pd.Series(cells.filter(counts > 0), dtype="str")
+        breaks[records] += counts
+        swallowed[records[counts > 0]] |= broken.str.contains(whole_row) & broken.str.contains(rf"{mark}\d")
+    lines = np.cumsum(breaks + 1) - breaks
+    if swallowed.any():
+        raise _unclosed_quote(f" on line {lines[swallowed][0]}")
+    return lines
 
 
 def _unclosed_quote(where: str) -> RefusedFileError:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
@@ -26,7 +27,8 @@ from guestcast.sources.cells.workbooks import read_parquet, read_workbook
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 GZIP_MARK = b"\x1f\x8b"
 HEADER_BYTES = 200
-SMALL_FILE_BYTES = 200_000_000  # up to this size, a file is measured after it is read
+MARKUP = re.compile(rb"(?i)\s*<(?:[!?]|(?:html|head|body|table|meta|script|div|\w+:\w+)\b)")
+JSON = re.compile(rb'\s*(?:\{|\[\s*[\[{"\]])')
 
 
 @contextmanager
@@ -68,8 +70,6 @@ def read_simple_csv(
                 return None
             file.seek(size - 1)
             is_open = file.read() not in b"\r\n"
-        if size > SMALL_FILE_BYTES:
-            _enforce_text_limits(path, packed=False)
         repeating = pa.dictionary(pa.int32(), pa.string())
         types = {name: pa.string() if name in figures else repeating for name in header}
         as_text = arrow_csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True)
@@ -99,27 +99,29 @@ def _by_format(path: Path, layout: Layout) -> list[Grid]:
         return [read_parquet(path)]
     if mark == b"%PDF":
         raise RefusedFileError("it is a PDF. Download the table as CSV or Excel instead.")
-    text = _decoded(path, layout.encoding, packed=mark.startswith(GZIP_MARK))
-    if "\0" in text:
-        raise RefusedFileError(
-            "it holds NUL bytes, as an unfinished download does. Download it again, or save it as CSV UTF-8."
-        )
-    if re.match(r"\s*<(?:[!?]|(?:html|head|body|table|meta|script|div|\w+:\w+)\b)", text, re.IGNORECASE):
+    blocks = _utf8_blocks(path, layout.encoding, packed=mark.startswith(GZIP_MARK))
+    head = next(blocks, b"")
+    if MARKUP.match(head):
         raise RefusedFileError(
             "it is an HTML or XML page, such as a sign-in or error page, not a table. Download the data "
             "itself; if Excel opens it as a table, save it as .xlsx."
         )
-    if re.match(r'\s*(?:\{|\[\s*[\[{"\]])', text):
-        return read_json(text)
-    return [read_delimited(text, layout.delimiter)] if text else []
+    if JSON.match(head):
+        return read_json(chain([head], blocks))
+    return [read_delimited(chain([head], blocks), layout.delimiter)] if head else []
 
 
-def _decoded(path: Path, encoding: str, packed: bool) -> str:
+def _utf8_blocks(path: Path, encoding: str, packed: bool) -> Iterator[bytes]:
+    """A file's text in pieces, so that it is measured as it is read. A gzip file may state a false size."""
     try:
-        if packed or path.stat().st_size > SMALL_FILE_BYTES:
-            _enforce_text_limits(path, packed)
         with (gzip.open if packed else open)(path, "rt", encoding=encoding) as file:
-            return file.read()
+            while block := file.read(1 << 20):
+                if "\0" in block:
+                    raise RefusedFileError(
+                        "it holds NUL bytes, as an unfinished download does. Download it again, or save it "
+                        "as CSV UTF-8."
+                    )
+                yield block.encode()
     except (EOFError, gzip.BadGzipFile, zlib.error):
         raise RefusedFileError("the gzip file is cut off or damaged. Download it again.") from None
     except UnicodeError:
@@ -129,19 +131,6 @@ def _decoded(path: Path, encoding: str, packed: bool) -> str:
             'Europe), "cp932" (Japan) or "utf-16".',
             "Save it as CSV UTF-8, or as a workbook.",
         ) from None
-
-
-def _enforce_text_limits(path: Path, packed: bool) -> None:
-    """Refuse a text past the limits, by reading it through: the size that a gzip file states may be false."""
-    size = rows = line = 0
-    with (gzip.open if packed else open)(path, "rb") as file:
-        is_json = b"{" in file.read(8)
-        while block := file.read(1 << 22):
-            size, rows = size + len(block), rows + block.count(b"\n")
-            line = 0 if b"\n" in block or b"\r" in block or is_json else line + len(block)
-            (limits.JSON_BYTES if is_json else limits.UNPACKED_BYTES).enforce(size)
-            limits.ROWS.enforce(rows)
-            limits.LINE_BYTES.enforce(line)
 
 
 def _chosen(grids: list[Grid], layout: Layout) -> list[Grid]:

@@ -5,7 +5,6 @@ is done once for all the cells that repeat it.
 """
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -16,7 +15,6 @@ import pyarrow.compute as pc
 # A number that a workbook or Parquet file stored as a number ends in this exponent, which says that its
 # point is a decimal point whatever the text cells beside it use.
 STORED_NUMBER = "e0"
-MANY_TEXTS = 100_000
 
 
 @dataclass(frozen=True)
@@ -73,54 +71,24 @@ class Grid:
 
 def encode(columns: Sequence[pa.ChunkedArray]) -> tuple[np.ndarray, pd.Series]:
     """Return columns of text as codes and distinct texts, without padding and invisible characters."""
-    # Column by column first, since most columns have few enough texts to be looked up quickly.
-    with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        encoded = list(threads.map(_encoded, columns))
-    texts, recodes = _in_one_list([found for found, _ in encoded])
-    codes = np.empty((len(columns[0]) if columns else 0, len(columns)), np.int32, order="F")
-    for place, (_, positions) in enumerate(encoded):
-        codes[:, place] = recodes[place].take(positions)
-    return codes, pd.Series(texts, dtype="str")
-
-
-def _encoded(column: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
-    """A column's distinct texts, and each cell's position among them."""
-    chunks = pc.dictionary_encode(column, null_encoding="encode").chunks  # which share one dictionary
-    if not chunks:
-        return column.combine_chunks(), np.arange(0)
-    return chunks[0].dictionary, np.concatenate([chunk.indices.to_numpy() for chunk in chunks])
-
-
-def _in_one_list(found: list[pa.Array]) -> tuple[pa.Array, list[np.ndarray]]:
-    """The columns' texts tidied, and each one's code.
-
-    A column of very many tidy texts, such as ids, is not looked up twice, so two of them share no codes.
-    """
-    apart = [len(own) > MANY_TEXTS and tidied(own).equals(own) for own in found]
-    shared = [
-        pa.array([""], pa.large_string()),
-        *(own for own, many in zip(found, apart, strict=True) if not many),
-    ]
-    tidy = pc.dictionary_encode(tidied(pa.concat_arrays(shared)))
-    in_shared = iter(np.split(tidy.indices.to_numpy(), np.cumsum([len(own) for own in shared]))[1:])
-    texts, recodes = [tidy.dictionary], []
-    for own, many in zip(found, apart, strict=True):
-        if many:
-            fresh = np.arange(len(own), dtype=np.int32) + sum(map(len, texts))
-            recodes.append(pc.coalesce(pc.index_in(own, tidy.dictionary), fresh).to_numpy())
-            texts.append(own)
-        else:
-            recodes.append(next(in_shared))
-    return pa.concat_arrays(texts), recodes
+    # Chunk by chunk first, since a chunk has few enough texts to be looked up quickly.
+    chunks = [pc.dictionary_encode(one, "encode") for column in columns for one in column.chunks]
+    found = pa.concat_arrays([pa.array([""], pa.large_string()), *(one.dictionary for one in chunks)])
+    texts = pc.dictionary_encode(tidied(found))
+    recodes = np.split(texts.indices.to_numpy()[1:], np.cumsum([len(one.dictionary) for one in chunks]))
+    codes = np.empty(sum(map(len, chunks)), np.int32)
+    places = np.split(codes, np.cumsum([len(one) for one in chunks]))
+    for chunk, recode, place in zip(chunks, recodes, places, strict=False):
+        place[:] = recode.take(chunk.indices.to_numpy())
+    return codes.reshape(len(columns), -1 if columns else 0).T, pd.Series(texts.dictionary, dtype="str")
 
 
 def tidied(texts: pa.Array) -> pa.Array:
     """Return texts without padding, invisible characters, and the quoting that exports add for Excel."""
     texts = pc.fill_null(texts, "")
-    worded = pc.invert(pc.ascii_is_decimal(texts))
-    untidy = pc.replace_with_mask(
-        worded, worded, pc.match_substring_regex(texts.filter(worded), r"^[ '=]| $|  |[^ -~]")
-    )
+    untidy = pc.match_substring_regex(texts, r"^[ '=]| $|  |[^ -~]")
+    if not untidy.true_count:
+        return texts
     some = pc.replace_substring_regex(
         texts.filter(untidy), r"[\x{200b}\x{200e}\x{200f}\x{feff}\x{ad}\x1a]", ""
     )

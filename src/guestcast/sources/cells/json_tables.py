@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -18,9 +19,12 @@ from guestcast.sources.cells.workbooks import frame_table, table_grid
 WRAPPINGS = 3
 
 
-def read_json(text: str) -> list[Grid]:
-    """Return a grid for each JSON-stat dataset in the text, or else one for its longest list of records."""
-    limits.JSON_BYTES.enforce(len(text))
+def read_json(blocks: Iterable[bytes]) -> list[Grid]:
+    """Return a grid for each JSON-stat dataset in a text, or else one for its longest list of records."""
+    text = bytearray()
+    for block in blocks:
+        text += block
+        limits.JSON_BYTES.enforce(len(text))
     try:
         document = json.loads(text)
     except (json.JSONDecodeError, RecursionError):

@@ -7,8 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from guestcast.errors import RefusedFileError
 from guestcast.settings.layout import DecimalMark
-from guestcast.sources.cells.ambiguity import AmbiguityError
+from guestcast.sources.cells.ambiguity import MOST_SLIPS, AmbiguityError
 
 NUMBER = (
     r"^(?P<before>[^\d.,]{0,8}?)(?P<digits>\d(?:[\d.,' ]*\d)?|[.,]\d+)(?P<exponent>[eE][-+]?\d{1,3})?"
@@ -57,12 +58,26 @@ def _written_with(decimal: str) -> str:
     return rf"(?:{whole})(?:[{decimal}]\d+)?"
 
 
-def settle_decimal(parts: pd.DataFrame, delimiter: str | None, where: str) -> DecimalMark | None:
-    """Return the decimal mark that the cells agree on, or None if no cell has a mark."""
+def settle_decimal(
+    parts: pd.DataFrame, delimiter: str | None, where: str, usual: DecimalMark | None = None
+) -> DecimalMark | None:
+    """Return the decimal mark that the cells agree on, or None if no cell has a mark.
+
+    The `usual` mark, that of earlier files, stands where the cells are ambiguous or most of them keep to it.
+    """
     digits = parts.digits[parts.exponent == ""]
     marked = digits[digits.str.contains("[.,]")]
     point, comma = (marked.str.fullmatch(_written_with(mark)) for mark in ".,")
     only_point, only_comma, either = marked[point & ~comma], marked[comma & ~point], marked[point & comma]
+    other = "," if usual == "." else "."
+    supporting, against = (only_point, only_comma) if usual == "." else (only_comma, only_point)
+    if usual and len(supporting) > len(against):
+        return usual
+    if usual and len(either) and 0 < len(against) <= MOST_SLIPS:
+        raise RefusedFileError(
+            f'{against.iloc[0]} in {where} lacks the decimal mark of the files before it, "{usual}". Correct '
+            f'that figure, or add decimal = "{other}" if the mark has changed.'
+        )
     if len(only_point) and len(only_comma):
         raise AmbiguityError(
             f"{where} has both {only_point.iloc[0]} and {only_comma.iloc[0]}, so its decimal mark is "
@@ -76,6 +91,8 @@ def settle_decimal(parts: pd.DataFrame, delimiter: str | None, where: str) -> De
         return None
     if grouping := _grouping_mark(either, digits, delimiter):
         return "." if grouping == "," else ","
+    if usual:
+        return usual
     example = either.iloc[0]
     raise AmbiguityError(
         f"{example} in {where} could be {example.replace(',', '.')} as a decimal or "
