@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 
 from guestcast.hotels.combination import CANDIDATES, ORIGINS, Hindcasts, combine
-from guestcast.hotels.curves import AHEAD, STEP
+from guestcast.hotels.curves import AHEAD, LEADS, STEP, Curves
+from guestcast.hotels.hindcasts import hindcasts_of
 from guestcast.hotels.history import PAST_WEEKS
 
 
-def first_week(came, network=100.0, rules=100.0, largeness=0.0):
+def first_week(came, network=100.0, rules=100.0, trust=0.0):
     """The pickup and its error, for a hotel whose weeks `came` to that from every past origin."""
     shape = (1, len(ORIGINS), AHEAD, 3)
     pickups = np.stack(
@@ -14,18 +15,18 @@ def first_week(came, network=100.0, rules=100.0, largeness=0.0):
     )
     over = (ORIGINS[:, None] + STEP < PAST_WEEKS)[None, ..., None]
     actual = np.where(over, np.full(shape, came), np.nan)
-    pickup = combine(Hindcasts(pickups, np.zeros(shape), np.full(shape, 10.0), actual, np.array([largeness])))
+    pickup = combine(Hindcasts(pickups, np.zeros(shape), np.full(shape, 10.0), actual, np.array([trust])))
     return pickup.median[0, 0, 0], pickup.shared_error[0, 0, 0]
 
 
-def test_with_no_past_the_priors_for_its_size_hold():
+def test_with_no_past_the_priors_for_its_kind_hold():
     assert first_week(np.nan, rules=110) == pytest.approx((109, 10))
-    assert first_week(np.nan, rules=110, largeness=1) == pytest.approx((104, 7))
+    assert first_week(np.nan, rules=110, trust=1) == pytest.approx((102, 7))
 
 
 def test_a_hotels_past_moves_the_weight_to_what_was_right():
     assert first_week(100, rules=110)[0] < 104
-    assert first_week(110, rules=110, largeness=1)[0] > 109
+    assert first_week(110, rules=110, trust=1)[0] > 109
 
 
 def test_a_hotels_past_errors_set_its_width():
@@ -35,3 +36,14 @@ def test_a_hotels_past_errors_set_its_width():
 
 def test_a_rule_after_a_freak_year_is_held_near_the_network():
     assert first_week(np.nan, rules=1000)[0] == pytest.approx(100 + 0.9 * 3 * 10)
+
+
+def test_a_small_hotels_pickup_keeps_its_fractions():
+    """One guest in every third week: cut to whole rooms, each week's forecast would be none."""
+    weeks = PAST_WEEKS + AHEAD
+    booked = np.zeros((1, 3, weeks, LEADS), np.float32)
+    booked[:, :, :PAST_WEEKS:3, 0] = 1
+    known = np.ones((1, weeks), bool)
+    past = hindcasts_of(Curves(booked, known, known, known), np.array([False]))
+    assert past.pickups[0, 0, CANDIDATES.index("past years")].mean() == pytest.approx(1.05 / 3, rel=0.05)
+    assert (past.own_error[0, 0] > 0).all()

@@ -16,7 +16,7 @@ QUIET_ROOMS, QUIET_SHARE = 1, 0.1
 USUALLY_OPEN, USUAL_BOOKINGS = 0.75, 25
 YEARS_COMPARED = 2
 FULL = 0.98  # of the rooms: a house this full is sold out
-# An estimate of capacity is firm if it is at least so many rooms, and they were sold out on so many nights.
+# A house fills if it has at least so many rooms, and they sold out on so many nights. Its estimate is firm.
 FIRM_ROOMS, FIRM_NIGHTS = 5, 8
 LOOSE_LIMIT = 2  # times an estimate that is not firm
 DISRUPTING_SHARE = 0.25  # of the rooms: a closure this large leaves the night's figures useless as a guide
@@ -28,10 +28,9 @@ class Capacity:
 
     rooms: np.ndarray
     stated: np.ndarray  # by the settings or by a report, as against estimated
+    fills: np.ndarray  # whether the house has often sold out in the last two years
     available: np.ndarray  # for sale on each night: the rooms, less closures and closed seasons
-    limit: (
-        np.ndarray
-    )  # the most that may be forecast, which is more where the rooms are only a loose estimate
+    limit: np.ndarray  # the most that may be forecast: more, where the rooms are only a loose estimate
     atypical: np.ndarray  # nights of a declared closure or a one-off empty spell, which teach nothing
 
 
@@ -41,14 +40,16 @@ def capacity_of(block: Block) -> Capacity:
     guests, arrivals = block.tally(live, slice(None)).values()
     reported = _reported_rooms(block)
     stated = _stated_rooms(block, reported)
-    estimate, firm = _estimated_rooms(block, guests)
+    past = _last_two_years(block, guests)
+    estimate = np.where(past.any(axis=1), past.max(axis=1), guests[:, block.now :].max(axis=1)).clip(min=1)
     rooms = np.where(np.isnan(stated), estimate, stated)[:, None]
+    fills = ((past >= FULL * rooms) & (rooms >= FIRM_ROOMS)).sum(axis=1) >= FIRM_NIGHTS
     in_use = (np.fmin(rooms, reported) - _declared_closures(block, rooms)).clip(min=0)
     declared = in_use <= (1 - DISRUPTING_SHARE) * rooms
     closed, one_off = _empty_spells(block, guests, arrivals, rooms, declared)
     available = np.where(closed, 0, in_use)
-    limit = available * np.where(firm | ~np.isnan(stated), 1, LOOSE_LIMIT)[:, None]
-    return Capacity(rooms[:, 0], ~np.isnan(stated), available, limit, declared | one_off)
+    limit = available * np.where(fills | ~np.isnan(stated), 1, LOOSE_LIMIT)[:, None]
+    return Capacity(rooms[:, 0], ~np.isnan(stated), fills, available, limit, declared | one_off)
 
 
 def _reported_rooms(block: Block) -> np.ndarray:
@@ -71,14 +72,11 @@ def _stated_rooms(block: Block, reported: np.ndarray) -> np.ndarray:
     )
 
 
-def _estimated_rooms(block: Block, guests: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The fullest night, and whether the house was that full often enough for it to be all the rooms."""
+def _last_two_years(block: Block, guests: np.ndarray) -> np.ndarray:
+    """The rooms occupied in the two years to each property's last settled night, and 0 on other nights."""
     day = np.arange(len(block.days))
     last = np.where(block.settled.any(axis=1), (block.settled * day).max(axis=1), block.now - 1)[:, None]
-    past = guests * ((day <= last) & (day > last - 2 * DAYS_PER_YEAR))
-    fullest = past.max(axis=1)
-    firm = (fullest >= FIRM_ROOMS) & ((past >= FULL * fullest[:, None]).sum(axis=1) >= FIRM_NIGHTS)
-    return np.where(fullest > 0, fullest, guests[:, block.now :].max(axis=1)).clip(min=1), firm
+    return guests * ((day <= last) & (day > last - 2 * DAYS_PER_YEAR))
 
 
 def _declared_closures(block: Block, rooms: np.ndarray) -> np.ndarray:

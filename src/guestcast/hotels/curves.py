@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 MEASURES = ("room_nights", "arrivals", "revenue")
+IS_ARRIVALS = np.equal(MEASURES, "arrivals")
 WEEKS_PER_YEAR = 52
 PAST_YEARS = 4  # that one forecast looks back on
 BEHIND = PAST_YEARS * WEEKS_PER_YEAR

@@ -10,7 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from guestcast.hotels.curve_reader import CurveReader, usual_week
-from guestcast.hotels.curves import AHEAD, BEHIND, PAST_YEARS, RECENT, STEP, WEEKS_PER_YEAR, Curves
+from guestcast.hotels.curves import (
+    AHEAD,
+    BEHIND,
+    PAST_YEARS,
+    RECENT,
+    STEP,
+    WEEKS_PER_YEAR,
+    Curves,
+)
 
 # Added before taking a logarithm, as shares of a usual week and of one booking, to keep small ratios near 1.
 OFFSET_PER_WEEK, OFFSET_PER_BOOKING = 0.02, 0.3
@@ -19,16 +27,18 @@ LEVEL_CHANGE_RANGE = (0.4, 2.5)  # between an earlier year and the last
 LOG_GROWTH_RANGE = (-2, 1)
 LATE_SHARE = 0.2  # of the books: the estimate of pickup for a hotel with no past at all
 FEATURE_LIMIT = 4
-# Simple forecasts of pickup. "Typical" is that of past years, each brought to the last one's level.
+# Simple forecasts of pickup.
 RULES = (
     "last year",
-    "past years",
-    "on the year's trend",  # typical, with half of the last year's growth
+    "past years",  # "typical": that of past years, each brought to the last one's level
     "on the quarter's level",  # typical, with half of the last quarter's lead over its typical figures
     "on recent bookings",  # typical, grown as the bookings made in the RECENT weeks have
     "recent flow",  # if bookings keep coming at each lead as in the RECENT weeks
     "mean of estimates",  # of all that the network weighs
 )
+USUAL_GROWTH = 1.05  # a year: the network learnt to expect some growth, and the rules are given it
+# The places, among the estimates of a rate, of those that come from bookings made as late as the pickup.
+LATE_RATES = [0, 1, 2, 3, 4, 5, 6, 10, 11, 12]
 MONTH = 4  # weeks
 _NEARBY, _SEASON = ((reach - np.abs(STEP[:, None] - STEP)).clip(min=0).astype(np.float32) for reach in (3, 6))
 _NAN = np.float32("nan")
@@ -88,16 +98,17 @@ def _rule_pickups(levels: Named, growth: Named, inputs: CurveFeatures, shown: np
         return levels["typical pickup"] * np.exp(share * np.nan_to_num(growth[name]).clip(*LOG_GROWTH_RANGE))
 
     nights = _mean(inputs.nights)
+    # Late bookers stay for fewer nights, so a rate taken from the books would give them too few arrivals.
+    rates = [0 * nights, _mean(inputs.rates[:, :, 0, LATE_RATES]), _mean(inputs.rates[:, :, 1])]
     rules = [
-        levels["pickup before"],
-        levels["years' pickup"],
-        grown("last year", 0.5),
+        levels["pickup before, nearby"],
+        levels["typical pickup"],
         grown("quarter, on typical", 0.5),
         grown("all lately booked", 1),
         np.where(shown, levels["long flow"], _NAN),
-        np.concatenate([nights, nights * np.exp(_mean(inputs.rates)[..., 0])], axis=-1).swapaxes(1, 2),
+        (nights * np.exp(np.concatenate(rates, axis=-1))).swapaxes(1, 2),
     ]
-    return np.stack(rules, axis=1).swapaxes(2, 3).clip(min=0)
+    return USUAL_GROWTH * np.stack(rules, axis=1).swapaxes(2, 3).clip(min=0)
 
 
 def _levels_and_growth(read: CurveReader, offset: np.ndarray) -> tuple[Named, Named]:

@@ -53,7 +53,7 @@ class BookingCurves(Method):
         from guestcast.hotels.hindcasts import hindcasts_of  # imports TensorFlow
 
         history = history_of(books)
-        demand = daily_demand(books, history, combine(hindcasts_of(history.curves())))
+        demand = daily_demand(books, history, combine(hindcasts_of(history.curves(), books.capacity.fills)))
         paths = within_bounds(books, from_demand(books, demand, ranks), np.ones(len(books.block), dtype=bool))
         in_reach = books.shown & (books.ahead >= 0) & (books.ahead < DAYS_PER_YEAR)
         models = np.where(books.by_month(in_reach) > 0, "booking_curves", "past_years")
