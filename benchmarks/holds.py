@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import MONTH_KEY, Book
+from guestcast.contracts import MONTH_KEY, Book, Panel
 from guestcast.expectations.audit import check_differences
 from guestcast.expectations.booking_differences import export_differences
 from guestcast.expectations.differences import panel_differences
@@ -66,7 +66,7 @@ def replay_panel(rows: pd.DataFrame, span: slice, step: int) -> Iterator[tuple[p
         new = rows[rows.month.between(first, month)]
         noise = random.lognormal(0, 0.03, len(new)) ** (new.month > month - pd.DateOffset(months=3))
         new = new.assign(value=(new.value * noise).round())
-        yield month, reason_for_hold(panel_differences(stored, new, source, {}, list(files)), source)
+        yield month, reason_for_hold(panel_differences(Panel(stored), new, source, list(files)), source)
         stored = pd.concat([stored, new]).drop_duplicates(MONTH_KEY, keep="last")
         files.add(frozenset(new.series.unique()))
 

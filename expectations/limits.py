@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from guestcast.expectations.comparison import MOST_REVISED_FACTOR
 from guestcast.settings.source import Source
 from guestcast.wording import counted, figure, listing, plain
 
 MOST_MONTHS_RESTATED = 6  # of one series
-MOST_RESTATED_FACTOR = 3  # of one figure
 MOST_SERIES_MISSING_PERCENT = 49.9
 MOST_VANISHED_PERCENT = 5
 MOST_MONTH_VANISHED_PERCENT = 20
@@ -60,8 +60,11 @@ def limits_of(source: Source) -> list[Limit]:
         Limit("month_restated_percent", routine, _restated),
         Limit("provisional_month_restated_percent", 2 * routine, _restated),
         Limit("months_restated_in_series", MOST_MONTHS_RESTATED, _restated),
-        Limit("restated_by_factor", max(MOST_RESTATED_FACTOR, 1 + routine / 50), _restated),
-        Limit("above_record_by_factor", source.max_scale_change, _above_record, is_restatement=False),
+        Limit("restated_by_factor", max(MOST_REVISED_FACTOR, 1 + routine / 50), _restated),
+        Limit("exchanged_series", None, _exchanged, is_restatement=False),
+        Limit("figure_powers_of_ten", 0, _slipped, is_restatement=False),
+        Limit("beyond_history_by_factor", 1, _above_record, is_restatement=False),
+        Limit("unexplained_percent", routine, _contradicted, is_restatement=False),
     ]
 
 
@@ -91,8 +94,28 @@ def _other_unit(rows: pd.DataFrame, source: Source) -> str:
 
 def _above_record(rows: pd.DataFrame, _: Source) -> str:
     return (
-        f"It has a figure {rows.above_record_by_factor.max():,.0f} times its series' record: "
+        f"It has a figure {figure((rows.value / rows.record).max())} times its series' record: "
         f"{_example(rows)}. Correct it if it is mistyped."
+    )
+
+
+def _slipped(rows: pd.DataFrame, _: Source) -> str:
+    return f"It has a figure in another unit than the rest: {_example(rows)}. Correct it if it is mistyped."
+
+
+def _exchanged(rows: pd.DataFrame, _: Source) -> str:
+    return (
+        f"Its new figures for {listing(rows.series)} fit one another's history, and not their own: "
+        f"{_example(rows)}. Correct its labels if they are swapped."
+    )
+
+
+def _contradicted(rows: pd.DataFrame, _: Source) -> str:
+    row = rows.loc[rows.unexplained_percent.idxmax()]
+    return (
+        f"Its figures do not agree as the stored ones do: {plain(row.measure)} of {row.series} in "
+        f"{row.month:%Y-%m} would be {figure(row.value)}, where {row.implied_by} {figure(row.implied)}. "
+        "Correct the figure that is wrong, or download it again without a filter."
     )
 
 

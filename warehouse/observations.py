@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import OBSERVATION_COLUMNS, Panel
+from guestcast.contracts import OBSERVATION_COLUMNS, SERIES_KEY, Panel
 from guestcast.measures import Measure, measures_in
 from guestcast.sources.rules import REJECTED_FLAG
-from guestcast.warehouse.database import Database, append, frame, records
+from guestcast.warehouse.database import Database, append, frame, records, registered
 from guestcast.warehouse.loads import Load, ids_of, read_layouts
 from guestcast.warehouse.repeats import rows_of_load
 
@@ -83,34 +84,40 @@ def derive_changes(db: Database, loads: Sequence[Load], start: int) -> None:
         db.execute(NEW_CHANGES, {"load_ids": ids_of(loads[:place]), "load_id": load.load_id})
 
 
-def read_observations(
-    db: Database, loads: Sequence[Load], as_of: date, in_order: bool = True
-) -> pd.DataFrame:
-    """Return the newest figure that the loads give for each month that was over on `as_of`."""
-    order = "ORDER BY series, measure, month" if in_order else ""
-    return frame(db, f"{KNOWN} {order}", _parameters(loads, as_of))
-
-
 def read_load(db: Database, load: Load) -> pd.DataFrame:
-    """Return one load's own observations."""
-    query = f"SELECT * EXCLUDE (position) FROM {rows_of_load('observations')}"
-    return frame(db, query, {"load_id": load.load_id})
+    """Return one load's own observations, in no order and with their names as categories."""
+    return _coded(db, rows_of_load("observations"), {"load_id": load.load_id})
+
+
+def read_stored(db: Database, loads: Sequence[Load], as_of: date) -> Panel:
+    """Return the newest figure of each month that was over on `as_of`, in the form of `read_load`."""
+    rows, dimensions = _coded(db, f"({KNOWN})", _parameters(loads, as_of)), read_dimensions(db, loads)
+    names = rows.series.cat.categories
+    places = pd.Index(dimensions.series).get_indexer(names)
+    rows["series"] = rows.series.cat.reorder_categories(names[places.argsort(kind="stable")])
+    dimensions = dimensions[dimensions.series.isin(names)].reset_index(drop=True)
+    return Panel(rows, dimensions if len(dimensions.columns) > 1 else None, measures=read_measures(db, loads))
 
 
 def read_panel(db: Database, loads: Sequence[Load], as_of: date) -> Panel:
-    """Return `read_observations` with the dimensions and measures, and the series in their files' order."""
-    observations, dimensions = read_observations(db, loads, as_of, in_order=False), read_dimensions(db, loads)
-    (codes, names), measures = (
-        pd.factorize(observations.series),
-        pd.factorize(observations.measure, sort=True)[0],
-    )
-    positions = pd.Index(dimensions.series).get_indexer(names)[codes]
-    order = np.lexsort((observations.month.to_numpy("int64"), measures, positions))
-    observations = observations.take(order).reset_index(drop=True)
-    dimensions = dimensions[dimensions.series.isin(names)].reset_index(drop=True)
-    return Panel(
-        observations, dimensions if len(dimensions.columns) > 1 else None, measures=read_measures(db, loads)
-    )
+    """Return `read_stored` with its names as text, and the series in their files' order."""
+    panel = read_stored(db, loads, as_of)
+    rows = panel.observations
+    order = np.lexsort((rows.month.to_numpy("int64"), rows.measure.cat.codes, rows.series.cat.codes))
+    rows = rows.take(order).reset_index(drop=True).astype(dict.fromkeys(SERIES_KEY, "str"))
+    return replace(panel, observations=rows)
+
+
+def _coded(db: Database, rows: str, parameters: dict[str, object]) -> pd.DataFrame:
+    """Names leave DuckDB as numbers, since millions of texts would take most of the time and memory."""
+    keys = frame(db, f"SELECT DISTINCT series, measure FROM {rows} ORDER BY ALL", parameters)
+    with registered(db, "numbered", keys.reset_index(names="number")):
+        query = f"SELECT number, month, value, flag FROM {rows} JOIN numbered USING (series, measure)"
+        coded = frame(db, query, parameters)
+    numbers = coded.pop("number").to_numpy()
+    return coded.assign(**{name: pd.Categorical(keys[name]).take(numbers) for name in SERIES_KEY})[
+        OBSERVATION_COLUMNS
+    ]
 
 
 def series_by_file(db: Database, loads: Sequence[Load]) -> list[frozenset[str]]:
@@ -133,7 +140,7 @@ def read_measures(db: Database, loads: Sequence[Load]) -> dict[str, Measure]:
 
 
 def panel_digest(db: Database, loads: Sequence[Load], as_of: date) -> str | None:
-    """Return a fingerprint of `read_observations`, worked out in DuckDB, or None if there is no value."""
+    """Return a fingerprint of `read_stored`, worked out in DuckDB, or None if there is no value."""
     # Hashed twice and summed: DuckDB joins the last column on by XOR, so like changes to it could cancel.
     query = f"SELECT count(value), sum(hash(hash(series, measure, month, value, flag))) FROM ({KNOWN})"
     ((values, digest),) = db.execute(query, _parameters(loads, as_of)).fetchall()
@@ -152,5 +159,6 @@ def read_dimensions(db: Database, loads: Sequence[Load]) -> pd.DataFrame:
         [ids_of(loads)],
     )
     files = [pd.DataFrame(json.loads(row["dimensions"]), dtype="str") for row in newest_first]
+    files = files or [pd.DataFrame(columns=["series"], dtype="str")]
     order = pd.concat(sorted(files, key=len, reverse=True)).series.unique()
     return pd.concat(files).drop_duplicates("series").set_index("series").loc[order].reset_index()

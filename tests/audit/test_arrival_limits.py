@@ -4,7 +4,9 @@ import re
 
 import pandas as pd
 import pytest
-from support.inboxes import SIZES, audit, markets, scaled
+from support.inboxes import SIZES, audit, markets, scaled, with_total
+
+from guestcast.measures import Measure
 
 HISTORY, NEXT, NEWEST = markets("2024-11"), markets(), markets(first="2024-12")
 IN_DECEMBER = "month == '2024-12'"
@@ -76,6 +78,88 @@ def test_news_goes_in(name):
 def test_an_accident_is_held_with_its_likely_cause(name):
     rows, cause = ACCIDENTS[name]
     assert re.search(cause, audit(HISTORY, rows) or "It went in.")
+
+
+def in_december(rows, **factors):
+    for name, factor in factors.items():
+        rows = scaled(rows, factor, f"{IN_DECEMBER} and series == '{name}'")
+    return rows.round()
+
+
+def judged(rows, **settings):
+    """Why December alone would be held, after the months before it."""
+    return audit(rows[rows.month < "2024-12"], rows[rows.month == "2024-12"], **settings)
+
+
+CLOSED = "'2023-06' <= month < '2024-12'"
+SHORT = markets(first="2024-09")
+PERU = pd.DataFrame({"series": ["Peru"], "month": "2024-12", "value": 40_000})
+NEW_MONTHS = {
+    "a market triples": (in_december(NEXT, Kenya=3), None),
+    "a market collapses": (in_december(NEXT, Brazil=0.01), None),
+    "a market shuts": (in_december(NEXT, Brazil=0), None),
+    "all reopen": (scaled(NEXT, 0.001, CLOSED).round(), None),
+    "a market reopens": (scaled(NEXT, 0.01, f"{CLOSED} and series == 'India'").round(), None),
+    "a year after a closure": (scaled(NEXT, 0.001, "'2023-06' <= month < '2023-12'").round(), None),
+    "a season that was never seen": (in_december(SHORT, Kenya=10), None),
+    "a market of a few visitors takes off": (
+        scaled(NEXT, 0.0004, "month < '2024-12' and series == 'India'").round(),
+        None,
+    ),
+    "a total follows its parts": (with_total(in_december(NEXT, Brazil=0.02, India=3)), None),
+    "a total has a new part": (with_total(pd.concat([NEXT, PERU])), None),
+    "a total has a late part": (with_total(NEXT).query(f"not ({IN_DECEMBER} and series == 'Brazil')"), None),
+    "unlisted markets double": (in_december(with_total(NEXT, rest=0.25), Total=1.2), None),
+    "one market tenfold": (in_december(NEXT, Kenya=10), r"times its series' record: arrivals of Kenya"),
+    "one market in thousands": (
+        in_december(NEXT, India=0.001),
+        "another unit than the rest: arrivals of India",
+    ),
+    "two markets swapped": (
+        NEXT.assign(
+            series=NEXT.series.mask(
+                NEXT.month == "2024-12", NEXT.series.replace({"Canada": "India", "India": "Canada"})
+            )
+        ),
+        "India and Canada fit one another's history",
+    ),
+    "the year to date": (scaled(NEXT, 12, IN_DECEMBER), "10 times too large"),
+    "millions become persons": (scaled(NEXT, 1e-6, "month < '2024-12'"), "1,000,000 times too large"),
+    "thousands in a recovery": (
+        scaled(scaled(NEXT, 0.4, "month < '2024-03'"), 0.001, IN_DECEMBER),
+        "1,000 times too small",
+    ),
+    "a filter on the parts": (
+        in_december(with_total(NEXT), **dict.fromkeys(SIZES, 0.8)),
+        "arrivals of Total in 2024-12 would be 157,602, where its parts come to 126,082",
+    ),
+    "a small part lost": (in_december(with_total(NEXT), Nepal=0), "where its parts come to"),
+    "parts above an open total": (
+        in_december(with_total(NEXT, rest=0.1), Brazil=2),
+        "where its parts come to",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", NEW_MONTHS)
+def test_a_new_month_is_held_only_where_no_news_could_have_led(name):
+    rows, cause = NEW_MONTHS[name]
+    assert re.search(cause or "It went in", judged(rows) or "It went in.")
+
+
+def test_a_ratio_that_its_parts_contradict_is_held_and_one_that_leaps_with_them_is_not():
+    stay = {"stay": Measure("ratio", "nights", ("nights", "arrivals"))}
+
+    def december(arrivals, nights, stated):
+        figures = {"arrivals": (NEXT, arrivals), "nights": (scaled(NEXT, 4), nights)}
+        figures["stay"] = NEXT.assign(value=4.0), stated
+        rows = (
+            scaled(rows, factor, IN_DECEMBER).assign(measure=name) for name, (rows, factor) in figures.items()
+        )
+        return judged(pd.concat(rows), measures=stay)
+
+    assert december(arrivals=0.01, nights=0.2, stated=20) is None
+    assert "where its arrivals and stay give" in december(arrivals=1, nights=0.1, stated=1)
 
 
 def test_a_hold_gives_the_largest_change_in_figures():

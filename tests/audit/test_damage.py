@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pytest
-from support.inboxes import SIZES, audit, audit_export, markets, scaled
+from support.inboxes import SIZES, audit, audit_export, markets, scaled, with_total
 
 from guestcast.demo.hotel import simulate_hotel
 from guestcast.errors import RefusedFileError
@@ -59,6 +59,43 @@ def test_a_damaged_table_is_held_or_restates_no_more_than_a_routine_revision():
         assert (errors.sum() / right.sum() <= allowed).all(), seed
         assert ((errors / right > 0.1 + ROUTINE).sum(axis=1) <= 6).all(), seed
         assert not (np.maximum(got / right, right / got) > 3 + 3 * ROUTINE).any(axis=None), seed
+    assert 0.3 < np.mean(outcomes) < 0.9
+
+
+def damaged_month(figures, random):
+    """One market's figure, some markets' or all, dropped, zeroed, rescaled or given another's label."""
+    part = random.choice(list(SIZES), random.choice([1, 1, 2, 3, 5]), replace=False)
+    figures, kind = (
+        figures.copy(),
+        random.choice(["drop", "zero", "rescale", "rescale", "relabel", "relabel"]),
+    )
+    if kind == "relabel":
+        part = part if len(part) > 1 else random.choice(list(SIZES), 2, replace=False)
+        figures[part] = np.roll(figures[part], 1)
+    else:
+        figures[part] *= {"drop": np.nan, "zero": 0, "rescale": random.choice(FACTORS)}[kind]
+    return figures.round().dropna(), kind
+
+
+@pytest.mark.parametrize("has_total", [False, True])
+def test_a_damaged_new_month_is_held_or_is_no_more_than_news_could_be(has_total):
+    truth, outcomes = with_total(markets()) if has_total else markets(), []
+    for seed in range(SEEDS):
+        random = np.random.default_rng(seed)
+        month = f"2024-{random.integers(1, 13):02}"
+        stored, right = truth[truth.month < month], truth[truth.month == month].set_index("series").value
+        got, kind = damaged_month(right, random)
+        rows = pd.concat([stored[: random.choice([0, len(stored)])], got.reset_index().assign(month=month)])
+        outcomes.append(got.empty or bool(audit(stored, rows)))
+        if outcomes[-1]:
+            continue
+        factors, errors = got / right, (got - right).fillna(0)
+        assert not (factors > 6).any(), seed
+        assert not factors.between(0.0007, 0.0014).any(), seed
+        assert kind != "relabel" or factors.between(1 / 1.5, 1.5).all(), seed
+        if has_total:
+            assert abs(errors.sum()) <= 0.1 * right.Total, seed
+            assert kind == "relabel" or not ((factors < 1 / 3) | (factors > 3)).any(), seed
     assert 0.3 < np.mean(outcomes) < 0.9
 
 

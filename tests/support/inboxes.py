@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 from support.workspaces import drop, make_workspace
 
+from guestcast.contracts import Panel
 from guestcast.errors import RefusedFileError
 from guestcast.expectations.audit import check_differences
 from guestcast.expectations.booking_differences import export_differences
 from guestcast.expectations.differences import panel_differences
+from guestcast.expectations.limits import limits_of
 from guestcast.hotels.exports import merge_export
 from guestcast.pipeline import amendments
 from guestcast.pipeline.load import load_source
@@ -39,6 +41,12 @@ def markets(last="2024-12", first="2021-01", names=SIZES):
 def scaled(rows, factor, where=None):
     changed = rows.eval(where) if where else True
     return rows.assign(value=(rows.value * np.where(changed, factor, 1)).round(3))
+
+
+def with_total(rows, rest=0):
+    """The rows and their total, which has a share for markets that are not listed."""
+    total = (rows.groupby("month", as_index=False).value.sum()).assign(series="Total")
+    return pd.concat([rows, scaled(total, 1 + rest).round()], ignore_index=True)
 
 
 def as_figures(rows):
@@ -92,13 +100,15 @@ class Inbox:
         return started(Workspace.at(self.folder), "run", as_of)
 
 
-def audit(stored, new, **settings):
+def audit(stored, new, measures=None, **settings):
     """Why a plain table would be held beside a stored one, or None."""
     stored, new = (
-        rows.assign(measure="arrivals", month=pd.to_datetime(rows.month), flag=None) for rows in (stored, new)
+        rows.assign(measure=rows.get("measure", "arrivals"), month=pd.to_datetime(rows.month), flag=None)
+        for rows in (stored, new)
     )
     source = Source(kind="arrivals", **settings)
-    return _first_failure(panel_differences(stored, new, source, {}, [frozenset(stored.series)]), source)
+    panel = Panel(stored, measures=measures or {})
+    return _first_failure(panel_differences(panel, new, source, [frozenset(stored.series)]), source)
 
 
 def audit_export(book, rows, day, **settings):
@@ -110,4 +120,7 @@ def audit_export(book, rows, day, **settings):
 
 
 def _first_failure(differences, source):
+    """Each expectation takes time, and one on an empty column cannot fail."""
+    judged = differences.filter([limit.column for limit in limits_of(source)])
+    differences = differences.drop(columns=judged.columns[judged.isna().all()])
     return next((check.detail for check in check_differences(differences, source) if not check.passed), None)

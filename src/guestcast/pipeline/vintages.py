@@ -117,7 +117,7 @@ class ArrivalsVintages(Vintages[Panel]):
         if others or source.expectations:
             # A schedule's months are open to any change until a file has shown them over.
             day = others[-1].known_at if others and source.known_in_advance else None
-            stored = observations.read_observations(self.db, others, day or date.max, in_order=False)
+            stored = observations.read_stored(self.db, others, day or date.max)
             new = self.rows(load)
             new = new[new.month < pd.Timestamp(day.replace(day=1))] if day else new
             differences = self._differences(stored, new, others, source)
@@ -125,17 +125,18 @@ class ArrivalsVintages(Vintages[Panel]):
         return differences
 
     def compare(self, earlier: Load, later: Load, source: Source) -> pd.DataFrame:
-        return self._differences(self.rows(earlier), self.rows(later), [earlier], source)
+        stored = Panel(self.rows(earlier), measures=observations.read_measures(self.db, [earlier]))
+        return self._differences(stored, self.rows(later), [earlier], source)
 
     def _differences(
-        self, stored: pd.DataFrame, new: pd.DataFrame, known: Sequence[Load], source: Source
+        self, stored: Panel, new: pd.DataFrame, known: Sequence[Load], source: Source
     ) -> pd.DataFrame:
-        stored, new = (join_aliases(Panel(rows), source.aliases).observations for rows in (stored, new))
+        stored, new = join_aliases(stored, source.aliases), join_aliases(Panel(new), source.aliases).rows
         files = observations.series_by_file(self.db, known)
         if source.aliases:
             files = [frozenset(aliased(name, source.aliases) for name in names) for names in files]
-        measures = source.with_stated(observations.read_measures(self.db, known))
-        return panel_differences(stored, new, source, measures, files) if len(new) else pd.DataFrame()
+        stored = replace(stored, measures=source.with_stated(stored.measures))
+        return panel_differences(stored, new, source, files) if len(new) else pd.DataFrame()
 
     def read(self, known: Sequence[Load], as_of: date) -> Panel:
         return observations.read_panel(self.db, known, as_of)

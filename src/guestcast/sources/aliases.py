@@ -59,6 +59,7 @@ def _renamed(name: str, sources: set[str], target: str) -> str:
 
 
 def _joined(observations: pd.DataFrame, names: dict[str, str]) -> pd.DataFrame:
+    observations = observations.astype(dict.fromkeys(SERIES_KEY, "str"))
     moving = observations.series.isin(names)
     joined = pd.concat([observations[~moving], _added_up(observations[moving], names)])
     # A suppressed month of the new name gives way to a figure under the old one.

@@ -1,0 +1,101 @@
+"""Arithmetic that held in the stored months and fails in a new one, which no news can cause.
+
+A total is the sum of its parts, and a ratio's numerator is the ratio times its denominator, each up to the
+gap that the stored months show.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from guestcast.contracts import Panel
+from guestcast.expectations.comparison import MOST_REVISED_FACTOR, Comparison, factor_between
+from guestcast.hierarchy.matrix import frame_of, rows_in
+from guestcast.hierarchy.structure import find_hierarchy
+from guestcast.settings.outlook import Totals
+
+MONTHS_OF_EVIDENCE, FEWEST_MONTHS = 24, 6
+GAP_FACTOR = 2  # what a total's parts leave out is a market like any other, and may double
+
+
+@dataclass(frozen=True)
+class Identities:
+    """Series whose figures others imply. The matrices have a row for each, and a column for each month."""
+
+    rows: np.ndarray  # in the comparison
+    implied: np.ndarray
+    implied_by: str
+    is_new: np.ndarray  # where one of the figures that take part is
+    unreported: np.ndarray | float = 0  # what late parts and new series may add
+    jumps: np.ndarray | float = 0  # by how much parts are over threefold off what was expected
+
+
+def broken_arithmetic(both: Comparison, stored: Panel, source: Totals, cells: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each figure that the other figures of a new month contradict.
+
+    `cells` are the file's differences, with the `expected` figure of those that are new.
+    """
+    expected = np.full(both.stored.shape, np.nan)
+    expected[cells.row, cells.column] = cells.expected
+    start = both.stored_columns[-MONTHS_OF_EVIDENCE:][0]
+    both, expected = both.since(start), expected[:, start:]
+    if np.isnan(expected).all() or len(both.stored_columns) < FEWEST_MONTHS:
+        return pd.DataFrame()
+    found = [_totals(both, stored, source, expected), *_ratios(both, stored, ~np.isnan(expected))]
+    return pd.concat([_contradicted(both, identities) for identities in found])
+
+
+def _totals(both: Comparison, stored: Panel, source: Totals, expected: np.ndarray) -> Identities:
+    """The file's own totals. The setting `totals` may name series that only a later file has."""
+    panel = replace(stored, observations=frame_of(both.stored, both.keys, both.months).assign(flag=None))
+    parts = find_hierarchy(panel, Totals(find_totals=source.find_totals, never_sum=source.never_sum)).parts
+    totals, leaves = rows_in(both.keys, parts, "total"), rows_in(both.keys, parts, "leaf")
+    is_listed = (totals >= 0) & (leaves >= 0)
+    rows, places = np.unique(totals[is_listed], return_inverse=True)
+    members = csr_array((np.ones(len(places)), (places, leaves[is_listed])), (len(rows), len(both.keys)))
+    figures, is_new = np.nan_to_num(both.merged), ~np.isnan(expected)
+    late = np.isnan(both.merged) * GAP_FACTOR * np.nan_to_num(both.record)[:, None]
+    joined = pd.DataFrame(figures * ~(both.record > 0)[:, None]).groupby(both.keys.measure).transform("sum")
+    jumps = np.where(factor_between(figures, expected) > MOST_REVISED_FACTOR, abs(figures - expected), 0)
+    return Identities(
+        rows,
+        implied=members @ figures,
+        implied_by="its parts come to",
+        is_new=is_new[rows] | (members @ is_new > 0),
+        unreported=members @ late + joined.to_numpy()[rows],
+        jumps=members @ jumps,
+    )
+
+
+def _ratios(both: Comparison, stored: Panel, is_new: np.ndarray) -> Iterator[Identities]:
+    for name, ratio in stored.measures.items():
+        if ratio.parts:
+            own = both.keys[both.keys.measure == name]
+            terms = np.array([rows_in(both.keys, own.assign(measure=each)) for each in (*ratio.parts, name)])
+            rows, denominators, ratios = terms = terms[:, (terms >= 0).all(axis=0)]
+            implied = both.merged[ratios] * both.merged[denominators] / ratio.factor
+            yield Identities(
+                rows, implied, f"its {ratio.parts[1]} and {name} give", is_new[terms].any(axis=0)
+            )
+
+
+def _contradicted(both: Comparison, identities: Identities) -> pd.DataFrame:
+    """A gap is weighed against the figure, or against the parts that jumped, if they account for it."""
+    rows, implied, published = identities.rows, identities.implied, both.merged[identities.rows]
+    size = np.maximum(published, implied).clip(min=np.finfo(float).tiny)
+    gaps = np.array([published - implied - identities.unreported, implied - published]).clip(min=0)
+    earlier = np.where(identities.is_new, np.nan, gaps)
+    largest, share = (np.fmax.reduce(each, axis=2, keepdims=True) for each in (earlier, earlier / size))
+    unexplained = (gaps - GAP_FACTOR * np.maximum(largest, share * size)).max(axis=0)
+    weight = np.where(identities.jumps > unexplained / 2, np.minimum(published, identities.jumps), published)
+    is_proved = np.isfinite(earlier[0]).sum(axis=1) >= FEWEST_MONTHS
+    found = np.nonzero(is_proved[:, None] & (unexplained > both.material[rows, None]))
+    return both.cells(rows[found[0]], found[1]).assign(
+        value=published[found],
+        implied=implied[found],
+        implied_by=identities.implied_by,
+        unexplained_percent=100 * unexplained[found] / np.maximum(weight, unexplained)[found],
+    )

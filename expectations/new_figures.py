@@ -1,0 +1,131 @@
+"""What the stored history says of figures that have no stored one to differ from.
+
+A surprise alone is news. It is evidence of damage where no news leads: far above all that a series has shown,
+or just where another unit or another series' label would put it.
+"""
+
+import numpy as np
+import pandas as pd
+
+from guestcast.expectations.comparison import NOTICEABLE_COUNT, Comparison, factor_between, power_of_ten
+
+# A series' volatility is the mean absolute log error of its expected figures over the last stored year.
+LEAST_VOLATILITY, STEADY_VOLATILITY, MOST_VOLATILITY = 0.03, 0.2, 0.8
+# In volatilities: a figure fits an expected one within the first, and is a misfit beyond the second.
+FIT, MISFIT = 2.5, 5
+CALM_FACTOR = 1.4  # a month is calm within this factor of what was expected
+# A series with no volatility may reach this many times its season's record. Real ones stay under 3.
+RECORD_FACTOR = 4
+UNIT_TOLERANCE = 0.15  # in powers of ten
+THOUSANDTH = -3  # a fall to a tenth or a hundredth is a collapse like those of 2020
+
+
+def judge_new_figures(both: Comparison, cells: pd.DataFrame, most_factor: float) -> pd.DataFrame:
+    """Return the evidence against the `cells` that add a month to a stored series, under their index.
+
+    `most_factor` is how many times its record even the most volatile series may reach.
+    """
+    cells = cells[cells.stored.isna() & cells.value.notna() & (both.record[cells.row] >= 0)]
+    cells = cells.assign(
+        expected=_expected(both, cells),
+        month_before=both.before(cells, 1, both.merged),
+        volatility=_volatility(both)[cells.row],
+        material=both.material[cells.row],
+        record=both.record[cells.row],
+        is_tiny=both.is_tiny[cells.row],
+    )
+    recent = cells[(cells.column >= both.stored_columns[-12:][0]) & (cells.expected * cells.value > 0)]
+    return cells[["expected", "record"]].assign(
+        beyond_history_by_factor=cells.value / _ceiling(both, cells, most_factor),
+        powers_of_ten=_powers_of_month(both, cells[cells.value > 0]),
+        figure_powers_of_ten=_powers_of_figure(recent),
+        exchanged_series=_exchanged(recent),
+    )
+
+
+def _expected(both: Comparison, cells: pd.DataFrame, months: int = 3) -> pd.Series:
+    """The year before, grown as in the last `months`; failing that, the month before or the last stored."""
+
+    def before(lag: int) -> pd.Series:
+        return both.before(cells, lag, both.merged)
+
+    growth = pd.concat([before(lag) / before(lag + 12) for lag in range(1, months + 1)], axis=1)
+    # Growth over a closure says nothing of the month after it.
+    grown = (before(12) * growth.median(axis=1)).where(lambda figures: figures < 2 * both.record[cells.row])
+    latest = pd.Series(both.stored[cells.row, both.stored_columns[-1]], cells.index)
+    return grown.fillna(before(12)).fillna(before(1)).fillna(latest)
+
+
+def _volatility(both: Comparison) -> np.ndarray:
+    """Each row's. With no history to show it, it is the most."""
+    rows, columns = np.meshgrid(np.arange(len(both.keys)), both.stored_columns[1:][-12:])
+    past = pd.DataFrame({"row": rows.ravel(), "column": columns.ravel()})
+    factors = factor_between(_expected(both, past), pd.Series(both.stored[past.row, past.column]))
+    errors = np.log(factors).clip(upper=MISFIT * MOST_VOLATILITY).groupby(past.row).mean()
+    volatility = errors.reindex(both.keys.index).fillna(MOST_VOLATILITY)
+    return np.asarray(volatility.clip(LEAST_VOLATILITY, MOST_VOLATILITY), float)
+
+
+def _by_month(cells: pd.DataFrame, values: pd.Series, summary: str) -> pd.Series:
+    return values.groupby([cells.measure, cells.column]).transform(summary)
+
+
+def _ceiling(both: Comparison, cells: pd.DataFrame, most_factor: float) -> pd.Series:
+    """The most that news may bring: a series' record, or a multiple of its record for the time of year.
+
+    A reopening stays under the record. A series of a few visitors may be a market about to join, and a ratio
+    may leap once its denominator collapses.
+    """
+    seasons = pd.DataFrame(both.stored.T, copy=False).groupby(both.months.month - 1).max().reindex(range(12))
+    month = both.months.month.to_numpy()[cells.column] - 1
+    own, *beside = (seasons.to_numpy()[(month + step) % 12, cells.row] for step in (0, -1, 1))
+    is_known = ~np.isnan(own) & (cells.column > both.stored_columns[0]) & (cells.kind != "ratio")
+    volatility = cells.volatility.where(is_known, MOST_VOLATILITY)
+    # So the most volatile series is free until it is as large as a whole month.
+    smallest = cells.material * volatility / MOST_VOLATILITY
+    level = np.fmax.reduce([own, *beside, cells.month_before, cells.record.mask(is_known), smallest])
+    factor = np.minimum(RECORD_FACTOR * np.exp(4 * volatility), most_factor)
+    return pd.Series(np.fmax(cells.record + cells.material, factor * level)).mask(cells.is_tiny)
+
+
+def _powers_of_month(both: Comparison, cells: pd.DataFrame) -> pd.Series:
+    """The power of ten by which a whole month is off, where that is a thousandth or above all records.
+
+    A collapse deepens over months, so the last month and the last three must lead to the same power.
+    """
+
+    def times(reference: pd.Series) -> pd.Series:
+        return _by_month(cells, cells.value / reference, "median")
+
+    power = power_of_ten(times(cells.expected), UNIT_TOLERANCE)
+    is_sudden = power == power_of_ten(times(_expected(both, cells, months=1)), UNIT_TOLERANCE)
+    has_fallen = (power <= THOUSANDTH) & ~(times(cells.month_before) > 0.01)
+    has_risen = times(cells.record.mask(cells.is_tiny, 10 * NOTICEABLE_COUNT)) > 2
+    return power.where(is_sudden & (has_fallen | has_risen))
+
+
+def _powers_of_figure(cells: pd.DataFrame) -> pd.Series:
+    """The power of ten by which a steady series falls to a thousandth, in a calm month."""
+    is_calm = _by_month(cells, factor_between(cells.value, cells.expected), "median") < CALM_FACTOR
+    is_steady = (cells.volatility < STEADY_VOLATILITY) & (cells.expected > cells.material)
+    power = power_of_ten(cells.value / cells.expected, UNIT_TOLERANCE)
+    return power.where(is_calm & is_steady & (power <= THOUSANDTH))
+
+
+def _exchanged(cells: pd.DataFrame) -> pd.Series:
+    """The series of a calm month's misfits, if these cancel out and vanish when figures are dealt by size."""
+    cells = cells.sort_values(["measure", "column", "expected"])
+    dealt = cells.sort_values(["measure", "column", "value"]).value.set_axis(cells.index)
+    month, expected_month = (_by_month(cells, figures, "sum") for figures in (cells.value, cells.expected))
+    expected = cells.expected * month / expected_month
+
+    def misses(values: pd.Series, volatilities: float) -> pd.Series:
+        is_far = np.log(factor_between(values, expected)) > volatilities * cells.volatility
+        return (values - expected).where(is_far & ((values - expected).abs() > cells.material), 0)
+
+    misfits = misses(cells.value, MISFIT)
+    net, gross, left = (
+        _by_month(cells, amounts, "sum") for amounts in (misfits, misfits.abs(), misses(dealt, FIT).abs())
+    )
+    is_calm = factor_between(month, expected_month) < CALM_FACTOR
+    return cells.series.where((misfits != 0) & is_calm & (net.abs() < gross / 2) & (left < gross / 20))
