@@ -2,7 +2,7 @@
 
 import pytest
 from support.layouts import history, iso
-from support.tables import down, figures, meanings
+from support.tables import NAMES, down, figures, meanings
 
 from guestcast.errors import RefusedFileError
 
@@ -106,3 +106,49 @@ def test_a_market_of_nothing_but_dashes_is_left_out_until_it_has_a_figure(csv):
     assert meanings(again)["arrivals"][2] == ["A", "B", "Total"]
     later = csv(down({"A": [7, 8], "C": ["-", 3]}, ["2025-01", "2025-02"]), earlier=again)
     assert figures(later)["C", "2025-01"] == 0
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        down({"Svečiai": GUESTS, "Nakvynės": NIGHTS}),
+        [["Mwezi", "Wageni", "Usiku"], *down({"A": GUESTS, "B": NIGHTS})[1:]],
+    ],
+)
+def test_two_counts_that_could_be_guests_and_nights_are_never_added_up(csv, table):
+    reading = csv(table)
+    assert meanings(reading) == {name.lower(): ("flow", None, ["Total"]) for name in table[0][1:]}
+    assert reading.notes[-1].endswith('add measure = "arrivals".')
+    assert meanings(csv(table, measure="arrivals", earlier=reading))["arrivals"][2] == table[0][1:]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"Österreich": GUESTS, "Türkiye": NIGHTS},
+        {"North": GUESTS, "South": NIGHTS},
+        {"Šiauliai": GUESTS, "Klaipėda": OTHERS},
+    ],
+)
+def test_two_markets_stay_series(csv, columns):
+    assert meanings(csv(down(columns))) == {"arrivals": ("flow", "persons", list(columns))}
+
+
+@pytest.mark.parametrize("names", [["BRE", "NOR", "MAR", "PDL"], ["Rolling Hills", "Media Luna", "Mat Lake"]])
+@pytest.mark.parametrize("form", ["sheets", "titles", "sections"])
+def test_a_place_is_not_mistaken_for_the_word_in_its_name(csv, names, form):
+    header, rows = ["Year", *NAMES], {name: [2022, *GUESTS[n : n + 12]] for n, name in enumerate(names)}
+    tables = {
+        "sheets": {name: [header, rows[name]] for name in names},
+        "titles": [row for name in names for row in ([name], header, rows[name], [])],
+        "sections": [header, *(row for name in names for row in ([name], rows[name]))],
+    }
+    assert meanings(csv(tables[form], "t.xlsx")) == {"arrivals": ("flow", "persons", names)}
+
+
+@pytest.mark.parametrize(
+    "name", ["Rolling", "Kestria rolling", "Ruritania 12-month rolling", "Rolling total, UK"]
+)
+def test_a_sheet_of_twelve_month_totals_is_still_skipped(csv, name):
+    reading = csv({"Kestria": COUNTS, name: down({"A": NIGHTS, "B": NIGHTS})}, "t.xlsx")
+    assert reading.notes == (f'Skipped sheet "{name}": twelve-month totals.',)

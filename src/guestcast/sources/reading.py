@@ -60,7 +60,7 @@ def draft_file(
 ) -> Draft:
     """Return a file's rows before the rules are applied. The arguments are those of `read_file`."""
     source, remembered = _with_preset(source), remembered or {}
-    is_plain = partial(plain_settings, layout=source)
+    is_plain = partial(plain_settings, source=source)
     if source.kind != "bookings" and (simple := read_simple_csv(path, is_plain, VALUE_COLUMNS)):
         table, last_line_is_open = simple
         if draft := draft_plain(table, source, path.name, remembered, last_line_is_open):

@@ -8,16 +8,15 @@ import pandas as pd
 
 from guestcast.contracts import MONTH_KEY, OBSERVATION_COLUMNS, Panel
 from guestcast.errors import RefusedFileError
-from guestcast.settings.layout import Layout
-from guestcast.sources.arrivals import frequency
-from guestcast.sources.arrivals.unfinished import is_in_progress, with_rows, without_unfinished_months
+from guestcast.settings.source import Source
+from guestcast.sources.arrivals import unfinished
 from guestcast.sources.release_dates import arrivals_release_date, days_in_name
 from guestcast.sources.rules import REJECTED_FLAG
 from guestcast.wording import listing
 
 
 def assemble_panel(
-    rows: pd.DataFrame, rejected: pd.DataFrame, *, described: Panel, name: str, layout: Layout
+    rows: pd.DataFrame, rejected: pd.DataFrame, *, described: Panel, name: str, source: Source
 ) -> tuple[Panel, date | None, list[str]]:
     """Return the panel of the file called `name`, its release date and notes.
 
@@ -26,16 +25,16 @@ def assemble_panel(
     if rows.value.isna().all():
         raise RefusedFileError("it holds no figures, only marks for missing ones. Download it again later.")
     rows = _with_rejected_starts(rows, rejected)
-    template = frequency.template_months(rows)
-    panel = with_rows(replace(described, observations=rows[OBSERVATION_COLUMNS]), ~template)
+    template = unfinished.template_months(rows)
+    panel = unfinished.with_rows(replace(described, observations=rows[OBSERVATION_COLUMNS]), ~template)
     notes = []
     if template.any():
         notes.append(
             f"Left out the months from {rows.month[template].min():%Y-%m}, whose only figures are empty sums."
         )
-    day = layout.exported_on or max(days_in_name(name), default=None)
-    if day and not layout.known_in_advance and is_in_progress(panel.observations, day):
-        panel, on_unfinished = without_unfinished_months(panel, day)
+    day = source.exported_on or max(days_in_name(name), default=None)
+    if day and not source.known_in_advance and unfinished.is_in_progress(panel.observations, day):
+        panel, on_unfinished = unfinished.without_unfinished_months(panel, day)
         notes += on_unfinished
     if len(rejected):
         cells = rejected.series.fillna("") + " " + rejected.month.dt.strftime("%Y-%m").fillna("")
@@ -45,9 +44,9 @@ def assemble_panel(
         )
     observations = panel.observations
     last_month = (
-        None if layout.known_in_advance else frequency.latest_month(observations, observations.value.notna())
+        None if source.known_in_advance else unfinished.latest_month(observations, observations.value.notna())
     )
-    return panel, layout.exported_on or arrivals_release_date(name, last_month), notes
+    return panel, source.exported_on or arrivals_release_date(name, last_month), notes
 
 
 def _with_rejected_starts(rows: pd.DataFrame, rejected: pd.DataFrame) -> pd.DataFrame:

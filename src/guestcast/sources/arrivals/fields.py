@@ -7,8 +7,6 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from guestcast.sources.arrivals.sheet import Sheet
-from guestcast.sources.cells.grid import as_typed
 from guestcast.sources.cells.headers import name_key
 
 Axis = Literal["rows", "columns"]
@@ -18,7 +16,7 @@ AXES: tuple[Axis, Axis] = ("rows", "columns")
 Role = Literal["label", "heading", "code"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Field:
     """One column of labels at a table's side, or one row of its header."""
 
@@ -28,11 +26,6 @@ class Field:
     at: np.ndarray  # each position's label
     role: Role = "label"
     titled: bool = True
-
-    @classmethod
-    def of(cls, sheet: Sheet, codes: np.ndarray, title: str, axis: Axis, titled: bool = True) -> "Field":
-        texts, positions = sheet.grid.distinct(codes)
-        return cls(title, axis, [as_typed(text) for text in texts.tolist()], positions, titled=titled)
 
     @classmethod
     def from_labels(cls, labels: Iterable[str], title: str, axis: Axis, role: Role = "label") -> "Field":
@@ -50,6 +43,11 @@ class Field:
     def where(self, test: Callable[[str], object]) -> np.ndarray:
         """Mark the positions whose label is not blank and passes the test."""
         return np.array([bool(label and test(label)) for label in self.labels], bool)[self.at]
+
+    def has(self, labels: Iterable[str]) -> np.ndarray:
+        """Mark the positions whose label is one of these."""
+        wanted = set(labels)
+        return np.array([label in wanted for label in self.labels], bool)[self.at]
 
     @property
     def filled(self) -> np.ndarray:
@@ -76,9 +74,15 @@ class Field:
         anchors = self.filled if restarts is None else self.filled | restarts
         return self.take(last_marked(anchors).clip(0))
 
-    def blanked(self, positions: np.ndarray) -> "Field":
-        field = replace(self, labels=[*self.labels, ""], at=np.where(positions, len(self.labels), self.at))
-        return field.relabelled(str).take(np.arange(len(self.at)))
+
+def with_own_titles(fields: list[Field]) -> list[Field]:
+    """Return the fields, with a number after each title that an earlier one has too."""
+    titles = [field.title for field in fields]
+    counts = [titles[:place].count(title) for place, title in enumerate(titles)]
+    return [
+        replace(field, title=f"{field.title} ({count + 1})") if count else field
+        for field, count in zip(fields, counts, strict=True)
+    ]
 
 
 def examples(numbers: np.ndarray) -> np.ndarray:

@@ -14,12 +14,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from guestcast.errors import RefusedFileError
-from guestcast.settings.layout import Layout
+from guestcast.settings.source import Source
 from guestcast.sources import limits
-from guestcast.sources.arrivals.axes import DITTO_MARKS
 from guestcast.sources.arrivals.fields import Field, combinations, examples
-from guestcast.sources.arrivals.records import WITHHELD
-from guestcast.sources.arrivals.stages import UNSTATED
+from guestcast.sources.arrivals.layout import TableLayout
+from guestcast.sources.arrivals.read.joining import Cells
+from guestcast.sources.arrivals.read.records import WITHHELD
+from guestcast.sources.arrivals.read.tables import DITTO_MARKS
 from guestcast.sources.cells.grid import tidied
 from guestcast.sources.cells.numbers import settle_decimal, split_numbers
 from guestcast.sources.cells.periods import read_months
@@ -32,8 +33,8 @@ OPTIONAL = {"measure", "flag"}
 DECIMALS_SAMPLED = 1000
 
 
-def plain_settings(columns: list[str], layout: Layout) -> dict[str, Any] | None:
-    """Return the settings that describe a plain table with these columns, unless `layout` states others."""
+def plain_settings(columns: list[str], source: Source) -> dict[str, Any] | None:
+    """Return the settings that describe a plain table with these columns, unless `source` states others."""
     header = next((names for names in HEADERS if sorted(names) == sorted(set(columns) - OPTIONAL)), None)
     if header is None or len(set(columns)) < len(columns):
         return None
@@ -47,30 +48,28 @@ def plain_settings(columns: list[str], layout: Layout) -> dict[str, Any] | None:
         "decimal": ".",
         "series_columns": [series],
     }
-    agrees = all(getattr(layout, key) in (None, setting) for key, setting in settings.items())
-    filters = {*layout.keep, *layout.drop} - {"series", "measure"}
-    agrees &= codecs.lookup(layout.encoding).name in ("utf-8", "utf-8-sig")
-    return settings if agrees and not (filters or layout.zero_marks or layout.columns) else None
+    agrees = all(getattr(source, key) in (None, setting) for key, setting in settings.items())
+    filters = {*source.keep, *source.drop} - {"series", "measure"}
+    agrees &= codecs.lookup(source.encoding).name in ("utf-8", "utf-8-sig")
+    return settings if agrees and not (filters or source.zero_marks or source.columns) else None
 
 
-def plain_records(
-    table: pa.Table, settings: dict[str, Any], layout: Layout
-) -> tuple[list[Field], pd.DataFrame] | None:
-    """Return the table's fields of labels and its records, as `join_tables` does for other files."""
+def plain_cells(table: pa.Table, settings: dict[str, Any], source: Source) -> Cells | None:
+    """Return the table's labels and records, as `join_tables` does for other files."""
     limits.ROWS.enforce(table.num_rows)
     limits.CELLS.enforce(table.num_rows * table.num_columns)
     with suppress(pa.ArrowException, RefusedFileError, ValueError):
         blank = pd.Series(pa.nulls(table.num_rows, pa.large_string()), dtype="str")
         records = pd.DataFrame(
             {
-                "month": _months(table[settings["month_column"]], layout),
-                "value": _values(table[settings["value_columns"][0]], layout),
+                "month": _months(table[settings["month_column"]], source),
+                "value": _values(table[settings["value_columns"][0]], source),
                 "flag": _flags(table["flag"]) if "flag" in table.column_names else blank,
                 "line": np.arange(2, table.num_rows + 2, dtype=np.int32),
                 "unreadable": blank,
                 "sheet": pd.Categorical.from_codes(np.zeros(table.num_rows, np.int8), [""]),
-                "stage": np.int8(UNSTATED),
                 "dash": False,
+                "percent": False,
             },
             copy=False,
         )
@@ -82,7 +81,11 @@ def plain_records(
         if records.value.notna().any():
             numbers = combinations(fields, len(records)) if len(fields) > 1 else fields[0].at
             example = examples(numbers)
-            return [field.take(example) for field in fields], records.assign(combination=numbers)
+            fields, untitled = (
+                [field.take(example) for field in fields],
+                Field("table", "rows", [""], 0 * example),
+            )
+            return Cells(fields, records.assign(combination=numbers), [TableLayout()], untitled)
     return None
 
 
@@ -107,18 +110,18 @@ def _field(column: pa.ChunkedArray, title: str) -> Field:
     return Field(title, "rows", labels, positions)
 
 
-def _months(column: pa.ChunkedArray, layout: Layout) -> np.ndarray:
+def _months(column: pa.ChunkedArray, source: Source) -> np.ndarray:
     found, positions = _distinct(column)
     texts = pc.fill_null(found.cast(pa.large_string()), "").to_pylist()
-    periods, _ = read_months(texts, layout.date_order, "the months")
+    periods, _ = read_months(texts, source.date_order, "the months")
     if not all(period.year and period.month and not period.flag and not period.rest for period in periods):
         raise ValueError("a cell is not just a month")
     return np.array([12 * period.year + period.month - 1 for period in periods], np.int32)[positions]
 
 
-def _values(column: pa.ChunkedArray, layout: Layout) -> np.ndarray:
+def _values(column: pa.ChunkedArray, source: Source) -> np.ndarray:
     if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
-        if layout.decimal is None:  # 1.234 may be a thousand, even here
+        if source.decimal is None:  # 1.234 may be a thousand, even here
             dotted = column.filter(pc.match_substring(column, "."))[:DECIMALS_SAMPLED]
             if settle_decimal(split_numbers(pd.Series(dotted, dtype="str")), ",", "the values") == ",":
                 raise ValueError("the points set off thousands")

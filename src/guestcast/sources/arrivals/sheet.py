@@ -1,5 +1,6 @@
-"""A grid whose cells are sorted into figures, marks for a missing figure, and text."""
+"""A file's sheets, with their cells sorted into figures, marks for a missing figure, and text."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,10 +9,15 @@ import pandas as pd
 
 from guestcast.settings.layout import DecimalMark
 from guestcast.sources.cells.grid import STORED_NUMBER, Grid, as_typed, column_letter
+from guestcast.sources.cells.month_names import ENGLISH_NAMES
 from guestcast.sources.cells.numbers import MISSING, SUPPRESSED, is_figure, read_figures, split_numbers
+from guestcast.sources.cells.periods import PeriodLabel, read_periods
 
 MARKS = f"(?i){MISSING[4:]}|{SUPPRESSED[4:]}|#[A-Z/0]+[!?]"
 EMPTY, FIGURE, YEAR, MARK, TEXT = range(5)  # a YEAR is a figure that could be a year
+# The months' initials in English and most of northern Europe, in Spanish and in Italian.
+YEARS_OF_INITIALS = ("JFMAMJJASOND", "EFMAMJJASOND", "GFMAMGLASOND")
+FEWEST_INITIALS = 4  # three letters in a row may well be a flag, a sex and a frequency
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,7 @@ class Sheet:
 
     @classmethod
     def of(cls, grid: Grid) -> "Sheet":
+        grid = _with_months_spelt(grid)
         texts = grid.texts
         parts = split_numbers(texts)
         figure = is_figure(texts, parts)
@@ -70,11 +77,25 @@ class Sheet:
         texts, parts = (each.take(found).reset_index(drop=True) for each in (self.grid.texts, self.parts))
         return read_figures(texts, parts, decimal).assign(text=texts), positions.reshape(codes.shape)
 
+    def periods(self, codes: np.ndarray) -> list[PeriodLabel]:
+        """Return the period that each of some cells states."""
+        texts, positions = self.grid.distinct(codes)
+        periods = read_periods(texts.tolist())
+        return [periods[position] for position in positions]
+
+    def have_months(self, codes: np.ndarray) -> np.ndarray:
+        """Mark the cells that state a month."""
+        texts, positions = self.grid.distinct(codes)
+        return np.array([period.month > 0 for period in read_periods(texts.tolist())], bool)[positions]
+
     def has_one_word(self, cells: tuple[np.ndarray | np.integer, ...]) -> bool:
         """Whether the only text among some cells is one that stands in for figures, such as `closed`."""
         return len(np.unique(self.grid.codes[cells][self.kinds[cells] == TEXT])) == 1
 
-    def take_columns(self, columns: slice) -> "Sheet":
+    def take_columns(self, left: int, right: int) -> "Sheet":
+        if right - left == self.kinds.shape[1]:
+            return self
+        columns = slice(left, right)
         grid = replace(self.grid, codes=self.grid.codes[:, columns], places=self.grid.places[columns])
         return Sheet(grid, self.kinds[:, columns], self.parts)
 
@@ -93,4 +114,35 @@ class Sheet:
 
     @property
     def where(self) -> str:
-        return f'sheet "{self.grid.sheet}"' if self.grid.sheet else "the table"
+        return sheet_called(self.grid.sheet)
+
+
+def sheet_called(name: str) -> str:
+    """Return how a message speaks of a sheet. A CSV file's has no name."""
+    return f'sheet "{name}"' if name else "the table"
+
+
+def _with_months_spelt(grid: Grid) -> Grid:
+    """The grid with the months' names in place of single letters that follow the calendar."""
+    letters = grid.texts[grid.texts.str.len() == 1].str.upper()
+    letters = letters[letters.isin(set("".join(YEARS_OF_INITIALS)))]
+    if not set("FMA") <= set(letters):
+        return grid
+    codes, is_letter = grid.codes.copy(), np.isin(grid.codes, letters.index)
+    for strips, marks in ((codes, is_letter), (codes.T, is_letter.T)):
+        for number in np.flatnonzero(marks.sum(axis=1) >= FEWEST_INITIALS):
+            strip, places = strips[number], np.flatnonzero(marks[number])
+            if months := _months("".join(letters.reindex(strip[places]).fillna("?"))):
+                strip[places] = len(grid.texts) + np.array(months)
+    names = pd.Series(ENGLISH_NAMES.title().split(), dtype="str")
+    return replace(grid, codes=codes, texts=pd.concat([grid.texts, names], ignore_index=True))
+
+
+def _months(initials: str) -> list[int]:
+    """Each letter's month, from 0. The first year may start late, and any year may stop early."""
+    for year in YEARS_OF_INITIALS:
+        first, *others = re.split(f"(?={year[:3]})", initials)
+        if year.endswith(first) and all((2 * year).startswith(letters) for letters in others):
+            later = [place % 12 for letters in others for place in range(len(letters))]
+            return [*range(12 - len(first), 12), *later]
+    return []

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from datetime import date
 
+import numpy as np
 import pandas as pd
 
-from guestcast.contracts import Panel, Reading
+from guestcast.contracts import SERIES_KEY, Panel, Reading
 from guestcast.errors import RefusedFileError
-from guestcast.sources.arrivals.frequency import latest_month
 from guestcast.wording import listing
 
 # On its first day, a month in progress has less than this share of the month before.
@@ -65,3 +65,20 @@ def with_rows(panel: Panel, rows: pd.Series) -> Panel:
     if dimensions is not None:
         dimensions = dimensions[dimensions.series.isin(observations.series.unique())].reset_index(drop=True)
     return replace(panel, observations=observations, dimensions=dimensions)
+
+
+def latest_month(rows: pd.DataFrame, among: pd.Series) -> pd.Timestamp:
+    """Return the last month of the rows marked in `among`, or NaT. Unlike a selection, it copies nothing."""
+    months = rows.month.to_numpy()
+    latest = months.view(np.int64).max(where=among.to_numpy(), initial=np.iinfo(np.int64).min)
+    return pd.Timestamp(latest.view(months.dtype))
+
+
+def template_months(rows: pd.DataFrame) -> pd.Series:
+    """Mark the rows of the last months if they hold only a few zeros: sums of cells not yet filled in."""
+    last = latest_month(rows, rows.value > 0)
+    later = rows.month > last
+    if not later.any():
+        return later
+    reporting = len(rows.loc[rows.month == last, SERIES_KEY].drop_duplicates())
+    return later & (rows.month[later].value_counts().max() <= reporting / 2)

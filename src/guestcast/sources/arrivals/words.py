@@ -6,6 +6,7 @@ from operator import or_
 
 from guestcast import vocabulary
 from guestcast.measures import NAMED_BY, PEOPLE
+from guestcast.sources.arrivals.layout import FINAL, PROVISIONAL, REVISED
 from guestcast.sources.cells.headers import name_key
 from guestcast.vocabulary import Words, folded
 
@@ -92,6 +93,7 @@ IDENTIFIER = Words(
     words="codes?|codigo|codice|iso[23]?|unit mult",
     signs="コード|代码|代碼",
 )
+NO_COUNT = TIME | IDENTIFIER | ROW_NUMBER
 PART_OF_DATE = Words(whole="quarter|qtr|trimestre|quartal|days?|month(?: (?:no|num|number))?|mes|mois|monat")
 UNIT = Words(words="units?|uom|s adj|adjustment|series type|indic(?:ator)?|measure")
 RANGE = Words(words=r"q[1-4]|quarter|to", signs=r"\w ?[-–~] ?\w")
@@ -125,10 +127,26 @@ ACTUAL = Words(whole=r"(?:19|20)\d\d|arrivals|visitors|ty|cy|this year", words="
 PLAN = Words(words="budget(?:ed)?|plan(?:ned)?|goal|ly|py|stly")
 PART_OF_YEAR = Words(words=r"half|h[12]|semest\w+|halbjahr|\w*season|winter|spring|summer|autumn|fall")
 
+STAGES = {
+    PROVISIONAL: (
+        r"provisional(?:es)?|prov\.?|prelim(?:inary|inar|\.)?|(?:\w+ )?estimated?|flash|provisoires?"
+        r"|provisori(?:sch|os?)|provvisori[oa]?|vorlaufige?|voorlopig|速報値?|暫定値?|推計値?"
+    ),
+    REVISED: r"revised|revisad[oa]s?|revidiert",
+    FINAL: r"final|definiti(?:ve|fs?|v[oa]s?|v|ef)|endgultige?|actuals?|確定値?",
+}
+ANY_STATUS = Words(words="|".join([*STAGES.values(), "normal|confidential|suppressed|break"]))
+
 ANY_MEASURE = reduce(or_, NAMED_BY.values(), PEOPLE)
+ANY_FIGURE = ANY_MEASURE | vocabulary.RATE | CUMULATIVE | ROLLING | ADJUSTED | NOT_ACTUAL
 ANY_AVERAGE = Words(words="average|avg|mean|monthly|annual|rates?|ratios?")
 # These speak of rates or running totals, but also stand in names: Media Luna, Rolling Hills, Corporate rate.
-ALSO_IN_NAMES = Words(words="medi[ao]|rates?|rolling|moving|mat|mom|var|mean|evolution|cum|ye|rank|tasa")
+ALSO_IN_NAMES = Words(
+    words=(
+        "medi[ao]|rates?|mat|mom|var|mean|evolution|cum|ye|rank|tasa"
+        r"|(?<!month )(?<!months )(?:rolling|moving)(?! (?:total|sum|average|annual|year|twelve|\d))"
+    )
+)
 NUMBER_OF = Words(
     words="number|numero|nombre|anzahl|aantal|antall?|pocet|liczba|broj|szama|sayisi|число|количество"
 )

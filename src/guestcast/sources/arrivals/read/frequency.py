@@ -1,9 +1,9 @@
-"""Figures that are laid out as months and are something else: quarterly, cumulative, a template's zeros."""
+"""Figures that are laid out as months and are something else: quarterly, cumulative or cut off."""
 
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import MONTH_KEY, SERIES_KEY
+from guestcast.contracts import MONTH_KEY
 from guestcast.errors import RefusedFileError
 
 FREQUENCIES = {3: "quarterly", 6: "half-yearly", 12: "annual"}
@@ -94,23 +94,6 @@ def month_by_month(rows: pd.DataFrame, first_month: int) -> pd.DataFrame:
     before = np.where(rows.month.dt.month == first_month + 1, 0, before)
     unknown = np.isnan(before) & rows.value.notna()
     return rows.assign(value=(rows.value - before).round(9))[~unknown]
-
-
-def latest_month(rows: pd.DataFrame, among: pd.Series) -> pd.Timestamp:
-    """Return the last month of the rows marked in `among`, or NaT. Unlike a selection, it copies nothing."""
-    months = rows.month.to_numpy()
-    latest = months.view(np.int64).max(where=among.to_numpy(), initial=np.iinfo(np.int64).min)
-    return pd.Timestamp(latest.view(months.dtype))
-
-
-def template_months(rows: pd.DataFrame) -> pd.Series:
-    """Mark the rows of the last months if they hold only a few zeros: sums of cells not yet filled in."""
-    last = latest_month(rows, rows.value > 0)
-    later = rows.month > last
-    if not later.any():
-        return later
-    reporting = len(rows.loc[rows.month == last, SERIES_KEY].drop_duplicates())
-    return later & (rows.month[later].value_counts().max() <= reporting / 2)
 
 
 def refuse_if_last_figure_is_cut(rows: pd.DataFrame, line: int) -> None:

@@ -5,71 +5,46 @@ import re
 import numpy as np
 
 from guestcast.errors import RefusedFileError
-from guestcast.settings.layout import Layout
+from guestcast.settings.source import Source
 from guestcast.sources.arrivals import words
-from guestcast.sources.arrivals.fields import MOST_LABELS, Field, combinations, last_marked
-from guestcast.sources.arrivals.month_finding import IN_ORDER_SHARE
-from guestcast.sources.arrivals.skipping import LONGER, RATES, Skips
+from guestcast.sources.arrivals.fields import Field, combinations, last_marked
+from guestcast.sources.arrivals.layout import LONGER, RATES
+from guestcast.sources.arrivals.read.tables import Selection
 from guestcast.sources.cells.periods import ERAS, PeriodLabel, read_periods, split_year
-from guestcast.vocabulary import RATE
 
-LABELS_SAMPLED = 200
+IN_ORDER_SHARE = 0.8  # of the steps from month to month, where the months follow the calendar
 WHOLE_DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}")
 YEAR_IN_TEXT = re.compile(r"(?:[令平民].|(?<![\d.,]))(?:\d+|元) ?年|(?<![\d.,])\d{4}(?!\d)")
 
 
-def flags_of(field: Field, periods: list[PeriodLabel]) -> Field:
-    """Return the field with each label's flag, such as the `p` of `2024 p`, in its place."""
-    return field.renamed(period.flag for period in periods)
-
-
-def _label_years(field: Field, layout: Layout) -> tuple[list[PeriodLabel], np.ndarray, np.ndarray]:
+def label_years(field: Field, source: Source) -> tuple[list[PeriodLabel], np.ndarray, np.ndarray]:
+    """Return each label's period, its year or 0, and whether that is written as 2018/19."""
     periods = read_periods(field.labels)
     split = np.array([split_year(label) for label in field.labels])
     years = np.array([0 if period.month or period.longer else period.year for period in periods])
     bare = np.array([int(label) if re.fullmatch(r"\d{1,4}", label) else 0 for label in field.labels])
-    if layout.year_offset is not None and (words.YEAR(field.title) or not field.titled):
-        years = np.where(bare > 0, bare + layout.year_offset, years)
+    if source.year_offset is not None and (words.YEAR(field.title) or not field.titled):
+        years = np.where(bare > 0, bare + source.year_offset, years)
     elif words.YEAR(field.title) and 100 <= bare.max() < 150:  # only Taiwan's years have three digits
         years = np.where(bare > 0, bare + ERAS["民國"], years)
     return periods, np.where(split > 0, split, years), split > 0
 
 
-def find_year_field(fields: list[Field], layout: Layout) -> Field | None:
-    """Return the field with the most plain years; failing that, one with years among its words."""
-    scores = {}
-    for number, field in enumerate(fields):
-        if len(field.labels) > MOST_LABELS or not re.search(r"\d|元", "".join(field.labels[:LABELS_SAMPLED])):
-            continue
-        periods, years, _ = _label_years(field, layout)
-        telling = [bool(label) and not words.TOTAL(label) and not RATE(label) for label in field.labels]
-        plain = (years > 0) & [not period.rest or words.YEAR(period.rest) for period in periods]
-        is_title = field.role == "heading" and field.axis == "columns" and not plain.any()
-        if years.any() and (years > 0).sum() >= sum(telling) / 2 and not is_title:
-            scores[number] = (words.YEAR(field.title), plain.any(), field.role != "heading", len(set(years)))
-        elif words.YEAR(field.title) and field.role == "code":
-            raise RefusedFileError(
-                f'the years in column "{field.title}" are not in the Western calendar, or have two digits. '
-                "Add what makes them so, as in year_offset = 2000, or 1911 for Taiwan and 2018 for Reiwa."
-            )
-    return fields[max(scores, key=scores.__getitem__)] if scores else None
-
-
 def read_years(
-    field: Field, month: Field, number: np.ndarray, skips: Skips, layout: Layout
+    field: Field, number: np.ndarray, selection: Selection, source: Source
 ) -> tuple[np.ndarray, bool, Field, Field]:
     """Return each position's year, whether they are written as 2018/19, their flags and other words."""
+    month = selection.month
     if field.axis == month.axis:
         field = _over_whole_years(field.carried_forward() if field.axis == "rows" else field, number)
-    periods, years, split = _label_years(field, layout)
+    periods, years, split = label_years(field, source)
     if (years[~split] > 0).any():  # among plain years, 2024/2023 compares two of them
-        skips.skip(field, field.where(lambda label: re.search(r"\d\d ?/ ?\d\d", label)), RATES)
+        selection.leave_out(field, field.where(lambda label: re.search(r"\d\d ?/ ?\d\d", label)), RATES)
         split[:] = False
     yearless = (years == 0)[field.at]
-    skips.skip(field, yearless & field.where(words.TOTAL), LONGER)
+    selection.leave_out(field, yearless & field.where(words.TOTAL), LONGER)
     if field.axis == "columns" and field.axis != month.axis:
-        skips.skip(field, yearless, "not under a year")
-    skips.unreadable[field.axis][yearless] = "the year cannot be read"
+        selection.leave_out(field, yearless, "not under a year")
     rests = {
         label: re.sub(r"[\s_,:(-]*\d{4}[)_\s:-]*", " ", label).strip()
         if year and period.rest and not words.YEAR(period.rest)
@@ -78,7 +53,8 @@ def read_years(
     }
     if not all(rest for rest, year in zip(rests.values(), years, strict=True) if year):
         rests = dict.fromkeys(rests, "")  # words beside only some years are remarks, as in "2024 to date"
-    return years[field.at], bool(split.any()), flags_of(field, periods), field.renamed(rests.values())
+    flags = field.renamed(period.flag for period in periods)
+    return years[field.at], bool(split.any()), flags, field.renamed(rests.values())
 
 
 def _over_whole_years(field: Field, number: np.ndarray) -> Field:
@@ -91,7 +67,7 @@ def _over_whole_years(field: Field, number: np.ndarray) -> Field:
 
 
 def fiscal_shift(
-    number: np.ndarray, years: np.ndarray, is_split: bool, month: Field, fields: list[Field], layout: Layout
+    number: np.ndarray, years: np.ndarray, is_split: bool, month: Field, fields: list[Field], source: Source
 ) -> np.ndarray:
     """Return what to add to each month's year where months run from, say, April to March under one year."""
     series = combinations((field for field in fields if field.axis == month.axis), len(number))
@@ -103,7 +79,7 @@ def fiscal_shift(
     turns = forward & same_year & (months[1:] == 1) & in_order
     starts = months[1:][forward & ~same_year]
     start = starts[0] if len(starts) else months[0] if len(months) else 1
-    if not is_split and not layout.fiscal_year_named_by and (not turns.any() or start == 1):
+    if not is_split and not source.fiscal_year_named_by and (not turns.any() or start == 1):
         return np.zeros(len(number), int)
     if not in_order:
         raise RefusedFileError("its years are fiscal, and its months are out of order. Sort it by date.")
@@ -111,12 +87,12 @@ def fiscal_shift(
         raise RefusedFileError(
             "its years are written as 2018/19, but its months start in January. Write one year."
         )
-    if not is_split and not layout.fiscal_year_named_by:
+    if not is_split and not source.fiscal_year_named_by:
         raise RefusedFileError(
             "its months run on from December to January under one year, as a fiscal year's do. Add "
             'fiscal_year_named_by = "start" if that is the year in which it starts, or "end".'
         )
-    named_by_end = not is_split and layout.fiscal_year_named_by == "end" and start > 1
+    named_by_end = not is_split and source.fiscal_year_named_by == "end" and start > 1
     return (number < start).astype(int) - named_by_end
 
 
@@ -126,7 +102,7 @@ def years_from_context(
     month: Field,
     fields: list[Field],
     context: list[str],
-    layout: Layout,
+    source: Source,
 ) -> np.ndarray:
     """Return each month's year, from years among the months (`2019 Nov, Dec, 2020 Jan`) or the `context`."""
     months = np.flatnonzero(number)
@@ -142,18 +118,18 @@ def years_from_context(
     runs = np.count_nonzero(np.diff(number[months]) < 0) + 1
     if anchor[months[0]] < 0 and 1 < runs == len(set(year[year > 0])) and anchor[-1] > months[-1]:
         return year[::-1][last_marked(year[::-1] > 0)][::-1]  # each year's total follows its months
-    outside, is_split = (layout.year, False) if layout.year else _year_outside(context)
+    outside, is_split = (source.year, False) if source.year else _year_outside(context)
     among = set(year[anchor[months]]) if anchor[months[0]] >= 0 else set()
     if len(among) > 1 or (among and outside in (0, *among)):
         years = year[anchor]
-    elif outside and (layout.year or not among):
+    elif outside and (source.year or not among):
         years = np.full(len(number), outside)
     else:
         raise RefusedFileError(
             "its months have no year, and no title, sheet name or file name settles it. Put the year, with "
             "no month, in the file's name, or add a line such as year = 2024."
         )
-    return years + fiscal_shift(number, years, is_split, month, fields, layout)
+    return years + fiscal_shift(number, years, is_split, month, fields, source)
 
 
 def _year_outside(context: list[str]) -> tuple[int, bool]:

@@ -1,29 +1,36 @@
 """From named records to one row for each series, measure and month."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
 from guestcast.contracts import MONTH_KEY, SERIES_KEY
 from guestcast.errors import RefusedFileError
-from guestcast.measures import Measure
-from guestcast.settings.layout import Layout
+from guestcast.settings.source import Source
 from guestcast.sources import limits
-from guestcast.sources.arrivals import frequency
-from guestcast.sources.arrivals.stages import PROVISIONAL, UNSTATED, stage_of_flag
+from guestcast.sources.arrivals import words
+from guestcast.sources.arrivals.fields import Field
+from guestcast.sources.arrivals.layout import FINAL, PROVISIONAL, REVISED, UNSTATED, Layout
+from guestcast.sources.arrivals.read import frequency
+from guestcast.sources.arrivals.read.guest_lists import refuse_one_off_names
+from guestcast.sources.arrivals.read.joining import Cells
 from guestcast.sources.cells.headers import is_among
 from guestcast.sources.draft import spread
-from guestcast.sources.remembered import Remembered
+from guestcast.vocabulary import Words
 
 FINAL_NAMES = ("series", "measure")
+FLAGGED = {
+    PROVISIONAL: Words(whole=f"[pe]|{words.STAGES[PROVISIONAL]}"),
+    REVISED: Words(whole=f"r|{words.STAGES[REVISED]}"),
+    FINAL: Words(whole=words.STAGES[FINAL]),
+}
 
 
-def named_rows(records: pd.DataFrame, series: np.ndarray, measures: np.ndarray) -> pd.DataFrame:
+def named_rows(cells: Cells, series: np.ndarray, measure: Field, layout: Layout) -> pd.DataFrame:
     """Return the records with the names of their combinations, in the file's order of series and by month.
 
     `place` numbers each pair of a series and a measure, and `month_number` counts months from year 0.
     """
+    records, measures = cells.records, measure.texts
     places = pd.MultiIndex.from_arrays([series, measures]).factorize()[0].astype(np.int32)
     limits.SERIES.enforce(int(places.max()) + 1)
     rows = records.rename(columns={"month": "month_number"}).assign(place=places[records.combination])
@@ -34,16 +41,19 @@ def named_rows(records: pd.DataFrame, series: np.ndarray, measures: np.ndarray) 
     at, numbers = rows.pop("combination").to_numpy(), rows.month_number.to_numpy()
     # The last entry, which -1 picks, is for a month that cannot be read.
     calendar = np.append(np.datetime64("0000-01") + np.arange(numbers.max() + 1), np.datetime64("NaT", "M"))
-    return rows.assign(
+    rows = rows.assign(
         series=spread(pd.Series(series, dtype="str").replace("", None), at),
         measure=spread(pd.Series(measures, dtype="str"), at),
         month=calendar.astype("datetime64[us]")[numbers],
     )
+    refuse_one_off_names(rows, layout.key)
+    frequency.refuse_unless_monthly(numbers)
+    return rows
 
 
-def filtered_by_name(rows: pd.DataFrame, layout: Layout, used: set[str]) -> pd.DataFrame:
+def filtered_by_name(rows: pd.DataFrame, source: Source, used: set[str]) -> pd.DataFrame:
     """Apply the filters on `series` and `measure`, unless a column of that name has `used` them."""
-    for filters, wanted in ((layout.keep, True), (layout.drop, False)):
+    for filters, wanted in ((source.keep, True), (source.drop, False)):
         for name in (name for name in FINAL_NAMES if name in filters and name not in used):
             positions, labels = pd.factorize(rows[name].fillna(""))
             rows = rows[is_among(labels, filters[name])[positions] == wanted]
@@ -52,45 +62,43 @@ def filtered_by_name(rows: pd.DataFrame, layout: Layout, used: set[str]) -> pd.D
     return rows
 
 
-def with_percentages_placed(
-    rows: pd.DataFrame, measures: dict[str, Measure]
-) -> tuple[pd.DataFrame, dict[str, Measure]]:
-    """Return the rows and measures, with a percent sign as a ratio's unit and a mistake in a count."""
-    signed = set(rows.measure[rows.percent])
-    ratios = {
-        name: replace(one, unit="percent")
-        for name, one in measures.items()
-        if name in signed and one.kind == "ratio"
-    }
-    if (misplaced := rows.percent & ~rows.measure.isin(ratios)).any():
-        reasons = rows.value[misplaced].map('"{:g}%" is not a number'.format).astype("str")
-        rows = rows.assign(unreadable=rows.unreadable.fillna(reasons), value=rows.value.mask(misplaced))
-    return rows, measures | ratios
+def without_stray_percentages(rows: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+    """Mark as unreadable the figures with a percent sign whose measure is not in percent."""
+    in_percent = [
+        name for name, one in layout.measures.items() if (one.kind, one.unit) == ("ratio", "percent")
+    ]
+    if not rows.percent.any() or not (stray := rows.percent & ~rows.measure.isin(in_percent)).any():
+        return rows
+    reasons = rows.value[stray].map('"{:g}%" is not a number'.format).astype("str")
+    return rows.assign(unreadable=rows.unreadable.fillna(reasons), value=rows.value.mask(stray))
 
 
-def without_empty_dashes(
-    rows: pd.DataFrame, measures: dict[str, Measure], remembered: Remembered
-) -> tuple[pd.DataFrame, list[list[str]]]:
+def without_empty_dashes(rows: pd.DataFrame, layout: Layout) -> tuple[pd.DataFrame, list[tuple[str, str]]]:
     """Drop the dashes that are no zeros: in a ratio, a month not yet filled in, or a market never counted.
 
-    Also return each series and measure that has had nothing but dashes. A later file may be too short to
-    tell such a market from one that had no visitors that month.
+    Also return the series and measures of the layout's `only_dashes` that still have nothing else.
     """
-    uncounted = {tuple(key) for key in remembered.get("only_dashes", ())}
-    if not uncounted and not rows.dash.any():
+    if not layout.only_dashes and not rows.dash.any():
         return rows, []
     only_dashes = rows.groupby(SERIES_KEY).dash.all()
-    if not remembered.get("dash_is_zero"):
-        uncounted |= set(only_dashes.index)
+    # The file that first shows dashes to be zeros also shows which markets were never counted.
+    uncounted = {*layout.only_dashes, *(() if layout.dash_is_zero else only_dashes.index)}
     uncounted -= set(only_dashes.index[~only_dashes])
     counted = rows[rows.value > 0]
     is_zero = rows.month.between(counted.month.min(), counted.month.max())
-    is_zero &= rows.measure.map({name: measure.kind != "ratio" for name, measure in measures.items()})
+    is_zero &= rows.measure.isin([name for name, one in layout.measures.items() if one.kind != "ratio"])
     is_zero &= ~pd.MultiIndex.from_frame(rows[SERIES_KEY]).isin(uncounted)
-    return rows[~rows.dash | is_zero], sorted(map(list, uncounted))
+    return rows[~rows.dash | is_zero], sorted(uncounted)
 
 
-def without_repeats(rows: pd.DataFrame) -> pd.DataFrame:
+def one_row_a_month(rows: pd.DataFrame, source: Source, titled_cumulative: bool) -> pd.DataFrame:
+    """Return each month's own figure, once. Series that are not monthly refuse the file."""
+    rows = _monthly(_without_repeats(rows), source, titled_cumulative)
+    frequency.refuse_odd_series(rows, may_be_cumulative=source.cumulative is None)
+    return rows
+
+
+def _without_repeats(rows: pd.DataFrame) -> pd.DataFrame:
     """Keep one row for each month: a figure before a mark, and a final one before a provisional one.
 
     The same figure twice is harmless. Two figures of one stage cannot be settled, and refuse the file.
@@ -100,7 +108,7 @@ def without_repeats(rows: pd.DataFrame) -> pd.DataFrame:
         return rows
     shared = rows[np.append(same, False) | np.append(False, same)].dropna(subset=["series", "month"])
     shared = shared[shared.unreadable.isna()]
-    flagged = shared.flag.map(stage_of_flag, na_action="ignore").fillna(UNSTATED)
+    flagged = shared.flag.map(_stage_of_flag, na_action="ignore").fillna(UNSTATED)
     stage = shared.stage.where(shared.stage != UNSTATED, flagged)
     shared = shared.assign(rank=stage.where(shared.value.notna() & ~shared.dash, PROVISIONAL - 1))
     best = shared[shared["rank"] == shared.groupby(MONTH_KEY)["rank"].transform("max")]
@@ -116,17 +124,21 @@ def without_repeats(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.drop(shared.index.difference(best.drop_duplicates(MONTH_KEY).index))
 
 
+def _stage_of_flag(flag: str) -> int:
+    return next((stage for stage, test in FLAGGED.items() if test(flag)), UNSTATED)
+
+
 def _where(row: pd.Series) -> str:
     return f'sheet "{row.sheet}", line {row.line}' if row.sheet else f"line {row.line}"
 
 
-def monthly(rows: pd.DataFrame, layout: Layout, titled_cumulative: bool) -> pd.DataFrame:
-    """Return each month's own figures. Running totals are refused, or taken apart if a setting says so."""
-    if layout.cumulative is False:
+def _monthly(rows: pd.DataFrame, source: Source, titled_cumulative: bool) -> pd.DataFrame:
+    """Each month's own figures. Running totals are refused, or taken apart if a setting says so."""
+    if source.cumulative is False:
         return rows
     place, months, values = (rows[name].to_numpy() for name in ("place", "month_number", "value"))
     start = frequency.first_month_if_cumulative(place, months, values, titled_cumulative)
-    if layout.cumulative:
+    if source.cumulative:
         return frequency.month_by_month(rows, start or 0)
     if start is not None:
         raise RefusedFileError(

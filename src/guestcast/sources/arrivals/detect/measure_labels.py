@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from guestcast.measures import BREAKDOWN, NAMED_BY, PEOPLE, standard_name
 from guestcast.sources.arrivals import words
+from guestcast.sources.arrivals.detect.units import UNIT_WORDS, lists_units, unit_in, without_unit
 from guestcast.sources.arrivals.fields import MOST_LABELS, Field
-from guestcast.sources.arrivals.units import UNIT_WORDS, lists_units, unit_in, without_unit
+from guestcast.sources.arrivals.read.tables import Table
 from guestcast.vocabulary import AVERAGE, CHANGE_OR_SHARE, TOTAL, Words, folded
 
 MOST_UNKNOWN_INDICATORS = 30
@@ -77,6 +78,11 @@ def ratio_in_title(title: str) -> str | None:
     """Return the one ratio that a title or a sheet's name such as `Average stay` names, or None."""
     name = measure_in_title(title)
     return None if name in NAMED_BY else name
+
+
+def ratio_of(table: Table) -> str | None:
+    """Return the ratio that a table's sheet or nearest title names, such as "average_stay", or None."""
+    return ratio_in_title(table.sheet.grid.sheet) or ratio_in_title(table.caption)
 
 
 def measure_field(fields: list[Field]) -> Field | None:

@@ -1,5 +1,6 @@
 """Measures whose figures show them to be ratios or stocks, whatever their labels say."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import permutations
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from guestcast.measures import Measure, MeasureKind, standard_name
 
-SERIES_SAMPLED, MOST_PARTS_TRIED = 100, 8
+MOST_PARTS_TRIED = 8
 FEWEST_FIGURES = 6
 # A relation holds if this share of the figures fit it, within the tolerance that their rounding needs.
 FITTING_SHARE, TOLERANCE, LARGEST_ROUNDING = 0.9, 0.02, 0.05
@@ -21,20 +22,19 @@ PER = {"persons": "visitor", "days": "day", "nights": "night", "room nights": "r
 
 
 def with_kinds_shown(
-    rows: pd.DataFrame, measures: dict[str, Measure], settled: set[str], by_looks: bool
+    figures: Callable[[], pd.DataFrame], measures: dict[str, Measure], settled: set[str], by_looks: bool
 ) -> dict[str, Measure]:
     """Return the measures with each ratio that arithmetic proves marked as one, with its parts and unit.
 
     With `by_looks`, a measure of unknown name is also a ratio if it is small and fractional, and a stock
     if it is a daily average of another, keeps step with a stock or hardly ever changes. The `settled` ones
-    stay as they are.
+    stay as they are. `figures` gives a column for each measure, by series and month.
     """
     known = [name for name, measure in measures.items() if measure.kind != "ratio" and standard_name(name)]
     open_ = [name for name in measures if name not in known]
     if not set(open_) - settled or len(measures) == 1:
         return measures
-    sample = rows[rows.series.isin(rows.series.unique()[:SERIES_SAMPLED]) & rows.month.notna()]
-    table = sample.pivot_table("value", ["series", "month"], "measure").reindex(columns=list(measures))
+    table = figures().reindex(columns=list(measures))
     shown, stocks = dict(measures), [name for name in known if measures[name].kind == "stock"]
     for name in (name for name in open_ if name not in settled):
         flows = [one for one in (*known, *open_) if one != name and measures[one].kind == "flow"]
@@ -71,7 +71,9 @@ def _ratio(measure: Measure, parts: tuple[str, str], factor: float, measures: di
 
 
 def _by_looks(figures: pd.Series, known: pd.DataFrame, stocks: pd.DataFrame, measure: Measure) -> MeasureKind:
-    days = pd.DatetimeIndex(known.index.get_level_values("month")).days_in_month
+    days = pd.PeriodIndex.from_ordinals(
+        known.index.get_level_values("month") - 12 * 1970, freq="M"
+    ).days_in_month
     if any(factor_between(figures.reindex(known.index), known[name] / days) for name in known):
         return "stock"
     if measure.multiplier == 1 and (figures % 1 != 0).mean() > 0.5 and figures.max() < LARGEST_RATIO_BY_LOOKS:

@@ -44,6 +44,7 @@ CURRENCIES = {
     "dollars": Words(words="dollars?", signs=r"\$"),  # which ones, the file does not say
 }
 UNIT_WORDS = reduce(or_, [*MULTIPLIERS.values(), *CURRENCIES.values(), Words(words="[a-z]{1,3}")])
+MONEY = ("spending", "revenue")
 LABELS_SAMPLED = 100
 ALSO_ENGLISH_WORDS = {"ALL", "CUP", "TOP"}
 # No units: "2 million visitors in March", "rounded to the nearest thousand", "Thousand Islands".
