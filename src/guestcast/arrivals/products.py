@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from guestcast.arrivals.links import Links
-from guestcast.contracts import ENDED_AFTER_MONTHS, FORECAST_COLUMNS, QUANTILES, SERIES_KEY, Forecast
+from guestcast.contracts import ENDED_AFTER_MONTHS, SERIES_KEY, Forecast
 from guestcast.forecasting.history import last_columns
-from guestcast.forecasting.quantiles import quantiles_of
+from guestcast.forecasting.quantiles import P50, quantiles_of, rows_from_quantiles
 from guestcast.hierarchy.intervals import containing
 from guestcast.hierarchy.matrix import row_numbers, without_holes
 from guestcast.outlook.components import MODEL, components_of, of_product, of_quotient
@@ -54,14 +54,16 @@ class _Table:
 
 
 class LinkedForecast:
-    """Adds rows to a model's forecast. The paths of all of them share one array, which is never copied."""
+    """Adds rows to a model's forecast.
+
+    Paths are most of its memory. The products' share one array with the model's, and the ratios keep none.
+    """
 
     def __init__(self, forecast: Forecast, links: Links) -> None:
-        self._links, self._ratios, self.forecast = links, Ratios(links.series), forecast
-        self._paths = forecast.paths
-        if added := len(links.products) + len(self._ratios.rows):
+        self._links, self.forecast, self._paths = links, forecast, forecast.paths
+        if len(links.products):
             # Rows that are never written take no memory.
-            count = len(forecast.rows) + added * len(_Table(forecast, links).months)
+            count = len(forecast.rows) + len(links.products) * len(_Table(forecast, links).months)
             self._paths = np.empty((count, forecast.paths.shape[1]), np.float32)
             self._paths[: len(forecast.rows)] = forecast.paths
             self.forecast = replace(forecast, paths=self._paths[: len(forecast.rows)])
@@ -84,10 +86,8 @@ class LinkedForecast:
             paths = np.broadcast_to(daily, leading.paths.shape).astype(np.float32)
             components, models = daily * np.eye(1, leading.components.shape[1]), leading.models
             if ratio_table:
-                ratio, factor = (
-                    ratio_table.cells(ratio_rows[rows[own]], columns[own]),
-                    factors[rows[own], None],
-                )
+                ratio = ratio_table.cells(ratio_rows[rows[own]], columns[own])
+                factor = factors[rows[own], None]
                 paths[own], components[own] = ratio.paths / factor, ratio.components / factor
                 models[own] = np.where(models[own] == "", ratio.models, models[own])
             components = of_product(leading.components, components)
@@ -96,11 +96,11 @@ class LinkedForecast:
         for level in np.unique(depth):
             table, products = _Table(self.forecast, links), links.products[depth == level]
             ahead = np.arange(len(table.months)) > last_columns(table.known[products])[:, None]
-            self._add(products, ahead, table.months, partial(product, table))
+            self._add(products, ahead, table.months, partial(product, table), keep_paths=True)
 
     def add_ratios(self) -> None:
         """Add each ratio that comes from its parts. A month with nothing to divide by has no row."""
-        ratios = self._ratios
+        ratios = Ratios(self._links.series)
         if not len(ratios.rows):
             return
         table = _Table(self.forecast, self._links)
@@ -119,7 +119,9 @@ class LinkedForecast:
 
         # A ratio that the file already gives for a month is an actual, even where one of its parts is late.
         ahead = np.maximum(table.numbers[ratios.numerators], table.numbers[ratios.denominators]) >= 0
-        self._add(ratios.rows, ahead & np.isnan(table.known[ratios.rows]), table.months, quotient)
+        self._add(
+            ratios.rows, ahead & np.isnan(table.known[ratios.rows]), table.months, quotient, keep_paths=False
+        )
 
     def _add(
         self,
@@ -127,31 +129,28 @@ class LinkedForecast:
         wanted: np.ndarray,
         months: pd.DatetimeIndex,
         compute: Callable[[np.ndarray, np.ndarray], _Cells],
+        keep_paths: bool,
     ) -> None:
         """Append the `wanted` months of these series, less any that has no figure."""
         places, all_columns = np.nonzero(wanted)
-        frames, components, count = (
-            [self.forecast.rows],
-            [components_of(self.forecast)],
-            len(self.forecast.rows),
-        )
+        frames, components = [self.forecast.rows], [components_of(self.forecast)]
+        count = len(self.forecast.paths)
         for first in range(0, len(places), ROWS_AT_ONCE):
-            rows, columns = (
-                series[places[first : first + ROWS_AT_ONCE]],
-                all_columns[first : first + ROWS_AT_ONCE],
-            )
+            block = slice(first, first + ROWS_AT_ONCE)
+            rows, columns = series[places[block]], all_columns[block]
             cells = compute(rows, columns)
             figures = cells.components.sum(axis=1)
             kept = np.flatnonzero(np.isfinite(figures))
-            self._paths[count : count + len(kept)] = paths = cells.paths[kept]
-            count += len(kept)
-            bounds = dict(zip(QUANTILES, containing(quantiles_of(paths), figures[kept]).T, strict=True))
-            keys, models = (
-                self._links.series[SERIES_KEY].iloc[rows[kept]],
-                pd.array(cells.models[kept], "str"),
+            if keep_paths:
+                self._paths[count : count + len(kept)] = cells.paths[kept]
+                count += len(kept)
+            keys = self._links.series[SERIES_KEY].iloc[rows[kept]]
+            keys = keys.assign(
+                month=months[columns[kept]], forecast=figures[kept], model=pd.array(cells.models[kept], "str")
             )
-            new = keys.assign(month=months[columns[kept]], forecast=figures[kept], model=models, **bounds)
-            frames.append(new[FORECAST_COLUMNS])
+            frames.append(
+                rows_from_quantiles(keys, containing(quantiles_of(cells.paths[kept]), figures[kept]))
+            )
             components.append(pd.DataFrame(cells.components[kept], columns=components[0].columns))
         joined, split = (pd.concat(each, ignore_index=True) for each in (frames, components))
         self.forecast = replace(self.forecast, rows=joined, paths=self._paths[:count], components=split)
@@ -168,6 +167,6 @@ def _with_same_components(forecast: Forecast, ratios: Forecast) -> tuple[Forecas
 
 def _centred(paths: np.ndarray, medians: np.ndarray) -> np.ndarray:
     """The paths scaled to these medians, so that the error of 200 draws does not enter the figures."""
-    drawn = quantiles_of(paths)[:, list(QUANTILES).index("p50")]
+    drawn = quantiles_of(paths)[:, P50]
     scale = np.where((drawn > 0) & (medians > 0), divided(medians, drawn), 1)
     return paths * scale[:, None].astype(np.float32)

@@ -36,9 +36,11 @@ def values_at(column: pd.Series | np.ndarray, numbers: np.ndarray) -> np.ndarray
     return np.append(np.asarray(column, float), np.nan)[numbers]
 
 
-def matrix_of(frame: pd.DataFrame, keys: pd.DataFrame, months: pd.DatetimeIndex) -> np.ndarray:
-    """Return the `value` of each of `keys` and `months`, and NaN where it is missing or suppressed."""
-    return values_at(frame["value"], row_numbers(frame, keys, months))
+def matrix_of(
+    frame: pd.DataFrame, keys: pd.DataFrame, months: pd.DatetimeIndex, column: str = "value"
+) -> np.ndarray:
+    """Return a column's value for each of `keys` and `months`, and NaN where it is missing or suppressed."""
+    return values_at(frame[column], row_numbers(frame, keys, months))
 
 
 def frame_of(values: np.ndarray, keys: pd.DataFrame, months: pd.DatetimeIndex) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from scipy.sparse.linalg import splu
 
 from guestcast.contracts import QUANTILES, Forecast
 from guestcast.forecasting.quantiles import quantiles_of
-from guestcast.hierarchy.intervals import containing
+from guestcast.hierarchy.intervals import containing, with_figures
 from guestcast.hierarchy.matrix import rows_in, without_holes
 from guestcast.hierarchy.structure import Hierarchy
 from guestcast.hierarchy.summing import Summing, summing_of
@@ -98,8 +98,7 @@ def reconcile(base: Forecast, hierarchy: Hierarchy, driven_series: Collection[st
         paths[above[is_forecast]] = (matrix.astype(np.float32) @ paths[own] + reported[:, None])[is_forecast]
         changed = np.concatenate([own, above[is_forecast]])
         quantiles[changed] = containing(quantiles_of(paths[changed]), forecast[changed])
-    rows = base.rows.assign(forecast=forecast, **dict(zip(QUANTILES, quantiles.T, strict=True)))
-    return replace(base, rows=rows)
+    return replace(base, rows=with_figures(base.rows, forecast, quantiles))
 
 
 def _moments(base: Forecast, summing: Summing) -> tuple[np.ndarray, np.ndarray]:

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 from guestcast.contracts import QUANTILES, SERIES_KEY, Outlook
+from guestcast.forecasting.history import mean_of_known
+from guestcast.hierarchy.matrix import matrix_of, run_starts
 from guestcast.monitoring.findings import Finding
 from guestcast.wording import figure, plain
 
@@ -45,18 +47,21 @@ def is_finite(forecasts: pd.DataFrame) -> bool:
 
 def implausibility(forecasts: pd.DataFrame, actuals: pd.DataFrame) -> str | None:
     """Return a phrase on forecasts that are far outside all past actuals, or None where they are not."""
-    coming = forecasts.groupby(SERIES_KEY).head(12)
-    past = actuals.dropna(subset="value").sort_values("month").groupby(SERIES_KEY)
-    levels = pd.DataFrame(
-        {
-            "forecast": coming.groupby(SERIES_KEY).forecast.mean(),
-            "record": past.value.max(),
-            "least": past.tail(12).groupby(SERIES_KEY).value.min(),
-            "months": past.size(),
-        }
-    ).dropna()
+    if forecasts.empty or actuals.empty:
+        return None
+    keys = forecasts[SERIES_KEY].iloc[run_starts(forecasts.series, forecasts.measure)].drop_duplicates()
+    months = pd.date_range(actuals.month.min(), forecasts.month.max(), freq="MS")
+    past, ahead = matrix_of(actuals, keys, months), matrix_of(forecasts, keys, months, "forecast")
+    known = np.isfinite(past)
+    last_year = known & (known[:, ::-1].cumsum(axis=1, dtype=np.int16)[:, ::-1] <= 12)
+    first_year = np.isfinite(ahead).cumsum(axis=1, dtype=np.int16) <= 12
+    levels = keys.assign(
+        forecast=mean_of_known(np.where(first_year, ahead, np.nan)),
+        record=past.max(axis=1, where=known, initial=-np.inf),
+        least=past.min(axis=1, where=last_year, initial=np.inf),
+    )
     # With less than a year behind it, a series may only have been seen out of season.
-    for measure, level in levels[levels.months >= 12].groupby("measure"):
+    for measure, level in levels[known.sum(axis=1) >= 12].groupby("measure"):
         if problem := _out_of_range(level):
             return f"the forecasts of {plain(str(measure))} are {problem}"
     return None

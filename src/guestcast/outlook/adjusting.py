@@ -8,7 +8,7 @@ import pandas as pd
 
 from guestcast.contracts import QUANTILES, Forecast, Outlook
 from guestcast.forecasting.quantiles import quantiles_of
-from guestcast.hierarchy.intervals import containing
+from guestcast.hierarchy.intervals import containing, with_figures
 from guestcast.hierarchy.matrix import matrix_of, rows_in, values_at
 from guestcast.hierarchy.summing import summing_of
 from guestcast.outlook.following import leader_matrix
@@ -223,10 +223,11 @@ class Adjustment:
         scale[ratios] = np.where(first > 0, divided(figures, first), 1)[ratios]
         shift[ratios] = np.where(first > 0, 0, figures - first)[ratios]
         moved = (scale != 1) | (shift != 0)
-        bounds = start.rows[BOUNDS].to_numpy(float) * scale[:, None] + shift[:, None]
+        bounds = start.rows[BOUNDS].to_numpy(float, copy=True)
+        bounds[moved] = bounds[moved] * scale[moved, None] + shift[moved, None]
         paths = np.array(start.paths[:, : None if with_paths else 0], copy=not self._in_place)
         for rows in self._rows.T:
-            leaves = np.flatnonzero((rows >= 0) & moved[rows])
+            leaves = np.flatnonzero((rows >= 0) & (rows < len(paths)) & moved[rows])
             holders, own = self._holders[leaves].T.tocsr(), rows[leaves]
             totals = np.flatnonzero((np.diff(holders.indptr) > 0) & (rows >= 0))
             changes = start.paths[own] * (scale[own, None] - 1).astype(np.float32)
@@ -238,5 +239,4 @@ class Adjustment:
             if with_paths:
                 paths[own], paths[above] = start.paths[own] + changes, summed
         bounds[moved] = containing(bounds[moved], figures[moved])
-        rows = start.rows.assign(forecast=figures, **dict(zip(BOUNDS, bounds.T, strict=True)))
-        return replace(start, rows=rows, paths=paths)
+        return replace(start, rows=with_figures(start.rows, figures, bounds), paths=paths)

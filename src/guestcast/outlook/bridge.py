@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from guestcast.contracts import SERIES_KEY, Edition, Outlook
-from guestcast.hierarchy.matrix import matrix_of, row_numbers, rows_in, values_at
+from guestcast.hierarchy.matrix import matrix_of, row_numbers, values_at
 from guestcast.outlook.calendar import Period, PeriodFigures, months_of, years_between
 from guestcast.outlook.components import MODEL, OVERRIDES, ROUNDING, components_of
 
@@ -78,15 +78,11 @@ def _component_changes(
     old, new = previous.tables.get("components"), components_of(outlook.forecast)
     if old is None or old.empty:
         return {}
-    codes, names = pd.factorize(old["component"])
+    names = old["component"].unique()
     if (MODEL in names) != (MODEL in new):
         return {}
     changes = {name: np.nan_to_num(values_at(new[name], shared_rows)) for name in new if name != OVERRIDES}
-    rows, columns = rows_in(outlook.series, old), months.get_indexer(old["month"])
-    shared = (rows >= 0) & (columns >= 0) & (shared_rows[rows, columns] >= 0)
-    for code, name in enumerate(names):
-        if name != OVERRIDES:
-            own = shared & (codes == code)
-            change = changes.setdefault(name, np.zeros(shared_rows.shape))
-            change[rows[own], columns[own]] -= old["effect"].to_numpy()[own]
+    for name in names[names != OVERRIDES]:
+        effects = np.nan_to_num(matrix_of(old[old["component"] == name], outlook.series, months, "effect"))
+        changes[name] = changes.get(name, 0) - effects * (shared_rows >= 0)
     return changes

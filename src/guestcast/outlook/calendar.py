@@ -25,8 +25,9 @@ class Period:
 
     @property
     def months(self) -> pd.DatetimeIndex:
-        year = pd.date_range(pd.Timestamp(self.year, self.fiscal_year_start, 1), periods=12, freq="MS")
-        return year[3 * self.quarter - 3 : 3 * self.quarter] if self.quarter else year
+        steps = np.arange(3 * self.quarter - 3, 3 * self.quarter) if self.quarter else np.arange(12)
+        first = np.datetime64(f"{self.year:04}-{self.fiscal_year_start:02}")
+        return pd.DatetimeIndex((first + steps).astype("datetime64[us]"))
 
 
 def years_between(first: pd.Timestamp, last: pd.Timestamp, fiscal_year_start: int) -> list[Period]:

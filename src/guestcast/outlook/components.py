@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import MONTH_KEY, Forecast
+from guestcast.contracts import MONTH_KEY, SERIES_KEY, Forecast
 from guestcast.hierarchy.summing import summing_of
 
 # The whole forecast, where its model gives no split.
@@ -22,7 +22,7 @@ def components_of(forecast: Forecast) -> pd.DataFrame:
 
 def with_remainder(components: pd.DataFrame, name: str, figures: pd.Series | np.ndarray) -> pd.DataFrame:
     """Return the components with whatever they leave of `figures` added to the one called `name`."""
-    others = components.drop(columns=name, errors="ignore").to_numpy(float).sum(axis=1)
+    others = sum(effects.to_numpy(float) for other, effects in components.items() if other != name)
     return components.assign(**{name: np.asarray(figures, float) - others})
 
 
@@ -72,7 +72,10 @@ def component_table(forecast: Forecast) -> pd.DataFrame:
     effects = components.to_numpy(float, copy=True)
     listed = np.abs(effects) > ROUNDING * np.abs(figures[:, None])
     listed[:, 0] = True
-    effects[:, 0] = figures - (effects * listed)[:, 1:].sum(axis=1)
-    rows, columns = np.nonzero(listed)
-    table = forecast.rows[MONTH_KEY].iloc[rows].reset_index(drop=True)
-    return table.assign(component=pd.array(components.columns, dtype="str")[columns], effect=effects[listed])
+    effects[:, 0] = figures - effects[:, 1:].sum(axis=1, where=listed[:, 1:])
+    # This is the longest table by far, and as categories its names take a tenth of the memory.
+    keys = forecast.rows[MONTH_KEY].astype(dict.fromkeys(SERIES_KEY, "category"))
+    counts, codes = listed.sum(axis=1), np.arange(listed.shape[1], dtype=np.int16)
+    names = pd.Categorical.from_codes(np.broadcast_to(codes, listed.shape)[listed], components.columns)
+    table = {name: column.array.repeat(counts) for name, column in keys.items()}
+    return pd.DataFrame(table | {"component": names, "effect": effects[listed]}, copy=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import QUANTILES, Forecast, Outlook
+from guestcast.contracts import QUANTILES, Outlook
 from guestcast.errors import UsageError
 from guestcast.forecasting.history import months_between
 from guestcast.hierarchy.declared import unknown_name
@@ -84,38 +84,36 @@ class ConstantPrices:
     note: str
 
     def added_to(self, outlook: Outlook) -> Outlook:
-        """Return the outlook with a copy of its spending, as the measure `spending_constant_prices`."""
+        """Return the outlook with its spending restated as `spending_constant_prices`, without paths."""
         series = outlook.series[outlook.series["measure"] == self.spending]
         units = (series["unit"].fillna("money") + f" at {self.year} prices").astype("str")
         series = series.assign(measure=MEASURE, unit=units, follows=self.spending)
         parts = outlook.parts[outlook.parts["measure"] == self.spending].assign(measure=MEASURE)
-        actuals = self._deflated(outlook.actuals)
+        forecast, components = outlook.forecast, components_of(outlook.forecast)
+        rows = self.deflated(forecast.rows)
+        effects = components.iloc[rows.index] * self.factors[rows["month"]].to_numpy()[:, None]
         return replace(
             outlook,
-            forecast=self.added_to_forecast(outlook.forecast),
-            actuals=pd.concat([outlook.actuals, actuals], ignore_index=True),
-            series=pd.concat([outlook.series, series], ignore_index=True),
-            parts=pd.concat([outlook.parts, parts], ignore_index=True),
+            forecast=replace(
+                forecast, rows=_joined(forecast.rows, rows), components=_joined(components, effects)
+            ),
+            actuals=_joined(outlook.actuals, self.deflated(outlook.actuals)),
+            series=_joined(outlook.series, series),
+            parts=_joined(outlook.parts, parts),
             notes=(*outlook.notes, self.note),
         )
 
-    def added_to_forecast(self, forecast: Forecast) -> Forecast:
-        """Return the forecast with rows, paths and components for that measure."""
-        rows, components = self._deflated(forecast.rows), components_of(forecast)
-        factors = self.factors[rows["month"]].to_numpy()[:, None]
-        return replace(
-            forecast,
-            rows=pd.concat([forecast.rows, rows], ignore_index=True),
-            paths=np.vstack([forecast.paths, forecast.paths[rows.index] * factors.astype(np.float32)]),
-            components=pd.concat([components, components.iloc[rows.index] * factors], ignore_index=True),
-        )
-
-    def _deflated(self, rows: pd.DataFrame) -> pd.DataFrame:
+    def deflated(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Return the spending among these actuals or forecasts, restated and under its new name."""
         rows = rows[(rows["measure"] == self.spending) & rows["month"].isin(self.factors.index)]
         factors = self.factors[rows["month"]].to_numpy()
         return rows.assign(
             measure=MEASURE, **{name: rows[name] * factors for name in AMOUNTS if name in rows}
         )
+
+
+def _joined(*frames: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat(frames, ignore_index=True)
 
 
 def constant_prices(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from guestcast.contracts import Outlook
-from guestcast.hierarchy.matrix import row_numbers, values_at
+from guestcast.hierarchy.matrix import matrix_of
 from guestcast.outlook.constant_prices import PriceIndex
 from guestcast.outlook.naming import Refusal
 from guestcast.outlook.relations import divided
@@ -58,10 +58,7 @@ def response(
     outlook: Outlook, months: pd.DatetimeIndex, changed: pd.DataFrame, unchanged: pd.DataFrame
 ) -> np.ndarray:
     """Return, by series and month, the `changed` forecast over the `unchanged` one, or 1 for want of one."""
-    new, old = (
-        values_at(rows["forecast"], row_numbers(rows, outlook.series, months))
-        for rows in (changed, unchanged)
-    )
+    new, old = (matrix_of(rows, outlook.series, months, "forecast") for rows in (changed, unchanged))
     factors = divided(new, old)
     return np.where(np.isfinite(factors) & ~np.isclose(factors, 1, rtol=1e-7), factors, 1)
 

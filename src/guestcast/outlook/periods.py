@@ -12,7 +12,7 @@ from guestcast.hierarchy.intervals import containing
 from guestcast.hierarchy.matrix import matrix_of, row_numbers, values_at
 from guestcast.outlook.calendar import QUARTERS, Period, PeriodFigures, months_of, years_between
 from guestcast.outlook.naming import one_series_named
-from guestcast.outlook.relations import divided
+from guestcast.outlook.relations import divided, related
 from guestcast.settings.outlook import Publishing
 
 INTERVAL = ["p10", "p50", "p90", "lower_95", "upper_95"]
@@ -43,6 +43,11 @@ class _Timeline:
         self.rows = row_numbers(rows, self.keys, months)
         self.actuals = np.where(self.rows < 0, matrix_of(outlook.actuals, self.keys, months), 0)
         self.forecasts = np.where(self.rows < 0, 0, values_at(rows["forecast"], self.rows))
+        # A row without paths, as in constant prices, has a multiple of its leader's.
+        leaders, tops = related(outlook.series, "follows"), values_at(rows["upper_95"], self.rows)
+        is_own = self.rows < len(self.paths)
+        self.path_rows = np.where(is_own, self.rows, np.where(leaders[:, None] < 0, -1, self.rows[leaders]))
+        self.multiples = np.where(is_own, 1, np.nan_to_num(divided(tops, tops[leaders]))).astype(np.float32)
 
     def columns(self, period: Period) -> np.ndarray:
         return self.months.get_indexer(period.months)
@@ -57,10 +62,11 @@ class _Timeline:
 
     def summed_paths(self, period: Period) -> np.ndarray:
         """Each series' paths over the period's forecast months, or a single zero where it has none."""
-        numbers = self.rows[:, self.columns(period)]
-        ahead = np.zeros((len(numbers), self.paths.shape[1] if (numbers >= 0).any() else 1), np.float32)
-        for rows in numbers.T:
-            ahead[rows >= 0] += self.paths[rows[rows >= 0], : ahead.shape[1]]
+        numbers, multiples = (each[:, self.columns(period)].T for each in (self.path_rows, self.multiples))
+        ahead = np.zeros((len(self.keys), self.paths.shape[1] if (numbers >= 0).any() else 1), np.float32)
+        for rows, multiple in zip(numbers, multiples, strict=True):
+            own = rows >= 0
+            ahead[own] += self.paths[rows[own], : ahead.shape[1]] * multiple[own, None]
         return ahead
 
 
@@ -79,7 +85,8 @@ def _rows(
     bounds = dict(zip(QUANTILES, containing(quantiles_of(draws), figures).T, strict=True))
     months_forecast = (timeline.rows[:, timeline.columns(period)] >= 0).sum(axis=1)
     mean_so_far = divided(so_far, len(period.months) - months_forecast)
-    rows = timeline.keys.assign(
+    rows = dict(
+        timeline.keys.items(),
         period_kind="quarter" if period.quarter else "year",
         period=period.name,
         first_month=period.months[0],
@@ -97,7 +104,7 @@ def _rows(
         base_period=pd.Series(base_period.name if base_period else None, timeline.keys.index, "str"),
         chance_of_recovery=_chance_of_reaching(base, draws),
     )
-    return rows[np.isfinite(figures)]
+    return pd.DataFrame(rows)[np.isfinite(figures)]
 
 
 def _chance_of_reaching(levels: np.ndarray, draws: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from datetime import date
 
 import pandas as pd
 
-from guestcast.contracts import Edition, Forecast, Outlook
+from guestcast.contracts import Edition, Outlook
 from guestcast.outlook.adjusting import Adjustment
 from guestcast.outlook.assumptions import apply_assumptions
 from guestcast.outlook.bridge import bridge_tables
@@ -51,19 +51,19 @@ def finish(
     outlook = replace(outlook, series=with_relations(outlook.series, {}))
     if outlook.forecast.rows.empty:
         return outlook
-    forecast, tables = _adjusted(outlook, source, overrides, as_of, adjustment_of, apply)
-    baseline = replace(outlook, forecast=forecast)
-    prices = constant_prices(baseline, drivers, source)
-    published = prices.added_to(baseline) if prices else baseline
-    tables |= {"periods": period_table(published, source), "components": component_table(published.forecast)}
-    if previous:
-        tables |= bridge_tables(published, previous, source.fiscal_year_start)
-        tables["dropped_overrides"] = dropped_overrides(previous, tables.get("overrides"), forecast)
+    outlook = _adjusted(outlook, source, overrides, as_of, adjustment_of, apply)
+    tables, prices = dict(outlook.tables), constant_prices(outlook, drivers, source)
     if source.scenarios:
-        start = Baseline(baseline, published.forecast.rows, drivers, prices, forecast_with, adjustment_of)
-        tables |= scenario_tables(source, start)
+        tables |= scenario_tables(source, Baseline(outlook, drivers, prices, forecast_with, adjustment_of))
+    if prices:
+        outlook = prices.added_to(outlook)
+    tables["periods"] = period_table(outlook, source)
+    if previous:
+        tables |= bridge_tables(outlook, previous, source.fiscal_year_start)
+        tables["dropped_overrides"] = dropped_overrides(previous, tables.get("overrides"), outlook.forecast)
+    tables["components"] = component_table(outlook.forecast)
     notes = tables["scenario_notes"]["note"] if source.scenarios else ()
-    return replace(published, tables=outlook.tables | tables, notes=(*published.notes, *notes))
+    return replace(outlook, tables=tables, notes=(*outlook.notes, *notes))
 
 
 def _adjusted(
@@ -73,9 +73,9 @@ def _adjusted(
     as_of: date,
     adjustment_of: Callable[[Outlook], Adjustment],
     apply: ApplyOverrides,
-) -> tuple[Forecast, dict[str, pd.DataFrame]]:
-    """The forecast after assumptions and then overrides, and their tables."""
-    forecast, tables = outlook.forecast, {}
+) -> Outlook:
+    """The outlook after assumptions and then overrides, with their tables."""
+    forecast, tables = outlook.forecast, dict(outlook.tables)
     components, unadjusted = components_of(forecast), forecast.rows["forecast"].to_numpy()
     has_overrides = overrides is not None and not overrides.empty
     if source.assumptions or has_overrides:
@@ -90,4 +90,4 @@ def _adjusted(
         components = with_remainder(components, ASSUMPTIONS, unadjusted)
         components = with_remainder(components, OVERRIDES, forecast.rows["forecast"])
     rows = forecast.rows.assign(model_forecast=unadjusted)
-    return replace(forecast, rows=rows, components=components), tables
+    return replace(outlook, forecast=replace(forecast, rows=rows, components=components), tables=tables)

@@ -24,7 +24,6 @@ class Baseline:
     """What every scenario starts from."""
 
     outlook: Outlook  # with assumptions and overrides
-    published_rows: pd.DataFrame  # its forecast's rows, and those in constant prices
     drivers: pd.DataFrame | None
     prices: ConstantPrices | None
     forecast_with: ForecastWith | None
@@ -34,11 +33,10 @@ class Baseline:
 def scenario_tables(source: Publishing, baseline: Baseline) -> dict[str, pd.DataFrame]:
     """Return `scenarios`, with every row of the baseline under each scenario, and `scenario_notes`."""
     frames, notes = [], []
+    figures = _with_constant_prices(baseline.outlook.forecast.rows, baseline.prices)["forecast"]
     for name, scenario in source.scenarios.items():
         rows, reasons = _under(name, scenario, baseline)
-        figures = baseline.published_rows[[*MONTH_KEY, "forecast"]].rename(columns={"forecast": "baseline"})
-        rows = rows[[*MONTH_KEY, "forecast", *INTERVAL]].merge(figures, on=MONTH_KEY)
-        frames.append(rows.assign(scenario=name, difference=rows["forecast"] - rows["baseline"]))
+        frames.append(rows.assign(baseline=figures, scenario=name, difference=rows["forecast"] - figures))
         notes += [(name, f"In the scenario {name}, {reason}") for reason in dict.fromkeys(reasons)]
     return {
         "scenarios": pd.concat(frames, ignore_index=True),
@@ -53,27 +51,26 @@ def _under(name: str, scenario: Scenario, baseline: Baseline) -> tuple[pd.DataFr
         return UsageError(f"The scenario {name} {why}")
 
     outlook, adjustment = baseline.outlook, baseline.adjustment_of(baseline.outlook)
-    reasons, inflated = (
-        _apply_paths(adjustment, scenario.drivers, baseline, refuse) if scenario.drivers else ([], 1)
-    )
+    reasons, prices = _apply_paths(adjustment, scenario.drivers, baseline, refuse)
     reasons += _apply_events(adjustment, outlook, scenario, refuse)
-    forecast = adjustment.result(with_paths=False)
-    if prices := baseline.prices:
-        factors = prices.factors / pd.Series(inflated, adjustment.months).reindex(
-            prices.factors.index, fill_value=1
-        )
-        forecast = replace(prices, factors=factors).added_to_forecast(forecast)
-    return forecast.rows, reasons
+    return _with_constant_prices(adjustment.result(with_paths=False).rows, prices), reasons
+
+
+def _with_constant_prices(rows: pd.DataFrame, prices: ConstantPrices | None) -> pd.DataFrame:
+    rows = rows[[*MONTH_KEY, "forecast", *INTERVAL]]
+    return pd.concat([rows, prices.deflated(rows)], ignore_index=True) if prices else rows.copy()
 
 
 def _apply_paths(
     adjustment: Adjustment, paths: list[DriverPath], baseline: Baseline, refuse: Refusal
-) -> tuple[list[str], np.ndarray | float]:
+) -> tuple[list[str], ConstantPrices | None]:
     """Move the baseline as far as the drivers' other paths move the model's forecast.
 
-    Returns the reason for each path that moves nothing, and the change in prices by month, as a factor.
+    Returns the reason for each path that moves nothing, and the prices under these paths.
     """
     outlook, months, prices = baseline.outlook, adjustment.months, baseline.prices
+    if not paths:
+        return [], prices
     if baseline.drivers is None or baseline.forecast_with is None:
         raise refuse("changes a driver, but the source has none. Name their file in `drivers`.")
     names = {path.driver for path in paths}
@@ -84,16 +81,17 @@ def _apply_paths(
     factors[outlook.series["follows"].notna()] = 1
     adjustment.scale(factors)
     reasons = {path: why_idle(path, outlook, bool((factors != 1).any())) for path in paths}
-    if not prices or prices.index.driver not in names:
-        return list(filter(None, reasons.values())), 1
-    # Other prices change what is spent, and leave what it buys.
-    rise = (changed["value"] / unchanged["value"])[changed["driver"] == prices.index.driver]
-    inflated = rise.groupby(changed["month"]).mean().reindex(months, fill_value=1).to_numpy()
-    adjustment.scale(
-        np.where((outlook.series["measure"] == prices.spending).to_numpy()[:, None], inflated, 1)
-    )
-    moved = {prices.index.driver} if (inflated != 1).any() else set()
-    return [reason for path, reason in reasons.items() if reason and path.driver not in moved], inflated
+    if prices and prices.index.driver in names:
+        # Other prices change what is spent, and leave what it buys.
+        rise = (changed["value"] / unchanged["value"])[changed["driver"] == prices.index.driver]
+        rise = rise.groupby(changed["month"]).mean().reindex(months, fill_value=1)
+        adjustment.scale(
+            np.where((outlook.series["measure"] == prices.spending).to_numpy()[:, None], rise, 1)
+        )
+        prices = replace(prices, factors=prices.factors.div(rise, fill_value=1))
+        if (rise != 1).any():
+            reasons = {path: reason for path, reason in reasons.items() if path.driver != prices.index.driver}
+    return list(filter(None, reasons.values())), prices
 
 
 def _apply_events(adjustment: Adjustment, outlook: Outlook, scenario: Scenario, refuse: Refusal) -> list[str]:
