@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import date, datetime
 
 import openpyxl
@@ -113,3 +114,16 @@ def test_a_years_occupancy_is_a_percentage_and_no_sum(demo_workspace):
     cells = [row["Forecast"] for row in years if row["Measure"].value == "occupancy"]
     assert {(0.5 < cell.value < 1, cell.number_format) for cell in cells} == {(True, "0.0%")}
     demo.close()
+
+
+def test_a_small_source_keeps_its_rows_beside_one_that_is_too_large(awkward, tmp_path):
+    contents = contents_of(awkward)
+    large = {"series": contents.series.assign(is_shown=False), "forecasts": contents.forecasts}
+    both = {
+        name: pd.concat([getattr(contents, name), rows.assign(source="all")]) for name, rows in large.items()
+    }
+    workbook.write_workbook(replace(contents, **both), tmp_path / "both.xlsx")
+    book = CalamineWorkbook.from_path(tmp_path / "both.xlsx")
+    _, *rows, _, (pointer, *_) = book.get_sheet_by_name("Forecasts", load_merged_cells=False).to_python()
+    assert (len(rows), {row[0] for row in rows}) == (42, set(contents.series.source))
+    assert pointer == "Left out as too large: all. See the workspace's published/parquet/forecasts.parquet."

@@ -1,18 +1,18 @@
 """The numbers behind the page's charts, packed small. The browser draws only those that are looked at."""
 
-import math
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from guestcast.contracts import SERIES_KEY
 from guestcast.forecasting.history import months_between
 from guestcast.notation import MISSING, Unit
 from guestcast.report import nights
 from guestcast.report.assumptions import scenario_subject
-from guestcast.report.contents import Chapter
+from guestcast.report.contents import KEY, Chapter
 from guestcast.report.labels import component_name, component_order, measure_name, measure_with_unit
 from guestcast.report.periods import coming_periods, listed_series
 
@@ -26,7 +26,10 @@ NIGHTLY_MARKS = ["sells_out", "is_behind"]
 def chart_data(chapter: Chapter) -> dict[str, Any]:
     """Return all that the page's scripts need of one source, as JSON values."""
     series = charted(chapter)
-    units = list(dict.fromkeys((row.measure, chapter.unit(row)) for row in series.itertuples()))
+    series["unit"] = [
+        chapter.units[key] for key in zip(*(series[name].tolist() for name in KEY), strict=True)
+    ]
+    units = list(dict.fromkeys(zip(series["measure"], series["unit"], strict=True)))
     components = sorted(chapter.components["component"].unique(), key=component_order)
     return {
         "measures": [_measure(chapter, measure, unit) for measure, unit in units],
@@ -92,14 +95,14 @@ def _series(
     return [
         {
             "name": row.series,
-            "measure": units.index((row.measure, chapter.unit(row))),
-            "isFlow": row.kind not in ("stock", "ratio") and not chapter.unit(row).is_ratio,
+            "measure": units.index((row.measure, row.unit)),
+            "isFlow": row.kind not in ("stock", "ratio") and not row.unit.is_ratio,
             "caption": f"Ended in {chapter.notation.month(row.last_month)}"
             if row.ended
             else captions.get(row.Index, ""),
             **{name: each[row.Index] for name, each in details.items() if row.Index in each},
         }
-        for row in series.itertuples()
+        for row in series[[*SERIES_KEY, "unit", "kind", "last_month", "ended"]].itertuples()
     ]
 
 
@@ -107,7 +110,9 @@ def _captions(chapter: Chapter, periods: pd.DataFrame) -> dict[int, str]:
     """By `position`: the first period that is not over, as in "2027: 2.75 million (+1.2%)"."""
     captions, write = {}, chapter.notation
     coming = periods[periods["period"].isin(coming_periods(chapter)["period"])]
-    for row in coming.drop_duplicates("position").itertuples():
+    for row in (
+        coming[[*KEY, "position", "period", "forecast", "last_year"]].drop_duplicates("position").itertuples()
+    ):
         growth = write.growth(row.forecast, row.last_year, chapter.unit(row))
         caption = f"{row.period}: {write.rounded(row.forecast, chapter.unit(row))}"
         captions[row.position] = caption if growth == MISSING else f"{caption} ({growth})"
@@ -121,8 +126,8 @@ def _explanations(effects: pd.DataFrame, components: list[str]) -> dict[int, lis
     table[codes, :2] = effects[["months_forecast", "actual_so_far"]].fillna(0).to_numpy(float)
     table[codes, 2 + pd.Index(components).get_indexer(effects["component"])] = effects["effect"]
     explanations: dict[int, list[tuple[str, str]]] = {}
-    for (position, period), values in zip(periods, table.tolist(), strict=True):
-        explanations.setdefault(position, []).append((period, _packed(values)))
+    for (position, period), values in zip(periods, _packed_rows(table), strict=True):
+        explanations.setdefault(position, []).append((period, values))
     return explanations
 
 
@@ -138,12 +143,11 @@ def _scenarios(chapter: Chapter, series: pd.DataFrame) -> dict[str, Any] | None:
         return None
     key = pd.DataFrame([(subject.series, subject.measure)], columns=SERIES_KEY)
     baseline = chapter.forecasts.merge(key).set_index("month")["forecast"]
+    paths = chapter.scenarios.merge(key).pivot(index="month", columns="scenario", values="forecast")
+    paths = paths.reindex(baseline.index).apply(pd.Series.fillna, value=baseline).T
     return {
         "series": int(series.reset_index().merge(key)["index"].iloc[0]),
-        "paths": [
-            (name, _packed(rows.set_index("month")["forecast"].combine_first(baseline)))
-            for name, rows in chapter.scenarios.merge(key).groupby("scenario")
-        ],
+        "paths": list(zip(paths.index, _packed_rows(paths.to_numpy(float)), strict=True)),
     }
 
 
@@ -152,26 +156,32 @@ def _hotels(chapter: Chapter) -> list[dict[str, Any]]:
     hotels = []
     for name in filter(by_hotel.__contains__, nights.properties(chapter)):
         rows = by_hotel[name][NIGHTLY + NIGHTLY_MARKS].astype(float).round(1).asfreq("D")
-        columns = {column: _packed(values.tolist()) for column, values in rows.items()}
+        columns = dict(zip(rows, _packed_rows(rows.to_numpy().T), strict=True))
         hotels.append({"name": name, "first": f"{rows.index[0]:%Y-%m-%d}", **columns})
     return hotels
 
 
 def _curves(rows: pd.DataFrame, columns: list[str]) -> dict[int, list[int | str]]:
     """By `position`: the number of the first month, then each column's values from that month on."""
-    months, values = months_between(EPOCH, rows["month"]).to_numpy(), rows[columns].to_numpy(float)
-    curves: dict[int, list[int | str]] = {}
-    for position, own in rows.groupby("position").indices.items():
-        offsets = months[own] - months[own].min()
-        curve = np.full((offsets.max() + 1, len(columns)), np.nan)
-        curve[offsets] = values[own]
-        curves[position] = [int(months[own].min()), *map(_packed, curve.T.tolist())]
-    return curves
+    months = months_between(EPOCH, rows["month"])
+    by_series = months.groupby(rows["position"])
+    first, own = by_series.min(), by_series.ngroup().to_numpy()
+    starts = np.append(0, (by_series.max() - first + 1).cumsum())
+    values = np.full((len(columns), starts[-1]), np.nan)
+    values[:, starts[own] + months - first.to_numpy()[own]] = rows[columns].to_numpy(float).T
+    curves = zip(first.tolist(), *(_packed(column, starts) for column in values), strict=True)
+    return dict(zip(first.index.tolist(), map(list, curves), strict=True))
 
 
-def _packed(values: Iterable[float]) -> str:
-    """Five significant digits at least. What is left of a zero after rounding errors is written as 0."""
-    return ",".join(
-        f"{value:.0f}" if abs(value) >= 10_000 else "" if math.isnan(value) else f"{round(value, 6):.5g}"
-        for value in values
-    )
+def _packed(values: np.ndarray, starts: np.ndarray) -> list[str]:
+    """The values from each start to the next, with commas between them and nothing for NaN.
+
+    They keep five significant digits at least. What rounding errors leave of a zero is written as 0.
+    """
+    scale = 10 ** (4 - np.floor(np.log10(np.abs(values) + 1e-9))).clip(0, 6)
+    texts = pa.array((values * scale).round() / scale + 0, from_pandas=True).cast(pa.string()).fill_null("")
+    return pc.binary_join(pa.ListArray.from_arrays(starts.astype(np.int32), texts), ",").to_pylist()
+
+
+def _packed_rows(table: np.ndarray) -> list[str]:
+    return _packed(table.ravel(), np.arange(len(table) + 1) * table.shape[1])

@@ -1,6 +1,6 @@
 """The published tables that a report is made from, for all sources and for one."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -52,11 +52,10 @@ class Contents:
     def chapters(self) -> list["Chapter"]:
         """One for each source that has a forecast."""
         names = self.sources["source"][self.sources["source"].isin(self.forecasts["source"].unique())]
-        frames = {key: rows for key, rows in vars(self).items() if key in self.__dataclass_fields__}
-        whole = Chapter(**frames)
-        tables = {key: rows for key, rows in frames.items() if isinstance(rows, pd.DataFrame)}
+        own = {field.name: getattr(self, field.name) for field in fields(self)}
+        tables = {key: rows for key, rows in own.items() if isinstance(rows, pd.DataFrame) and len(rows)}
         return [
-            replace(whole, **{key: rows[rows["source"] == name] for key, rows in tables.items()})
+            Chapter(**own | {key: rows[rows["source"] == name] for key, rows in tables.items()})
             for name in names
         ]
 

@@ -19,18 +19,26 @@ FIGURES = ["forecast", "last_year", "base_year", "p10", "p90", "months_forecast"
 
 @dataclass(frozen=True)
 class TableRow:
-    """A row of the table. Its `periods` has FIGURES, with a row for each of `listed_periods`."""
+    """A row of the table. Its `figures` has a row for each of `listed_periods`, and FIGURES across."""
 
     label: str
     series: str | None  # None for the line that stands for a total's unlisted parts
     unit: Unit
-    periods: pd.DataFrame
+    figures: np.ndarray
     depth: int = 0
     is_total: bool = False
 
     @property
+    def periods(self) -> np.recarray:
+        return np.rec.fromarrays(list(self.figures.T), names=FIGURES)
+
+    @property
     def base_year(self) -> float:
-        return self.periods["base_year"].max()
+        return np.fmax.reduce(self.periods.base_year)
+
+    @property
+    def has_figures(self) -> bool:
+        return bool(np.isfinite(self.periods.forecast).any())
 
 
 @dataclass(frozen=True)
@@ -95,7 +103,7 @@ def blocks(chapter: Chapter) -> list[RowGroup]:
         for measure in chapter.headline_measures[:SERIES_LISTED]
         if measure not in chapter.main_measures
     ]
-    found.append(RowGroup(f"More on {headline.series}", [line for line in rest if _has_figures(line)]))
+    found.append(RowGroup(f"More on {headline.series}", [line for line in rest if line.has_figures]))
     return [block for block in found if block.lines]
 
 
@@ -115,21 +123,20 @@ def _own_labels(part: str, total: str) -> str:
     return SEPARATOR.join(label for label in part.split(SEPARATOR) if label not in shared) or part
 
 
-def _has_figures(line: TableRow) -> bool:
-    return bool(line.periods["forecast"].notna().any())
-
-
 class _Table:
     def __init__(self, chapter: Chapter) -> None:
         self.chapter, self.listed = chapter, listed_series(chapter)["series"]
-        self.columns = listed_periods(chapter)["period"]
+        self.columns = listed_periods(chapter)["period"].tolist()
         periods = chapter.periods[chapter.periods["series"].isin(self.listed)]
-        self.periods = periods.set_index(["series", "measure", "period"])[FIGURES]
+        keys = periods[["series", "measure", "period"]].itertuples(index=False, name=None)
+        self.figures = dict(zip(keys, periods[FIGURES].to_numpy(float), strict=True))
 
     def line(self, label: str, name: str, measure: str, depth: int = 0, is_total: bool = False) -> TableRow:
-        rows = self.periods.reindex([(name, measure, period) for period in self.columns])
+        figures = [
+            self.figures.get((name, measure, period), [np.nan] * len(FIGURES)) for period in self.columns
+        ]
         unit = self.chapter.units.get((self.chapter.source.source, name, measure), Unit())
-        return TableRow(label, name, unit, rows.reset_index(drop=True), depth, is_total)
+        return TableRow(label, name, unit, np.array(figures), depth, is_total)
 
     def lines(self, measure: str) -> list[TableRow]:
         """The listed series in one measure, under that measure's own totals."""
@@ -139,7 +146,7 @@ class _Table:
         tops = listed.index[~listed.isin(listed.index)]
         counts = parents[~own["ended"].to_numpy()].value_counts()
         lines = [line for name in tops for line in self._branch(name, name, measure, listed, counts, 0)]
-        return lines if any(map(_has_figures, lines)) else []
+        return lines if any(line.has_figures for line in lines) else []
 
     def _branch(
         self, label: str, name: str, measure: str, parents: pd.Series, part_counts: pd.Series, depth: int
@@ -154,9 +161,8 @@ class _Table:
         total = self.line(label, name, measure, depth, is_total=bool(parts))
         lines = [line for part in parts for line in part]
         if parts and not total.unit.is_ratio and (others := part_counts.get(name, 0) - len(parts)) > 0:
-            rest = (total.periods - sum(part[0].periods for part in parts)).clip(lower=0)
-            # Ranges do not add up, so what is left has none.
-            rest = rest.assign(p10=np.nan, p90=np.nan, months_forecast=0)
+            rest = (total.figures - sum(part[0].figures for part in parts)).clip(min=0)
+            rest[:, FIGURES.index("p10") :] = np.nan  # ranges do not add up, so what is left has none
             lines.append(TableRow(f"{others:,} more", None, total.unit, rest, depth + 1))
         # A part that is zero throughout is not worth a line.
-        return [total, *(line for line in lines if not line.periods["forecast"].lt(SMALLEST_SHOWN).all())]
+        return [total, *(line for line in lines if not (line.periods.forecast < SMALLEST_SHOWN).all())]

@@ -1,17 +1,19 @@
 """The rows of each sheet that sheets.toml lists, and what their columns are called."""
 
 import tomllib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from guestcast.report import changes, nights, periods
 from guestcast.report.contents import KEY, Contents
 from guestcast.report.labels import component_name, component_order
+from guestcast.wording import capitalised, plain
 
 SHEETS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-# Past this, the largest sheets point to their Parquet files: they would be slow to write in every run.
+# Past this, the largest sources' rows are left to Parquet: they would be slow to write in every run.
 WORKBOOK_CELLS = 750_000
 HEADINGS = {
     "p10": "80% low",
@@ -44,37 +46,44 @@ class ReportSheet:
     about: str
     table: str  # the published table that has its rows
     rows: pd.DataFrame
-    is_too_large: bool = False  # then it is written as a pointer to that table
+    left_out: tuple[str, ...] = ()  # the sources that have too many rows, and get a pointer to that table
 
 
 def heading(column: str) -> str:
     """What a column is called in the workbook."""
-    name = column.replace("_", " ")
-    return HEADINGS.get(column, name[:1].upper() + name[1:])
+    return HEADINGS.get(column) or capitalised(plain(column))
 
 
 def sheets_of(contents: Contents) -> list[ReportSheet]:
     """Return the sheets that have rows, without the columns that are empty throughout."""
-    shaped, sheets = _shaped_rows(contents), []
-    # Where only some series were read, a sheet of just those would pass for all of them.
-    is_partial = not contents.series["is_shown"].all()
+    shaped, tables = _shaped_rows(contents), {}
     for title, stated in SHEETS.items():
         rows = shaped[title] if title in shaped else getattr(contents, stated["table"])
-        if rows.empty:
-            continue
-        is_too_large = is_partial and stated.get("all_series", False)
-        if not is_too_large:
-            rows = rows[stated.get("columns") or rows.columns.drop("run_id", errors="ignore")]
-            rows = _with_units(rows, contents).dropna(axis="columns", how="all")
-        sheets.append(ReportSheet(title, stated["about"], stated["table"], rows, is_too_large))
-    return _within_size(sheets)
+        if len(rows):
+            tables[title] = rows[stated.get("columns") or rows.columns.drop("run_id", errors="ignore")]
+    sheets, left_out = [], _left_out(tables, contents)
+    for title, rows in tables.items():
+        sources = tuple(source for sheet, source in left_out if sheet == title)
+        kept = _with_units(rows[~rows["source"].isin(sources)] if sources else rows, contents)
+        about, table = SHEETS[title]["about"], SHEETS[title]["table"]
+        sheets.append(ReportSheet(title, about, table, kept.dropna(axis="columns", how="all"), sources))
+    return sheets
 
 
-def _within_size(sheets: list[ReportSheet]) -> list[ReportSheet]:
-    """Keep the smallest sheets, for as long as they fit."""
-    sizes = pd.Series([0 if sheet.is_too_large else sheet.rows.size for sheet in sheets]).sort_values()
-    fits = sizes.cumsum() <= WORKBOOK_CELLS
-    return [sheet if fits[place] else replace(sheet, is_too_large=True) for place, sheet in enumerate(sheets)]
+def _left_out(tables: dict[str, pd.DataFrame], contents: Contents) -> list[tuple[str, str]]:
+    """The sheets and sources for which there is no room. The smallest are kept, for as long as they fit."""
+    # Where only some of a source's series were read, a sheet of just those would pass for all of them.
+    partial = set(contents.series["source"][~contents.series["is_shown"]].unique())
+    cells = pd.Series(
+        {
+            (title, source): np.inf
+            if source in partial and SHEETS[title].get("all_series")
+            else count * rows.shape[1]
+            for title, rows in tables.items()
+            for source, count in rows["source"].value_counts().items()
+        }
+    )
+    return sorted(cells.index[cells.sort_values().cumsum().reindex(cells.index) > WORKBOOK_CELLS])
 
 
 def _with_units(rows: pd.DataFrame, contents: Contents) -> pd.DataFrame:

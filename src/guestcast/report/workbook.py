@@ -1,7 +1,7 @@
 """The Excel workbook: real dates and numbers with their units, and text that can never become a formula."""
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from guestcast.report.sheets import ReportSheet, heading, sheets_of
 
 NARROWEST, WIDEST = 15, 60  # columns, in letters
 LONGEST_TEXT = 32_767  # Excel's limit, in UTF-16 units
-EXCEL_DAY_ZERO = pd.Timestamp("1899-12-30")
+EXCEL_DAY_ZERO = np.datetime64("1899-12-30")
 
 TEXT, COUNT, PERCENT, MONTH, DAY = "@", "#,##0", "0.0%", "mmm yyyy", "yyyy-mm-dd"
 FIGURE = "[>=100]#,##0;[<=-100]-#,##0;0.0#"
@@ -52,16 +52,21 @@ def write_workbook(contents: Contents, path: Path) -> None:
             _write_cover(book.add_worksheet("About"), contents, sheets, style)
             for sheet in sheets:
                 page = book.add_worksheet(sheet.title)
-                if sheet.is_too_large:
-                    page.write_string(0, 0, _pointer(sheet))
-                else:
+                if len(sheet.rows):
                     _write_table(page, sheet, contents, style)
+                if sheet.left_out:
+                    page.write_string(len(sheet.rows) + 2 if len(sheet.rows) else 0, 0, _pointer(sheet))
     except FileCreateError as error:
         raise error.args[0] from None  # the OSError that it wraps, such as a full disk
 
 
 def _pointer(sheet: ReportSheet) -> str:
-    return f"Too large for this workbook. See the workspace's published/parquet/{sheet.table}.parquet."
+    what = (
+        f"Left out as too large: {', '.join(sheet.left_out)}"
+        if len(sheet.rows)
+        else "Too large for this workbook"
+    )
+    return f"{what}. See the workspace's published/parquet/{sheet.table}.parquet."
 
 
 def _write_cover(page: Worksheet, contents: Contents, sheets: list[ReportSheet], style: Styles) -> None:
@@ -75,49 +80,42 @@ def _write_cover(page: Worksheet, contents: Contents, sheets: list[ReportSheet],
         page.write_string(2, column, name, style(**HEADER, align="right" if name == "Rows" else "left"))
     for row, sheet in enumerate(sheets, 3):
         page.write_url(row, 0, f"internal:'{sheet.title}'!A1", string=sheet.title)
-        page.write_string(row, 1, _pointer(sheet) if sheet.is_too_large else sheet.about)
-        if not sheet.is_too_large:
+        about = [sheet.about] if len(sheet.rows) else []
+        page.write_string(row, 1, " ".join([*about, _pointer(sheet)] if sheet.left_out else about))
+        if len(sheet.rows):
             page.write_number(row, 2, len(sheet.rows), style(num_format=COUNT))
 
 
 def _write_table(page: Worksheet, sheet: ReportSheet, contents: Contents, style: Styles) -> None:
-    rows = sheet.rows
-    formats = [_column_format(name, cells, sheet) for name, cells in rows.items()]
-    _write_header(page, rows, formats, style)
-    writers = [_writer(page, cells) for _, cells in rows.items()]
-
-    @cache
-    def styles_in(unit: Unit) -> list[Format]:
-        in_unit = _unit_format(unit, contents.notation)
-        return [style(num_format=in_unit if each == FIGURE else each) for each in formats]
-
-    has_units = "unit" in rows and sheet.table != "alerts"
-    units = (
-        [contents.units.get(key, PLAIN) for key in rows[KEY].itertuples(index=False)]
-        if has_units
-        else [PLAIN] * len(rows)
-    )
-    for row, (unit, *values) in enumerate(
-        zip(units, *(_values(cells) for _, cells in rows.items()), strict=True), 1
-    ):
-        for column, (write, value, cell_style) in enumerate(
-            zip(writers, values, styles_in(unit), strict=True)
-        ):
-            if value is not None:
-                write(row, column, value, cell_style)
-    if sheet.title == CALENDAR:
-        page.conditional_format(1, formats.index(PERCENT), len(rows), len(formats) - 1, CALENDAR_SHADES)
-
-
-def _write_header(page: Worksheet, rows: pd.DataFrame, formats: list[str], style: Styles) -> None:
-    page.set_row(0, 32)
-    for column, ((name, cells), number_format) in enumerate(zip(rows.items(), formats, strict=True)):
+    rows, units = sheet.rows, [PLAIN] * len(sheet.rows)
+    if "unit" in rows and sheet.table != "alerts":
+        units = [
+            contents.units.get(key, PLAIN) for key in zip(*(rows[name].tolist() for name in KEY), strict=True)
+        ]
+    in_units = list(map(cache(lambda unit: style(num_format=_unit_format(unit, contents.notation))), units))
+    for column, (name, cells) in enumerate(rows.items()):
+        number_format = _column_format(name, cells, sheet)
         longest = _width(cells) if number_format == TEXT else 0
-        page.set_column(column, column, np.clip(longest + 3, NARROWEST, WIDEST))
+        page.set_column(column, column, min(max(longest + 3, NARROWEST), WIDEST))
         if isinstance(name, pd.Timestamp):
             page.write_datetime(0, column, name, style(**HEADER, num_format=MONTH))
         else:
             page.write_string(0, column, heading(name), style(**HEADER))
+        styles = in_units if number_format == FIGURE else [style(num_format=number_format)] * len(rows)
+        # A cell's type comes from its column and never from its looks, so `=1+1` stays text.
+        write = partial(_write_text, page) if number_format == TEXT else page.write_boolean
+        write = page.write_number if cells.dtype.kind in "Mfi" else write
+        for row, value in _filled(cells):
+            write(row + 1, column, value, styles[row])
+    if sheet.title == CALENDAR:
+        page.conditional_format(
+            1, rows.columns.get_loc("week_of") + 1, len(rows), rows.shape[1] - 1, CALENDAR_SHADES
+        )
+    _lay_out(page, rows)
+
+
+def _lay_out(page: Worksheet, rows: pd.DataFrame) -> None:
+    page.set_row(0, 32)
     frozen = rows.columns.get_loc("measure") + 1 if "measure" in rows else 1
     # A sheet with months across opens at the latest year.
     first_shown = len(rows.columns) - 12 if isinstance(rows.columns[-1], pd.Timestamp) else 0
@@ -164,21 +162,13 @@ def _unit_format(unit: Unit, notation: Notation) -> str:
     return FIGURE
 
 
-def _values(cells: pd.Series) -> list[Any]:
-    """A column's values, with dates as Excel counts them, and None for a cell that stays empty."""
-    if cells.dtype.kind == "M":
-        cells = (cells - EXCEL_DAY_ZERO) / pd.Timedelta(days=1)
-    is_known = np.isfinite(cells) if cells.dtype.kind == "f" else cells.notna()
-    return cells.astype(object).where(is_known, None).tolist()
-
-
-def _writer(page: Worksheet, cells: pd.Series) -> Callable[[int, int, Any, Format], object]:
-    """A cell's type comes from its column and never from its looks, so `=1+1` stays text."""
-    if cells.dtype.kind in "Mfi":
-        return page.write_number
-    if pd.api.types.infer_dtype(cells) == "boolean":
-        return page.write_boolean
-    return lambda row, column, text, style: _write_text(page, row, column, text, style)
+def _filled(cells: pd.Series) -> Iterator[tuple[int, Any]]:
+    """The position and value of each cell that is not empty, with dates as Excel counts them."""
+    values = cells.to_numpy()
+    if values.dtype.kind == "M":
+        values = (values - EXCEL_DAY_ZERO) / np.timedelta64(1, "D")
+    known = np.flatnonzero(np.isfinite(values) if values.dtype.kind == "f" else pd.notna(values))
+    return zip(known.tolist(), values[known].tolist(), strict=True)
 
 
 def _write_text(page: Worksheet, row: int, column: int, text: str, style: Format) -> None:
