@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from guestcast.contracts import SERIES_KEY
 from guestcast.forecasting.history import has_ended, last_columns
 
 
@@ -20,6 +21,13 @@ def run_starts(*columns: pd.Series) -> np.ndarray:
     for column in columns:
         differs[1:] |= np.asarray(column.array[1:] != column.array[:-1], bool)
     return np.flatnonzero(differs)
+
+
+def keys_of(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return each series and measure of `frame` once, in its order."""
+    return (
+        frame[SERIES_KEY].iloc[run_starts(frame["series"], frame["measure"])].drop_duplicates().astype("str")
+    )
 
 
 def row_numbers(frame: pd.DataFrame, keys: pd.DataFrame, months: pd.DatetimeIndex) -> np.ndarray:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import OBSERVATION_COLUMNS, SERIES_KEY, Panel
+from guestcast.contracts import OBSERVATION_COLUMNS, Panel
 from guestcast.forecasting.history import has_ended, last_columns
 from guestcast.hierarchy import declared, notes
 from guestcast.hierarchy.closed_seasons import closed_months
-from guestcast.hierarchy.matrix import frame_of, row_numbers, run_starts, values_at
+from guestcast.hierarchy.matrix import frame_of, keys_of, row_numbers, values_at
 from guestcast.hierarchy.measure_tree import TreeBuilder
 from guestcast.hierarchy.tree import Node
 from guestcast.measures import Measure, measure_named
@@ -74,8 +74,7 @@ def find_hierarchy(panel: Panel, source: Totals) -> Hierarchy:
 
 def _keys(panel: Panel) -> pd.DataFrame:
     """Each series and measure once, in the file's order."""
-    rows = panel.observations
-    keys = rows[SERIES_KEY].iloc[run_starts(rows["series"], rows["measure"])].drop_duplicates().astype("str")
+    keys = keys_of(panel.observations)
     if panel.dimensions is not None:
         order = pd.Index(panel.dimensions["series"].unique()).get_indexer(keys["series"])
         keys = keys.iloc[np.argsort(order, kind="stable")]

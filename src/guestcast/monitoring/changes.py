@@ -22,7 +22,7 @@ def revised(revisions: pd.DataFrame, tracks: list[Track]) -> list[Finding]:
     changes = revisions.dropna(subset=["old_value", "new_value"])
     changes = changes.assign(size=(changes.new_value - changes.old_value).abs())
     findings, routine = [], []
-    for track in tracks:
+    for track in tracks if len(changes) else ():
         rows = changes[(changes.measure == track.measure) & changes.series.isin(track.history.columns)]
         large = (rows["size"] >= LARGE_REVISION * rows.old_value.abs()) & (rows["size"] >= track.smallest)
         small = rows[~large & (rows.series.isin(track.leaves) | ~rows.month.isin(rows.month[large]))]

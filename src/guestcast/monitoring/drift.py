@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 import pandas as pd
 
+from guestcast.hierarchy.matrix import keys_of, matrix_of, rows_in
 from guestcast.measures import Measure, measure_named
 from guestcast.monitoring import skill, whole_source
 from guestcast.monitoring.findings import Finding
@@ -34,33 +35,35 @@ def tracks_of(
     `measures` is what the source states of its measures, and `currencies` has each hotel's.
     A ratio that comes from its parts is not watched, since its parts are.
     """
-    known = actuals.dropna(subset="value")
-    meanings = {name: measure_named(name, measures or {}) for name in known.measure.unique()}
+    histories = _histories(actuals)
+    meanings = {name: measure_named(name, measures or {}) for name in histories}
     order = HOTEL_MEASURES if is_hotel else sorted(meanings, key=lambda name: (name != "arrivals", name))
-    tracks = []
+    tracks, currencies = [], currencies or {}
     for measure in (name for name in order if name in meanings and not meanings[name].parts):
-        history = known[known.measure == measure].pivot(index="month", columns="series", values="value")
-        scored = record[(record.measure == measure) & record.series.isin(history.columns)]
+        history, meaning, scored = histories[measure], meanings[measure], record[record.measure == measure]
+        codes = rows_in(pd.DataFrame({"series": history.columns, "measure": measure}), scored)
+        scored = scored.assign(series=pd.Categorical.from_codes(codes, history.columns))[codes >= 0]
         leaves = history.columns.difference(list(totals), sort=False)
-        if meanings[measure].kind == "ratio":
+        if meaning.kind == "ratio":
             leaves = leaves[:0]
         elif measure == "revenue" and currencies:  # money adds up within one currency only
             leaves = leaves[leaves.map(currencies).fillna("") == main_currency(currencies)]
         links = parts[parts.measure == measure]
-        tracks.append(
-            Track(
-                measure,
-                history.asfreq("MS"),
-                scored,
-                leaves,
-                links,
-                is_hotel,
-                settings,
-                meanings[measure],
-                currencies or {},
-            )
-        )
+        tracks.append(Track(measure, history, scored, leaves, links, is_hotel, settings, meaning, currencies))
     return tracks
+
+
+def _histories(actuals: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """By measure: a column for each series that has a value, and a row for every month that they span."""
+    histories = {}
+    for measure in actuals.measure.unique():
+        if len(rows := actuals[(actuals.measure == measure) & actuals.value.notna()]):
+            keys = keys_of(rows).sort_values("series")
+            months = pd.date_range(rows.month.min(), rows.month.max(), freq="MS", name="month")
+            histories[measure] = pd.DataFrame(
+                matrix_of(rows, keys, months).T, months, keys.series, copy=False
+            )
+    return histories
 
 
 def drift(tracks: Sequence[Track], standing: Sequence[Finding]) -> list[Finding]:

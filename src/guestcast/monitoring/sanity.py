@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import QUANTILES, SERIES_KEY, Outlook
+from guestcast.contracts import QUANTILES, Outlook
 from guestcast.forecasting.history import mean_of_known
-from guestcast.hierarchy.matrix import matrix_of, run_starts
+from guestcast.hierarchy.matrix import keys_of, matrix_of
 from guestcast.monitoring.findings import Finding
 from guestcast.wording import figure, plain
 
@@ -49,7 +49,7 @@ def implausibility(forecasts: pd.DataFrame, actuals: pd.DataFrame) -> str | None
     """Return a phrase on forecasts that are far outside all past actuals, or None where they are not."""
     if forecasts.empty or actuals.empty:
         return None
-    keys = forecasts[SERIES_KEY].iloc[run_starts(forecasts.series, forecasts.measure)].drop_duplicates()
+    keys = keys_of(forecasts)
     months = pd.date_range(actuals.month.min(), forecasts.month.max(), freq="MS")
     past, ahead = matrix_of(actuals, keys, months), matrix_of(forecasts, keys, months, "forecast")
     known = np.isfinite(past)

@@ -32,75 +32,79 @@ ON_TRACK_GAP = 0.05  # the other markets are "on track" while together they are 
 
 def shifted_series(track: Track, standing: Collection[Condition]) -> list[Finding]:
     """Return a finding for each series that has shifted. The `standing` conditions last more easily."""
-    windows = pd.concat([_windows(track, months) for months in FLOOR], ignore_index=True)
-    if windows.empty:
-        return []
-    keys = zip(windows.topic, windows.series, strict=True)
-    is_open = np.array([(topic, series, track.measure) in standing for topic, series in keys])
-    passing = windows[windows.strength * track.settings.alert_sensitivity >= np.where(is_open, HYSTERESIS, 1)]
     # Where several windows of a series pass, report the longest.
-    shifts = pd.concat([passing.sort_values("months", ascending=False), _skipped_months(track)])
-    shifts = shifts.drop_duplicates("series")
-    alone = shifts.series.isin(track.leaves).sum() == 1
-    return [_finding(shift, track, alone) for shift in shifts.itertuples()]
+    windows = [_windows(track, months) for months in reversed(FLOOR) if len(track.windows[months])]
+    if not windows:
+        return []
+    rated = _with_strength(pd.concat([*windows, _skipped_months(track)], ignore_index=True), track)
+    rated = rated[rated.strength >= HYSTERESIS]
+    keys = zip(rated.topic, rated.series, strict=True)
+    is_open = np.array([(topic, series, track.measure) in standing for topic, series in keys], bool)
+    passing = rated[(rated.strength >= 1) | (is_open & ~rated.is_skipped)]
+    strongest = passing[passing.is_skipped].sort_values("strength", ascending=False)
+    shifts = pd.concat([passing[~passing.is_skipped], strongest]).drop_duplicates("series")
+    return [_finding(shift, track, alone=shifts.is_leaf.sum() == 1) for shift in shifts.itertuples()]
 
 
 def _windows(track: Track, months: int) -> pd.DataFrame:
-    """A row per series on its last `months` months. A `strength` of 1 is the threshold."""
-    rows = track.window(months)
-    over_months = "sum" if track.meaning.kind == "flow" else "mean"
-    windows = rows.groupby("series").agg(
-        first_month=("month", "min"),
-        last_month=("month", "max"),
-        expected=("forecast", over_months),
-        observed=("actual", over_months),
-        error=("error", "mean"),
-        own_error=("own_error", "mean"),
-        lowest=("own_error", "min"),
-        highest=("own_error", "max"),
-        sigma=("sigma", "mean"),
-    )
-    factor = _sigma_factor(track, rows).reindex(windows.index, fill_value=1)
-    windows["sigma"] *= factor * np.sqrt((1 + (months - 1) * AUTOCORRELATION) / months)
-    return _with_strength(windows.reset_index(), months, track)
-
-
-def _with_strength(windows: pd.DataFrame, months: int, track: Track) -> pd.DataFrame:
-    sign = np.sign(windows.own_error)
-    threshold = np.maximum(FLOOR[months] + SLOPE[months] * windows.sigma, MIN_Z_SCORE[months] * windows.sigma)
-    weakest = np.where(sign > 0, windows.lowest, -windows.highest)
-    is_consistent = (weakest >= MIN_SHARE_EACH_MONTH * threshold) & (sign * windows.error >= FLOOR[months])
-    is_consistent &= sign * (windows.observed - windows.expected) > 0
-    leaves = windows[["expected", "observed"]].where(windows.series.isin(track.leaves))
-    rest = leaves.groupby(windows.last_month).transform("sum") - leaves
-    return windows.assign(
-        rest_expected=rest.expected,
-        rest_observed=rest.observed,
-        months=months,
-        topic=np.where(sign > 0, "above", "below"),
-        strength=(windows.own_error.abs() / threshold).where(is_consistent, 0),
-    )
-
-
-def _sigma_factor(track: Track, window: pd.DataFrame) -> pd.Series:
-    """How much wider or narrower than promised each series' errors were before this window."""
-    errors = track.latest_errors
-    start = errors.series.map(window.groupby("series").month.min().to_dict())
-    past = errors[errors.month < pd.to_datetime(start)].groupby("series").tail(PAST_MONTHS)
-    squares = ((past.own_error / past.sigma) ** 2).clip(upper=MAX_SQUARED_Z_SCORE).groupby(past.series)
-    return np.sqrt((squares.sum() + PRIOR_MONTHS) / (squares.size() + PRIOR_MONTHS))
+    """A row per series on its last `months` months."""
+    windows = _summarised(track.windows[months], months, track)
+    factor = _sigma_factors(track, months)[windows.series.cat.codes]
+    sigma = windows.sigma * factor * np.sqrt((1 + (months - 1) * AUTOCORRELATION) / months)
+    return windows.assign(sigma=sigma, is_skipped=False)
 
 
 def _skipped_months(track: Track) -> pd.DataFrame:
-    """Surprises in months that came in together with a later one, as in a quarterly release."""
+    """A row for each month that came in together with a later one, as in a quarterly release."""
     errors = track.latest_errors
     from_last = errors.groupby("series").cumcount(ascending=False)
     rows = errors[(from_last > 0) & (from_last < errors.groupby("series").months_ahead.transform("last"))]
-    months = rows.rename(columns={"forecast": "expected", "actual": "observed"}).assign(
-        first_month=rows.month, last_month=rows.month, lowest=rows.own_error, highest=rows.own_error
+    return _summarised(rows, 1, track).assign(is_skipped=True)
+
+
+def _summarised(errors: pd.DataFrame, months: int, track: Track) -> pd.DataFrame:
+    """A row for each run of `months` errors, with what the other leaves came to in the same months."""
+    runs = {name: errors[name].to_numpy().reshape(-1, months) for name in errors.columns.drop("series")}
+    over_months = np.sum if track.meaning.kind == "flow" else np.mean
+    rows = pd.DataFrame(
+        {
+            **{name: errors[name].array[::months] for name in ("series", "is_leaf")},
+            **{name: runs[name].mean(axis=1) for name in ("error", "own_error", "sigma")},
+            "months": months,
+            "first_month": runs["month"][:, 0],
+            "last_month": runs["month"][:, -1],
+            "expected": over_months(runs["forecast"], axis=1),
+            "observed": over_months(runs["actual"], axis=1),
+            "weakest": (runs["own_error"] * np.sign(runs["own_error"].sum(axis=1))[:, None]).min(axis=1),
+        }
     )
-    rated = _with_strength(months, 1, track).sort_values("strength", ascending=False)
-    return rated[rated.strength * track.settings.alert_sensitivity >= 1]
+    leaves = rows[["expected", "observed"]].where(rows.is_leaf)
+    return rows.join((leaves.groupby(rows.last_month).transform("sum") - leaves).add_prefix("rest_"))
+
+
+def _with_strength(windows: pd.DataFrame, track: Track) -> pd.DataFrame:
+    """A `strength` of 1 is the threshold."""
+    floor, slope, z_score = (windows.months.map(each) for each in (FLOOR, SLOPE, MIN_Z_SCORE))
+    threshold, sign = (
+        np.maximum(floor + slope * windows.sigma, z_score * windows.sigma),
+        np.sign(windows.own_error),
+    )
+    is_consistent = (windows.weakest >= MIN_SHARE_EACH_MONTH * threshold) & (sign * windows.error >= floor)
+    is_consistent &= sign * (windows.observed - windows.expected) > 0
+    strength = windows.own_error.abs() / threshold * track.settings.alert_sensitivity
+    return windows.assign(
+        topic=np.where(sign > 0, "above", "below"), strength=strength.where(is_consistent, 0)
+    )
+
+
+def _sigma_factors(track: Track, months: int) -> np.ndarray:
+    """By series: how much wider or narrower than promised its errors were before its last `months`."""
+    past = track.latest_errors[track.latest_errors.months_back >= months].groupby("series").tail(PAST_MONTHS)
+    squares = ((past.own_error / past.sigma) ** 2).clip(upper=MAX_SQUARED_Z_SCORE)
+    sums, counts = (
+        np.bincount(past.series.cat.codes, each, track.history.shape[1]) for each in (squares, None)
+    )
+    return np.sqrt((sums + PRIOR_MONTHS) / (counts + PRIOR_MONTHS))
 
 
 def unit_factor(observed: float, expected: float) -> float | None:

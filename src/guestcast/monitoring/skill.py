@@ -23,8 +23,9 @@ SHAPE_FLOOR = 0.12
 
 
 def _last_year(track: Track) -> pd.DataFrame:
-    rows = track.latest_errors[track.latest_errors.month > track.last_month - pd.DateOffset(months=12)]
-    return rows[rows.series.isin(track.leaves) & (rows.forecast + rows.actual > 0)]
+    rows = track.latest_errors
+    is_recent = rows.month > track.last_month - pd.DateOffset(months=12)
+    return rows[is_recent & rows.is_leaf & (rows.forecast + rows.actual > 0)]
 
 
 def _enough(rows: pd.DataFrame) -> bool:
@@ -53,8 +54,9 @@ def poor_coverage(track: Track) -> list[Finding]:
 def behind_naive(track: Track) -> list[Finding]:
     """Return one finding if repeating last year would have been clearly more accurate."""
     rows = _last_year(track)
-    a_year_on = track.history.tail(24).shift(12, freq="MS").stack().rename("seasonal_naive")
-    rows = rows.join(a_year_on, on=["month", "series"]).dropna(subset="seasonal_naive")
+    a_year_on = track.history.tail(24).shift(12)
+    seasonal_naive = a_year_on.to_numpy()[a_year_on.index.get_indexer(rows.month), rows.series.cat.codes]
+    rows = rows.assign(seasonal_naive=seasonal_naive).dropna(subset="seasonal_naive")
     ours, naive = (rows.forecast - rows.actual).abs(), (rows.seasonal_naive - rows.actual).abs()
     excess = ours - naive
     if not _enough(rows) or ours.sum() <= MAX_RELATIVE_ERROR * naive.sum():
@@ -78,11 +80,11 @@ def behind_naive(track: Track) -> list[Finding]:
 
 def changed_seasons(track: Track) -> list[Finding]:
     """Series whose last year was spread over its months otherwise than was forecast a year ago."""
-    rows = track.window(12)
+    rows = track.windows[12]
     if rows.empty or track.meaning.kind == "ratio":
         return []
     errors = rows.own_error.to_numpy().reshape(-1, 12)
-    sigmas = track.latest_errors.groupby("series").sigma.median()[rows.series.iloc[::12]]
+    sigmas = track.latest_errors.groupby("series").sigma.median().loc[rows.series.iloc[::12]]
     needed = np.maximum(SHAPE_SIGMAS * sigmas, SHAPE_FLOOR) / track.settings.alert_sensitivity
     changed = np.minimum(_two_sided_error(errors), _two_sided_error(_without_level(errors))) >= needed
     years = rows[rows.series.isin(changed.index[changed])].groupby("series")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from guestcast.forecasting.history import months_between
+from guestcast.hierarchy.matrix import run_starts
 from guestcast.measures import Measure
 from guestcast.monitoring.findings import Finding
 from guestcast.notation import Notation, Unit
@@ -18,6 +18,7 @@ from guestcast.wording import capitalised, plain
 # The width from p10 to p90 of a normal distribution, in standard deviations.
 DECILE_RANGE = 2.563
 MIN_SIGMA = 0.02
+WINDOW_LENGTHS = (1, 2, 3, 12)  # in months
 # With fewer series, what they share cannot be told from what happens to one of them.
 MIN_PANEL_SERIES = 5
 # Added to both sides of a log ratio, as a share of the series' mean, so that a closed season's are finite.
@@ -30,7 +31,9 @@ MIN_WARNING_SHARE = 0.01
 class Track:
     measure: str
     history: pd.DataFrame  # actuals: a row for every month up to the latest, a column for each series
-    record: pd.DataFrame  # the track record: forecasts with their months_ahead and actual
+    record: (
+        pd.DataFrame
+    )  # forecasts with their months_ahead and actual; `series` has those columns as categories
     leaves: pd.Index  # the series that add up to the source, each counted once; none for a ratio
     parts: pd.DataFrame  # total, leaf
     is_hotel: bool
@@ -45,7 +48,7 @@ class Track:
     @cached_property
     def levels(self) -> pd.Series:
         """Each leaf's average month in the last year."""
-        return self.history[self.leaves].tail(12).mean().fillna(0)
+        return self.history.tail(12).mean()[self.leaves].fillna(0)
 
     @cached_property
     def monthly_total(self) -> float:
@@ -64,20 +67,23 @@ class Track:
         unit = Unit.of(self.measure, self.meaning.full_unit, self.meaning.kind)
         return self.meaning.full_unit if unit.has_currency or unit.is_ratio or unit.multiplier != 1 else None
 
-    @property
+    @cached_property
     def _noun(self) -> str:
         if self.measure == "arrivals" and not self.is_hotel:
             return "visitors"
         is_count = self.measure.endswith("s") and not Unit.of(self.measure, None).is_money
         return plain(self.measure) if is_count else f"in {plain(self.measure)}"
 
+    def _unit(self, series: str | None) -> Unit:
+        return Unit.of(self.measure, self._stated_unit(series), self.meaning.kind)
+
     def figure(self, value: float, series: str | None = None) -> str:
         """A value of this measure, as in "128,700" or "$440 million"."""
-        return Notation().figure(value, Unit.of(self.measure, self._stated_unit(series), self.meaning.kind))
+        return Notation().figure(value, self._unit(series))
 
     def about(self, size: float, series: str | None = None) -> str:
         """As in "about 31,000 visitors" or "about $440 million". A gap is known to two digits at best."""
-        unit = Unit.of(self.measure, self._stated_unit(series), self.meaning.kind)
+        unit = self._unit(series)
         amount = Notation().rounded(float(f"{abs(size):.2g}"), unit)
         if unit.percent_factor:
             return f"about {amount.removesuffix('%')} points"
@@ -110,7 +116,7 @@ class Track:
         return Finding(measure=self.measure, size=size, unit=unit, share=share, **fields)
 
     @cached_property
-    def errors(self) -> pd.DataFrame:
+    def _errors(self) -> pd.DataFrame:
         """The record with each `error` as a log ratio, the forecast's `sigma`, and `own_error`.
 
         That is the error less the median of all leaves. A moved holiday or a typhoon lifts or lowers
@@ -118,36 +124,45 @@ class Track:
         """
         rows = self.record[["series", "month", "months_ahead", "forecast", "p10", "p90", "actual"]]
         rows = rows.sort_values(["series", "month", "months_ahead"], ignore_index=True)
+        is_leaf = self.history.columns.isin(self.leaves)[rows.series.cat.codes]
         offset = (
             LOG_OFFSET * np.minimum(rows.forecast, rows.actual).groupby(rows.series).transform("mean") + 1e-9
         )
         error = np.log((rows.actual.clip(lower=0) + offset) / (rows.forecast + offset))
         sigma = np.log((rows.p90 + offset) / (rows.p10 + offset)) / DECILE_RANGE
-        peers = error.where(rows.series.isin(self.leaves)).groupby([rows.month, rows.months_ahead])
+        peers = error.where(is_leaf).groupby([rows.month, rows.months_ahead])
         common = peers.transform("median").where(peers.transform("count") >= MIN_PANEL_SERIES, 0)
-        return rows.assign(error=error, own_error=error - common, sigma=sigma.clip(lower=MIN_SIGMA))
+        month = rows.month.to_numpy().astype("datetime64[M]").astype(int)
+        return rows.assign(
+            is_leaf=is_leaf,
+            error=error,
+            own_error=error - common,
+            sigma=sigma.clip(lower=MIN_SIGMA),
+            months_back=pd.Series(month).groupby(rows.series).transform("max") - month,
+        )
 
     @cached_property
     def latest_errors(self) -> pd.DataFrame:
-        """Each month's error from the last forecast made for it."""
-        return self.errors.drop_duplicates(["series", "month"])
+        """Each month's error from its last forecast, with `months_back` from its series' last."""
+        return _nearest_forecasts(self._errors)
 
     @cached_property
-    def _last_year(self) -> pd.DataFrame:
-        """The errors of each series' last twelve months, with how many `months_back` from its latest."""
-        months = months_between(self.last_month, self.errors.month)
-        rows = self.errors.assign(months_back=months.groupby(self.errors.series).transform("max") - months)
-        return rows[rows.months_back < 12]
-
-    def window(self, months: int) -> pd.DataFrame:
-        """Each series' last `months` months, twelve at most, against the last forecast made before them.
+    def windows(self) -> dict[int, pd.DataFrame]:
+        """By length: each series' last months, where all are scored against a forecast made before them.
 
         Later forecasts have already followed a shift, and would hide it.
         """
-        position = months - self._last_year.months_back
-        rows = self._last_year[(position >= 1) & (self._last_year.months_ahead >= position)]
-        rows = rows.drop_duplicates(["series", "month"])
-        return rows[rows.groupby("series").month.transform("size") == months]
+        errors, windows = self._errors, {}
+        for length in WINDOW_LENGTHS:
+            position = length - errors.months_back.to_numpy()
+            rows = _nearest_forecasts(errors[(position >= 1) & (errors.months_ahead >= position)])
+            codes = rows.series.cat.codes.to_numpy()
+            windows[length] = rows[np.bincount(codes)[codes] == length]
+        return windows
+
+
+def _nearest_forecasts(errors: pd.DataFrame) -> pd.DataFrame:
+    return errors.iloc[run_starts(errors.series, errors.month)]
 
 
 def main_currency(currencies: Mapping[str, str]) -> str | None:

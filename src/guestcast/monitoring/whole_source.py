@@ -40,8 +40,9 @@ def upheaval(track: Track, standing: Finding | None) -> Finding | None:
 
 def _new_months(track: Track) -> pd.DataFrame:
     """The leaves' months since the last edition that has been scored, if enough of the source is in."""
-    rows = track.latest_errors[track.latest_errors.series.isin(track.leaves)]
-    reported = rows.series.map(track.levels).groupby(rows.month).transform("sum")
+    rows = track.latest_errors[track.latest_errors.is_leaf]
+    levels = track.levels.reindex(track.history.columns).to_numpy()[rows.series.cat.codes]
+    reported = pd.Series(levels, rows.index).groupby(rows.month).transform("sum")
     rows = rows[reported >= MAJORITY * track.monthly_total]
     if rows.empty:
         return rows
@@ -114,7 +115,7 @@ def _is_widespread(hit: pd.DataFrame, live: pd.DataFrame) -> bool:
 
 def _a_year_before(rows: pd.DataFrame, track: Track) -> float:
     """These series' total a year earlier, or NaN. If it is matched, the forecast was merely too high."""
-    earlier = track.history.reindex([rows.month.iloc[0] - pd.DateOffset(years=1)])[rows.series]
+    earlier = track.history.reindex([rows.month.iloc[0] - pd.DateOffset(years=1)])[rows.series.tolist()]
     return float(earlier.iloc[0].sum(min_count=1))
 
 
@@ -151,8 +152,7 @@ def _lasting_collapse(track: Track, standing: Finding) -> Finding | None:
 def broad_shift(track: Track, standing: set[str]) -> Finding | None:
     """Most series off in the same direction. `standing` holds the directions that have an open alert."""
     for months, threshold in BROAD_SHIFT.items():
-        rows = track.window(months)
-        rows = rows[rows.series.isin(track.leaves)]
+        rows = track.windows[months][track.windows[months].is_leaf]
         rows = rows[rows.groupby("series").month.transform("max") == rows.month.max()]
         if rows.series.nunique() < MIN_PANEL_SERIES:
             continue
@@ -163,7 +163,7 @@ def broad_shift(track: Track, standing: set[str]) -> Finding | None:
         every_month = (sign * rows.groupby("month").error.median()).min() >= needed / 2
         in_total = sign * (rows.actual.sum() - rows.forecast.sum()) >= needed / 2 * rows.forecast.sum()
         if abs(errors.median()) >= needed and every_month and in_total:
-            moved = rows[rows.series.map(sign * errors >= needed / 2)]
+            moved = rows[(sign * errors >= needed / 2).to_numpy().repeat(months)]
             return _broad_shift(topic, rows, moved, track)
     return None
 

@@ -62,6 +62,8 @@ def _last_edition(run: Run, request: Request) -> EditionRecord | None:
 
 def _alerting(record: pd.DataFrame, request: Request) -> pd.DataFrame:
     """Replayed forecasts fill in behind published ones, but raise no alert of a real run by themselves."""
+    if (record.kind == request.kind).all():
+        return record
     own = record.month.where(record.kind == request.kind)
     return record[record.month <= own.groupby([record.series, record.measure]).transform("max")]
 
