@@ -1,6 +1,9 @@
 """Backups: each is one DuckDB file that holds the whole working database, models included."""
 
+import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
@@ -10,6 +13,7 @@ from guestcast.warehouse.database import (
     SETTINGS,
     Database,
     StorageError,
+    attached,
     connect,
     literal,
     log_of,
@@ -18,7 +22,7 @@ from guestcast.warehouse.database import (
     scalar,
     storage_faults,
 )
-from guestcast.warehouse.mirroring import catch_up, copy_database
+from guestcast.warehouse.mirroring import flush, mirror, reclaim
 from guestcast.workspace import Workspace
 
 # Backups are numbered, because a clock that was wrong for one run would put their dates out of order.
@@ -52,7 +56,9 @@ def back_up(db: Database, workspace: Workspace, out: Path | None = None) -> Path
     out = out or _next_name(workspace)
     if out.exists():
         raise UsageError(f"{out} exists already. Choose another name for the backup.")
-    return _write(db, out)
+    with _staged(out) as staged:
+        _copy_rows(db, staged)
+    return out
 
 
 def back_up_if_due(db: Database, workspace: Workspace, keep: int) -> Path | None:
@@ -61,9 +67,15 @@ def back_up_if_due(db: Database, workspace: Workspace, keep: int) -> Path | None
     stored = scalar(db, LAST_STORED)
     if not (keep and stored) or (earlier and _will_do(earlier[-1], stored)):
         return None
-    # The backup that would be deleted next is brought up to date instead, as long as another one remains.
-    spare = earlier[0] if len(earlier) >= max(keep, 2) else None
-    backup = _write(db, _next_name(workspace, AUTOMATIC), spare)
+    backup = _next_name(workspace, AUTOMATIC)
+    with _staged(backup) as staged:
+        # The backup that would be deleted next is brought up to date instead, as long as another one remains.
+        if len(earlier) >= max(keep, 2):
+            reclaim(earlier[0], staged)
+        db.execute("CHECKPOINT")
+        # Windows lets nothing else read a file that DuckDB has open for writing.
+        if os.name == "nt" or not mirror(db, workspace.database.stem, workspace.database, staged):
+            _copy_rows(db, staged)
     for old in [*earlier, backup][:-keep]:
         old.unlink(missing_ok=True)
     return backup
@@ -74,7 +86,7 @@ def restore(workspace: Workspace, backup: Path) -> Path | None:
     staged = workspace.scratch / "restored.duckdb"
     with storage_faults(backup.name), duckdb.connect(config=SETTINGS) as memory:
         memory.execute(f"ATTACH {literal(backup)} AS backup (READ_ONLY); USE backup")
-        copy_database(memory, staged)
+        _copy_rows(memory, staged)
     with connect(staged) as db:
         db.execute("DELETE FROM published_copy")
     replaced = workspace.state / f"replaced-{now():%Y%m%d-%H%M%S-%f}.duckdb"
@@ -106,15 +118,23 @@ def _will_do(backup: Path, last_stored: str) -> bool:
         return False
 
 
-def _write(db: Database, out: Path, spare: Path | None = None) -> Path:
+@contextmanager
+def _staged(out: Path) -> Iterator[Path]:
+    """Give the block a file to write, which gets the name `out` only once it is whole."""
     out.parent.mkdir(parents=True, exist_ok=True)
     staged = out.with_name(STAGED)
     remove_database(staged)
     try:
-        # A file with a second link belongs to someone's snapshot of the folder too, and must not change.
-        if not (spare and spare.stat().st_nlink == 1 and catch_up(db, spare.replace(staged))):
-            copy_database(db, staged)
+        yield staged
+        flush(staged)
         staged.replace(out)
     finally:
         remove_database(staged)
-    return out
+
+
+def _copy_rows(db: Database, target: Path) -> None:
+    """Write every table to a new file. That reads every row, so it fails on damage that matters."""
+    remove_database(target)
+    origin = scalar(db, "SELECT current_database()")
+    with attached(db, target, "duplicate"):
+        db.execute(f'COPY FROM DATABASE "{origin}" TO duplicate')

@@ -24,6 +24,8 @@ SETTINGS: dict[str, Any] = {
     # By default it fills 80% of the memory with cached history, beside the frames and models of the run.
     "memory_limit": "2GB",
     "threads": min(os.cpu_count() or 1, 4),  # each needs a share of that memory
+    # Trying it on each column of text takes a fifth of the time of publishing, and dictionaries suit them.
+    "disabled_compression_methods": "fsst",
 }
 STORAGE_FAULTS = (
     duckdb.IOException,

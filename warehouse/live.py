@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from guestcast.warehouse.database import Database, attached, connect, literal, records
-from guestcast.warehouse.publishing import OLDEST_READER, READ_ONLY
+from guestcast.warehouse.publishing import OLDEST_READER
+from guestcast.warehouse.swapping import READ_ONLY
 
 LIVE_DATABASE = "live.duckdb"
 # Where a dashboard starts for each source: its main measure, and the widest series that has it.

@@ -1,58 +1,89 @@
-"""Making another DuckDB file hold the same rows as the working database."""
+"""Copying a DuckDB file by writing only the blocks that an earlier copy of it lacks."""
 
+import os
+import signal
+import sys
+from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
-import duckdb
+from guestcast.warehouse.database import Database, log_of, records
 
-from guestcast.warehouse.database import Database, attached, remove_database, scalar
-
-# Rows come and go by these columns, so a table is compared and written in such groups.
-GROUPED_BY = ("load_id", "run_id")
-DEFINITIONS = """
-SELECT table_name, column_name, data_type FROM duckdb_columns()
-WHERE database_name = ? AND NOT internal ORDER BY table_name, column_index
-"""
-TABLES = """
-SELECT table_name, list(column_name) FROM duckdb_columns()
-SEMI JOIN duckdb_tables() USING (database_name, table_name)
-WHERE database_name = ? GROUP BY table_name
-"""
+# DuckDB's file format: three headers, and then blocks that each begin with a checksum of their 64-bit words.
+HEADER_BYTES, BLOCK_BYTES, CHECKSUM_BYTES = 3 * 2**12, 2**18, 8
+CHECKSUM_SEED, CHECKSUM_FACTOR = 5381, 0xBF58476D1CE4E5B9
+# The tables that grow with the years, in the warehouse or in the published copy.
+HISTORY = ("bookings", "edition_actuals", "forecast_history", "period_history", "periods")
+# So many of their blocks, drawn afresh each time, are still compared in full, to find damage in either file.
+SPOT_CHECKS = 1024
 
 
-def copy_database(db: Database, target: Path) -> None:
-    """Write every table to a new file: by rows and not by bytes, so that damage is never passed on."""
-    remove_database(target)
-    origin = scalar(db, "SELECT current_database()")
-    with attached(db, target, "duplicate"):
-        db.execute(f'COPY FROM DATABASE "{origin}" TO duplicate')
+def mirror(db: Database, name: str, source: Path, target: Path) -> bool:
+    """Make `target` equal to the file `source`, which `db` has attached as `name`.
 
-
-def catch_up(db: Database, target: Path) -> bool:
-    """Write only what differs into an earlier copy. Returns False if it is damaged or of another format.
-
-    Every row of both files is read, so the result is as well checked as a whole copy.
+    Returns False, and leaves `target` unusable, if a block to be written is damaged or a log is pending.
     """
-    origin = scalar(db, "SELECT current_database()")
-    try:
-        with attached(db, target, "duplicate"):
-            ours, theirs = (db.execute(DEFINITIONS, [name]).fetchall() for name in (origin, "duplicate"))
-            if ours != theirs:
-                return False
-            for table, columns in db.execute(TABLES, [origin]).fetchall():
-                _catch_up_table(db, table, next((name for name in GROUPED_BY if name in columns), "0"))
-            db.execute("CHECKPOINT duplicate")
-    except duckdb.Error:
+    if log_of(source).exists() and log_of(source).stat().st_size:
         return False
+    history, size = _history_blocks(db, name), source.stat().st_size
+    target.touch()
+    with source.open("rb", buffering=0) as original, target.open("rb+") as copy:
+        copy.write(original.read(HEADER_BYTES))
+        for number, start in enumerate(range(HEADER_BYTES, size, BLOCK_BYTES)):
+            compared = CHECKSUM_BYTES if number in history else BLOCK_BYTES
+            if _read(original, start, compared) != _read(copy, start, compared):
+                block = _read(original, start, BLOCK_BYTES)
+                if not _is_sound(block):
+                    return False
+                copy.seek(start)
+                copy.write(block)
+        copy.truncate(size)
     return True
 
 
-def _catch_up_table(db: Database, table: str, key: str) -> None:
-    group = f"coalesce({key}::VARCHAR, '')"
-    # Hashed twice: DuckDB joins the last column on by XOR, so like changes to it could cancel in the sum.
-    ours, theirs = (
-        set(db.execute(f"SELECT {group}, count(*), sum(hash(hash(t))) FROM {name} t GROUP BY ALL").fetchall())
-        for name in (table, f"duplicate.{table}")
+def reclaim(spare: Path, target: Path) -> None:
+    """Move an earlier copy to `target`, to be written over, unless anyone could still see it change.
+
+    A reader may have it open, or a second link may belong to a snapshot of the folder. Only Linux can tell
+    the first: it grants a lease on a file that nobody else has open.
+    """
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError), spare.open("rb") as file:
+            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # the usual notice of a rival would end the run
+            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+            if spare.stat().st_nlink == 1:
+                spare.chmod(0o600 | spare.stat().st_mode)
+                spare.replace(target)
+
+
+def flush(path: Path) -> None:
+    """Wait until a file is on the disk, or a power cut could leave its next name on an empty one."""
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+def _history_blocks(db: Database, name: str) -> set[int]:
+    """The blocks that their checksums can stand for. In others, two like changes could cancel in it."""
+    query = "SELECT table_name FROM duckdb_tables() WHERE database_name = ? AND table_name IN ?"
+    segments = " UNION ".join(
+        f"SELECT block_id FROM pragma_storage_info('{name}.{row['table_name']}')"
+        for row in records(db, query, [name, list(HISTORY)])
     )
-    if differing := sorted({row[0] for row in ours ^ theirs}):
-        db.execute(f"DELETE FROM duplicate.{table} WHERE {group} IN ?", [differing])
-        db.execute(f"INSERT INTO duplicate.{table} FROM {table} WHERE {group} IN ?", [differing])
+    unchecked = db.execute(f"FROM ({segments}) ORDER BY random() OFFSET {SPOT_CHECKS}").fetchall()
+    return {number for (number,) in unchecked}
+
+
+def _read(file: BinaryIO, start: int, size: int) -> bytes:
+    file.seek(start)
+    return file.read(size)
+
+
+def _is_sound(block: bytes) -> bool:
+    import numpy as np  # which `status` has no time for
+
+    if len(block) < BLOCK_BYTES:
+        return False
+    words = np.frombuffer(block, "<u8")
+    return bool(words[0] == CHECKSUM_SEED ^ np.bitwise_xor.reduce(words[1:] * np.uint64(CHECKSUM_FACTOR)))
