@@ -15,6 +15,7 @@ from guestcast.demo.hotel import simulate_hotel
 
 GUESTCAST = [sys.executable, "-m", "guestcast"]
 FIRST_MONTH = "2015-01"
+FIRST_DAY, SECOND_DAY = date(2026, 1, 1), date(2026, 2, 1)  # of a workspace's first two runs
 LONGEST_MONTHS = 300
 HOTEL_PATTERNS = 10
 CONFIGURATION = """

@@ -40,6 +40,6 @@ def read_marts() -> list[Mart]:
 
 
 def read_query(name: str) -> str:
-    """Return the SQL of a file in marts/, in which `{outlook}` stands for the query of that name."""
+    """Return the SQL of a file in marts/, in which `{periods}` stands for the query of that name."""
     sql = (FOLDER / "marts" / f"{name}.sql").read_text(encoding="utf-8")
     return re.sub(r"\{([\w/]+)\}", lambda other: f"({read_query(other[1])})", sql)

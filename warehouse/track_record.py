@@ -4,7 +4,7 @@ from datetime import date
 
 import pandas as pd
 
-from guestcast.contracts import FORECAST_COLUMNS, MONTH_KEY, OBSERVATION_COLUMNS
+from guestcast.contracts import MONTH_KEY, OBSERVATION_COLUMNS
 from guestcast.warehouse.database import Database, append, frame, records, registered, scalar
 from guestcast.warehouse.editions import RECORD_COLUMNS, EditionRecord, Kind
 
@@ -20,17 +20,23 @@ def read_track_record(
 ) -> pd.DataFrame:
     """Return recent forecasts beside these actuals. Replayed ones stand in where none was published."""
     query = f"""
-        SELECT {", ".join(FORECAST_COLUMNS)}, model_forecast, kind, origin, months_ahead, value AS actual
-        FROM standing_forecasts
+        WITH starts AS (
+            SELECT
+                run_id, series, measure, kind, first_month,
+                origin >= $origin - INTERVAL {MONTHS_IN_FULL} MONTH OR hash(series) % $one_in = 0 AS in_full
+            FROM standing_starts
+            ANTI JOIN spoilt_editions USING (source, run_id)
+            WHERE {RECENT} AND kind IN ($kind, 'replayed')
+            QUALIFY row_number() OVER (PARTITION BY series, measure, first_month ORDER BY kind) = 1
+        )
+        SELECT
+            series, measure, month, (date_diff('month', first_month, month) + 1)::INTEGER AS months_ahead,
+            kind, model, forecast, model_forecast, p10, p90, value AS actual
+        FROM forecast_history
+        JOIN starts USING (run_id, series, measure)
         JOIN latest_actuals USING (series, measure, month)
-        ANTI JOIN spoilt_editions USING (source, run_id)
-        WHERE {RECENT} AND kind IN ($kind, 'replayed') AND value IS NOT NULL AND forecast IS NOT NULL
-            AND (
-                origin >= $origin - INTERVAL {MONTHS_IN_FULL} MONTH
-                OR months_ahead = 1
-                OR hash(series) % $one_in = 0
-            )
-        QUALIFY row_number() OVER (PARTITION BY series, measure, month, months_ahead ORDER BY kind) = 1
+        WHERE source = $source AND month <= $origin AND (in_full OR month = first_month)
+            AND value IS NOT NULL AND forecast IS NOT NULL
         ORDER BY series, measure, month, months_ahead
     """
     one_in = 1 + actuals.series.nunique() // SERIES_IN_FULL

@@ -9,7 +9,7 @@ WITH hotels AS (
         any_value(value) FILTER (measure = 'room_nights') AS room_nights,
         any_value(value) FILTER (measure = 'available_room_nights') AS available_room_nights,
         any_value(value) FILTER (measure = 'revenue') AS revenue
-    FROM {outlook} AS outlook
+    FROM {parts/outlook_rows} AS outlook
     SEMI JOIN (SELECT source FROM sources WHERE kind = 'bookings') AS of_hotels USING (source)
     WHERE level = 0
     GROUP BY source, series, month

@@ -13,23 +13,35 @@ due AS MATERIALIZED (
     WHERE month >= since AND value IS NOT NULL
 ),
 
-errors AS (
+-- Apart, so that all other history is dropped before any more is joined to it.
+scored AS MATERIALIZED (
     SELECT
-        forecasts.*,
-        actual,
+        source, run_id, series, measure, model, month, actual,
         forecast - actual AS error,
-        abs(error) AS miss,
-        abs(earlier.value - actual) AS naive_miss,
         abs(model_forecast - actual) AS model_miss,
-        forecast <> model_forecast AS adjusted
-    FROM standing_forecasts AS forecasts
+        forecast <> model_forecast AS adjusted,
+        (actual BETWEEN p10 AND p90)::INTEGER AS inside_80,
+        (actual BETWEEN lower_95 AND upper_95)::INTEGER AS inside_95
+    FROM forecast_history
     JOIN due USING (source, series, measure, month)
-    LEFT JOIN actuals AS earlier
-        ON earlier.source = forecasts.source
-        AND earlier.series = forecasts.series
-        AND earlier.measure = forecasts.measure
-        AND earlier.month = (forecasts.month - to_years((forecasts.months_ahead + 11) // 12))::DATE
     WHERE forecast IS NOT NULL
+),
+
+standing AS (
+    SELECT
+        scored.*,
+        kind,
+        (date_diff('month', first_month, month) + 1)::INTEGER AS months_ahead,
+        (month - to_years((months_ahead + 11) // 12))::DATE AS naive_month
+    FROM scored
+    JOIN standing_starts USING (source, run_id, series, measure)
+),
+
+errors AS (
+    SELECT standing.*, abs(error) AS miss, abs(naive - actual) AS naive_miss
+    FROM standing
+    LEFT JOIN (SELECT source, series, measure, month AS naive_month, value AS naive FROM actuals)
+        USING (source, series, measure, naive_month)
 )
 
 SELECT
@@ -42,10 +54,10 @@ SELECT
     error * error AS sum_squared_error,
     if(actual <> 0, 1, NULL) AS sum_months_nonzero,
     miss / nullif(abs(actual), 0) AS sum_relative_miss,
-    if((actual BETWEEN p10 AND p90) IS NULL, NULL, 1) AS sum_months_with_80,
-    (actual BETWEEN p10 AND p90)::INTEGER AS sum_inside_80,
-    if((actual BETWEEN lower_95 AND upper_95) IS NULL, NULL, 1) AS sum_months_with_95,
-    (actual BETWEEN lower_95 AND upper_95)::INTEGER AS sum_inside_95,
+    if(inside_80 IS NULL, NULL, 1) AS sum_months_with_80,
+    inside_80 AS sum_inside_80,
+    if(inside_95 IS NULL, NULL, 1) AS sum_months_with_95,
+    inside_95 AS sum_inside_95,
     if(naive_miss IS NULL, NULL, 1) AS sum_months_compared,
     if(naive_miss IS NULL, NULL, miss) AS sum_compared_miss,
     naive_miss AS sum_naive_miss,
