@@ -1,26 +1,35 @@
 """Time every command as a whole process, on simulated inputs, beside an empty Prefect flow.
 
-python benchmarks/speed.py [usual] [large] [national]
+python benchmarks/speed.py [usual] [large] [national] [--only run] [--steps]
 """
 
 import argparse
+import os
 import shutil
 import socket
+import sqlite3
 import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from datetime import date
+from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 
-from workloads import GUESTCAST, Cost, deliver, measure
+from workloads import FIRST_DAY, GUESTCAST, SECOND_DAY, Cost, deliver, measure
 
 # Series, and hotels of about 57,000 bookings. The last is ten times the one before it.
 SIZES = {"usual": (100, 1), "large": (2_000, 9), "national": (20_000, 90)}
-FIRST_DAY, SECOND_DAY = date(2026, 1, 1), date(2026, 2, 1)
 EMPTY_FLOW = "from prefect import flow; flow(lambda: None, name='empty')()"
 REPEATS = 3
 SERVING = "The dashboard is at"
+SECOND, SIXTIETH = "run, a new month", "run, the 60th month"
+# Prefect's own record of the last run's tasks, so that timing them does not slow the run.
+STEPS = """
+SELECT name, start_time, end_time FROM task_run
+WHERE flow_run_id = (SELECT id FROM flow_run ORDER BY start_time DESC LIMIT 1) AND end_time IS NOT NULL
+ORDER BY start_time
+"""
 
 
 def empty_flow(home: Path) -> Cost:
@@ -35,10 +44,20 @@ def empty_flow(home: Path) -> Cost:
     return sorted(costs, key=lambda cost: cost.seconds)[REPEATS // 2]
 
 
-def delivered(folder: Path, size: str, day: date) -> tuple[Path, Path]:
-    """In another process, because a child's peak memory starts from its parent's."""
-    with ProcessPoolExecutor(1) as pool:
-        return pool.submit(deliver, folder, *SIZES[size], day).result()
+def deliver_both(folder: Path, later: Path, size: str) -> tuple[tuple[Path, Path], ...]:
+    """The files of both days. In other processes, because a child's peak memory starts from its parent's."""
+    with ProcessPoolExecutor(2) as pool:
+        jobs = [
+            pool.submit(deliver, place, *SIZES[size], day)
+            for place, day in ((folder, FIRST_DAY), (later, SECOND_DAY))
+        ]
+        return tuple(job.result() for job in jobs)
+
+
+def _age(first: Path, second: Path) -> None:
+    from aging import age  # which imports all of guestcast
+
+    age(first, second)
 
 
 def free_port() -> int:
@@ -48,12 +67,20 @@ def free_port() -> int:
 
 def commands(folder: Path, size: str) -> Iterator[tuple[str, list[object]]]:
     here = ["--workspace", folder]
-    files = dict(zip(("arrivals", "bookings"), delivered(folder, size, FIRST_DAY), strict=True))
+    later, aged = (folder.with_name(f"{size}-{name}") for name in ("later", "aged"))
+    first_files, second_files = deliver_both(folder, later, size)
+    files = dict(zip(("arrivals", "bookings"), first_files, strict=True))
     yield "run, the first", ["run", *here, "--as-of", FIRST_DAY]
-    delivered(folder, size, SECOND_DAY)
+    for file in second_files:
+        file.replace(folder / "inbox" / file.name)
+    shutil.copytree(folder, aged)
     shutil.rmtree(folder / "backups")  # a month later, a backup would be due again
-    yield "run, a new month", ["run", *here, "--as-of", SECOND_DAY]
+    yield SECOND, ["run", *here, "--as-of", SECOND_DAY]
     yield "run, nothing new", ["run", *here, "--as-of", SECOND_DAY]
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(_age, aged, folder).result()
+    yield SIXTIETH, ["run", "--workspace", aged, "--as-of", SECOND_DAY]
+    shutil.rmtree(aged)
     yield "--help", ["--help"]
     for command in ("status", "alerts", "model", "report", "release", "backup", "restore"):
         yield command, [command, *here]
@@ -69,26 +96,45 @@ def commands(folder: Path, size: str) -> Iterator[tuple[str, list[object]]]:
         yield "demo", ["demo", folder / "demo"]
 
 
+def print_steps(folder: Path, cost: Cost) -> None:
+    with closing(sqlite3.connect(folder / "state" / "prefect" / "prefect.db")) as history:
+        steps = history.execute(STEPS).fetchall()
+    for name, *times in steps:
+        start, end = (datetime.fromisoformat(f"{each}Z").timestamp() for each in times)
+        if memory := [megabytes for when, megabytes in cost.memory.items() if start <= when <= end]:
+            print(f"| | - {name} | {end - start:.1f} | | | {max(memory):.0f} |")
+
+
+def time_commands(folder: Path, size: str, baseline: Cost, only: str, steps: bool) -> None:
+    costs = {}
+    for label, words in commands(folder, size):
+        if label.startswith((only, "run")):
+            os.sync()  # or the command would wait for what was written before it
+            cost = measure(*GUESTCAST, *words, until=SERVING if words[0] == "serve" else None)
+            figures = f"{cost.seconds:.1f} | {cost.seconds / baseline.seconds:.2f} | {cost.cpu_seconds:.1f}"
+            print(f"| {size} | {label} | {figures} | {cost.megabytes:.0f} |", flush=True)
+            costs[label] = cost
+            if steps and label in (SECOND, SIXTIETH):
+                print_steps(words[2], cost)
+    old, young = costs[SIXTIETH], costs[SECOND]
+    ratios = f"{old.seconds / young.seconds:.2f} | | {old.cpu_seconds / young.cpu_seconds:.2f}"
+    print(f"| {size} | the 60th month over the second | {ratios} | {old.megabytes / young.megabytes:.2f} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sizes", nargs="*", default=["usual", "large"], help=", ".join(SIZES))
     parser.add_argument(
         "--only", default="", help="time only the commands whose label starts so, and the runs"
     )
+    parser.add_argument("--steps", action="store_true", help="show each step of a new month")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         baseline = empty_flow(Path(scratch, "prefect"))
         print(f"An empty Prefect flow with no server takes {baseline.seconds:.1f} s.\n")
-        print("| size | command | seconds | empty flows | peak MB |\n|---|---|--:|--:|--:|")
+        print("| size | command | seconds | empty flows | CPU seconds | peak MB |\n|---|---|--:|--:|--:|--:|")
         for size in args.sizes:
-            for label, words in commands(Path(scratch, size), size):
-                if label.startswith((args.only, "run")):
-                    cost = measure(*GUESTCAST, *words, until=SERVING if words[0] == "serve" else None)
-                    ratio = cost.seconds / baseline.seconds
-                    print(
-                        f"| {size} | {label} | {cost.seconds:.1f} | {ratio:.2f} | {cost.megabytes:.0f} |",
-                        flush=True,
-                    )
+            time_commands(Path(scratch, size), size, baseline, args.only, args.steps)
 
 
 if __name__ == "__main__":

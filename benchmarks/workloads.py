@@ -3,13 +3,16 @@
 import os
 import subprocess
 import sys
+import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 
 from guestcast.demo.hotel import simulate_hotel
 
@@ -34,6 +37,7 @@ class Cost:
     seconds: float
     cpu_seconds: float
     megabytes: float  # the peak of the largest process
+    memory: dict[float, float]  # its megabytes, by the time of day
 
 
 def measure(*command: object, env: dict[str, str] | None = None, until: str | None = None) -> Cost:
@@ -41,6 +45,8 @@ def measure(*command: object, env: dict[str, str] | None = None, until: str | No
     started, printed = time.perf_counter(), []
     words, environment = list(map(str, command)), os.environ | (env or {})
     process = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=environment)
+    memory = {}
+    threading.Thread(target=_watch_memory, args=(psutil.Process(process.pid), memory), daemon=True).start()
     with process.stdout:
         for line in process.stdout:
             printed.append(line.decode())
@@ -53,7 +59,14 @@ def measure(*command: object, env: dict[str, str] | None = None, until: str | No
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{command} failed:\n{''.join(printed)}")
-    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, dict(memory))
+
+
+def _watch_memory(process: psutil.Process, memory: dict[float, float]) -> None:
+    with suppress(psutil.NoSuchProcess):
+        while True:
+            memory[time.time()] = process.memory_info().rss / 2**20
+            time.sleep(0.05)
 
 
 def markets(count: int, day: date) -> pd.DataFrame:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,11 +22,12 @@ SETTINGS: dict[str, Any] = {
     # Nothing here needs an extension that is not built in, so DuckDB never goes to the network.
     "autoinstall_known_extensions": False,
     # By default it fills 80% of the memory with cached history, beside the frames and models of the run.
-    "memory_limit": "2GB",
+    "memory_limit": "1GB",
     "threads": min(os.cpu_count() or 1, 4),  # each needs a share of that memory
     # Trying it on each column of text takes a fifth of the time of publishing, and dictionaries suit them.
     "disabled_compression_methods": "fsst",
 }
+IDLE_MEMORY = "128MB"
 STORAGE_FAULTS = (
     duckdb.IOException,
     duckdb.FatalException,
@@ -113,6 +114,14 @@ def transaction(db: Database, outdates_publication: bool = True) -> Iterator[Non
             db.rollback()
             raise
         db.commit()
+    release_memory(db)
+
+
+def release_memory(db: Database) -> None:
+    """Give the blocks that DuckDB has cached back to the system, before work that needs no database."""
+    with suppress(duckdb.OutOfMemoryException):
+        db.execute(f"SET memory_limit = '{IDLE_MEMORY}'")
+    db.execute(f"SET memory_limit = '{SETTINGS['memory_limit']}'")
 
 
 def append(db: Database, table: str, rows: pd.DataFrame, **constants: Any) -> None:
@@ -148,10 +157,11 @@ def records(db: Database, query: str, parameters: Any = None) -> list[dict[str, 
     return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
 
-def frame(db: Database, query: str, parameters: Any = None) -> pd.DataFrame:
-    """Return a query's rows as a frame, with dates as datetime64."""
+def frame(db: Database, query: str, parameters: Any = None, categories: Sequence[str] = ()) -> pd.DataFrame:
+    """Return a query's rows as a frame, with dates as datetime64, and the named columns as categoricals."""
     # By way of Arrow, millions of texts never become Python objects.
-    rows = db.sql(query, params=parameters).to_arrow_table().to_pandas(date_as_object=False)
+    table = db.sql(query, params=parameters).to_arrow_table()
+    rows = table.to_pandas(date_as_object=False, categories=categories)
     return rows.astype(dict.fromkeys(rows.select_dtypes("datetime"), "datetime64[us]"))
 
 

@@ -14,6 +14,8 @@ Kind = Literal["published", "replayed"]
 
 CURRENT_TABLES = ("actuals", "series", "series_parts")
 BRIDGED_MONTHS = 24
+# As text, these columns would be most of a table that has millions of rows.
+CATEGORIES = {"components": ("series", "measure", "component")}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,4 +107,4 @@ def read_tables(db: Database, tables: Iterable[str], record: EditionRecord) -> d
 def read_table(db: Database, table: str, record: EditionRecord) -> pd.DataFrame:
     """Return the edition's rows of a table, without source and run_id."""
     query = f"SELECT * EXCLUDE (source, run_id) FROM {table} WHERE source = ? AND run_id = ?"
-    return frame(db, query, [record.source, record.run_id])
+    return frame(db, query, [record.source, record.run_id], CATEGORIES.get(table, ()))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from guestcast.warehouse.catalogue import read_marts
@@ -185,10 +186,14 @@ def read_series(db: Database) -> pd.DataFrame:
     return frame(db, query)
 
 
-def read_frames(db: Database, shown_series: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """Every frame of QUERIES. `shown_series` has the source, series and measure of those to read in full."""
+def read_frames(
+    db: Database, shown_series: pd.DataFrame, names: Collection[str] = QUERIES
+) -> dict[str, pd.DataFrame]:
+    """Every frame of QUERIES, empty unless among `names`. `shown_series` has the keys to read in full."""
     with registered(db, "shown_series", shown_series[["source", "series", "measure"]]):
-        return {name: read_frame(db, name) for name in QUERIES}
+        return {
+            name: read_frame(db, name) if name in names else shown_series.iloc[:0, :0] for name in QUERIES
+        }
 
 
 def read_frame(db: Database, name: str) -> pd.DataFrame:
