@@ -148,7 +148,9 @@ class Forecast:
     """Quantiles, with the joint sample paths that totals and years are built from."""
 
     rows: pd.DataFrame  # FORECAST_COLUMNS, with a RangeIndex and each series' months together, in order
-    paths: np.ndarray  # float32, (len(rows), DRAWS); a column is one future for every series and month
+    # float32, (rows, DRAWS); a column is one future for every series and month. The last rows, for ratios
+    # that come from their parts and for constant prices, have none.
+    paths: np.ndarray
     # A column for each component and a row for each of `rows`. A row adds up to its `forecast`.
     components: pd.DataFrame | None = None
     # What the model found in the history, such as shocks and drivers' effects, by warehouse table.

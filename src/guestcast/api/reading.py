@@ -49,7 +49,8 @@ class Dataset:
     @property
     def rows(self) -> pd.DataFrame:
         """The accepted rows: `series, measure, month, value, flag`, or one row for each booking."""
-        return self.data.rows.copy(deep=False)
+        rows = self.data.rows
+        return rows.astype(dict.fromkeys(rows.select_dtypes("category"), "str"))
 
     @property
     def name(self) -> str:

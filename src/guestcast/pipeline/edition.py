@@ -19,7 +19,7 @@ from guestcast.pipeline.train import train_and_predict
 from guestcast.pipeline.vintages import data_digest, read_data
 from guestcast.source_kind import Context, SourceKind
 from guestcast.warehouse import editions
-from guestcast.warehouse.database import transaction
+from guestcast.warehouse.database import release_memory, transaction
 from guestcast.warehouse.editions import EditionRecord
 from guestcast.warehouse.loads import loads_as_of
 from guestcast.warehouse.models import StoredModel, save_model
@@ -67,7 +67,9 @@ def plan(run: Run, name: str) -> Job | None:
             f"The edition as of {current.as_of} stays the current one. The forecast as of {run.as_of} "
             "goes into forecast_history, with kind = 'replayed'.",
         )
-    return Job(request, review(run, request))
+    job = Job(request, review(run, request))
+    release_memory(run.db)  # training needs it more than DuckDB's cache does
+    return job
 
 
 def _inputs_digest(run: Run, name: str, data: str, inputs: SourceFiles) -> str:
