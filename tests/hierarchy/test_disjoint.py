@@ -235,6 +235,9 @@ def overlapping_lists():
         "a revised row": {**wide, "Japan (revised)": revised},
         "a revised name": {**wide, "Nippon": revised, "Japan": wide.Japan[:-4]},
         "year to date": {"Year to date": total.groupby(total.index.year).cumsum(), "Month": total},
+        "with and without": {"Arrivals excl. transit": holiday, "Arrivals incl. transit": total},
+        "a narrower count": {"Visitors": total, "Overnight visitors": holiday},
+        "fixed shares": {"Both sexes": 2 * (total // 2), "Male": total // 2 - 9, "Female": total // 2 + 9},
         "an estimated subtotal": {**wide, "West": (europe * np.resize([0.998, 1.002, 1], 30)).round()},
         "an unnamed total": {"Ruritania": (total * np.resize([1.1, 1.11, 1.12], 30)).round(), **wide},
     }
@@ -260,3 +263,26 @@ def test_a_regions_unlisted_markets_leave_no_total_for_a_purpose_above_it_either
     table["Asia / Total / Total"] = (table.filter(like="Asia").sum(axis=1) * 1.4).round()
     names = set(found(table, ["region", "market", "purpose"]).series.series)
     assert {"Total", "Europe / Holiday"} <= names and "Holiday" not in names
+
+
+def test_of_which_rows_under_the_grand_total_are_its_parts():
+    wide = markets({"Total": 9000, "of which Aland": 3000, "Borvia": 2000})
+    assert leaves(found(wide)) == {"of which Aland", "Borvia", "Rest of Total"}
+
+
+def test_two_breakdowns_in_nested_columns_are_not_added_together():
+    wide = markets(SIZES).add_prefix("Market / ")
+    holiday = share_of(total := wide.sum(axis=1), 0.6, 1)
+    table = wide.assign(**{"Purpose / Holiday": holiday, "Purpose / Work": total - holiday})
+    hierarchy = found(table, ["breakdown", "category"])
+    assert counted(hierarchy) == total.tolist() and hierarchy.actuals.value.max() == total.max()
+
+
+@pytest.mark.parametrize(
+    ("column", "members"),
+    [("island", ["Viti", "Vanua"]), ("age", ["18+", "65+"]), ("flow", ["Inbound", "Outbound"])],
+)
+def test_members_that_often_overlap_get_no_total_unless_the_file_has_one(column, members):
+    wide = markets(SIZES)
+    table = crossed({members[0]: wide, members[1]: share_of(wide, 0.3, 1)})
+    assert set(found(table, ["market", column]).parts.total) == set(members)

@@ -95,11 +95,14 @@ class TreeBuilder:
 def _is_plain_list(axis: Axis) -> bool:
     """Whether the axis has several members without a total, and nothing speaks against adding them up.
 
-    A member that is set apart does, and so does one that is named as a total beside others that it may hold.
+    A member that is set apart does, and so does a total without parts beside others that it may hold.
     """
     tops = axis.tops()
     named = {names.says_total(axis.labels[top]) for top in tops if not axis.is_total(top)}
-    return axis.summable and len(tops) > 1 and not axis.apart and len(named) < 2
+    is_doubtful = (
+        axis.apart or len(named) > 1 or names.may_overlap(axis.column, [axis.labels[top] for top in tops])
+    )
+    return axis.summable and len(tops) > 1 and not is_doubtful
 
 
 def _sole_member(axes: list[Axis], members: np.ndarray, place: int, is_shared: np.ndarray) -> int | None:

@@ -44,10 +44,13 @@ _CONTINENTS = {
 }
 # A row that repeats some of the one above it.
 says_of_which = Words(
-    words=r"^\W*(?:of which|thereof|incl(?:uding)?|davon|darunter|dont|di cui|de l[oa]s (?:cuales|que)"
+    words=r"^\W*(?:of which|thereof|including(?=:)|davon|darunter|dont|di cui|de l[oa]s (?:cuales|que)"
     "|d[oa]s quais|waarvan|varav|heraf|herav|josta|w tym|z toho|ebbol|в том числе)",
     signs=r"^\W*(?:うち|其中)",
 )
+_HEAD_COUNT = Words(whole="visitors|tourists|guests|passengers|arrivals|persons|people")
+# What may be a category like any other, but is a total if the figures say so.
+may_be_total = _HEAD_COUNT | Words(words=r"^(?:both|any|combined|ambos|begge|bada|beide|worldwide|global)")
 # A union of countries, such as EU27_2020, which cuts across regions.
 says_bloc = Words(
     whole=r"(?:eu|ea|ue)(?:[ -]?\d\d.*)?",
@@ -55,18 +58,22 @@ says_bloc = Words(
 )
 # Two versions of the same figures.
 says_final = Words(
-    words=r"final|definiti\w+|revised|actuals?|original|unadjusted|not (?:seasonally )?adjusted|endgultig\w*",
+    words=r"final|definiti\w+|revised|actuals?|original|unadjusted|not (?:seasonally )?adjusted|endgultig\w*"
+    "|incl(?:uding)?",
     signs="確定|确定|확정",
 )
 says_version = says_final | Words(
     words=r"provis\w+|preliminar\w*|prelim|vorlaufig\w*|estimated?s?|forecasts?|targets?|adjusted|trend"
-    r"|year to date|ytd|cumulat\w+|(?:last|previous) year",
+    r"|year to date|ytd|cumulat\w+|(?:last|previous) year|excl(?:uding)?",
     signs="暫定|速報|推計|잠정",
 )
 _NOT_SUMMED_ALONG = Words(
     words="measures?|units?|indicators?|indic|variables?|metrics?|statistics?|adjustment|s adj|series type"
     "|freq|frequency|direction|currency|scenario|vintage|visited"
 )
+_OVERLAPPING_COLUMN = Words(words="islands?|basis|method|definition|version|revision|data source")
+_OPEN_RANGE = Words(signs=r"\d ?(?:\+|(?:years )?(?:and|or) (?:over|older|more))")
+_OUTBOUND = Words(whole="outbound(?: \\w+)?|departures|departing")
 
 
 def says_total(label: str) -> bool:
@@ -91,16 +98,22 @@ def opens_with_total(label: str) -> bool:
 def without_version(label: str) -> str:
     """Return `japan` for `Japan (provisional)`, and nothing for `Seasonally adjusted figures`."""
     return " ".join(
-        re.sub(r"\b(?:seasonally|figures?|data)\b|[(),:/-]", " ", says_version.removed_from(label)).split()
+        re.sub(r"\b(?:seasonally|figures?|data)\b|[(),.:/-]", " ", says_version.removed_from(label)).split()
     )
 
 
-def lies_in(country: str, region: str) -> bool:
-    """True of `Germany` with `Europe` or `Foreign`. Only the largest markets are known."""
+def lies_in(part: str, whole: str) -> bool:
+    """True of `Germany` with `Europe` or `Foreign`, and of `Overnight visitors` with `Visitors`."""
+    if _HEAD_COUNT(whole):
+        return whole.casefold() in part.casefold().split()[1:]
     return any(
-        (continent(region) or _ABROAD(region)) and countries(country)
-        for continent, countries in _CONTINENTS.items()
+        (region(whole) or _ABROAD(whole)) and countries(part) for region, countries in _CONTINENTS.items()
     )
+
+
+def may_overlap(column: str, labels: list[str]) -> bool:
+    """True of members that only the file's own total can show to be disjoint: islands, or `18+` and `65+`."""
+    return _OVERLAPPING_COLUMN(column) or sum(map(_OPEN_RANGE, labels)) > 1 or any(map(_OUTBOUND, labels))
 
 
 def says_region(label: str) -> bool:

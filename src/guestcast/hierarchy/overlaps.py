@@ -1,6 +1,7 @@
 """Signs that the members of an axis count the same visitors, so that only one of them may be summed."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
 
@@ -87,30 +88,60 @@ def may_hold(evidence: Evidence, largest: int, others: list[int]) -> bool:
     )
 
 
-def regions_beside_their_countries(axis: Axis, evidence: Evidence, regions: Collection[int]) -> list[int]:
-    """Return the `regions` in no total and without parts that may well hold a listed country."""
+def wholes_beside_their_parts(axis: Axis, evidence: Evidence, wholes: Iterable[int]) -> list[int]:
+    """Return those of `wholes` whose label and size suggest a listed part, as `Europe` does `Germany`.
+
+    Where that part is the only other member, it is returned instead.
+    """
+    listed = set(range(len(axis.labels))) - axis.apart
     return [
-        region
-        for region in regions
-        if axis.is_top(region) and not axis.is_total(region)
-        if any(
-            names.lies_in(axis.labels[other], axis.labels[region]) and envelops(evidence, region, [other])
-            for other in set(range(len(axis.labels))) - axis.apart
-        )
+        part if len(listed) == 2 else whole
+        for whole in wholes
+        for part in listed
+        if names.lies_in(axis.labels[part], axis.labels[whole]) and envelops(evidence, whole, [part])
     ]
 
 
+def of_which_rows(axis: Axis, grand: int) -> list[int]:
+    """Return the members in no total that repeat some of the row above, unless that is the grand total."""
+    rows, above = [], None
+    for member, label in enumerate(axis.labels):
+        if not names.says_of_which(label):
+            above = member
+        elif (
+            above is not None
+            and axis.is_top(member)
+            and not (above == grand and names.says_total(axis.labels[grand]))
+        ):
+            rows.append(member)
+    return rows
+
+
 def second_breakdown(axis: Axis, evidence: Evidence, members: list[int]) -> list[int]:
-    """Return the last of `members` if they add up to the first once more, as purposes do after markets."""
+    """Return those of `members` that add up to some of the others once more, as purposes do after markets."""
     members = sorted(members, key=lambda member: not axis.is_total(member))
-    running = np.cumsum([evidence.size(member) for member in members])
-    for breakdowns in range(2, min(MOST_BREAKDOWNS, len(members) - 1) + 1):
-        count = np.abs(running - running[-1] / breakdowns).argmin() + 1
-        first, others = evidence.parts[members[:count]].sum(axis=0), evidence.parts[members[count:]]
-        comparison = compare((breakdowns - 1) * first, others, evidence.slices, count=len(members))
-        if comparison.exact and comparison.proves:
-            return members[count:]
-    return []
+    sizes = np.nansum(evidence.parts[members, -12 * evidence.slices :], axis=1)
+    by_size = [members[place] for place in np.argsort(sizes, kind="stable")]
+    # Two totals may be equal, or the list may fall into several runs with the same sum.
+    splits = [([min(pair)], [max(pair)], 1) for pair in pairwise(by_size) if all(map(axis.is_total, pair))]
+    for runs in range(2, min(MOST_BREAKDOWNS, len(members) - 1) + 1):
+        count = np.abs(sizes.cumsum() - sizes.sum() / runs).argmin() + 1
+        splits.append((members[:count], members[count:], runs - 1))
+    return [
+        member
+        for first, rest, times in splits
+        if _repeat(axis, evidence, first, rest, times)
+        for member in rest
+    ]
+
+
+def _repeat(axis: Axis, evidence: Evidence, first: list[int], rest: list[int], times: int) -> bool:
+    """Whether `rest` come to `times` the sum of `first`, although the shares within one of them move."""
+    summed, count = times * evidence.parts[first].sum(axis=0), len(first) + len(rest)
+    sides = ([part for top in side for part in axis.children.get(top, [top])] for side in (first, rest))
+    return compare(summed, evidence.parts[rest], evidence.slices, count).is_identity and any(
+        compare(summed, evidence.parts[side], evidence.slices).moves_cancel for side in sides
+    )
 
 
 def is_second_name(evidence: Evidence, grand: int, ascending: list[int]) -> bool:

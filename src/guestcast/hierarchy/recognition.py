@@ -41,11 +41,11 @@ class Recognition:
     def __init__(self, axis: Axis, evidence: Evidence, declared: set[int]) -> None:
         self.axis, self.evidence, self.declared = axis, evidence, declared
         self.members = self._tops()
-        self.named, self.regions, self.blocs = (
+        self.named, self.regions, self.blocs, others = (
             {member for member in self.members if says(axis.labels[member])}
-            for says in (names.says_total, names.says_region, names.says_bloc)
+            for says in (names.says_total, names.says_region, names.says_bloc, names.may_be_total)
         )
-        self.likely = self.named | self.regions | self.blocs
+        self.likely = self.named | self.regions | self.blocs | others
         self.unclear: set[int] = set()  # plainly sums, but of which members the values cannot tell
 
     def run(self, fuller: Axis | None, sole_member: int | None) -> None:
@@ -74,8 +74,9 @@ class Recognition:
         axis.apart.update([member for member in self._overlapping(grand) if member != grand])
         self._place_blocks(self.named - {grand} if is_whole or len(self.named) == 1 else self.named, grand)
         self._place_blocks(self.regions - self.named, grand)
+        axis.set_apart(overlaps.of_which_rows(axis, grand))
         self._place_grand_total(grand, is_whole)
-        axis.set_apart(overlaps.regions_beside_their_countries(axis, evidence, self.regions))
+        axis.set_apart(overlaps.wholes_beside_their_parts(axis, evidence, filter(self._is_open, self.likely)))
         axis.set_apart(overlaps.second_breakdown(axis, evidence, self._tops()))
         overlaps.join_twins(axis, evidence, self.members)
 
@@ -163,11 +164,7 @@ class Recognition:
     def _overlapping(self, grand: int) -> list[int]:
         """The members without parts that count what others do. A bloc does, unless the total has room."""
         blocs = self.blocs if self.blocs and (grand not in self.named or self._excess(grand)) else set()
-        return [
-            member
-            for member in filter(self._is_open, self.members)
-            if member in self.unclear or member in blocs or names.says_of_which(self.axis.labels[member])
-        ]
+        return list(filter(self._is_open, self.unclear | blocs))
 
     def _place_blocks(self, headings: set[int], grand: int) -> None:
         """Subtotals that list only their main markets: each holds what lies between it and the next."""
