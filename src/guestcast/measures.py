@@ -76,7 +76,7 @@ NAMED_BY = {
             # "4-7 nights" is a class of tourists.
             r"(?<![\d+] )(?:(?:bed|guest|visitor|tourist) ?)?nights(?: spent| sold)?|overnight stays"
             r"|overnights|\w*ubernachtungen|logiernachte|pernoctaciones|dormidas|nuitees|presenze"
-            r"|pernottamenti|overnachtingen|overnatt?n?inger|\w*natter|yopymiset|gistinætur|nocenja"
+            r"|pernottamenti|overnachtingen|overnatt?n?ing[ae]r|\w*natter|yopymiset|gistinætur|nocenja"
             r"|geceleme|nocleg(?:i|ow)|prenocovani|vendegejszakak|innoptari|oobimised|διανυκτερευσεισ"
             r"|prenocitve|ночев(?:ки|ок)|нощувки"
         ),

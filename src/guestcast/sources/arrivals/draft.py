@@ -1,6 +1,7 @@
 """A file of statistics as rows to be screened: a plain table, or a publisher's in its own Layout."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,17 +11,16 @@ import pyarrow as pa
 
 from guestcast.contracts import Panel
 from guestcast.errors import RefusedFileError
-from guestcast.settings.layout import Layout as Settings
 from guestcast.settings.source import Source
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.assembling import assemble_panel
 from guestcast.sources.arrivals.detect import detect
 from guestcast.sources.arrivals.detect.columns import headings
 from guestcast.sources.arrivals.detect.meaning import find_meaning
-from guestcast.sources.arrivals.fitting import fit, take_bearings
+from guestcast.sources.arrivals.fitting import fit
 from guestcast.sources.arrivals.layout import HABITS, Layout
 from guestcast.sources.arrivals.plain import plain_cells, plain_settings
-from guestcast.sources.arrivals.read import Rows, frequency, naming, read, rows
+from guestcast.sources.arrivals.read import Rows, naming, read, refusals, rows
 from guestcast.sources.arrivals.read.records import File
 from guestcast.sources.arrivals.read.tables import Table
 from guestcast.sources.cells.grid import Grid
@@ -44,7 +44,7 @@ def draft_plain(
         rows.named_rows(cells, cells.fields[0].texts, measure, layout), source, set()
     )
     if last_line_is_open:
-        frequency.refuse_if_last_figure_is_cut(frame, table.num_rows + 1)
+        refusals.refuse_if_last_figure_is_cut(frame, table.num_rows + 1)
     found = Rows(rows.one_row_a_month(frame, source, titled_cumulative=False), None, [], [])
     return _draft(found, layout, earlier, settings | {"decimal": source.decimal}, source, name)
 
@@ -52,32 +52,30 @@ def draft_plain(
 def draft_arrivals(grids: list[Grid], source: Source, name: str, remembered: Remembered) -> Draft:
     """Return a publisher's table as rows, read by the source's layout if it fits, or else by a new one."""
     file, earlier = File(name, grids, source), Layout.from_stored(remembered)
-    stated = source.model_dump(
-        mode="json", include=set(Settings.model_fields) - {"exported_on"}, exclude_defaults=True
-    )
-    finders = [
-        *([fit] if earlier.tables and earlier.stated == stated else []),
-        *([partial(detect, keep_habits=True)] if earlier.habits else []),
-        detect,
-    ]
-    # A cell that cannot be read may be a slip, or a sign that the publisher has changed its ways.
+    layout, found = _best_reading(file, earlier)
+    dash_is_zero = any(table.dash_is_zero for table in layout.tables)
+    layout = replace(layout, dash_is_zero=dash_is_zero, only_dashes=found.only_dashes)
+    return _draft(found, layout, earlier, _description(file, layout), source, name)
+
+
+def _best_reading(file: File, earlier: Layout) -> tuple[Layout, Rows]:
+    """The reading that keeps most of the `earlier` layout and leaves the fewest cells unread.
+
+    A cell that cannot be read may be a slip, or a sign that the publisher has changed its ways.
+    """
+    finders: list[Callable[[File, Layout], Layout]] = [fit] if earlier.tables else []
+    finders += [partial(detect, keep_habits=True), detect] if earlier.settings.keys() & HABITS else [detect]
     readings = []
     for find in finders:
         try:
             layout = find(file, earlier)
             readings.append((layout, found := read(file, layout)))
+            if not found.frame.unreadable.count():
+                break
         except RefusedFileError:
             if find is detect and not readings:
                 raise
-        else:
-            if found.frame.unreadable.isna().all():
-                break
-    layout, found = min(readings, key=lambda reading: reading[1].frame.unreadable.count())
-    if not layout.tables[0].titles:
-        take_bearings(file, layout)
-    dash_is_zero = any(table.dash_is_zero for table in layout.tables)
-    layout = replace(layout, stated=stated, dash_is_zero=dash_is_zero, only_dashes=found.only_dashes)
-    return _draft(found, layout, earlier, _description(file, layout), source, name)
+    return min(readings, key=lambda reading: reading[1].frame.unreadable.count())
 
 
 def _draft(
@@ -100,7 +98,7 @@ def _draft(
 
 def _description(file: File, layout: Layout) -> dict[str, Any]:
     """The settings that the tables have in common. Sheets named for years come and go, so are left out."""
-    tables = [figures.selection.table for figures in file.counts(layout)]
+    tables = [file.table(figures.layout) for figures in file.counts(layout)]
     sheets = list(dict.fromkeys(table.sheet.grid.sheet for table in tables))
     is_pinned = len(sheets) < len(file.grids) and (
         len(sheets) == 1 or not re.search(r"\d{4}", " ".join(sheets))

@@ -7,10 +7,12 @@ anything that could call for another decision does not fit, and is detected agai
 import re
 from copy import deepcopy
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from guestcast.sources.arrivals import words
+from guestcast.sources.arrivals.detect.arithmetic import FEWEST_FIGURES
 from guestcast.sources.arrivals.detect.conventions import settle_conventions
 from guestcast.sources.arrivals.detect.skipping import look_like_rates
 from guestcast.sources.arrivals.detect.tables import first_note
@@ -20,9 +22,7 @@ from guestcast.sources.arrivals.layout import HIDDEN, NO_MONTHS, Layout, MisfitE
 from guestcast.sources.arrivals.read.records import File
 from guestcast.sources.arrivals.read.tables import Selection, Table
 from guestcast.sources.arrivals.sheet import Sheet
-from guestcast.sources.cells.month_names import month_numbers
-from guestcast.sources.cells.periods import YEAR, PeriodLabel, read_periods
-from guestcast.vocabulary import folded
+from guestcast.sources.cells.periods import undated
 
 # A new label with one of these words may be more than a new market.
 TELLING = (
@@ -30,61 +30,27 @@ TELLING = (
 )
 
 
-def undated(texts: list[str]) -> list[str]:
-    """Return the texts with # for the parts of each date, so that `March 2024` and `May 2025` are equal."""
-    plain = list(map(folded, texts))
-    months = month_numbers(word for text in plain for word in re.findall(r"[^\W\d_]+", text))
-    return [
-        re.sub(
-            r"\d+|[^\W\d_]+", lambda word: "#" if word[0].isdigit() or word[0] in months else word[0], text
-        )
-        if YEAR.search(text) or period != PeriodLabel()
-        else text
-        for text, period in zip(plain, read_periods(texts), strict=True)
-    ]
-
-
-def _titles(table: Table) -> list[str]:
-    return undated([table.sheet.grid.sheet, table.sheet.grid.title, *table.titles])
-
-
-def _corners(sheet: Sheet, rows: np.ndarray, layout: TableLayout) -> list[tuple[str, ...]]:
-    """What each row has in the columns without figures, and the kind of its first other cell."""
-    stub = [layout.left + strip.place for strip in layout.columns]
-    first = next(column for column in range(layout.left, layout.right) if column not in stub)
-    texts, positions = sheet.grid.distinct(sheet.grid.codes[np.ix_(rows, stub)])
-    cells = np.array(undated(texts.tolist()), object)[positions]
-    return [(*row, str(kind)) for row, kind in zip(cells, sheet.kinds[rows, first], strict=True)]
-
-
-def take_bearings(file: File, layout: Layout) -> None:
-    """Record in each of the layout's tables what it will be known by in a later file."""
-    for one in layout.tables:
-        table = file.table(one)
-        one.corner, one.titles = _corners(file.sheet(one.sheet), table.header, one), _titles(table)
-        selection = file.selection(one, layout.tables)
-        one.labels = {
-            field.title: field.labels[:MOST_LABELS] for field in (*selection.fields, selection.month)
-        }
-
-
 def fit(file: File, earlier: Layout) -> Layout:
     """Return the `earlier` layout with its tables where they stand in this file, or raise a MisfitError."""
+    _require(earlier.stated == file.stated)
     layout = replace(earlier, tables=[], other_sheets=[])
     others = {other.name: other for other in earlier.other_sheets}
     for number, grid in enumerate(file.grids):
-        if other := others.get(grid.sheet):
-            _require(grid.hidden == (other.reason == HIDDEN))
+        other = others.get(grid.sheet)
+        _require(grid.hidden == bool(other and other.reason == HIDDEN))
+        if other:  # one with no months may be a template, since filled in
             _require(other.reason != NO_MONTHS or other.cells == np.count_nonzero(grid.codes))
             layout.other_sheets.append(other)
         else:
-            _require(not grid.hidden)
-            layout.tables += _locate(file, number, earlier.tables)
-    for table in layout.tables:
-        if not table.passed_over:
-            _admit_labels(file.selection(table, layout.tables))
-            if (selection := file.figures(table, layout.tables).selection).codes().size:
-                settle_conventions(selection, table)
+            name = undated([grid.sheet])
+            known = [replace(table, sheet=number) for table in earlier.tables if table.titles[:1] == name]
+            layout.tables += _locate(file.sheet(number), known)
+    for table in (table for table in layout.tables if not table.passed_over):
+        selection = file.selection(table, layout.tables)
+        for field in (*selection.fields, selection.month):
+            _admit_labels(selection, field)
+        table.dash_is_zero |= earlier.dash_is_zero
+        settle_conventions(file.figures(table, layout.tables).selection, table)
     return layout
 
 
@@ -93,104 +59,92 @@ def _require(fits: object) -> None:
         raise MisfitError("it is not laid out as the source's last file was.")
 
 
-def _locate(file: File, number: int, known: list[TableLayout]) -> list[TableLayout]:
+def _locate(sheet: Sheet, known: list[TableLayout]) -> list[TableLayout]:
     """The tables on one sheet, each with the layout of a `known` table that has its header and titles."""
-    sheet, name = file.sheet(number), undated([file.grids[number].sheet])
-    alike = [table for table in known if table.titles[:1] == name]
-    width, tables = sheet.kinds.shape[1], []
-    is_whole = all(table.left == 0 for table in alike)  # tables side by side cannot grow wider
-    _require(alike and (is_whole or width == max(table.right for table in alike)))
-    for left in sorted({table.left for table in alike}):
-        starts: dict[int, list[TableLayout]] = {}
-        for table in (table for table in alike if table.left == left):
-            if table := _widened(table, width - table.right if is_whole else 0):
-                for start in _header_starts(sheet, table):
-                    starts.setdefault(start, []).append(table)
+    height, width = sheet.kinds.shape
+    if any(table.left for table in known):  # tables side by side cannot grow wider
+        _require(width == max(table.right for table in known))
+    else:
+        known = [wider for table in known if (wider := _widened(sheet, table))]
+    _require(known)
+    tables = []
+    for left in sorted({table.left for table in known}):
+        starts = [
+            (row, one) for one in known if one.left == left for row in _header_starts(Table(sheet, one))
+        ]
         _require(starts)
         top = 0
-        for start, end in zip(sorted(starts), [*sorted(starts)[1:], len(sheet.kinds)], strict=True):
-            moved = [_moved(sheet, table, number, top, start, end) for table in starts[start]]
-            titled = [table for table in moved if _titles(Table(sheet, table)) == table.titles]
-            _require(titled and len({table.passed_over for table in titled}) == 1)
-            tables.append(deepcopy(titled[-1]))
-            top = titled[-1].last + 1
+        for start, end in pairwise([*sorted({row for row, _ in starts}), height]):
+            moved = [_moved(sheet, table, top, start, end) for row, table in starts if row == start]
+            tables.append(_agreed([one for one in moved if Table(sheet, one).undated_titles() == one.titles]))
+            top = tables[-1].last + 1
     return tables
 
 
-def _widened(table: TableLayout, growth: int) -> TableLayout | None:
-    """The table with more or fewer columns of figures. None if it cannot have that many."""
-    stub = [strip.place for strip in table.columns]
-    values = np.setdiff1d(np.arange(table.right - table.left), stub)
-    is_one_run = values[-1] - values[0] + 1 == len(values)
-    if growth and (not is_one_run or table.column_decimals or len(values) + growth < 1):
+def _widened(sheet: Sheet, table: TableLayout) -> TableLayout | None:
+    """The table with as many columns of figures as the sheet has room for. None if they would be mixed up."""
+    growth = sheet.kinds.shape[1] - table.right
+    values = np.setdiff1d(np.arange(table.right), [strip.place for strip in table.columns]).tolist()
+    if growth and (
+        values[-1] - values[0] >= len(values) or table.column_decimals or len(values) + growth < 1
+    ):
         return None
-    columns = [
-        replace(strip, place=strip.place + growth * int(strip.place > values[-1])) for strip in table.columns
-    ]
+    columns = [replace(one, place=one.place + growth * (one.place > values[-1])) for one in table.columns]
     return replace(table, right=table.right + growth, columns=columns)
 
 
-def _header_starts(sheet: Sheet, table: TableLayout) -> list[int]:
-    """The rows at which the table's header begins."""
-    offsets = [strip.place - table.header[0].place for strip in table.header]
-    first = next(one for one in range(table.right) if all(strip.place != one for strip in table.columns))
-    starts = np.arange(len(sheet.kinds) - offsets[-1])
-    for offset, corner in zip(offsets, table.corner, strict=True):  # by kind first, which leaves few
-        starts = starts[sheet.kinds[starts + offset, table.left + first] == int(corner[-1])]
-    for offset, corner in zip(offsets, table.corner, strict=True):
-        starts = starts[
-            np.array([found == corner for found in _corners(sheet, starts + offset, table)], bool)
-        ]
+def _header_starts(table: Table) -> list[int]:
+    """The rows of its sheet at which a header like the table's begins."""
+    offsets = table.header - table.header[0]
+    starts = np.arange(len(table.sheet.kinds) - offsets[-1])
+    for offset, corner in zip(offsets, table.layout.corner, strict=True):
+        starts = starts[table.sheet.kinds[starts + offset, table.values[0]] == corner[0]]  # which leaves few
+        starts = starts[np.flatnonzero([found == corner for found in table.corner(starts + offset)])]
     return starts.tolist()
 
 
-def _moved(sheet: Sheet, table: TableLayout, number: int, top: int, start: int, end: int) -> TableLayout:
+def _moved(sheet: Sheet, layout: TableLayout, top: int, start: int, end: int) -> TableLayout:
     """The table with its header at `start`, and its figures down to the last before the row `end`."""
-    header = [replace(strip, place=strip.place - table.header[0].place + start) for strip in table.header]
-    cells = Table(sheet, moved := replace(table, sheet=number, top=top, header=header))
-    dated = np.zeros(len(sheet.kinds), bool)
-    if cells.month_column is not None:
-        dated = cells.sheet.have_months(cells.sheet.grid.codes[:, cells.month_column])
-        dated &= np.count_nonzero(cells.sheet.kinds, axis=1) > 1
-    is_data = dated | cells.sheet.figures_or_marks[:, cells.values].any(axis=1)
-    below = np.flatnonzero(is_data[:end])
-    _require(len(below) and below[-1] > header[-1].place)
-    _require(not first_note(cells.sheet, is_data, cells.values, dated))
-    return replace(moved, last=int(below[-1]))
+    header = [replace(strip, place=strip.place - layout.header[0].place + start) for strip in layout.header]
+    table = Table(sheet, layout)
+    dated = table.sheet.dated_rows(table.month_column)
+    is_data = dated | table.sheet.figures_or_marks[:, table.values].any(axis=1)
+    last = int(np.flatnonzero(is_data[:end]).max(initial=0))
+    _require(last > header[-1].place and not first_note(table.sheet, is_data, table.values, dated))
+    return replace(layout, top=top, header=header, last=last)
 
 
-def _admit_labels(selection: Selection) -> None:
+def _agreed(tables: list[TableLayout]) -> TableLayout:
+    """The fullest of the layouts that a table could have, unless they would read it differently."""
+    decimals, orders = ({getattr(one, name) for one in tables} - {None} for name in ("decimal", "date_order"))
+    _require(len({table.passed_over for table in tables}) == 1 and len(decimals) < 2 and len(orders) < 2)
+    return deepcopy(max(tables, key=lambda table: sum(map(len, table.labels.values()))))
+
+
+def _admit_labels(selection: Selection, field: Field) -> None:
     """Let in each new label that is a known one with another date, or is plainly one more name."""
     table = selection.table.layout
-    for field in (*selection.fields, selection.month):
-        known = table.labels.get(field.title, [])
-        if not (new := sorted(set(field.labels) - set(known))):
-            continue
-        forms = dict(zip([*known, *new], undated([*known, *new]), strict=True))
-        skips = [skip.labels[field.title] for skip in table.skips if field.title in skip.labels]
-        kept = {forms[label] for label in set(known).difference(*skips)}
-        for skipped in skips:
-            own = {forms.get(label) for label in skipped}
-            alike = [label for label in new if forms[label] in own]
-            _require(kept.isdisjoint(forms[label] for label in alike))
-            skipped += alike
-        names = set(new).difference(*skips) - {
-            label for label in new if forms[label] in kept and "#" in forms[label]
-        }
-        _require(
-            not names
-            or (field is not selection.month and len(known) > 1 and _are_names(selection, field, names))
-        )
-        table.labels[field.title] = field.labels[:MOST_LABELS]
+    known = table.labels.get(field.title, [])
+    if not (new := set(field.labels).difference(known)):
+        return
+    form = dict(zip([*known, *new], undated([*known, *new]), strict=True))
+    skips = [skip.labels[field.title] for skip in table.skips if field.title in skip.labels]
+    kept = set(known).difference(*skips)
+    kept_forms = {form[label] for label in kept}
+    for skipped in skips:  # `Change 2025/2024` goes the way of `Change 2024/2023`
+        skipped_forms = {form.get(label) for label in skipped} - kept_forms
+        skipped += sorted(label for label in new if form[label] in skipped_forms)
+    names = {label for label in new.difference(*skips) if form[label] not in kept_forms}
+    if field is selection.month:  # and what a few months showed is judged again once there are more
+        _require(not names and (len(known) >= FEWEST_FIGURES or len(field.labels) < FEWEST_FIGURES))
+    elif names:  # a field's only label is a part of what all the figures mean
+        _require(len(kept) > 1 and _are_names(selection, field, names))
+    table.labels[field.title] = field.labels[:MOST_LABELS]
 
 
 def _are_names(selection: Selection, field: Field, labels: set[str]) -> bool:
     """Whether neither their words nor their figures suggest that some labels are other than markets."""
-    labels = labels & set(field.take(np.flatnonzero(selection.kept[field.axis])).labels)
-    rates = set(np.array(field.labels)[look_like_rates(selection, field)])
-    return rates.isdisjoint(labels) and all(
-        re.search(r"\w" if field.role == "code" else r"[^\W\d]", label)
-        and not TELLING(label)
-        and not any(unit_in(label))
-        for label in labels
-    )
+    worded = re.compile(r"\w" if field.role == "code" else r"[^\W\d]")
+    labels = labels.intersection(field.texts[selection.kept[field.axis]])
+    are_plain = all(worded.search(one) and not TELLING(one) and not any(unit_in(one)) for one in labels)
+    return are_plain and labels.isdisjoint(np.array(field.labels)[look_like_rates(selection, field)])

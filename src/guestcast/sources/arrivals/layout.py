@@ -86,7 +86,7 @@ class TableLayout:
     cases: list[Case] = field(default_factory=list)
 
     # What the table is known by in a later file: its header and titles without dates, and its labels.
-    corner: list[tuple[str, ...]] = field(default_factory=list)
+    corner: list[tuple[int, list[str]]] = field(default_factory=list)
     titles: list[str] = field(default_factory=list)
     labels: dict[str, list[str]] = field(default_factory=dict)
 
@@ -123,11 +123,6 @@ class Layout:
     dash_is_zero: bool = False
 
     notes: list[str] = field(default_factory=list)  # from detection, and not stored
-
-    @property
-    def habits(self) -> list[str]:
-        """The `settings` that detection may take over."""
-        return [key for key in HABITS if key in self.settings]
 
     @classmethod
     def from_stored(cls, stored: Remembered) -> "Layout":

@@ -88,6 +88,12 @@ class Sheet:
         texts, positions = self.grid.distinct(codes)
         return np.array([period.month > 0 for period in read_periods(texts.tolist())], bool)[positions]
 
+    def dated_rows(self, column: int | None) -> np.ndarray:
+        """Mark the rows that have a month in a column, if there is one, and something beside it."""
+        if column is None:
+            return np.zeros(len(self.kinds), bool)
+        return self.have_months(self.grid.codes[:, column]) & (np.count_nonzero(self.kinds, axis=1) > 1)
+
     def has_one_word(self, cells: tuple[np.ndarray | np.integer, ...]) -> bool:
         """Whether the only text among some cells is one that stands in for figures, such as `closed`."""
         return len(np.unique(self.grid.codes[cells][self.kinds[cells] == TEXT])) == 1

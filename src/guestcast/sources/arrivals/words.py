@@ -29,7 +29,7 @@ ABOUT_THE_FILE = Words(
     words=(
         r"series (?:start|end)|(?:last )?updated?|released?|published|publication|extracted|downloaded"
         r"|exported|generated|retrieved|accessed"
-        r"|printed|created|as (?:at|of)|edition|copyright|next release|actualizado"
+        r"|printed|created|as (?:at|of)|edition|copyright|next release|actualizado|mise a jour"
     ),
     signs="(?:source|fuente|fonte|quelle|stand)s? ?:|©|出典|公表|更新",
 )
@@ -67,7 +67,7 @@ ROW_NUMBER = Words(
     ),
     signs="^#$",
 )
-CODE = Words(words="id|codes?|codigo|codice|iso|iso[23]|key|nuts", signs="コード|代码|代碼")
+CODE = Words(words="id|idbank|cdid|codes?|cod|codigo|codice|iso|iso[23]|key|nuts", signs="コード|代码|代碼")
 SERIES = Words(
     words=(
         "series|country|countries|markets?|nationality|residence|origin|geo|ref area|name|destination|pais"
@@ -90,7 +90,7 @@ INDICATOR = Words(
 UNIT_HEADING = Words(words="units?|uom|unidad(?:es)?|einheit|unite|scalar factor|currency")
 IDENTIFIER = Words(
     whole="series|id|(?:unique|item|series) id",
-    words="codes?|codigo|codice|iso[23]?|unit mult",
+    words="codes?|cod|codigo|codice|iso[23]?|unit mult",
     signs="コード|代码|代碼",
 )
 NO_COUNT = TIME | IDENTIFIER | ROW_NUMBER
@@ -99,7 +99,7 @@ UNIT = Words(words="units?|uom|s adj|adjustment|series type|indic(?:ator)?|measu
 RANGE = Words(words=r"q[1-4]|quarter|to", signs=r"\w ?[-–~] ?\w")
 
 # In a field of months, and of labels that may be years, the year is a total too.
-TOTAL = vocabulary.TOTAL | Words(words="sum|annual|anual|year|jahr|ano|tahunan|all", signs="全年")
+TOTAL = vocabulary.TOTAL | Words(words=r"sum|annual|anual|year|jahr(?:es\w+)?|ano|tahunan|all", signs="全年")
 CUMULATIVE = Words(
     words=(
         r"ytd|year[ -]to[ -]date|cum|cumul\w*|accumul\w*|acumul\w*|kumul\w*|running total"

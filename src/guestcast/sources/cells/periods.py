@@ -36,6 +36,7 @@ ROMAN_MONTH = re.compile(r"(?:(?P<before>\d{4})[-/. ]+)?(?P<month>[ivx]+)\.?(?:[
 UTC_EVENING = re.compile(
     r"(\d{4})-(\d\d)-(\d\d)[T ](?:1[1-9]|2[0-3]):[03]0(?::00(?:\.0+)?)?(?:Z|\+00:?(?:00)?| UTC)"
 )
+DIGITS_OR_WORD = re.compile(r"\d+|[^\W\d_]+")
 FILLERS = {"de", "del", "of", "m", "年", "月", "月份", "년", "월", "г"}
 BUDDHIST_ERA = 543
 USUAL_DAYS = {1, 14, 15, 16, *range(26, 32)}
@@ -244,6 +245,20 @@ def split_year(text: str) -> int:
     match = SPLIT_YEAR.search(text)
     follows = match and int(match[2]) in (int(match[1]) + 1, (int(match[1]) + 1) % 100)
     return int(match[1]) if match and follows and len(YEAR.findall(text)) <= 2 else 0
+
+
+def undated(texts: list[str]) -> list[str]:
+    """Return the texts with # for each part of a date, so that `March 2024` and `May 2025` are equal."""
+    plain = list(map(folded, texts))
+    months = month_numbers(word for text in plain for word in DIGITS_OR_WORD.findall(text))
+
+    def masked(part: re.Match[str]) -> str:
+        return "#" if part[0].isdigit() or part[0] in months else part[0]
+
+    return [
+        DIGITS_OR_WORD.sub(masked, text) if YEAR.search(text) or period != PeriodLabel() else written
+        for written, text, period in zip(texts, plain, read_periods(texts), strict=True)
+    ]
 
 
 def resembles_month(text: str) -> bool:

@@ -1,7 +1,6 @@
 """All the guessing: a file's Layout from its cells. It runs on a first file, and on one that does not fit."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -9,11 +8,13 @@ from guestcast.errors import RefusedFileError
 from guestcast.settings.source import Source
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.detect import columns, conventions, meaning, skipping
-from guestcast.sources.arrivals.detect.indicators import find_indicator_field
+from guestcast.sources.arrivals.detect.arithmetic import find_indicator_field
 from guestcast.sources.arrivals.detect.measure_labels import measure_field, ratio_of
 from guestcast.sources.arrivals.detect.months import find_months, find_year_field
 from guestcast.sources.arrivals.detect.tables import find_tables
+from guestcast.sources.arrivals.fields import MOST_LABELS
 from guestcast.sources.arrivals.layout import (
+    HABITS,
     NO_MONTHS,
     RATES,
     TWELVE_MONTHS,
@@ -39,13 +40,22 @@ def detect(file: File, earlier: Layout, keep_habits: bool = False) -> Layout:
     Measures keep the names and kinds that they have in the source's `earlier` layout. With `keep_habits`, so
     do its decimal mark, its date order and the labels that name a series.
     """
-    habits = {key: earlier.settings[key] for key in earlier.habits if not getattr(file.source, key)}
+    habits = {
+        key: earlier.settings[key]
+        for key in earlier.settings.keys() & HABITS
+        if not getattr(file.source, key)
+    }
     source = file.source.model_copy(update=habits if keep_habits else {})
-    layout = Layout(dash_is_zero=earlier.dash_is_zero, only_dashes=earlier.only_dashes)
+    layout = Layout(stated=file.stated, dash_is_zero=earlier.dash_is_zero, only_dashes=earlier.only_dashes)
     _find_cells(file, layout, source)
     for table in layout.tables:
-        with _naming_the_sheet(file, layout, table):
+        try:
             _find_counts(file, table, layout, earlier, source)
+        except RefusedFileError as error:
+            if any(other.sheet != table.sheet for other in layout.tables):
+                where = file.sheet(table.sheet).where
+                error.args = (f"in {where}, {error} To leave that sheet out, list the others in `sheet`.",)
+            raise
     ratios = _judge_tables(file.counts(layout), source)
     if not (tables := file.counts(layout)):
         raise _nothing_monthly(file, layout)
@@ -73,6 +83,7 @@ def _find_cells(file: File, layout: Layout, source: Source) -> None:
             table.columns = columns.find_columns(file.table(table), source, layout.notes)
             columns.describe_stub(cells := file.table(table))
             columns.describe_header(cells)
+            table.corner, table.titles = cells.corner(cells.header), cells.undated_titles()
             if months[number] or month_in_titles(cells, file.context(cells, tables)):
                 layout.tables.append(table)
     layout.other_sheets = [
@@ -80,17 +91,6 @@ def _find_cells(file: File, layout: Layout, source: Source) -> None:
         for number, grid in enumerate(grids)
         if all(table.sheet != number for table in layout.tables)
     ]
-
-
-@contextmanager
-def _naming_the_sheet(file: File, layout: Layout, table: TableLayout) -> Iterator[None]:
-    try:
-        yield
-    except RefusedFileError as error:
-        if len(file.grids) > 1 and any(other.sheet != table.sheet for other in layout.tables):
-            where = file.sheet(table.sheet).where
-            error.args = (f"in {where}, {error} To leave that sheet out, list the others in `sheet`.",)
-        raise
 
 
 def _find_counts(file: File, table: TableLayout, layout: Layout, earlier: Layout, source: Source) -> None:
@@ -101,6 +101,7 @@ def _find_counts(file: File, table: TableLayout, layout: Layout, earlier: Layout
     if title := find_indicator_field(selection, earlier.labels, source):
         table.indicator_field = title
         selection = select(cells, context, source)
+    table.labels = {field.title: field.labels[:MOST_LABELS] for field in (*selection.fields, selection.month)}
     _skip(selection, skipping.skips_by_words(selection, source))
     if words.ROLLING(selection.month.title) and source.cumulative is None:
         table.passed_over = TWELVE_MONTHS
@@ -112,7 +113,7 @@ def _find_counts(file: File, table: TableLayout, layout: Layout, earlier: Layout
     _skip(selection, skipping.skips_by_figures(selection, calendar, earlier.rates, source))
     if skipping.is_all_growth(selection, source):
         table.passed_over = RATES
-    elif selection.codes().size:
+    else:
         table.decimal, table.dash_is_zero = source.decimal, earlier.dash_is_zero
         conventions.settle_conventions(selection, table)
 
@@ -130,7 +131,8 @@ def _judge_tables(tables: list[Figures], source: Source) -> list[str]:
     ratios = []
     for figures, ratio in zip(tables, titled, strict=True):
         # A title names no ratio of its own if it heads every table, or if the labels name measures.
-        if not (ratio := len(set(titled)) > 1 and not measure_field(figures.fields) and ratio):
+        if not ratio or len(set(titled)) == 1 or measure_field(figures.fields):
+            ratio = None
             others = [one for one in tables if one is not figures]
             figures.layout.passed_over = skipping.why_passed_over(figures, others, source)
         ratios += [] if figures.layout.passed_over else [ratio or ""]
@@ -147,6 +149,10 @@ def _nothing_monthly(file: File, layout: Layout) -> RefusedFileError:
     if YEAR_TO_DATE in report:
         return RefusedFileError(
             f"it has no monthly figures. {report} To take each month's difference, add cumulative = true."
+        )
+    if any(table.passed_over == TWELVE_MONTHS for table in layout.tables):
+        return RefusedFileError(
+            "its figures are twelve-month totals. Give monthly ones; if they are, add cumulative = false."
         )
     if quarters > 1 or (quarters and not report):
         return RefusedFileError("its figures are quarterly. Give monthly ones.")

@@ -1,6 +1,7 @@
 """Which cells are labels? What each column and header row of a table is for, once it has been found."""
 
 import numpy as np
+import pandas as pd
 
 from guestcast.errors import RefusedFileError
 from guestcast.settings.source import Source
@@ -16,7 +17,8 @@ from guestcast.sources.cells.periods import read_periods
 from guestcast.vocabulary import RATE
 from guestcast.wording import listing
 
-LONGEST_HEADING, ROWS_SAMPLED = 40, 200
+ABOUT_THE_SERIES = words.REMARK | words.ABOUT_THE_FILE
+LONGEST_HEADING, ROWS_SAMPLED, ROWS_COMPARED, ROWS_PER_CODE = 40, 200, 20_000, 6
 TEXT_SHARE = 0.2  # a column with more text than this holds no numbers
 CONSECUTIVE_SHARE = 0.8  # of row numbers, which may start again or skip a heading
 # A label written once for a group of rows leaves its field sparse. These are shares of the rows.
@@ -67,7 +69,9 @@ def find_columns(table: Table, source: Source, notes: list[str]) -> list[Strip]:
 
 def _holds_flags(table: Table, column: int, titles: list[str], has_figures: np.ndarray) -> bool:
     title = titles[column].partition(":")[0]
-    is_beside = not title and column - 1 in table.values and has_figures[column - 1]
+    is_beside = (
+        (not title or titles.count(title) > 1) and column - 1 in table.values and has_figures[column - 1]
+    )
     if column == table.month_column or not (is_beside or words.PERHAPS_FLAG(title)):
         return words.FLAG(title)
     texts, _ = table.sheet.grid.distinct(table.sheet.grid.codes[table.data, column])
@@ -106,7 +110,10 @@ def _figures_only(table: Table, candidates: list[int], titles: list[str], source
             or words.REMARK(title)
             or words.PART_OF_DATE(title)
             or (words.YEAR(title) and (column in table.stub or not share_of_counts[column]))
-            or (is_long and words.IDENTIFIER(title))
+            or (
+                is_long
+                and (words.IDENTIFIER(title) or (column != candidates[-1] and _is_a_code(table, column)))
+            )
             or _numbers_rows(table, column, title)
         )
 
@@ -119,6 +126,13 @@ def _figures_only(table: Table, candidates: list[int], titles: list[str], source
     return [column for column in sorted([*on_the_left, *candidates]) if not is_label(column)] or candidates[
         -1:
     ]
+
+
+def _is_a_code(table: Table, column: int) -> bool:
+    """Whether a column has the same few numbers month after month, in rows that no label tells apart."""
+    rows = pd.DataFrame(table.sheet.grid.codes[table.data[:ROWS_COMPARED]])
+    is_needed = len(table.stub) and rows.duplicated(list(table.stub), keep=False).mean() > 0.5
+    return bool(is_needed and rows[column].nunique() <= len(rows) / ROWS_PER_CODE)
 
 
 def _other_numbers(table: Table, column: int, title: str) -> str | None:
@@ -174,7 +188,7 @@ def describe_header(table: Table) -> None:
     read = []
     for strip in table.layout.header:
         strip.title = _corner(table, strip.place)
-        if table.sheet.kinds[strip.place, table.values].any() and not words.REMARK(strip.title):
+        if table.sheet.kinds[strip.place, table.values].any() and not ABOUT_THE_SERIES(strip.title):
             read.append(strip)
         else:
             strip.role = "unread"
@@ -193,6 +207,6 @@ def _corner(table: Table, row: int) -> str:
     stub = [strip.place for strip in table.layout.columns if strip.role not in ("flag", "unread")]
     cells = [column for column in stub if table.sheet.kinds[row, column]]
     text = table.sheet.cell(row, cells[0]) if len(cells) == 1 else ""
-    named = (words.REMARK(text) or words.CODE(text) or words.UNIT(text)) and cells[0] < table.values[0]
+    named = (ABOUT_THE_SERIES(text) or words.CODE(text) or words.UNIT(text)) and cells[0] < table.values[0]
     below = table.sheet.kinds[table.header[table.header > row]][:, cells].any()
     return text if (named and len(table.header) > 1) or below else ""

@@ -21,6 +21,8 @@ LEVELS = (1, 2, 3)
 
 def settle_conventions(selection: Selection, table: TableLayout) -> None:
     """Fill in what the layout leaves open and the table's cells prove. What is ambiguous is refused."""
+    if not selection.codes().size:
+        return
     if not table.decimal:
         table.decimal, table.column_decimals = _decimals(selection)
     table.date_order = table.date_order or month_labels(selection, None)[1]

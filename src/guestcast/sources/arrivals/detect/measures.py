@@ -66,7 +66,7 @@ def find_measures(cells: Cells, ratios: list[str], layout: Layout, earlier: Layo
         labels = _read_labels(field, replace(cells, fields=fields), default, source, layout.notes) | labels
         if not states_measures(field) and {name for name, _ in labels.values()} == {default}:
             labels = {}  # they are all series of one measure, and keep their whole names
-    layout.measure_field, layout.unit_fields = field and field.title, [one.title for one in units]
+    layout.measure_field, layout.unit_fields = field.title if field else None, [one.title for one in units]
 
     found, numbers = case_labels(cells, layout)
     stated = []
@@ -77,9 +77,16 @@ def find_measures(cells: Cells, ratios: list[str], layout: Layout, earlier: Layo
         for text in unit_labels:
             unit = unit.over(as_unit(text) or StatedUnit(text))
         is_ratio = bool(ratios[table]) or (label in labels and read_label(label).is_ratio)
-        stated.append(_Stated(case, table, is_ratio, unit.over(unit_in(label))))
+        own = unit_in(label)
+        if rest and own.is_money and standard_name(measure) not in MONEY:  # Hong Kong SAR is no currency
+            own = StatedUnit(multiplier=own.multiplier)
+        stated.append(_Stated(case, table, is_ratio, unit.over(own)))
         cells.layouts[table].cases.append(case)
-    _add_units_of_titles(stated, cells.table.labels)
+    # An only column's heading is a title too. It is not read into the figures that a source already has.
+    headings = [
+        one.labels[0] for one in fields if one.axis == "columns" and not (one.labels[1:] or earlier.measures)
+    ]
+    _add_units_of_titles(stated, ["\n".join([text, *headings]) for text in cells.table.labels])
     _split_by_unit(stated, unnamed=None if named or labels else default)
     layout.measures = _in_one_unit(stated, cells.records, numbers, earlier.measures, source.scale)
     if not source.measure:  # or else taking the setting out again would not undo it

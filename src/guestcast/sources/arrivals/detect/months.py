@@ -108,7 +108,7 @@ def _column_score(sheet: Sheet, rows: np.ndarray, column: int) -> float:
 
 def _row_score(sheet: Sheet, row: int) -> float:
     filled = np.flatnonzero(sheet.kinds[row])
-    over_figures = sheet.figures_or_marks[row + 1 : row + 12, filled].any(axis=0)
+    over_figures = sheet.figures_or_marks[row + 1 : row + 12, filled].sum(axis=0) > 0
     periods = _periods_if_likely(sheet, sheet.grid.codes[row, filled]) if over_figures.any() else []
     if not over_figures[np.flatnonzero([period.month for period in periods])].any():
         return 0

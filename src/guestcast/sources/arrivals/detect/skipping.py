@@ -26,8 +26,8 @@ from guestcast.sources.arrivals.layout import (
     Skip,
 )
 from guestcast.sources.arrivals.read.calendar import Calendar
-from guestcast.sources.arrivals.read.frequency import first_month_if_cumulative
 from guestcast.sources.arrivals.read.records import Figures
+from guestcast.sources.arrivals.read.refusals import first_month_if_cumulative
 from guestcast.sources.arrivals.read.tables import Selection
 from guestcast.sources.cells.grid import Grid
 from guestcast.sources.cells.periods import read_periods
@@ -225,8 +225,11 @@ def is_all_growth(selection: Selection, source: Source) -> bool:
     is_plain = any(words.is_series_column(field.title) for field in selection.fields)
     if source.measure or is_plain or (labels.ratio_of(selection.table) and not measures):
         return False
-    is_ratio = measures.where(lambda label: labels.read_label(label).is_ratio) if measures else np.False_
-    codes = selection.codes(measures.axis if measures else "rows", ~is_ratio)
+    codes = selection.codes()
+    if measures:
+        codes = selection.codes(
+            measures.axis, ~measures.where(lambda label: labels.read_label(label).is_ratio)
+        )
     return bool(sheet.signed[codes].sum() > max(FEW_ROWS, sheet.has_digits[codes].sum() * SIGNED_IN_TABLE))
 
 

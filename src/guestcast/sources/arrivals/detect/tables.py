@@ -70,7 +70,7 @@ def _down(sheet: Sheet, column: int | None) -> tuple[np.ndarray, np.ndarray, np.
         dated = (sheet.kinds == FIGURE).any(axis=1) & (sheet.kinds == TEXT).any(axis=1)
     else:
         figures[:, column] = False
-        dated = sheet.have_months(sheet.grid.codes[:, column]) & ((sheet.kinds != EMPTY).sum(axis=1) > 1)
+        dated = sheet.dated_rows(column)
     with_figures = dated & figures.any(axis=1)
     values = _numeric_columns(sheet, with_figures, column) if with_figures.any() else np.arange(0)
     roles, years = _row_roles(sheet, values)

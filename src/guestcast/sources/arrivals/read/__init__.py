@@ -7,7 +7,7 @@ import pandas as pd
 from guestcast.errors import RefusedFileError
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.layout import Layout, MisfitError
-from guestcast.sources.arrivals.read import frequency, naming, rows
+from guestcast.sources.arrivals.read import naming, refusals, rows
 from guestcast.sources.arrivals.read.joining import join_tables
 from guestcast.sources.arrivals.read.records import Figures, File
 from guestcast.sources.arrivals.read.tables import Table
@@ -38,7 +38,7 @@ def read(file: File, layout: Layout) -> Rows:
     frame = rows.filtered_by_name(frame, source, _filters_used(file, tables))
     last = tables[-1].selection.table
     if (grid := last.sheet.grid).unterminated and grid.places[last.values[-1]] == grid.places[-1]:
-        frequency.refuse_if_last_figure_is_cut(frame, int(grid.lines[-1]))
+        refusals.refuse_if_last_figure_is_cut(frame, int(grid.lines[-1]))
     frame, only_dashes = rows.without_empty_dashes(rows.without_stray_percentages(frame, layout), layout)
     notes = [*(note for figures in tables for note in figures.notes), *skipped(file, layout)]
     if frame.dash.any():

@@ -198,9 +198,12 @@ def _joined(shown: list[Field], others: list[Field], count: int) -> np.ndarray:
     series = np.array([SEPARATOR.join(once(filter(None, parts))) for parts in labels], object)
     # A name merged over two header rows, or a `Total` over two label columns, stands in the outer one.
     # So does that of a region with no towns.
-    for field in (field for field in reversed(others) if len(field.labels) > 1 and field.role != "code"):
-        is_undivided = field.filled & ~np.isin(field.at, field.at[series != ""])
-        stands_in = field.filled if field.axis == "columns" else field.where(words.TOTAL) | is_undivided
+    for field in (field for field in reversed(others) if field.role != "code"):
+        stands_in = field.where(words.TOTAL)
+        if len(field.labels) > 1:
+            stands_in |= field.filled & (
+                (field.axis == "columns") | ~np.isin(field.at, field.at[series != ""])
+            )
         series = np.where((series == "") & stands_in, field.texts, series)
     return series
 

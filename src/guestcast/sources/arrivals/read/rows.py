@@ -10,8 +10,7 @@ from guestcast.sources import limits
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.fields import Field
 from guestcast.sources.arrivals.layout import FINAL, PROVISIONAL, REVISED, UNSTATED, Layout
-from guestcast.sources.arrivals.read import frequency
-from guestcast.sources.arrivals.read.guest_lists import refuse_one_off_names
+from guestcast.sources.arrivals.read import refusals
 from guestcast.sources.arrivals.read.joining import Cells
 from guestcast.sources.cells.headers import is_among
 from guestcast.sources.draft import spread
@@ -36,7 +35,7 @@ def named_rows(cells: Cells, series: np.ndarray, measure: Field, layout: Layout)
     rows = records.rename(columns={"month": "month_number"}).assign(place=places[records.combination])
     steps, months = np.diff(rows.place), np.diff(rows.month_number)
     if ((steps < 0) | ((steps == 0) & (months < 0))).any():
-        order = frequency.by_series_and_month(rows.place.to_numpy(), rows.month_number.to_numpy())
+        order = refusals.by_series_and_month(rows.place.to_numpy(), rows.month_number.to_numpy())
         rows = rows.take(order).reset_index(drop=True)
     at, numbers = rows.pop("combination").to_numpy(), rows.month_number.to_numpy()
     # The last entry, which -1 picks, is for a month that cannot be read.
@@ -46,8 +45,8 @@ def named_rows(cells: Cells, series: np.ndarray, measure: Field, layout: Layout)
         measure=spread(pd.Series(measures, dtype="str"), at),
         month=calendar.astype("datetime64[us]")[numbers],
     )
-    refuse_one_off_names(rows, layout.key)
-    frequency.refuse_unless_monthly(numbers)
+    refusals.refuse_one_off_names(rows, layout.key)
+    refusals.refuse_unless_monthly(numbers)
     return rows
 
 
@@ -94,7 +93,7 @@ def without_empty_dashes(rows: pd.DataFrame, layout: Layout) -> tuple[pd.DataFra
 def one_row_a_month(rows: pd.DataFrame, source: Source, titled_cumulative: bool) -> pd.DataFrame:
     """Return each month's own figure, once. Series that are not monthly refuse the file."""
     rows = _monthly(_without_repeats(rows), source, titled_cumulative)
-    frequency.refuse_odd_series(rows, may_be_cumulative=source.cumulative is None)
+    refusals.refuse_odd_series(rows, may_be_cumulative=source.cumulative is None)
     return rows
 
 
@@ -137,9 +136,9 @@ def _monthly(rows: pd.DataFrame, source: Source, titled_cumulative: bool) -> pd.
     if source.cumulative is False:
         return rows
     place, months, values = (rows[name].to_numpy() for name in ("place", "month_number", "value"))
-    start = frequency.first_month_if_cumulative(place, months, values, titled_cumulative)
+    start = refusals.first_month_if_cumulative(place, months, values, titled_cumulative)
     if source.cumulative:
-        return frequency.month_by_month(rows, start or 0)
+        return refusals.month_by_month(rows, start or 0)
     if start is not None:
         raise RefusedFileError(
             "its figures rise through each year as cumulative, year-to-date totals do. Add cumulative = "

@@ -11,7 +11,7 @@ from guestcast.sources.arrivals.fields import AXES, Axis, Field, last_marked, wi
 from guestcast.sources.arrivals.layout import LONGER, Skip, Strip, TableLayout
 from guestcast.sources.arrivals.sheet import EMPTY, FIGURE, MARK, YEAR, Sheet
 from guestcast.sources.cells.grid import as_typed
-from guestcast.sources.cells.periods import read_periods, split_year
+from guestcast.sources.cells.periods import read_periods, split_year, undated
 
 DITTO_MARKS = frozenset(['"', "''", "”", "〃", "-do-", "ditto"])
 MOST_TITLE_ROWS = 30
@@ -62,6 +62,16 @@ class Table:
     def caption(self) -> str:
         """The nearest title that could name the table."""
         return next((title for title in self.titles if not words.is_remark(title)), "".join(self.titles[:1]))
+
+    def undated_titles(self) -> list[str]:
+        """Return the sheet's name and all the titles, without the dates in them."""
+        return undated([self.sheet.grid.sheet, self.sheet.grid.title, *self.titles])
+
+    def corner(self, rows: np.ndarray) -> list[tuple[int, list[str]]]:
+        """Return for some rows the kind of their first cell among the figures, and their undated labels."""
+        texts, positions = self.sheet.grid.distinct(self.sheet.grid.codes[np.ix_(rows, self.stub)])
+        labels = np.array(undated(texts.tolist()), object)[positions].tolist()
+        return list(zip(self.sheet.kinds[rows, self.values[0]].tolist(), labels, strict=True))
 
     def written(self, strip: Strip, axis: Axis) -> Field:
         """Return a strip's labels as they stand, but for ditto marks."""

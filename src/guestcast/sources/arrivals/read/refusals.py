@@ -1,10 +1,11 @@
-"""Figures that are laid out as months and are something else: quarterly, cumulative or cut off."""
+"""What is laid out as monthly figures and is something else: quarters, running totals, a list of guests."""
 
 import numpy as np
 import pandas as pd
 
 from guestcast.contracts import MONTH_KEY
 from guestcast.errors import RefusedFileError
+from guestcast.vocabulary import Words
 
 FREQUENCIES = {3: "quarterly", 6: "half-yearly", 12: "annual"}
 # Running totals hardly ever fall within a year, and at most new years they fall by the factor RESET.
@@ -16,6 +17,12 @@ CUT_FACTOR, SMALLEST_UNCUT = 5, 100
 NEARBY, ADJACENT = pd.Timedelta(days=100), pd.Timedelta(days=40)
 FEWEST_STEPS = {"quarterly": 5, "cumulative": 20}  # from month to month, to judge a single series by
 FIGURES_SAMPLED = 200_000
+PERSON = Words(whole="guest|customer|client|passenger|visitor|travell?er|name|gast|cliente|huesped|nom")
+FEWEST_NAMES, MANY_NAMES = 5, 20
+ONE_OFF_SHARE, FULL_NAME_SHARE = 0.7, 0.9
+# A statistic's newest figures may be a month or two apart, but no more.
+SCATTERED_MONTHS = 4
+LONGEST_USUAL_STAY, USUAL_QUANTILE = 31, 0.9
 
 
 def by_series_and_month(series: np.ndarray, months: np.ndarray) -> np.ndarray:
@@ -112,3 +119,21 @@ def refuse_if_last_figure_is_cut(rows: pd.DataFrame, line: int) -> None:
                 f"the months nearby have {near.min():,.0f} or more. Download it again; if it is whole, add "
                 "a line break at its end."
             )
+
+
+def refuse_one_off_names(rows: pd.DataFrame, key_titles: list[str]) -> None:
+    """Refuse rows whose series each appear once, as guests do and markets do not."""
+    if len(rows) > SCATTERED_MONTHS * 12 * (int(rows.place.max()) + 1):
+        return
+    months = rows.groupby("series").month.nunique()
+    if len(months) < FEWEST_NAMES or (months <= 1).mean() < ONE_OFF_SHARE:
+        return
+    are_people = any(map(PERSON, key_titles)) or (
+        len(months) >= MANY_NAMES and months.index.str.contains(r"^\S+ \S+|@").mean() > FULL_NAME_SHARE
+    )
+    are_stays = rows.groupby("measure").value.quantile(USUAL_QUANTILE).fillna(0).min() <= LONGEST_USUAL_STAY
+    if rows.month.nunique() >= SCATTERED_MONTHS or (are_people and are_stays):
+        raise RefusedFileError(  # nothing is quoted, since this message is stored, published and sent
+            "nearly every name in it has a single month, as in a list of guests. Take it out of the inbox, "
+            'and give monthly totals by market. Reservations go to a source with kind = "bookings".'
+        )
