@@ -10,11 +10,13 @@ from typing import BinaryIO
 from guestcast.warehouse.database import Database, log_of, records
 
 # DuckDB's file format: three headers, and then blocks that each begin with a checksum of their 64-bit words.
-HEADER_BYTES, BLOCK_BYTES, CHECKSUM_BYTES = 3 * 2**12, 2**18, 8
+# Under any other format no block would pass for sound, and callers would copy by rows.
+PAGE_BYTES, HEADER_BYTES, BLOCK_BYTES = 2**12, 3 * 2**12, 2**18
 CHECKSUM_SEED, CHECKSUM_FACTOR = 5381, 0xBF58476D1CE4E5B9
-# The tables that grow with the years, in the warehouse or in the published copy.
+# The tables that grow with the years. DuckDB never changes a block while it is in use, so theirs are compared
+# by the first page alone, which has the checksum. Reading them whole would take as long as half a run.
 HISTORY = ("bookings", "edition_actuals", "forecast_history", "period_history", "periods")
-# So many of their blocks, drawn afresh each time, are still compared in full, to find damage in either file.
+# So many of those blocks, drawn afresh each time, are still compared in full, to find damage in either file.
 SPOT_CHECKS = 1024
 
 
@@ -30,7 +32,7 @@ def mirror(db: Database, name: str, source: Path, target: Path) -> bool:
     with source.open("rb", buffering=0) as original, target.open("rb+") as copy:
         copy.write(original.read(HEADER_BYTES))
         for number, start in enumerate(range(HEADER_BYTES, size, BLOCK_BYTES)):
-            compared = CHECKSUM_BYTES if number in history else BLOCK_BYTES
+            compared = PAGE_BYTES if number in history else BLOCK_BYTES
             if _read(original, start, compared) != _read(copy, start, compared):
                 block = _read(original, start, BLOCK_BYTES)
                 if not _is_sound(block):
@@ -65,7 +67,7 @@ def flush(path: Path) -> None:
 
 
 def _history_blocks(db: Database, name: str) -> set[int]:
-    """The blocks that their checksums can stand for. In others, two like changes could cancel in it."""
+    """The blocks of HISTORY, less those drawn for a spot check."""
     query = "SELECT table_name FROM duckdb_tables() WHERE database_name = ? AND table_name IN ?"
     segments = " UNION ".join(
         f"SELECT block_id FROM pragma_storage_info('{name}.{row['table_name']}')"

@@ -28,20 +28,21 @@ def read_track_record(
             ANTI JOIN spoilt_editions USING (source, run_id)
             WHERE {RECENT} AND kind IN ($kind, 'replayed')
             QUALIFY row_number() OVER (PARTITION BY series, measure, first_month ORDER BY kind) = 1
+        ), forecasts AS MATERIALIZED (  -- or DuckDB would pair every start with every actual first
+            SELECT
+                series, measure, month, (date_diff('month', first_month, month) + 1)::INTEGER AS months_ahead,
+                kind, model, forecast, model_forecast, p10, p90
+            FROM forecast_history JOIN starts USING (run_id, series, measure)
+            WHERE source = $source AND month <= $origin AND (in_full OR month = first_month)
         )
-        SELECT
-            series, measure, month, (date_diff('month', first_month, month) + 1)::INTEGER AS months_ahead,
-            kind, model, forecast, model_forecast, p10, p90, value AS actual
-        FROM forecast_history
-        JOIN starts USING (run_id, series, measure)
-        JOIN latest_actuals USING (series, measure, month)
-        WHERE source = $source AND month <= $origin AND (in_full OR month = first_month)
-            AND value IS NOT NULL AND forecast IS NOT NULL
+        SELECT forecasts.*, value AS actual FROM forecasts JOIN latest_actuals USING (series, measure, month)
+        WHERE value IS NOT NULL AND forecast IS NOT NULL
         ORDER BY series, measure, month, months_ahead
     """
     one_in = 1 + actuals.series.nunique() // SERIES_IN_FULL
+    parameters = {"source": source, "kind": kind, "origin": origin, "one_in": one_in}
     with registered(db, "latest_actuals", actuals[[*MONTH_KEY, "value"]]):
-        return frame(db, query, {"source": source, "kind": kind, "origin": origin, "one_in": one_in})
+        return frame(db, query, parameters, categories=("series", "measure", "kind", "model"))
 
 
 def read_changes(db: Database, source: str, actuals: pd.DataFrame) -> pd.DataFrame:

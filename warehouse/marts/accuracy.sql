@@ -1,6 +1,13 @@
-WITH sums AS (
+WITH spans AS (
+    SELECT source, series, measure, coalesce(any_value(until), min(first_month)) AS since, 'infinity'::DATE AS until
+    FROM forecast_starts
+    LEFT JOIN settled_series USING (source, series, measure)
+    GROUP BY source, series, measure
+),
+
+sums AS (
     SELECT source, series, measure, model, months_ahead, kind, max(last_month) AS last_month, sum(COLUMNS('^sum_'))
-    FROM (FROM settled_scores UNION ALL BY NAME FROM {parts/unsettled_scores})
+    FROM (FROM settled_scores UNION ALL BY NAME FROM {parts/scores})
     GROUP BY source, series, measure, model, months_ahead, kind
 )
 

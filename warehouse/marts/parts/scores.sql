@@ -1,16 +1,10 @@
--- One row per standing forecast that has an actual and is not yet in `settled_scores`, with that table's columns.
-WITH unsettled AS (
-    SELECT source, series, measure, coalesce(any_value(until), min(first_month)) AS since
-    FROM forecast_starts
-    LEFT JOIN settled_series USING (source, series, measure)
-    GROUP BY ALL
-),
-
-due AS MATERIALIZED (
+-- One row per standing forecast that has an actual, with the columns of `settled_scores`. The query that includes
+-- this names the `spans` to score: for each source, series and measure, the months from `since` to before `until`.
+WITH due AS MATERIALIZED (
     SELECT source, series, measure, month, value AS actual
     FROM actuals
-    JOIN unsettled USING (source, series, measure)
-    WHERE month >= since AND value IS NOT NULL
+    JOIN spans USING (source, series, measure)
+    WHERE month >= since AND month < until AND value IS NOT NULL
 ),
 
 -- Apart, so that all other history is dropped before any more is joined to it.
