@@ -18,7 +18,7 @@ from guestcast.demo.hotel import simulate_hotel
 from guestcast.pipeline.edition import refresh
 from guestcast.pipeline.load import load_source
 from guestcast.pipeline.run import back_up_after, conclude, report_on, started
-from guestcast.warehouse.database import Database, attached, scalar, transaction
+from guestcast.warehouse.database import SETTINGS, Database, attached, scalar, transaction
 from guestcast.warehouse.publishing import publish
 from guestcast.warehouse.retention import EDITION_DETAILS, prune
 from guestcast.warehouse.schema import opened
@@ -63,6 +63,7 @@ LATERAL (
 
 def age(first: Path, second: Path) -> None:
     """Age the workspace `first`, which has had one month. `second` is a copy that has had the next too."""
+    SETTINGS["memory_limit"] = "6GB"  # this is not timed, and spilling would only slow it
     workspace = Workspace.at(first)
     original = workspace.database.replace(first / "first.duckdb")
     for folder in ("published", "backups"):

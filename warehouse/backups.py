@@ -73,7 +73,8 @@ def back_up_if_due(db: Database, workspace: Workspace, keep: int) -> Path | None
         if len(earlier) >= max(keep, 2):
             reclaim(earlier[0], staged)
         db.execute("CHECKPOINT")
-        # Windows lets nothing else read a file that DuckDB has open for writing.
+        # Windows lets nothing else read a file that DuckDB writes to. Elsewhere that frees DuckDB's lock on
+        # it, so only a run's last step may do it.
         if os.name == "nt" or not mirror(db, workspace.database.stem, workspace.database, staged):
             _copy_rows(db, staged)
     for old in [*earlier, backup][:-keep]:

@@ -101,14 +101,9 @@ def _write_table(db: Database, mart: Mart, folder: Path) -> None:
     """Tables and never views, which each reader would bind again in its own way."""
     table = f"staged.{mart.name}"
     db.execute(f"CREATE OR REPLACE TABLE {table} AS {mart.query}")
-    comments = [
-        f'COLUMN {table}."{name}" IS {literal(mart.comments[name])}' for name in db.table(table).columns
-    ]
-    db.execute(
-        "".join(
-            f"COMMENT ON {each};" for each in (f"TABLE {table} IS {literal(mart.description)}", *comments)
-        )
-    )
+    columns = [name for name, *_ in db.execute(f"DESCRIBE {table}").fetchall()]
+    comments = (f'COMMENT ON COLUMN {table}."{name}" IS {literal(mart.comments[name])}' for name in columns)
+    db.execute(";".join([f"COMMENT ON TABLE {table} IS {literal(mart.description)}", *comments]))
     if mart.only_grows:
         _write_history(db, mart, folder, kept=[])
     else:
