@@ -16,25 +16,17 @@ FULL = (1, 100)
 
 def below_ceilings(forecast: Forecast, links: Links) -> Forecast:
     """Return the forecast with each such rate capped, if its history is. The paths are changed in place."""
-    rows = forecast.rows
-    for measure in (
-        name for name, each in links.measures.items() if each.kind == "ratio" and _OCCUPANCY(name)
-    ):
-        highest = np.nanmax(links.estimates[(links.series["measure"] == measure).to_numpy()], initial=0)
-        own, ceiling = (
-            (rows["measure"] == measure).to_numpy(),
-            min((full for full in FULL if highest <= full), default=np.inf),
-        )
-        rows = rows.assign(
-            **{
-                name: rows[name].mask(own, rows[name].clip(upper=ceiling))
-                for name in ("forecast", *QUANTILES)
-            }
-        )
-        forecast.paths[own] = forecast.paths[own].clip(max=ceiling)
-    if rows is forecast.rows:
+    ceilings = {}
+    for measure, meaning in links.measures.items():
+        if meaning.kind == "ratio" and _OCCUPANCY(measure):
+            highest = np.nanmax(links.estimates[(links.series["measure"] == measure).to_numpy()], initial=0)
+            ceilings[measure] = min((full for full in FULL if highest <= full), default=np.inf)
+    if not ceilings:
         return forecast
-    components = components_of(forecast)
+    rows, components = forecast.rows, components_of(forecast)
+    ceiling = rows["measure"].map(ceilings).fillna(np.inf).to_numpy(float)
+    np.minimum(forecast.paths, ceiling[:, None], out=forecast.paths)
+    rows = rows.assign(**{name: np.minimum(rows[name], ceiling) for name in ("forecast", *QUANTILES)})
     return replace(
         forecast, rows=rows, components=with_remainder(components, components.columns[0], rows["forecast"])
     )

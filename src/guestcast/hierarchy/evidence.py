@@ -51,8 +51,9 @@ class Evidence:
         self.parts[total, unpublished] = self.parts[parts][:, unpublished].sum(axis=0)
 
 
-def evidence_for(values: np.ndarray, members: np.ndarray, others: np.ndarray, count: int) -> Evidence:
-    """Return an axis's evidence, from each series' values and its members on this axis and the others."""
+def evidence_for(values: np.ndarray, cells: np.ndarray, axis: int, count: int) -> Evidence:
+    """Return the evidence for an axis of `count` members, from each series' values and its cell."""
+    members, others = cells[:, axis], np.delete(cells, axis, axis=1)
     slices = np.unique(others, axis=0, return_inverse=True)[1] if others.size else np.zeros_like(members)
     # The slices that list the most members, and of those the largest, where rounding matters least.
     listed = np.bincount(slices, np.isfinite(values).any(axis=1))

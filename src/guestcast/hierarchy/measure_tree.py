@@ -33,9 +33,7 @@ class TreeBuilder:
         A series that repeats an old name's figures takes over that name's earlier months, in place.
         """
         nodes, axes = self._tree(published)
-        repeats, renames = (
-            old_names(nodes[: len(published)], self.months) if self.source.find_totals else ([], [])
-        )
+        repeats, renames = old_names(nodes[: len(published)] if self.source.find_totals else [], self.months)
         if repeats or renames:
             nodes, axes = self._counted_once(published, repeats, renames)
         self.axes += axes
@@ -69,27 +67,23 @@ class TreeBuilder:
         totals = declared.Declarations(self.source.totals, axes, series, members)
         # A declared subtotal that the file lists is placed first, so that recognition can build on it.
         totals.place_listed()
+        values, is_shared = (
+            np.array([node.values for node in published]),
+            series.isin(self.shared_series).to_numpy(),
+        )
         for place, axis in enumerate(axes):
             if self.source.find_totals:
-                self._recognise(axes, place, members, published, totals.pending_on(axis))
+                evidence = evidence_for(values, members, place, len(axis.labels))
+                axis.set_apart(other_versions(axis, evidence, is_crossed=len(axes) > 1))
+                if axis.summable:
+                    fuller = next((other for other in self.axes if other.column == axis.column), None)
+                    recognition = Recognition(axis, evidence, totals.pending_on(axis))
+                    recognition.run(fuller, _sole_member(axes, members, place, is_shared))
             if from_columns and _is_plain_list(axis):
                 tops = axis.tops()
                 axis.add_total(axis.new_member("Total"), tops)
         totals.place_rest()
         return build_tree(Cells(axes), published, members), axes
-
-    def _recognise(
-        self, axes: list[Axis], place: int, members: np.ndarray, published: list[Node], left_alone: set[int]
-    ) -> None:
-        axis, values = axes[place], np.array([node.values for node in published])
-        evidence = evidence_for(
-            values, members[:, place], np.delete(members, place, axis=1), len(axis.labels)
-        )
-        axis.set_apart(other_versions(axis, evidence, is_crossed=len(axes) > 1))
-        if axis.summable:
-            fuller = next((other for other in self.axes if other.column == axis.column), None)
-            is_shared = pd.Index([node.name for node in published]).isin(self.shared_series)
-            Recognition(axis, evidence, left_alone).run(fuller, _sole_member(axes, members, place, is_shared))
 
 
 def _is_plain_list(axis: Axis) -> bool:
@@ -99,10 +93,8 @@ def _is_plain_list(axis: Axis) -> bool:
     """
     tops = axis.tops()
     named = {names.says_total(axis.labels[top]) for top in tops if not axis.is_total(top)}
-    is_doubtful = (
-        axis.apart or len(named) > 1 or names.may_overlap(axis.column, [axis.labels[top] for top in tops])
-    )
-    return axis.summable and len(tops) > 1 and not is_doubtful
+    may_overlap = names.may_overlap(axis.column, [axis.labels[top] for top in tops])
+    return axis.summable and len(tops) > 1 and not (axis.apart or len(named) > 1 or may_overlap)
 
 
 def _sole_member(axes: list[Axis], members: np.ndarray, place: int, is_shared: np.ndarray) -> int | None:

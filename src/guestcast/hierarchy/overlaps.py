@@ -102,17 +102,13 @@ def wholes_beside_their_parts(axis: Axis, evidence: Evidence, wholes: Iterable[i
     ]
 
 
-def of_which_rows(axis: Axis, grand: int) -> list[int]:
+def of_which_rows(axis: Axis, grand: int | None) -> list[int]:
     """Return the members in no total that repeat some of the row above, unless that is the grand total."""
     rows, above = [], None
     for member, label in enumerate(axis.labels):
         if not names.says_of_which(label):
             above = member
-        elif (
-            above is not None
-            and axis.is_top(member)
-            and not (above == grand and names.says_total(axis.labels[grand]))
-        ):
+        elif above not in (None, grand) and axis.is_top(member):
             rows.append(member)
     return rows
 

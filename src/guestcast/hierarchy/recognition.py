@@ -47,6 +47,7 @@ class Recognition:
         )
         self.likely = self.named | self.regions | self.blocs | others
         self.unclear: set[int] = set()  # plainly sums, but of which members the values cannot tell
+        self.grand: int | None = None  # the member that is taken for the total of all the others
 
     def run(self, fuller: Axis | None, sole_member: int | None) -> None:
         """Add the totals to the axis. `fuller` is the same axis of a measure with more series.
@@ -62,20 +63,22 @@ class Recognition:
         # A total is larger than its parts, so from the smallest up, inner totals are settled first.
         ascending = sorted(self.members, key=lambda member: (evidence.size(member), member in self.likely))
         plain_totals = [m for m in ascending if m in self.named and names.says_grand_total(axis.labels[m])]
-        grand = (plain_totals or ascending)[-1]
-        others = [member for member in ascending if member != grand]
-        if plain_totals and overlaps.is_second_name(evidence, grand, others):
+        largest = (plain_totals or ascending)[-1]
+        others = [member for member in ascending if member != largest]
+        if plain_totals and overlaps.is_second_name(evidence, largest, others):
             axis.apart.add(others[-1])
         for search in self._searches(fuller):
-            for member in filter(self._is_open, others if grand in self.named else ascending):
+            for member in filter(self._is_open, others if largest in self.named else ascending):
                 self._accept(member, search(member))
-        is_whole = bool(plain_totals) or overlaps.is_unnamed_whole(axis, evidence, grand, sole_member)
-        self.named |= {grand} if is_whole else set()
-        axis.apart.update([member for member in self._overlapping(grand) if member != grand])
-        self._place_blocks(self.named - {grand} if is_whole or len(self.named) == 1 else self.named, grand)
-        self._place_blocks(self.regions - self.named, grand)
-        axis.set_apart(overlaps.of_which_rows(axis, grand))
-        self._place_grand_total(grand, is_whole)
+        is_whole = bool(plain_totals) or overlaps.is_unnamed_whole(axis, evidence, largest, sole_member)
+        # Among `Total North` and `Total South`, the largest need not be the total of the others.
+        self.grand = largest if is_whole or self.named == {largest} else None
+        # A bloc overlaps the countries beside it, unless the grand total has room for both.
+        self.unclear |= self.blocs if self.grand is None or self._excess() else set()
+        axis.set_apart(list(filter(self._is_open, self.unclear - {largest})))
+        self._place_blocks()
+        axis.set_apart(overlaps.of_which_rows(axis, self.grand))
+        self._place_largest(largest, is_whole)
         axis.set_apart(overlaps.wholes_beside_their_parts(axis, evidence, filter(self._is_open, self.likely)))
         axis.set_apart(overlaps.second_breakdown(axis, evidence, self._tops()))
         overlaps.join_twins(axis, evidence, self.members)
@@ -128,25 +131,21 @@ class Recognition:
         return parts if parts and self.evidence.compare(total, parts).holds else []
 
     def _neighbours(self, evidence: Evidence, total: int) -> list[int]:
-        runs = (
-            adjacent_parts(total, self._beside(total, step), evidence, self._heads_a_block)
-            for step in (1, -1)
-        )
-        is_vouched_for = total in self.likely and total not in self.blocs
-        matches = [
-            run
-            for run in runs
-            if run and (run.comparison.proves or (run.comparison.exact and is_vouched_for))
-        ]
+        is_vouched_for, matches = total in self.likely and total not in self.blocs, []
+        for step in (1, -1):
+            run = adjacent_parts(total, self._beside(total, step), evidence, self._heads_a_block)
+            if run and (run.comparison.proves or (run.comparison.exact and is_vouched_for)):
+                matches.append(run)
         return min(matches, key=lambda match: match.comparison.miss).parts if matches else []
 
     def _regression(self, total: int) -> list[int]:
         if len(self.members) > (MEMBERS_REGRESSED_ON if total in self.likely else MEMBERS_ALL_REGRESSED):
             return []
-        tops, left_out = self._tops(but=total), {total, *self.axis.apart}
-        leaves = [
-            member for member in self.members if member not in left_out and not self.axis.is_total(member)
-        ]
+        tops, left_out = (
+            self._tops(but=total),
+            {total, *self.axis.apart, *self.axis.children, *self.axis.groups},
+        )
+        leaves = [member for member in self.members if member not in left_out]
         for pool in [tops] if tops == leaves else [tops, leaves]:
             match = scattered_parts(total, pool, self.evidence)
             # Among so many subsets one may come near by chance, so an unnamed total must come closer.
@@ -155,51 +154,48 @@ class Recognition:
                 return match.parts
         return []
 
-    def _excess(self, grand: int) -> float:
-        """By how much the other members exceed a named grand total in a usual month, or else zero."""
-        comparison = self.evidence.compare(grand, self._tops(but=grand))
-        is_exceeded = grand in self.named and not comparison.fits
-        return max(-comparison.shortfall * self.evidence.size(grand), 1e-9) if is_exceeded else 0
+    def _excess(self) -> float:
+        """By how much the other members exceed the grand total in a usual month, or else zero."""
+        if self.grand is None or (rest := self.evidence.compare(self.grand, self._tops(but=self.grand))).fits:
+            return 0
+        return max(-rest.shortfall * self.evidence.size(self.grand), 1e-9)
 
-    def _overlapping(self, grand: int) -> list[int]:
-        """The members without parts that count what others do. A bloc does, unless the total has room."""
-        blocs = self.blocs if self.blocs and (grand not in self.named or self._excess(grand)) else set()
-        return list(filter(self._is_open, self.unclear | blocs))
-
-    def _place_blocks(self, headings: set[int], grand: int) -> None:
+    def _place_blocks(self) -> None:
         """Subtotals that list only their main markets: each holds what lies between it and the next."""
-        labels, compare = self.axis.labels, self.evidence.compare
-        blocks = self._blocks(headings, grand)
-        if not blocks or (grand in self.named and compare(grand, self._tops(but=grand)).exact):
+        headings = (self.named | self.regions) - {self.grand}
+        blocks, compare = self._blocks(headings), self.evidence.compare
+        if not blocks or (self.grand is not None and compare(self.grand, self._tops(but=self.grand)).exact):
             return
-        # `US Total` and `Europe` may be markets like any other, unless such headings run all down the list.
-        plausible = {
-            heading
-            for heading, block in blocks.items()
-            if heading in self.named & self.regions
-            or any(names.lies_in(labels[member], labels[heading]) for member in block)
-            or (
-                compare(heading, block).shortfall < LARGEST_SHORTFALL
-                and (heading in self.named or grand not in self.named)
-            )
-        }
-        is_habit = len(plausible) + sum(map(self.axis.is_total, headings)) > 1
+        # `US Total` and `Europe` may be markets like any other, unless such headings run all down the list,
+        plausible = {heading for heading, block in blocks.items() if self._is_plausible(heading, block)}
+        subtotals = (
+            plausible | self.regions if len(plausible) + sum(map(self.axis.is_total, headings)) > 1 else set()
+        )
         for heading, block in blocks.items():
-            # Or unless the grand total has no room for both the heading and its block.
-            size = 0 if heading in self.regions else sum(map(self.evidence.size, block))
-            has_no_room = heading != grand and self._excess(grand) > size / 2
             is_near = heading in self.named and compare(heading, block).near
-            if is_near or has_no_room or (is_habit and heading in plausible | self.regions):
+            # or the grand total has no room for both the heading and its block.
+            size = 0 if heading in self.regions else sum(map(self.evidence.size, block))
+            if heading in subtotals or is_near or self._excess() > size / 2:
                 self._accept(heading, block)
 
-    def _blocks(self, headings: set[int], grand: int) -> dict[int, list[int]]:
+    def _is_plausible(self, heading: int, block: list[int]) -> bool:
+        labels, is_named = self.axis.labels, heading in self.named
+        if (is_named and heading in self.regions) or any(
+            names.lies_in(labels[m], labels[heading]) for m in block
+        ):
+            return True
+        return (is_named or self.grand is None) and self.evidence.compare(
+            heading, block
+        ).shortfall < LARGEST_SHORTFALL
+
+    def _blocks(self, headings: set[int]) -> dict[int, list[int]]:
         """The members under each open heading, or above it where headings come last."""
-        order = self._tops(but=None if grand in headings or grand not in self.named else grand)
+        order = self._tops(but=self.grand)
         labels = [self.axis.labels[member] for member in order]
         if not order or (len(order) > 3 and labels == sorted(labels)):
             return {}
-        stops = {grand, *headings, *filter(self._heads_a_block, order)}
-        step, blocks = 1 if order[0] in headings or self.axis.is_total(order[0]) else -1, {}
+        stops = {self.grand, *headings, *filter(self.axis.is_total, order)}
+        step, blocks = 1 if order[0] in stops else -1, {}
         for heading in filter(self._is_open, sorted(headings)):
             block = list(takewhile(lambda member: member not in stops, self._beside(heading, step)))
             # The last line or two, such as `Not stated`, may belong to no region.
@@ -207,39 +203,33 @@ class Recognition:
             blocks[heading] = next((run for run in runs if self.evidence.compare(heading, run).fits), [])
         return {heading: block for heading, block in blocks.items() if block}
 
-    def _place_grand_total(self, grand: int, is_whole: bool) -> None:
-        """`is_whole` is true of a member that is known to hold all the others."""
-        axis, others = self.axis, self._tops(but=grand)
-        if others and self._is_open(grand):
-            self._accept(grand, self._parts_of_grand_total(grand, others, is_whole))
-        if is_whole and axis.is_total(grand):
-            # What is left repeats some of the total: a second breakdown, or a part of one of its parts.
-            held = set(axis.below(grand))
-            left = [member for member in self._tops() if held.isdisjoint(axis.below(member))]
-            axis.set_apart([member for member in left if self.evidence.compare(grand, [member]).fits])
-        elif others and self._is_open(grand):
-            if is_whole and overlaps.envelops(self.evidence, grand, others):
-                # Places that share their visitors leave the total as the only figure that counts each once.
-                axis.set_apart(others)
-            elif (
-                is_whole
-                or self.named == {grand}
-                or grand in self._overlapping(grand)
-                or overlaps.may_hold(self.evidence, grand, others)
-            ):
-                axis.set_apart([grand])
+    def _place_largest(self, largest: int, is_whole: bool) -> None:
+        """`is_whole` is true if it is known to hold all the others, however little of it they cover."""
+        axis, evidence, others = self.axis, self.evidence, self._tops(but=largest)
+        if not others or largest in axis.parent or largest in axis.apart:
+            return
+        if not axis.is_total(largest):
+            self._accept(largest, self._parts_of_largest(largest, others, is_whole))
+        if axis.is_total(largest):
+            # What a whole leaves repeats some of it: a second breakdown, or a part of one of its parts.
+            held = set(axis.below(largest))
+            left = [member for member in self._tops() if is_whole and held.isdisjoint(axis.below(member))]
+            axis.set_apart([member for member in left if evidence.compare(largest, [member]).fits])
+        elif is_whole and overlaps.envelops(evidence, largest, others) and largest not in axis.apart:
+            # Places that share their visitors leave the total as the only figure that counts each once.
+            axis.set_apart(others)
+        elif largest in {self.grand, *self.unclear} or overlaps.may_hold(evidence, largest, others):
+            axis.set_apart([largest])
 
-    def _parts_of_grand_total(self, grand: int, others: list[int], is_whole: bool) -> list[int]:
-        compare = partial(self.evidence.compare, grand)
+    def _parts_of_largest(self, largest: int, others: list[int], is_whole: bool) -> list[int]:
+        compare = partial(self.evidence.compare, largest)
         rest = compare(others)
-        if rest.proves_alone or (is_whole and rest.fits) or (grand in self.named and rest.fits and rest.near):
+        if rest.proves_alone or (rest.fits and (is_whole or (largest in self.named and rest.near))):
             return others
-        if parts := self._neighbours(self.evidence, grand) or self._regression(grand):
-            return parts
-        # Among `Total North` and `Total South`, the largest need not be the total of the others.
-        if not is_whole and self.named != {grand}:
-            return []
-        opens_with_total = names.opens_with_total(self.axis.labels[grand])
+        found = self._neighbours(self.evidence, largest) or self._regression(largest)
+        if found or largest != self.grand:
+            return found
+        opens_with_total = names.opens_with_total(self.axis.labels[largest])
         limit = LARGEST_SHORTFALL if opens_with_total else LARGEST_SHORTFALL_OF_MARKET
         markets = [member for member in others if self.axis.is_total(member) or member not in self.likely]
         for parts in sorted(filter(None, [others, markets]), key=lambda parts: not compare(parts).fits):

@@ -28,7 +28,7 @@ Pair = tuple[int, int]  # the positions of an old name and of a new one
 
 def old_names(nodes: list[Node], months: pd.DatetimeIndex) -> tuple[list[Pair], list[Pair]]:
     """Return the published series whose months another repeats, and those that others succeed."""
-    values = np.array([node.values for node in nodes])
+    values = np.reshape([node.values for node in nodes], (len(nodes), len(months)))
     equal = _repeats(values, np.flatnonzero([not node.leaves for node in nodes]))
     uses = Counter(row for pair in equal for row in pair)
     repeats = [

@@ -54,7 +54,7 @@ def _large_revision(rows: pd.DataFrame, track: Track) -> Finding:
             f"{_extent(rows, track)}."
         )
     series = names[0] if len(names) == 1 else None
-    return _revision("large_revision", rows, track, message, series=series, severity="warning")
+    return _revision("large_revision", rows, track, message, series=series)
 
 
 def _routine_revisions(rows: pd.DataFrame, track: Track) -> Finding:
@@ -63,7 +63,7 @@ def _routine_revisions(rows: pd.DataFrame, track: Track) -> Finding:
         f"routine revisions changed {counted(len(rows), 'value')} in "
         f"{counted(rows.series.nunique(), 'series')}, by {_extent(rows, track, ' in all')}."
     )
-    return _revision("revisions", rows, track, message, series=None, severity="info")
+    return _revision("revisions", rows, track, message, severity="info")
 
 
 def _extent(rows: pd.DataFrame, track: Track, after_a_sum: str = "") -> str:
@@ -78,17 +78,11 @@ def _without_totals(rows: pd.DataFrame, track: Track) -> pd.DataFrame:
 
 
 def _revision(rule: str, rows: pd.DataFrame, track: Track, message: str, **fields: Any) -> Finding:
-    return track.finding(
-        rule=rule,
-        topic=rule,
-        message=message,
-        month=rows.month[rows["size"].idxmax()],
-        first_month=rows.month.min(),
-        last_month=rows.month.max(),
-        expected=track.total(rows.old_value, rows.month),
-        observed=track.total(rows.new_value, rows.month),
-        size=track.total(rows["size"], rows.month),
-        **fields,
+    numbers = track.gap(rows.month, rows.old_value, rows.new_value) | {
+        "size": track.total(rows["size"], rows.month)
+    }
+    return track.finding_over(
+        rows.month, rule, message, month=rows.month[rows["size"].idxmax()], **numbers, **fields
     )
 
 
@@ -140,7 +134,6 @@ def _silence(rule: str, group: pd.DataFrame, track: Track, consequence: str, sev
     usual = group.level.sum()
     return track.finding(
         rule=rule,
-        topic=rule,
         severity=severity,
         series=names[0] if len(names) == 1 else None,
         message=f"{track.subject(listing(names))}, {track.about(usual, names[0])} a month, have not been "

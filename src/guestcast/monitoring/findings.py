@@ -16,10 +16,10 @@ class Finding:
     """One condition as a rule sees it today."""
 
     rule: str
-    # Findings with one topic are one alert: a surprise that lasts becomes a bias, under the topic "below".
-    topic: str
-    severity: Severity
     message: str
+    # Findings with one topic are one alert: a surprise that lasts becomes a bias, under the topic "below".
+    topic: str = ""  # by default, the rule
+    severity: Severity = "warning"
     series: str | None = None
     measure: str | None = None
     month: pd.Timestamp | None = None  # the first month that showed the condition
@@ -31,6 +31,9 @@ class Finding:
     unit: str | None = None
     share: float | None = None  # size over one month of the whole source
     action: str | None = None  # what was done about it
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "topic", self.topic or self.rule)
 
     @property
     def condition(self) -> Condition:

@@ -41,15 +41,10 @@ def stale_source(releases: pd.DataFrame, today: date, is_hotel: bool, settings: 
         f"The latest {latest}, {age:,} days ago; newer data was due within {allowed} days. "
         "Check that files still reach the source, or set stale_after_days."
     )
+    month = newest.replace(day=1)
     return [
         Finding(
-            rule="stale_source",
-            topic="stale",
-            severity="warning",
-            message=message,
-            month=newest.replace(day=1),
-            expected=allowed,
-            observed=age,
+            rule="stale_source", topic="stale", message=message, month=month, expected=allowed, observed=age
         )
     ]
 

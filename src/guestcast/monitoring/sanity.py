@@ -16,13 +16,12 @@ IMPLAUSIBLE_SHARE = 0.25
 
 def model_fault(message: str) -> Finding:
     """Return the alert for a model that failed a sanity check."""
-    return Finding(rule="model_fault", topic="model_fault", severity="warning", message=message)
+    return Finding(rule="model_fault", message=message)
 
 
 def damaged_model() -> Finding:
     """Return the alert for stored weights that cannot be read."""
-    message = "The stored model is damaged."
-    return Finding(rule="damaged_model", topic="damaged_model", severity="warning", message=message)
+    return Finding(rule="damaged_model", message="The stored model is damaged.")
 
 
 def lapsed_pin(model_id: str) -> Finding:
@@ -31,7 +30,7 @@ def lapsed_pin(model_id: str) -> Finding:
         f"The pin on {model_id} has lapsed, because that model's version can no longer forecast. "
         "Use `guestcast model pin` to pin its successor."
     )
-    return Finding(rule="lapsed_pin", topic="lapsed_pin", severity="warning", message=message)
+    return Finding(rule="lapsed_pin", message=message)
 
 
 def without_ratios(outlook: Outlook) -> pd.DataFrame:

@@ -137,7 +137,6 @@ def _finding(shift: Any, track: Track, alone: bool) -> Finding:
     return track.finding(
         rule=rule,
         topic=shift.topic,
-        severity="warning",
         message=message,
         series=shift.series,
         month=shift.last_month,

@@ -1,7 +1,5 @@
 """Rules on the model's last year: its coverage, its error beside seasonal naive's, and its seasonality."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -48,7 +46,9 @@ def poor_coverage(track: Track) -> list[Finding]:
         f"held {inside.mean():.0%} of the actuals, so they are too narrow. They missed by "
         f"{track.about(size)}, most for {_worst(outside.groupby(rows.series).sum())}."
     )
-    return [_finding("coverage", message, rows, track, expected=0.8, observed=inside.mean(), size=size)]
+    return [
+        track.finding_over(rows.month, "coverage", message, expected=0.8, observed=inside.mean(), size=size)
+    ]
 
 
 def behind_naive(track: Track) -> list[Finding]:
@@ -70,12 +70,7 @@ def behind_naive(track: Track) -> list[Finding]:
         f"{naive.sum() / volume:.1%}. The difference is {track.about(size)}, most for "
         f"{_worst(excess.groupby(rows.series).sum())}."
     )
-    numbers = {
-        "expected": track.total(naive, rows.month),
-        "observed": track.total(ours, rows.month),
-        "size": size,
-    }
-    return [_finding("behind_naive", message, rows, track, **numbers)]
+    return [track.finding_over(rows.month, "behind_naive", message, **track.gap(rows.month, naive, ours))]
 
 
 def changed_seasons(track: Track) -> list[Finding]:
@@ -120,21 +115,8 @@ def _season(year: pd.DataFrame, track: Track) -> Finding:
     )
     peak = moved.abs().to_numpy().argmax()
     numbers = {"expected": usual.iloc[peak], "observed": year.actual.iloc[peak], "size": size}
-    return _finding("seasonal_shape", message, year, track, series=series, **numbers)
+    return track.finding_over(year.month, "seasonal_shape", message, series=series, **numbers)
 
 
 def _worst(by_series: pd.Series) -> str:
     return listing(list(by_series[by_series > 0].nlargest(3).index))
-
-
-def _finding(rule: str, message: str, rows: pd.DataFrame, track: Track, **fields: Any) -> Finding:
-    return track.finding(
-        rule=rule,
-        topic=rule,
-        severity="warning",
-        message=message,
-        month=rows.month.max(),
-        first_month=rows.month.min(),
-        last_month=rows.month.max(),
-        **fields,
-    )

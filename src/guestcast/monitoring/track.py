@@ -115,6 +115,16 @@ class Track:
         share = size / self.monthly_total if self.monthly_total else None
         return Finding(measure=self.measure, size=size, unit=unit, share=share, **fields)
 
+    def finding_over(self, months: pd.Series, rule: str, message: str, **fields: Any) -> Finding:
+        """A finding on these months. It is dated by the last of them, unless `fields` give a `month`."""
+        span = {"month": months.max(), "first_month": months.min(), "last_month": months.max()}
+        return self.finding(rule=rule, message=message, **span | fields)
+
+    def gap(self, months: pd.Series, expected: pd.Series, observed: pd.Series) -> dict[str, float]:
+        """A finding's `expected`, `observed` and `size`, from values in these months."""
+        before, after = self.total(expected, months), self.total(observed, months)
+        return {"expected": before, "observed": after, "size": abs(after - before)}
+
     @cached_property
     def _errors(self) -> pd.DataFrame:
         """The record with each `error` as a log ratio, the forecast's `sigma`, and `own_error`.

@@ -1,7 +1,8 @@
 """What the alert rules see of each kind of source."""
 
-from collections.abc import Sequence
-from typing import Any, Protocol
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial, singledispatch
 
 import pandas as pd
 
@@ -9,78 +10,49 @@ from guestcast.arrivals.kind import Arrivals
 from guestcast.hotels.kind import Hotels
 from guestcast.monitoring.bookings import booking_changes
 from guestcast.monitoring.drift import HOTEL_MEASURES, tracks_of
-from guestcast.monitoring.findings import Finding
+from guestcast.monitoring.findings import Condition, Finding
 from guestcast.monitoring.track import Track
-from guestcast.source_kind import SourceKind
 
 
-class View(Protocol):
+@dataclass(frozen=True)
+class View:
     """The series of a source that are monitored, and the rules that only its kind has."""
 
     actuals: pd.DataFrame
     reported: pd.DataFrame  # the source's own figures, without the totals and remainders computed from them
-
-    def tracks(self, record: pd.DataFrame) -> list[Track]:
-        """Return each measure's actuals beside the earlier forecasts in `record`."""
-
-    def reported_apart(self, tracks: list[Track]) -> list[Track]:
-        """Return the tracks that can be revised, or go silent, without the others."""
-
-    def own_findings(self, tracks: list[Track], standing: Sequence[Finding]) -> list[Finding]:
-        """Return what this kind's own rules find. `standing` are the alerts that are already open."""
+    tracks: Callable[[pd.DataFrame], list[Track]]  # each measure's actuals beside a track record's forecasts
+    # What this kind's own rules find, given the conditions of the alerts that are already open.
+    own_findings: Callable[[list[Track], set[Condition]], list[Finding]] = lambda tracks, standing: []
 
 
-class ArrivalsView:
-    """Every series, with the totals that it is a part of."""
-
-    def __init__(self, arrivals: Arrivals) -> None:
-        self._arrivals = arrivals
-        self.actuals, self.reported = arrivals.actuals, arrivals.data.observations
-
-    def tracks(self, record: pd.DataFrame) -> list[Track]:
-        hierarchy = self._arrivals.prepared.hierarchy
-        totals = set(hierarchy.series.series[~hierarchy.series.is_leaf])
-        source = self._arrivals.source
-        measures = source.with_stated(self._arrivals.data.measures)
-        return tracks_of(
-            self.actuals, record, source, totals=totals, parts=hierarchy.parts, measures=measures
-        )
-
-    def reported_apart(self, tracks: list[Track]) -> list[Track]:
-        return tracks
-
-    def own_findings(self, tracks: list[Track], standing: Sequence[Finding]) -> list[Finding]:
-        return []
+@singledispatch
+def view_of(arrivals: Arrivals) -> View:
+    """Return the view of a source. That of monthly statistics has every series, with its totals."""
+    series, parts, source = (
+        arrivals.prepared.hierarchy.series,
+        arrivals.prepared.hierarchy.parts,
+        arrivals.source,
+    )
+    totals, measures = set(series.series[~series.is_leaf]), source.with_stated(arrivals.data.measures)
+    tracks = partial(
+        tracks_of, arrivals.actuals, settings=source, totals=totals, parts=parts, measures=measures
+    )
+    return View(arrivals.actuals, arrivals.data.observations, tracks)
 
 
-class HotelsView:
+@view_of.register
+def _(hotels: Hotels) -> View:
     """Each property as a whole, and its bookings."""
-
-    def __init__(self, hotels: Hotels) -> None:
-        self._hotels, rows = hotels, hotels.actuals
-        monitored = rows.series.isin(hotels.data.windows.property) & rows.measure.isin(HOTEL_MEASURES)
-        self.actuals = self.reported = rows[monitored]
-
-    def tracks(self, record: pd.DataFrame) -> list[Track]:
-        currencies = {hotel.name: hotel.currency for hotel in self._hotels.prepared if hotel.currency}
-        return tracks_of(self.actuals, record, self._hotels.source, is_hotel=True, currencies=currencies)
-
-    def reported_apart(self, tracks: list[Track]) -> list[Track]:
-        return tracks[:1]  # every measure comes from the same bookings
-
-    def own_findings(self, tracks: list[Track], standing: Sequence[Finding]) -> list[Finding]:
-        conditions, findings = {finding.condition for finding in standing}, []
-        for hotel in self._hotels.prepared:
-            in_money = [
-                track for track in tracks if track.measure == "revenue" and hotel.name in track.leaves
-            ]
-            findings += booking_changes(hotel, (in_money or tracks)[0], conditions)
-        return findings
+    rows = hotels.actuals
+    rows = rows[rows.series.isin(hotels.data.windows.property) & rows.measure.isin(HOTEL_MEASURES)]
+    currencies = {hotel.name: hotel.currency for hotel in hotels.prepared if hotel.currency}
+    tracks = partial(tracks_of, rows, settings=hotels.source, is_hotel=True, currencies=currencies)
+    return View(rows, rows, tracks, partial(_booking_findings, hotels))
 
 
-VIEWS: dict[type, Any] = {Arrivals: ArrivalsView, Hotels: HotelsView}
-
-
-def view_of(data: SourceKind[Any, Any]) -> View:
-    """Return the view for this kind of source."""
-    return VIEWS[type(data)](data)
+def _booking_findings(hotels: Hotels, tracks: list[Track], standing: set[Condition]) -> list[Finding]:
+    findings = []
+    for hotel in hotels.prepared:
+        in_money = [track for track in tracks if track.measure == "revenue" and hotel.name in track.leaves]
+        findings += booking_changes(hotel, (in_money or tracks)[0], standing)
+    return findings

@@ -69,7 +69,7 @@ def _changed_unit(rows: pd.DataFrame, track: Track) -> Finding | None:
         f"{track.subject()} were {against(observed, expected)} in {month_name(rows.month.iloc[0])}, "
         f"across the source. {unit_hint(factor)} `guestcast withdraw` takes a wrong file back."
     )
-    return _source_finding("unit_change", "upheaval", "critical", message, rows, track)
+    return _upheaval("unit_change", message, rows, track)
 
 
 def _collapse(rows: pd.DataFrame, later: pd.DataFrame, track: Track) -> Finding | None:
@@ -92,9 +92,7 @@ def _collapse(rows: pd.DataFrame, later: pd.DataFrame, track: Track) -> Finding 
     ]
     if factor := _shared_factor(rows):
         sentences.append(unit_hint(factor))
-    return _source_finding(
-        "collapse", "upheaval", "critical", " ".join(sentences), pd.concat([rows, later]), track
-    )
+    return _upheaval("collapse", " ".join(sentences), pd.concat([rows, later]), track)
 
 
 def _gap(rows: pd.DataFrame, track: Track) -> str:
@@ -146,7 +144,7 @@ def _lasting_collapse(track: Track, standing: Finding) -> Finding | None:
         f"the loss so far is {track.about(track.total(rows.forecast - rows.actual, rows.month))}. "
         f"{_markets(hit, len(markets), track)}"
     )
-    return _source_finding("collapse", "upheaval", "critical", message, rows, track)
+    return _upheaval("collapse", message, rows, track)
 
 
 def broad_shift(track: Track, standing: set[str]) -> Finding | None:
@@ -169,13 +167,15 @@ def broad_shift(track: Track, standing: set[str]) -> Finding | None:
 
 
 def _broad_shift(topic: str, rows: pd.DataFrame, moved: pd.DataFrame, track: Track) -> Finding:
-    observed, expected = (track.total(values, rows.month) for values in (rows.actual, rows.forecast))
-    when = during(rows.month.max(), rows.month.nunique())
-    message = (
-        f"{track.subject()} across the source were {against(observed, expected)} {when}, "
-        f"{track.about(observed - expected)}. {_markets(moved, rows.series.nunique(), track)}"
+    gap, when = (
+        track.gap(rows.month, rows.forecast, rows.actual),
+        during(rows.month.max(), rows.month.nunique()),
     )
-    return _source_finding("broad_shift", topic, "warning", message, rows, track)
+    message = (
+        f"{track.subject()} across the source were {against(gap['observed'], gap['expected'])} {when}, "
+        f"{track.about(gap['size'])}. {_markets(moved, rows.series.nunique(), track)}"
+    )
+    return track.finding_over(rows.month, "broad_shift", message, topic=topic, **gap)
 
 
 def _markets(hit: pd.DataFrame, of: int, track: Track, opening: str = "It shows") -> str:
@@ -189,18 +189,8 @@ def _markets(hit: pd.DataFrame, of: int, track: Track, opening: str = "It shows"
     return f"{opening} in{extent} {listing(names, MARKETS_LISTED)}."
 
 
-def _source_finding(
-    rule: str, topic: str, severity: str, message: str, rows: pd.DataFrame, track: Track
-) -> Finding:
-    return track.finding(
-        rule=rule,
-        topic=topic,
-        severity=severity,
-        message=message,
-        month=rows.month.min() if topic == "upheaval" else rows.month.max(),
-        first_month=rows.month.min(),
-        last_month=rows.month.max(),
-        expected=track.total(rows.forecast, rows.month),
-        observed=track.total(rows.actual, rows.month),
-        size=abs(track.total(rows.actual - rows.forecast, rows.month)),
+def _upheaval(rule: str, message: str, rows: pd.DataFrame, track: Track) -> Finding:
+    fields = {"topic": "upheaval", "severity": "critical", "month": rows.month.min()}
+    return track.finding_over(
+        rows.month, rule, message, **fields, **track.gap(rows.month, rows.forecast, rows.actual)
     )

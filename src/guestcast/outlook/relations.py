@@ -8,24 +8,21 @@ import pandas as pd
 from guestcast.hierarchy.matrix import rows_in
 from guestcast.measures import Measure, measure_named
 
+RELATIONS = {"kind": "str", "numerator": "str", "denominator": "str", "factor": "float", "follows": "str"}
+
 
 def with_relations(series: pd.DataFrame, stated: Mapping[str, Measure]) -> pd.DataFrame:
-    """Return `series` with any of kind, numerator, denominator, factor and follows that it lacks."""
-    meanings = {name: measure_named(name, stated) for name in series["measure"].unique()}
-    ratios = {name: each.parts for name, each in meanings.items() if each.parts}
-    by_measure = {
-        "kind": ({name: each.kind for name, each in meanings.items()}, "str"),
-        "numerator": ({name: parts[0] for name, parts in ratios.items()}, "str"),
-        "denominator": ({name: parts[1] for name, parts in ratios.items()}, "str"),
-        "factor": ({name: meanings[name].factor for name in ratios}, "float"),
-        "follows": ({}, "str"),
-    }
-    missing = {
-        name: series["measure"].map(by_measure[name][0]).astype(by_measure[name][1])
-        for name in by_measure
-        if name not in series
-    }
-    return series.assign(**missing).reset_index(drop=True)
+    """Return `series` with any of the columns RELATIONS that it lacks."""
+    measures = series["measure"].unique()
+    meanings = [measure_named(name, stated) for name in measures]
+    rows = [
+        (each.kind, *(each.parts or (None, None)), each.factor if each.parts else None, None)
+        for each in meanings
+    ]
+    table = pd.DataFrame(rows, measures, list(RELATIONS)).astype(RELATIONS)
+    return series.join(table.drop(columns=series.columns, errors="ignore"), on="measure").reset_index(
+        drop=True
+    )
 
 
 def related(series: pd.DataFrame, column: str) -> np.ndarray:

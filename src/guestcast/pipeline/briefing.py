@@ -14,6 +14,7 @@ from guestcast.warehouse.database import Database
 from guestcast.warehouse.published import published_copy
 
 HEADLINE_SERIES = 100  # enough for the headline in all its measures, which is all that the dashboard shows
+HEADLINE_FRAMES = ("sources", "actuals", "forecasts", "periods")
 FAILURE_RULES = ("failed_source", "failed_run")  # their alerts repeat the run's own failures
 
 
@@ -55,7 +56,7 @@ def brief(run: Run) -> Briefing:
 
 
 def _chapters(db: Database, run: Run) -> list[Chapter]:
-    chapters = read_contents(db, run.workspace, HEADLINE_SERIES).chapters
+    chapters = read_contents(db, run.workspace, HEADLINE_SERIES, HEADLINE_FRAMES).chapters
     return [chapter for chapter in chapters if chapter.source.run_id == run.run_id]
 
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import UTC
 from pathlib import Path
@@ -13,7 +14,13 @@ from guestcast.errors import GuestcastError
 from guestcast.warehouse.database import Database
 from guestcast.warehouse.published import published_copy
 from guestcast.warehouse.publishing import publish
-from guestcast.warehouse.reporting import is_of_this_release, latest_edition, read_frames, read_series
+from guestcast.warehouse.reporting import (
+    QUERIES,
+    is_of_this_release,
+    latest_edition,
+    read_frames,
+    read_series,
+)
 from guestcast.warehouse.schema import opened
 from guestcast.workspace import Workspace
 
@@ -60,15 +67,20 @@ def write_report(workspace: Workspace) -> ReportFiles:
     return files
 
 
-def read_contents(db: Database, workspace: Workspace, series_shown: int) -> "Contents":
-    """Read what a report needs from the published copy, with the months of so many series of each source."""
+def read_contents(
+    db: Database, workspace: Workspace, series_shown: int, frames: Collection[str] = QUERIES
+) -> "Contents":
+    """Read what a report needs from the published copy, with the months of so many series of each source.
+
+    Those of its frames that are not among `frames` are left empty.
+    """
     from guestcast.report.contents import Contents
     from guestcast.report.ranking import ranked_series
 
     settings = workspace.configuration.report
     series = ranked_series(read_series(db), settings.lead_markets, series_shown)
     logo = workspace.folder / settings.logo if settings.logo else None
-    return Contents(settings, logo, series, **read_frames(db, series[series["is_shown"]]))
+    return Contents(settings, logo, series, **read_frames(db, series[series["is_shown"]], frames))
 
 
 def _files(workspace: Workspace, edition: dict[str, Any]) -> ReportFiles:

@@ -32,10 +32,11 @@ def review(run: Run, request: Request) -> Review:
     changed = track_record.read_changes(
         run.db, request.name, view.reported if last and is_real else view.reported[:0]
     )
-    findings = _demand_findings(run, request, view, tracks) + _data_findings(
-        run, request, view, tracks, changed
+    reported = set(view.reported.series.unique().tolist())
+    findings = _demand_findings(run, request, view, tracks, reported)
+    findings = capped(
+        findings + _data_findings(run, request, tracks, changed, reported), request.source.max_warnings
     )
-    findings = capped(findings, request.source.max_warnings)
 
     parent, situation, on_model = _model_in_use(run, request, last)
     situation = replace(
@@ -68,21 +69,24 @@ def _alerting(record: pd.DataFrame, request: Request) -> pd.DataFrame:
     return record[record.month <= own.groupby([record.series, record.measure]).transform("max")]
 
 
-def _demand_findings(run: Run, request: Request, view: View, tracks: list[Track]) -> list[Finding]:
+def _demand_findings(
+    run: Run, request: Request, view: View, tracks: list[Track], reported: set[str]
+) -> list[Finding]:
     standing = [alert.finding for alert in standing_alerts(run, request.name, request.kind)]
-    remainders = {leaf for track in tracks for leaf in track.leaves} - set(view.reported.series.unique())
+    remainders = {leaf for track in tracks for leaf in track.leaves.tolist()} - reported
     findings = with_quiet_remainders(drift(tracks, standing), remainders)
     if not tracks or any(finding.topic == "upheaval" for finding in findings):
         return findings
-    return findings + view.own_findings(tracks, standing)
+    return findings + view.own_findings(tracks, {finding.condition for finding in standing})
 
 
 def _data_findings(
-    run: Run, request: Request, view: View, tracks: list[Track], changed: pd.DataFrame
+    run: Run, request: Request, tracks: list[Track], changed: pd.DataFrame, reported: set[str]
 ) -> list[Finding]:
     starts = track_record.read_starts(run.db, request.name, request.kind, request.data.origin)
-    starts = starts[starts.series.isin(view.reported.series.unique())]
-    tracks = view.reported_apart(tracks)
+    starts = starts[starts.series.isin(reported)]
+    # All of a hotel's measures come from the same bookings, and are revised or go silent together.
+    tracks = [track for track in tracks if not track.is_hotel or track is tracks[0]]
     silences = [found for track in tracks for found in demoted(changes.silent(track, starts), track.smallest)]
     return changes.revised(changed, tracks) + silences
 

@@ -36,14 +36,14 @@ def key_figures(chapter: Chapter) -> list[KeyFigure]:
     return [
         *_latest_actual(chapter),
         _first_month(chapter, chapter.headline.measure),
-        *(_period(chapter, row, _label(chapter, row.measure, row.period)) for row in years.itertuples()),
+        *(_period(chapter, row) for row in years.itertuples()),
     ]
 
 
 def main_figure(chapter: Chapter) -> KeyFigure:
     """A hotel's month under way, or a destination's first year, or failing that its first month."""
     for row in [] if chapter.is_hotel else coming_periods(chapter).itertuples():
-        return _period(chapter, row, _label(chapter, row.measure, row.period))
+        return _period(chapter, row)
     return _first_month(chapter, chapter.headline.measure)
 
 
@@ -71,47 +71,41 @@ def hotels(chapter: Chapter) -> pd.DataFrame:
 
 
 def _latest_actual(chapter: Chapter) -> list[KeyFigure]:
+    latest = chapter.of_headline(chapter.actuals).nlargest(1, "month")
     return [
-        KeyFigure(
-            _label(chapter, row.measure, chapter.notation.month(row.month), "actual"),
-            chapter.notation.rounded(row.value, chapter.unit(row)),
-            _on_last_year(chapter, row, row.value),
-            "The latest month with data",
-        )
-        for row in chapter.of_headline(chapter.actuals).nlargest(1, "month").itertuples()
+        _month(chapter, row, row.value, "actual", "The latest month with data") for row in latest.itertuples()
     ]
 
 
 def _first_month(chapter: Chapter, measure: str) -> KeyFigure:
     row = next(chapter.of_headline(chapter.forecasts, measure).itertuples())
-    return KeyFigure(
-        _label(chapter, measure, chapter.notation.month(row.month)),
-        chapter.notation.rounded(row.forecast, chapter.unit(row)),
-        _on_last_year(chapter, row, row.forecast),
-        _range(chapter, row),
-    )
+    return _month(chapter, row, row.forecast, "forecast", _range(chapter, row))
 
 
-def _period(chapter: Chapter, row: Any, label: str) -> KeyFigure:
-    change = chapter.notation.growth(row.forecast, row.last_year, chapter.unit(row))
-    return KeyFigure(
-        label,
-        chapter.notation.rounded(row.forecast, chapter.unit(row)),
-        "" if change == MISSING else f"{change} on the year before",
-        _range(chapter, row),
-    )
-
-
-def _label(chapter: Chapter, measure: str, when: str, state: str = "forecast") -> str:
-    return f"{measure_name(measure)}, {when}" + ("" if chapter.is_hotel else f" {state}")
-
-
-def _on_last_year(chapter: Chapter, row: Any, value: float) -> str:
+def _month(chapter: Chapter, row: Any, value: float, state: str, detail: str) -> KeyFigure:
     actuals, earlier = chapter.of_headline(chapter.actuals, row.measure), row.month - pd.DateOffset(years=1)
-    change = chapter.notation.growth(
-        value, actuals["value"][actuals["month"] == earlier].max(), chapter.unit(row)
+    write, before = chapter.notation, actuals["value"][actuals["month"] == earlier].max()
+    label = _label(chapter, row.measure, write.month(row.month), state)
+    return KeyFigure(label, *_written(chapter, row, value, before, write.month(earlier)), detail)
+
+
+def _period(chapter: Chapter, row: Any, label: str = "") -> KeyFigure:
+    written = _written(chapter, row, row.forecast, row.last_year, "the year before")
+    return KeyFigure(
+        label or _label(chapter, row.measure, row.period, "forecast"), *written, _range(chapter, row)
     )
-    return "" if change == MISSING else f"{change} on {chapter.notation.month(earlier)}"
+
+
+def _written(chapter: Chapter, row: Any, value: float, before: float, when: str) -> tuple[str, str]:
+    """A value, and its change on the one `before` if that is known."""
+    change = chapter.notation.growth(value, before, chapter.unit(row))
+    return chapter.notation.rounded(
+        value, chapter.unit(row)
+    ), "" if change == MISSING else f"{change} on {when}"
+
+
+def _label(chapter: Chapter, measure: str, when: str, state: str) -> str:
+    return f"{measure_name(measure)}, {when}" + ("" if chapter.is_hotel else f" {state}")
 
 
 def _range(chapter: Chapter, row: Any) -> str:

@@ -1,6 +1,7 @@
 """The report as one HTML file that needs nothing else."""
 
 import base64
+from inspect import getmembers, ismethod
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -14,18 +15,6 @@ from guestcast.settings.report import LOGO_TYPES
 TEMPLATES, VENDOR = Path(__file__).with_name("templates"), Path(__file__).with_name("vendor")
 # Unmodified releases, each with its licence, which every copy must carry. Plot needs D3 first.
 LIBRARIES = {"d3-7.9.2.min.js": "LICENSE-d3", "plot-0.6.19.umd.min.js": "LICENSE-plot"}
-NOTATION_FILTERS = (
-    "figure",
-    "rounded",
-    "interval",
-    "signed",
-    "percent",
-    "growth",
-    "chance",
-    "day",
-    "night",
-    "month",
-)
 LARGEST_LOGO_BYTES = 2_000_000
 
 
@@ -38,7 +27,8 @@ def write_page(contents: Contents, path: Path) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {name: getattr(contents.notation, name) for name in NOTATION_FILTERS}
+    # Each way of writing a figure or a date is a filter.
+    environment.filters |= dict(getmembers(contents.notation, ismethod))
     environment.filters["measure_name"] = labels.measure_name
     environment.tests["text"] = lambda value: isinstance(value, str) and bool(value)
     environment.tests["known"] = lambda value: value is not None and value == value
