@@ -12,7 +12,7 @@ import pandas as pd
 from guestcast.contracts import Book
 from guestcast.hotels.booking_rows import id_keys
 from guestcast.hotels.coverage import covered, export_dates, spans_of
-from guestcast.hotels.stays import CHECKED_IN
+from guestcast.hotels.stays import CHECKED_IN, dates_in
 from guestcast.sources.renames import alias_line
 
 LIVE = ["confirmed", *CHECKED_IN]
@@ -25,7 +25,8 @@ UNSTATED_CANCELLATIONS_A_DAY = 0.01
 MOST_UNSTATED_CANCELLATIONS = 0.5
 # Seasons and events move the prices of some bookings by several times, and only another unit by this many.
 OTHER_UNIT_FACTOR = 20
-KEY = ["series", "month"]
+TWINS = ["property", "booked_on", "arrival", "departure", "revenue"]
+KEY, CHANNEL = ["series", "month"], ["series", "channel"]
 
 
 def export_differences(before: Book, export: Book, after: Book) -> pd.DataFrame:
@@ -39,6 +40,7 @@ def export_differences(before: Book, export: Book, after: Book) -> pd.DataFrame:
         _vanished(before, export, after, old),
         _changed_prices(before, old, listed),
         _moved(old, listed),
+        _doubled(before, export, after),
     ]
     rows = pd.concat(parts, ignore_index=True)
     return rows.assign(change=rows.value / rows.stored - 1)
@@ -132,39 +134,46 @@ def _vanished(before: Book, export: Book, after: Book, old: pd.DataFrame) -> pd.
 def _changed_prices(before: Book, old: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFrame:
     """The usual price of a room night, which another unit or currency changes for all or some bookings."""
     old, listed = (
-        rows.assign(price=rows.revenue / rows.room_nights)[(rows.revenue > 0) & (rows.room_nights > 0)]
+        rows.assign(value=rows.revenue / rows.room_nights)[(rows.revenue > 0) & (rows.room_nights > 0)]
         for rows in (old, listed)
     )
-    usual = _usual_prices(old, ["series"])
-    rows = _price_factors(usual, _usual_prices(listed, ["series"]))
-    listed = listed.assign(stored=_per_property(listed, usual))
-    if (_factor(listed.stored, listed.price) > OTHER_UNIT_FACTOR).sum() <= FEW_BOOKINGS:
-        return rows
-    # A channel may always have had token prices, so each booking is set against its own channel's.
-    of_channel = listed.join(
-        _usual_prices(old, ["series", "channel"]).rename("own"), on=["series", "channel"]
+    listed["stored"] = _per_property(listed, _medians(old, ["series"]).value)
+    found = [_medians(listed, ["series"]).assign(least=0)]
+    if (_factor(listed) > OTHER_UNIT_FACTOR).sum() > FEW_BOOKINGS:
+        # A channel may always have had token prices, so each booking is set against its own channel's.
+        of_channel = listed[CHANNEL].join(_medians(old, CHANNEL), on=CHANNEL).value
+        is_new = dates_in(listed, "booked_on") >= _per_property(listed, export_dates(before))
+        listed = listed.assign(stored=of_channel.fillna(listed.stored), is_new=is_new)
+        groups = (KEY, ["series", "is_new"], [*CHANNEL, "is_new"])
+        found += [_medians(listed, group).assign(least=OTHER_UNIT_FACTOR) for group in groups]
+    rows = pd.concat([each.reset_index("series") for each in found], ignore_index=True)
+    rows = rows.assign(measure="adr", price_factor=_factor(rows))
+    return rows[rows.price_factor > rows.least].drop(columns="least")
+
+
+def _medians(rows: pd.DataFrame, key: list[str]) -> pd.DataFrame:
+    prices = rows.groupby(key)[list(rows.filter(["stored", "value"]))]
+    return prices.median()[prices.size() > FEW_BOOKINGS]
+
+
+def _factor(rows: pd.DataFrame) -> pd.Series:
+    return (rows.value / rows.stored).clip(lower=rows.stored / rows.value)
+
+
+def _doubled(before: Book, export: Book, after: Book) -> pd.DataFrame:
+    """Of the older bookings that a part or a list of changes adds, those that are stored under another id."""
+    if export.scope == "whole" or not all({*TWINS} <= {*book.bookings} for book in (before, export)):
+        return pd.DataFrame()
+    old, merged = (
+        book.bookings[TWINS].astype({"property": "str"}).value_counts() for book in (before, after)
     )
-    listed["stored"] = of_channel.own.fillna(listed.stored)
-    listed["is_new"] = pd.to_datetime(listed.booked_on) >= _per_property(listed, export_dates(before))
-    for group in (["month"], ["is_new"], ["is_new", "channel"]):
-        key = ["series", *group]
-        some = _price_factors(listed.groupby(key).stored.median(), _usual_prices(listed, key))
-        rows = pd.concat([rows, some[some.price_factor > OTHER_UNIT_FACTOR]])
-    return rows
-
-
-def _usual_prices(rows: pd.DataFrame, key: list[str]) -> pd.Series:
-    prices = rows.groupby(key).price
-    return prices.median().where(prices.size() > FEW_BOOKINGS)
-
-
-def _price_factors(stored: pd.Series, value: pd.Series) -> pd.DataFrame:
-    rows = pd.DataFrame({"stored": stored, "value": value}).dropna().reset_index("series")
-    return rows.assign(measure="adr", price_factor=_factor(rows.stored, rows.value))
-
-
-def _factor(one: pd.Series, other: pd.Series) -> pd.Series:
-    return (one / other).clip(lower=other / one)
+    stored = old.reindex(merged.index, fill_value=0)
+    added = pd.DataFrame({"stored": merged - stored, "value": (merged - stored).clip(upper=stored)})
+    added = added.reset_index().rename(columns={"property": "series"})
+    added = added[(added.stored > 0) & (added.booked_on < _per_property(added, export_dates(before)))]
+    rows = added.groupby("series", as_index=False)[["stored", "value"]].sum()
+    rows = rows[rows.value > FEW_BOOKINGS]
+    return rows.assign(measure="bookings", doubled_percent=100 * rows.value / rows.stored)
 
 
 def _moved(old: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFrame:

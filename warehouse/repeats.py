@@ -16,7 +16,8 @@ KEYS: dict[Table, tuple[str, str]] = {
 POINT_TO_STORED_MONTHS = """
 UPDATE load_months AS own SET stored_under = stored.stored_under
 FROM (
-    SELECT property, month, digest, min(stored_under) AS stored_under FROM load_months JOIN loads USING (load_id)
+    SELECT property, month, digest, min(stored_under) AS stored_under
+    FROM load_months JOIN loads USING (load_id)
     WHERE status = 'accepted' AND stored_under <> $load_id
         AND source = (SELECT source FROM loads WHERE load_id = $load_id)
     GROUP BY ALL
@@ -38,7 +39,7 @@ def save_new_months(db: Database, table: Table, load_id: int, rows: pd.DataFrame
         _note_months(db, table, load_id, incoming)
         db.execute(POINT_TO_STORED_MONTHS, {"load_id": load_id})
         db.execute(
-            f"INSERT INTO {table} BY NAME FROM {incoming} AS own WHERE {_is_stored_elsewhere(table)} IS NOT TRUE",
+            f"INSERT INTO {table} BY NAME FROM {incoming} AS own WHERE NOT {_is_stored_elsewhere(table)}",
             {"load_id": load_id},
         )
 

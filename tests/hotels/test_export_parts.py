@@ -77,6 +77,34 @@ def test_pages_add_up_although_bookings_move_between_them():
     assert_same(reduce(merge_export, [*pages(MAY), *pages(JUNE)], None), file("all", JUNE))
 
 
+@pytest.mark.parametrize("sizes", [(150, 150), (120, 260), (260, 120)])
+@pytest.mark.parametrize("without", [[], ["booking_id"]])
+def test_pages_by_arrival_add_up_as_their_ends_move(sizes, without):
+    def pages(day, size):
+        rows = books(day).sort_values("arrival", kind="stable").drop(columns=without)
+        return [
+            file(f"page{n}", day, rows[at : at + size], "part")
+            for n, at in enumerate(range(0, len(rows), size))
+        ]
+
+    book = reduce(merge_export, [*pages(MAY, sizes[0]), *pages(JUNE, sizes[1])], None)
+    assert book.bookings.status.value_counts().to_dict() == books(JUNE).status.value_counts().to_dict()
+
+
+def test_changes_may_cancel_a_bookings_rooms_one_by_one():
+    booking = books(MAY).query("status == 'confirmed' and arrival > '2024-07-01'")[:1]
+    rooms = pd.concat([booking.assign(revenue=price) for price in (100.0, 200.0, 300.0)])
+    book = merge_export(None, file("all", MAY, rooms))
+    for day, room in ((7, 1), (8, 1), (9, 2)):  # the first cancellation is listed twice
+        cancelled = rooms[room : room + 1].assign(status="cancelled", cancelled_on=pd.Timestamp(MAY))
+        book = merge_export(book, file("changes", date(2024, 5, day), cancelled, "changes"))
+    assert sorted(zip(book.bookings.revenue, book.bookings.status, strict=True)) == [
+        (100, "confirmed"),
+        (200, "cancelled"),
+        (300, "cancelled"),
+    ]
+
+
 def test_the_next_download_under_another_name_is_not_added_to_the_last():
     first, second = (books(day).drop(columns="booking_id") for day in (MAY, JUNE))
     merged = fold(file("report", MAY, first, "part"), file("report (1)", JUNE, second, "part"))

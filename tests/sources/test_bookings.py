@@ -6,7 +6,7 @@ from support.tables import read, save
 
 from guestcast.errors import RefusedFileError, UsageError
 from guestcast.settings.source import Source
-from guestcast.sources.cells import delimited
+from guestcast.sources.cells import grid
 from guestcast.sources.reading import read_file
 
 HEADER = "booking_id,booked_on,arrival,departure,status,cancelled_on,rooms,revenue\n"
@@ -386,6 +386,6 @@ def test_a_column_of_very_many_texts_is_read_like_any_other(tmp_path, monkeypatc
     no_id = ",," + lines[0].split(",", 2)[2]
     path = save(tmp_path / "b.csv", "\n".join([header, *lines, header, lines[3], no_id, ""]))
     usual = read(path).data.bookings
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 256)
+    monkeypatch.setattr(grid, "MANY_TEXTS", 5)
     assert read(path).data.bookings.equals(usual)
     assert (len(usual), usual.booking_id.count()) == (21, 20)

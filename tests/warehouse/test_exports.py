@@ -7,6 +7,8 @@ from support.workspaces import drop, forecasts, make_workspace, query, step_thro
 
 from guestcast.cli.main import main
 from guestcast.demo.hotel import simulate_hotel
+from guestcast.pipeline.load import load_source
+from guestcast.pipeline.run import started
 from guestcast.warehouse.database import scalar
 from guestcast.warehouse.schema import opened
 from guestcast.workspace import Workspace
@@ -29,6 +31,11 @@ def deliver(folder, day, rows):
     drop(folder, f"reservations_{day}.csv", rows.to_csv(index=False))
 
 
+def load(folder, day):
+    with started(Workspace.at(folder), "run", date.fromisoformat(day)) as run:
+        load_source(run, "main")
+
+
 def statuses(rows):
     return sorted(zip(rows.booking_id.astype(str), rows.status, strict=True))
 
@@ -48,7 +55,8 @@ def test_overlapping_exports_in_any_order_count_each_booking_once(tmp_path, ids)
     for folder, days in ((in_order, DAYS), (shuffled, [DAYS[2], DAYS[0], DAYS[1]])):
         for day in days:
             deliver(folder, day, export(day, ids))
-            step_through(folder, "2024-05-01")
+            load(folder, "2024-05-01")
+        step_through(folder, "2024-05-01")
 
     assert query(in_order, ARRIVALS) == query(shuffled, ARRIVALS) == checked_in(DAYS[2])
     assert [row[:4] for row in forecasts(shuffled)] == [row[:4] for row in forecasts(in_order)]
@@ -74,7 +82,7 @@ def test_the_stored_booking_stands_where_its_newer_row_is_rejected(tmp_path):
     spoilt = newer.astype("str")
     spoilt.loc[spoilt.booking_id.isin([past, min(ahead)]), "departure"] = "soon"
     deliver(folder, DAYS[1], spoilt)
-    step_through(folder, "2024-04-01")
+    load(folder, "2024-04-01")
     deliver(folder, DAYS[0], older)  # out of order, so the merge starts again from what is stored
     step_through(folder, "2024-04-01")
 
@@ -136,3 +144,24 @@ def test_a_chain_that_is_merged_in_blocks_gives_the_same_books(tmp_path, monkeyp
         assert inbox.load(**chain) is None
         books.append(inbox.data()[0].bookings.sort_values(["property", "booking_id"], ignore_index=True))
     pd.testing.assert_frame_equal(*books)
+
+
+def test_the_next_export_reaches_only_the_months_that_it_can_change(tmp_path):
+    inbox, rows = Inbox(tmp_path, "bookings"), simulate_hotel(5, DAYS[2], rooms=12)
+    inbox.set("changes_only = true")
+    chain = pd.concat([rows, rows.assign(property="Annex")], ignore_index=True)
+    new = chain[chain.status == "confirmed"].groupby("property").tail(1).assign(booking_id="N1")
+    corrected = chain[(chain.property == "Annex") & (chain.arrival >= "2023-09-10")].nsmallest(1, "arrival")
+    changes = pd.concat([new, corrected.assign(guests=9)])
+    assert inbox.load(**{"2024-05-01": chain, "2024-05-02": changes}) is None
+
+    with inbox.run() as run:
+        rewritten = (
+            "SELECT property, strftime(min(departure), '%Y-%m') FROM merged_bookings WHERE load_id = 2"
+        )
+        reached = dict(run.db.execute(f"{rewritten} GROUP BY 1").fetchall())
+        assert reached == {"Annex": "2023-07", "Harbour Hotel": "2024-02"}
+        assert scalar(run.db, "SELECT (count(*), sum((guests = 9)::INT)) FROM merged_bookings") == (
+            len(chain) + 2,
+            1,
+        )

@@ -38,6 +38,7 @@ class Placement:
     name: str  # of the part that its rows go into
     continued: set[str]  # the stored parts whose bookings it should list
     same_ids: set[str]  # the stored parts in which an id means the booking that it means in the export
+    pages: frozenset[str] = frozenset()  # the stored parts whose names differ from its own only in a number
 
 
 def part_name(file: str) -> str:
@@ -54,7 +55,10 @@ def place(old: pd.DataFrame, new: pd.DataFrame, export: Book) -> Placement:
     if export.scope == "changes":
         return Placement(name, set(), same_ids)
     if export.scope == "part":
-        return Placement(name, (stored & {name}) | _renamed_parts(old, new, export, same_ids), same_ids)
+        pages = frozenset(part for part in stored if re.sub(r"\d", "", part) == re.sub(r"\d", "", name))
+        return Placement(
+            name, (stored & {name}) | _renamed_parts(old, new, export, same_ids), same_ids, pages
+        )
     continued = same_ids or _parts_with_same_channels(old, new)
     if not continued and _is_another_channel(old, new):
         return Placement(f"{name} {new['channel'].iloc[0]}" if name in stored else name, set(), set())
@@ -81,7 +85,9 @@ def _parts_with_same_ids(old: pd.DataFrame, new: pd.DataFrame, likely: set[str])
 def _renamed_parts(old: pd.DataFrame, new: pd.DataFrame, export: Book, same_ids: set[str]) -> set[str]:
     """A browser saves the next download of one report as `report (1).csv`."""
     found = set()
-    for name, rows in old[covered(old, spans_of(export))].groupby("part"):
+    for name, part in old[covered(old, spans_of(export))].groupby("part"):
+        # Rows that its last file did not list may have slid to this page, which is another part.
+        rows = part[part["listed_on"] == part["listed_on"].max()]
         if name in same_ids:
             is_same = rows["id_key"].isin(new["id_key"].dropna()).mean() >= SAME_PART_SHARE
         else:

@@ -14,11 +14,15 @@ from guestcast.hotels.export_parts import Placement, part_name, place, spans_wit
 from guestcast.hotels.stays import CHECKED_IN, dates_in, evenly_spread, known_by, on_the_books
 
 LIKENESS = ["property", "arrival", "departure", "segment", "channel", "room_type"]
+DETAILS = ["booked_on", "revenue"]
 # An export that lists less than this share of a month's stays has left that month out, not deleted them.
 LISTED_MONTH_SHARE = 0.5
 # An export that begins this long before the stored windows was made for its history.
 EARLIER_HISTORY = 31 * DAY
 MOST_ROUNDING = 6 * DAY
+
+# One round of pairing rows: which stored rows take part, and the columns in which a pair is equal.
+Pass = tuple[pd.Series, list[str]]
 
 
 @dataclass(frozen=True)
@@ -159,8 +163,17 @@ def _match(old: pd.DataFrame, new: pd.DataFrame, export: Book, placement: Placem
     replaceable = own
     if export.by_night and not (new["status"] == "cancelled").any():
         replaceable = own & (old["status"] != "cancelled")  # those were worked out, and no report lists them
-    candidates = listed | (replaceable & ~by_id)
-    earlier = _earlier_rows(old[candidates], new, by_id[candidates])
+    is_earlier = old["listed_on"] < pd.Timestamp(export.exported_on)
+    passes = [
+        *(_passes_for_rooms(old, listed) if export.scope == "changes" else ()),
+        (listed, ["id_key"]),
+        # With no ids, a booking that has slid from one page to another is known by all its details.
+        (old["part"].isin(placement.pages) & is_earlier & old["id_key"].isna(), [*LIKENESS, *DETAILS]),
+        (replaceable & ~by_id, [*LIKENESS, "is_empty"]),
+    ]
+    earlier = _earlier_rows(old, new, passes)
+    if export.scope == "changes":  # a list of changes may show only the rooms that were cancelled
+        listed &= old["id_key"].isin(new["id_key"][new["status"] != "cancelled"].dropna())
     listed |= old.index.isin(earlier.dropna())
     due = replaceable & covered(old, _certain_spans(export))
     # A booking whose new row was rejected has not vanished, and stands as it was.
@@ -187,18 +200,33 @@ def _among_rejected(old: pd.DataFrame, unlisted: pd.Series, export: Book) -> np.
     return rejected
 
 
-def _earlier_rows(old: pd.DataFrame, new: pd.DataFrame, by_id: pd.Series) -> pd.Series:
-    """For each new row, the label of the old row that it follows: by id, or else as the nth of its like."""
-    alike = [name for name in LIKENESS if name in old and name in new]
+def _passes_for_rooms(old: pd.DataFrame, listed: pd.Series) -> list[Pass]:
+    """A room that is listed as it is stored is that room. Any other is one of those still held."""
+    rooms = listed & old["id_key"].duplicated(keep=False)
+    held = rooms & (old["status"] != "cancelled")
+    return [
+        (rooms, ["id_key", "status", "cancelled_on", "revenue"]),
+        (held, ["id_key", "arrival", "departure", "revenue"]),
+        (held, ["id_key"]),
+    ]
 
-    def keys(rows: pd.DataFrame, has_id: pd.Series) -> pd.Index:
+
+def _earlier_rows(old: pd.DataFrame, new: pd.DataFrame, passes: list[Pass]) -> pd.Series:
+    """For each new row, the label of the old row that it follows: the nth of a kind meets the nth."""
+
+    def keys(rows: pd.DataFrame, columns: list[str]) -> pd.Index:
         # The row of a night with no rooms is like no room. A booking emptied on cancelling is still itself.
-        empty = (rows["rooms"] == 0) & (rows["status"] != "cancelled")
-        likeness = fingerprints(rows[alike].assign(empty=empty)[~has_id])
-        return numbered(rows["id_key"].where(has_id).fillna(likeness.astype("UInt64")), rows)
+        is_empty = (rows["rooms"] == 0) & (rows["status"] != "cancelled")
+        return numbered(fingerprints(rows.assign(is_empty=is_empty).filter(columns)), rows)
 
-    positions = keys(old, by_id).get_indexer(keys(new, new["id_key"].isin(old["id_key"][by_id])))
-    return pd.Series(old.index).reindex(positions)
+    earlier = pd.Series(np.nan, new.index)
+    for candidates, columns in passes:
+        if candidates.any():
+            shared = [name for name in columns if (name in old) == (name in new)]
+            free, unpaired = old[candidates & ~old.index.isin(earlier)], new[earlier.isna()]
+            positions = keys(free, shared).get_indexer(keys(unpaired, shared))
+            earlier[unpaired.index] = pd.Series(free.index).reindex(positions).to_numpy()
+    return earlier
 
 
 def _with_history(

@@ -18,8 +18,9 @@ class ExportLayout(Settings):
     statuses: dict[str, StatusMeaning] = Field(default_factory=dict)
     property_name: str = Field(default="Hotel", min_length=1)
     channel_name: str | None = Field(default=None, min_length=1)  # for an export with no channel column
-    # What rows with one booking id are: its rooms, the same booking again, or the instalments of its price.
-    rows_of_one_id: Literal["rooms", "repeats", "payments"] = "rooms"
+    # What rows with one booking id are: its rooms, the same booking again, the instalments of its price, or
+    # its states in turn. Unless this says, they are rooms, and a file that shows otherwise is refused.
+    rows_of_one_id: Literal["rooms", "repeats", "payments", "versions"] | None = None
     changes_only: bool = False  # an export lists only new and changed bookings
 
 

@@ -15,7 +15,8 @@ class SizeLimit:
     def enforce(self, found: int) -> None:
         if found > self.most:
             raise RefusedFileError(
-                f"it is over the limit of {self.most:,} {self.unit}. Split it, or export less of it."
+                f"it is over the limit of {self.most:,} {self.unit}. Export less of it, or split it into "
+                "files that each hold whole series or properties."
             )
 
 

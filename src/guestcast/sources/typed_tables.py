@@ -93,14 +93,10 @@ def figures_in(records: Records, name: str, decimal: DecimalMark | None = None) 
     """Return each cell's `value` (NaN if missing) and whether it is a `percent`. `decimal` breaks a tie."""
     texts, positions = records.distinct(name)
     parts = split_numbers(texts)
-    try:
-        decimal = settle_decimal(parts, records.body.delimiter, f"column {name}")
-    except AmbiguityError:
-        if (
-            decimal is None
-            or not texts.str.contains(decimal, regex=False).eq(texts.str.contains("[.,]")).all()
-        ):
-            raise
+    has_other_mark = texts.str.contains("," if decimal == "." else ".", regex=False).any()
+    decimal = settle_decimal(
+        parts, records.body.delimiter, f"column {name}", None if has_other_mark else decimal
+    )
     figures = read_figures(texts, parts, decimal)
     refuse_rows(
         records, spread(figures.kind.isin(["unreadable", "suppressed"]), positions), "is not a number", name

@@ -156,7 +156,9 @@ def _suits(field: str, title: str, sample: Sample) -> bool:
         return field != "is_cancelled"
     if field == "is_cancelled":
         return sample.share(sample.cells.str.lower().isin([*YES_AND_NO, "0", "1"])) >= MOST
-    if field == "rooms":  # of a booking, and not the numbers on their doors
+    if field == "rooms" and name_key(title) in usual_headings(
+        field, vague=True
+    ):  # or the numbers on the doors
         return sample.share(sample.numbers <= 1) >= 0.5
     if FIELDS[field] == "date":
         is_date = sample.days.notna() | sample.cells.str.match(ZERO_DATE)

@@ -20,7 +20,7 @@ from guestcast.sources.bookings.prices import settle_prices
 from guestcast.sources.bookings.privacy import namelike
 from guestcast.sources.bookings.recognition import Export
 from guestcast.sources.bookings.rejected import rejected_ids, shortfalls, shown
-from guestcast.sources.bookings.repeats import number_rooms, without_repeats
+from guestcast.sources.bookings.repeats import as_rooms, without_repeats
 from guestcast.sources.bookings.rules import BOOKING_RULES, with_intervals
 from guestcast.sources.bookings.run_on_rows import rejoined
 from guestcast.sources.bookings.statuses import UNKNOWN, read_statuses, settled_by_date
@@ -66,7 +66,8 @@ def draft_bookings(
         rows = as_report(rows, first.format, notes) if by_night else stays_from_nights(rows, first.format)
     formats = [replace(export.format, file=re.sub(r"[\d_-]", "", undated_name(name))) for export in exports]
     assemble = partial(_assemble, layout=first.layout, name=name, as_of=as_of, by_night=by_night)
-    layout, rows = layout_with(formats, remembered or {}), with_intervals(rows)
+    layout = layout_with(formats, remembered or {})
+    rows = with_intervals(rows.drop(columns=["id_number", "room_in_booking"], errors="ignore"))
     return Draft("bookings", rows, BOOKING_RULES, _description(exports), notes, shown, assemble, layout)
 
 
@@ -99,7 +100,7 @@ def _sheet_rows(export: Export, notes: list[str]) -> pd.DataFrame:
     rows = rows[~skipped] if skipped.any() else rows
     settle_prices(rows, export, notes)
     _remember_labels(rows, export.format)
-    return rows.assign(room_in_booking=number_rooms(rows, export))
+    return as_rooms(rows, export)
 
 
 def _remember_labels(rows: pd.DataFrame, known: Format) -> None:

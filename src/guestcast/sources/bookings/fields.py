@@ -24,6 +24,7 @@ MOST_USUAL_ROOMS = 100  # of one booking
 NO_DATE = r"NaT|[0 /.-]+|.*(?:1899|1900|9999|0001)[-/.].*|.*[-/.](?:1899|1900|9999|0001)|1970-01-01"
 NO_TEXT = ["", "NULL", "null", "#N/A"]
 NO_ID = [*NO_TEXT, "-", "?", "N/A", "n/a", "NA", "NaN", "nan", "None"]
+TELEPHONE = r"\d{3}(?:\.\d{3}){2,}"  # as in 611.111.111
 MOST_CATEGORIES = 10_000
 CURRENCY_NAME = rf"{CURRENCY}|(?i:[a-z]{{3}}|euros?|\pL* ?dollars?|pounds?)"
 CURRENCY_SIGNS = {"€": "EUR", "£": "GBP", "US$": "USD", "zł": "PLN", "R$": "BRL"}
@@ -52,6 +53,8 @@ def read_fields(export: Export) -> pd.DataFrame:
     for field, name in (("property", export.layout.property_name), ("channel", export.layout.channel_name)):
         if name and (field not in rows or rows[field].isna().all()):
             rows[field] = pd.Series(name, rows.index, "category")
+    if "id_number" in rows and rows.id_number.max() + 1 < len(rows):  # each hotel may count from 1
+        rows["id_number"] = rows.groupby(["property", "id_number"], dropna=False, sort=False).ngroup()
     _derive_stay(rows)
     _derive_rooms(rows)
     _refuse_room_numbers(rows, export)
@@ -76,7 +79,8 @@ def _read_text(export: Export, field: str, rows: pd.DataFrame) -> None:
         texts = commonest_spellings(texts, positions)
     if field in LABELS:
         private = private_labels(texts, positions, export.format.labels)
-        texts = texts.mask(private | among_guests_names(texts, positions, export.records), "Other")
+        texts = texts.mask(private, "Other")
+        texts = texts.mask(among_guests_names(texts, positions, export.records), "Other")
     elif field == "currency":
         texts = texts.where(texts.str.fullmatch(CURRENCY_NAME), "")
     elif field == "property":
@@ -125,7 +129,8 @@ def _read_number(export: Export, field: str, rows: pd.DataFrame) -> None:
         elif field in ("nights", "rooms", "guests"):
             texts = texts.str.replace(COUNT_AND_NOUN, r"\1", regex=True)
         parts, usual = split_numbers(texts), export.format.decimal
-        decimal = export.layout.decimal or settle_decimal(parts, delimiter, f"column {name}", usual)
+        telling = parts[~parts.digits.str.fullmatch(TELEPHONE)]  # which a refusal would quote
+        decimal = export.layout.decimal or settle_decimal(telling, delimiter, f"column {name}", usual)
         export.format.decimal = (decimal or usual) if field in AMOUNTS else (usual or decimal)
         amounts = read_amounts(texts, parts, decimal)
         values, unreadable = amounts.value, amounts.unreadable.to_numpy()[positions]

@@ -18,6 +18,7 @@ SIGNATURE = ("booking_id", "arrival", "departure", "night", "status")
 ROWS_TO_JUDGE_BY = 30
 # A file that loses one of these would still be read, and would give other figures.
 GUARDED = {
+    "properties": {"property"},
     "rooms": {"rooms", "room_numbers"},
     "prices": {"revenue", "nightly_rate"},
     "statuses": {"status", "is_cancelled"},
@@ -35,11 +36,12 @@ class Format:
     decimal: DecimalMark | None = None
     answers: dict[str, bool] = field(default_factory=dict)  # see `settled`
     labels: list[str] | None = None  # those that look like a person's name, and are known to be none
+    highest_rate: float | None = None  # roughly, the median of the dearest property
     file: str = ""  # the last one's name, without its date
 
-    def settled(self, question: str, answer: bool, rows: int) -> bool:
-        """Return the `answer` that a file's `rows` give, unless they are few and an earlier file gave one."""
-        if rows >= ROWS_TO_JUDGE_BY:
+    def settled(self, question: str, answer: bool, is_sure: bool) -> bool:
+        """Return this file's `answer` if it is sure, and otherwise that of an earlier file which was."""
+        if is_sure:
             self.answers[question] = bool(answer)
         return self.answers.get(question, answer)
 

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from guestcast.errors import RefusedFileError
-from guestcast.sources.bookings.formats import Format
-from guestcast.sources.bookings.samples import MOST, growth_with_nights
+from guestcast.sources.bookings.formats import ROWS_TO_JUDGE_BY, Format
+from guestcast.sources.bookings.samples import MOST, growth_with
 from guestcast.vocabulary import TOTAL
 
 DAY = pd.Timedelta(days=1)
@@ -34,8 +34,10 @@ def _revenue_by_night(nights: pd.DataFrame, known: Format) -> pd.Series:
     stay = nights.groupby(["property", "id_number"], dropna=False)
     length = stay.arrival.transform("nunique")
     is_repeated = (stay.revenue.transform("nunique") <= 1).mean() >= MOST
-    is_whole = is_repeated and growth_with_nights(nights.revenue, length) > 0.5
-    is_whole = known.settled("each night has the price of its stay", is_whole, stay.ngroups)
+    is_whole = is_repeated and growth_with(nights.revenue, length) > 0.5
+    is_whole = known.settled(
+        "each night has the price of its stay", is_whole, stay.ngroups >= ROWS_TO_JUDGE_BY
+    )
     return nights.revenue / length if is_whole else nights.revenue
 
 
@@ -51,7 +53,7 @@ def as_report(rows: pd.DataFrame, known: Format, notes: list[str]) -> pd.DataFra
     # A guest in the house has nights still to come.
     rows = rows.assign(status=rows.status.mask(rows.status == "in_house", "by_date")).reset_index(drop=True)
     is_by_room = (rows.rooms > 1).mean() < 0.5 and "available_rooms" not in rows
-    if known.settled("each room has a row", is_by_room, len(rows)):
+    if known.settled("each room has a row", is_by_room, len(rows) >= ROWS_TO_JUDGE_BY):
         return rows
     key = ["property", "arrival", *rows.filter(DIVISIONS)]
     if (repeats := rows.duplicated([*key, *rows.filter(["rooms", "revenue"])]) & rows.arrival.notna()).any():
@@ -74,8 +76,6 @@ def _rooms_for_sale(rows: pd.DataFrame, known: Format) -> pd.Series:
     stated = rows.available_rooms.mask(rows.duplicated(of_type)).groupby([rows[name] for name in night])
     available, sold = stated.transform("sum", min_count=1), rows.groupby(night).rooms.transform("sum")
     with_sold, alone = (available + sold).nunique(), available.nunique()
-    # Nights that all sold alike, as in a closed season, show neither.
-    are_left = known.settled(
-        "available rooms are those left", with_sold < alone, len(rows) * (with_sold != alone)
-    )
+    is_sure = len(rows) >= ROWS_TO_JUDGE_BY and with_sold != alone  # a closed season's nights are all alike
+    are_left = known.settled("available rooms are those left", with_sold < alone, is_sure)
     return available + sold if are_left else available

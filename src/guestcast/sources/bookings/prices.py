@@ -3,10 +3,12 @@
 import pandas as pd
 
 from guestcast.errors import RefusedFileError
+from guestcast.sources.bookings.formats import Format
 from guestcast.sources.bookings.recognition import Export
-from guestcast.sources.bookings.samples import growth_with_nights
+from guestcast.sources.bookings.samples import growth_with
 from guestcast.sources.bookings.words import usual_headings
 from guestcast.sources.cells.headers import name_key
+from guestcast.sources.draft import FEW_ROWS
 from guestcast.wording import listing
 
 # A room night at this many times its property's median is a card or telephone number, or a slip.
@@ -29,7 +31,7 @@ def settle_prices(rows: pd.DataFrame, export: Export, notes: list[str]) -> None:
     lost = rows.status.isin(["cancelled", "no_show"])
     if "original_revenue" in rows:
         rows["revenue"] = rows.revenue.mask(lost & (rows.revenue.fillna(0) == 0), rows.original_revenue)
-    rows["revenue"] = rows.revenue.mask(_absurd(rows))
+    rows["revenue"] = rows.revenue.mask(_absurd(rows, export.format))
     unpriced = rows.line[rows.revenue.isna() & ~lost & rows.unreadable.isna()]
     if len(unpriced) and len(unpriced) < len(rows):
         notes.append(
@@ -37,14 +39,17 @@ def settle_prices(rows: pd.DataFrame, export: Export, notes: list[str]) -> None:
         )
 
 
-def _absurd(rows: pd.DataFrame) -> pd.Series:
+def _absurd(rows: pd.DataFrame, known: Format) -> pd.Series:
+    """A property with too few rows to have a usual rate, as in a day's changes, goes by earlier files."""
     rates = rows.revenue.abs() / (rows.nights.clip(lower=1) * rows.rooms.clip(lower=1))
-    paid = rates.where(rates > 0)
-    if not (paid.max() > ABSURD_MULTIPLE * paid.min() or paid.max() >= ABSURD_AMOUNT):
-        return pd.Series(False, rows.index)
-    groups = paid.groupby([rows[name] for name in ("property", "currency") if name in rows], dropna=False)
-    usual = groups.quantile(0.5, interpolation="lower").to_numpy()[groups.ngroup()]
-    return (rates > ABSURD_MULTIPLE * usual) | (rates >= ABSURD_AMOUNT)
+    keys = [rows[name] for name in ("property", "currency") if name in rows]
+    groups = rates.where(rates > 0).groupby(keys, dropna=False)
+    usual, is_sure = groups.quantile(0.5, interpolation="lower"), groups.count() > FEW_ROWS
+    earlier = known.highest_rate
+    if is_sure.any():
+        known.highest_rate = max(float(f"{usual[is_sure].max():.1g}"), earlier or 0)
+    usual = usual.where(is_sure, usual.clip(upper=earlier))
+    return (rates > ABSURD_MULTIPLE * usual.to_numpy()[groups.ngroup()]) | (rates >= ABSURD_AMOUNT)
 
 
 def _refuse_price_by_night(rows: pd.DataFrame, export: Export) -> None:
@@ -55,7 +60,7 @@ def _refuse_price_by_night(rows: pd.DataFrame, export: Export) -> None:
         return
     if question in answers or (rows.revenue > 0).sum() < STAYS_TO_JUDGE_BY:
         return
-    if growth_with_nights(rows.revenue, rows.nights) < 0.3:
+    if growth_with(rows.revenue, rows.nights) < 0.3:
         raise RefusedFileError(
             f'its column "{title}" does not grow with the length of a stay. Add columns.nightly_rate = '
             f'"{title}" if it is the price of one night, or columns.revenue = "{title}" if of the whole stay.'
@@ -68,9 +73,8 @@ def _room_revenue(rows: pd.DataFrame, export: Export, notes: list[str]) -> pd.Se
     by_rate = rows.nightly_rate * rows.nights * rows.rooms
     excesses = rows.revenue / by_rate.where(by_rate > 0) - 1
     excess, total, rate = excesses.median(), export.title("revenue"), export.title("nightly_rate")
-    if not export.format.settled(
-        f"{total} differs from {rate}", abs(excess) > EXTRAS_SHARE, excesses.count()
-    ):
+    is_sure = excesses.count() >= STAYS_TO_JUDGE_BY
+    if not export.format.settled(f"{total} differs from {rate}", abs(excess) > EXTRAS_SHARE, is_sure):
         return rows.revenue
     if "revenue" not in export.stated and name_key(total) in usual_headings("revenue", vague=True):
         notes.append(f'Revenue is the nights at "{rate}". For "{total}", add columns.revenue = "{total}".')

@@ -14,10 +14,12 @@ from guestcast.vocabulary import Words, folded
 CONTACT = r"\S@\S+\.|(?:\d[ ().-]{0,2}){9}"
 # Two to four words, as in `Zelda Quixote` and `QUIXOTE, Z.`.
 PERSON = r"\pL[\pL.'’-]+(?:(?:, ?| )\pL[\pL.'’-]*){1,3}"
-# Two words with a gap, as a name has wherever it stands in a remark; and more words than any label has.
-WORDS = r"\pL\pL[.'’]?[ ,/]+\pL|\pL\. ?\p{Lu}\pL"
-REMARK = r"(?:\pL+\PL+){4}\pL"
+# Two words with a gap, as a name has wherever it stands.
+NAME = re.compile(r"[^\W\d_]{2}[.'’]?[ ,/]+[^\W\d_]|[^\W\d_]\. ?[A-Z][a-z]")
+# A contact, or a remark of more words than any label has.
+DETAILS = re.compile(rf"{CONTACT}|(?:[^\W\d_]+[\W\d_]+){{4}}[^\W\d_]")
 CARD = r"[3-6]\d{14,15}|(?:\d{4}[ -]){3}\d{4}"
+PLAIN_ID = r"(?:[A-Za-z_/-]*\d){1,14}[A-Za-z]*"  # which spares most ids any further test
 # Words that mark a label of a few words as no person's name.
 TRADE = Words(
     words=(
@@ -30,7 +32,7 @@ TRADE = Words(
 )
 # In a file of this many rows, a label that so few have may be somebody's name.
 ROWS_TO_JUDGE_BY, RARE = 20, 2
-MOST_LABELS_COMPARED = 10_000
+MOST_STAYS_OF_A_GUEST = 20
 
 
 def private_labels(texts: pd.Series, positions: np.ndarray, known: list[str] | None) -> np.ndarray:
@@ -40,41 +42,43 @@ def private_labels(texts: pd.Series, positions: np.ndarray, known: list[str] | N
     """
     can_judge = known is not None or len(positions) >= ROWS_TO_JUDGE_BY
     rare = (np.bincount(positions, minlength=len(texts)) <= RARE) & can_judge & ~texts.isin(known or [])
-    is_certain = texts.str.contains("@") | texts.str.fullmatch(CARD)
-    private = (is_certain | (rare & texts.str.contains(f"{CONTACT}|{REMARK}"))).to_numpy(copy=True)
-    named = np.flatnonzero(rare & texts.str.contains(WORDS) & ~private)
-    private[named] = [not TRADE(text) for text in texts.take(named)]
+    private = texts.str.contains(f"@|^(?:{CARD})$").to_numpy(copy=True)
+    for at in np.flatnonzero(rare & ~private):
+        private[at] = bool(DETAILS.search(texts[at]) or (NAME.search(texts[at]) and not TRADE(texts[at])))
     return private
 
 
 def namelike(labels: pd.Series) -> set[str]:
     """Return the labels that `private_labels` would doubt in a file where they are rare."""
-    texts = pd.Series(labels.unique(), dtype="str")
-    return set(texts[texts.str.contains(f"{CONTACT}|{REMARK}|{WORDS}")])
+    return {text for text in labels.dropna().unique() if DETAILS.search(text) or NAME.search(text)}
 
 
 def among_guests_names(texts: pd.Series, positions: np.ndarray, records: Records) -> np.ndarray:
-    """Return which of a column's rare labels are part of the name of their own row's guest."""
-    places = [
-        at for at, title in enumerate(records.header) if name_key(title) in usual_headings("guest_name")
-    ]
-    rare = np.bincount(positions, minlength=len(texts)) <= RARE
-    found = np.zeros(len(texts), bool)
-    for row in np.flatnonzero(rare[positions]) if places and rare.sum() <= MOST_LABELS_COMPARED else ():
-        label, name = texts[positions[row]], " ".join(records.body.text(records.body.codes[row, places]))
-        words = set(re.findall(r"\w+", folded(label)))
-        found[positions[row]] |= (
-            bool(words) and words <= set(re.findall(r"\w+", folded(name))) and not TRADE(label)
-        )
+    """Return which of a column's less common labels are part of the guest's name in each of their rows."""
+    places = [at for at, name in enumerate(records.header) if name_key(name) in usual_headings("guest_name")]
+    found = (np.bincount(positions, minlength=len(texts)) <= MOST_STAYS_OF_A_GUEST) & bool(places)
+    for row in np.flatnonzero(found[positions]):
+        if found[at := positions[row]]:
+            label, name = texts[at], " ".join(records.body.text(records.body.codes[row, places]))
+            found[at] = set() < _words(label) <= _words(name) and not TRADE(label)
     return found
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d]{3,}", folded(text)))
 
 
 def without_private_ids(ids: pd.Series) -> pd.Series:
     """Return booking ids with a checksum in place of any that is a name, an address or a card's number."""
-    private = ids.str.fullmatch(rf"{PERSON}|\p{{Lu}}\p{{Ll}}+|.*@.*|\+[\d ().-]{{9,}}")
-    odd = ids.str.contains(f"^(?:{CARD})$|{WORDS}")
-    if odd.mean() <= 0.5:  # more are the form of the system's own ids
-        private |= odd
-    if not private.any():
+    if (plain := ids.str.fullmatch(PLAIN_ID)).all():
         return ids
-    return ids.mask(private, ids[private].map(lambda text: f"#{crc32(text.encode()):08x}"))
+    texts = ids[~plain]
+    private = texts.str.fullmatch(rf"{PERSON}|\p{{Lu}}\p{{Ll}}+|.*@.*|\+[\d ().-]{{9,}}")
+    odd = texts.str.contains(rf"^(?:{CARD})$|\pL\pL[ ,]+\pL")
+    if odd.sum() <= len(ids) / 2:  # more are the form of the system's own ids
+        private |= odd
+    return ids.mask(private.reindex(ids.index, fill_value=False), texts[private].map(_checksum))
+
+
+def _checksum(text: str) -> str:
+    return f"#{crc32(text.encode()):08x}"

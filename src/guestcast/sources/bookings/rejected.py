@@ -50,7 +50,8 @@ def shortfalls(rows: pd.DataFrame, rejected: pd.DataFrame, layout: Layout) -> li
     lost = per_month(
         rejected.assign(property=rejected.property.astype("str").where(known, "another property"))
     )
-    share = 100 * lost / (lost + per_month(rows).reindex(lost.index, fill_value=0))
+    alike = rows.loc[rows.property.isin(rejected.property.unique()), ["property", "arrival", "departure"]]
+    share = 100 * lost / (lost + per_month(alike).reindex(lost.index, fill_value=0))
     months = [f"{name} {month} ({count:,})" for (name, month), count in lost.items()]
     if (serious := (lost > FEW_ROWS) & (share > layout.max_rejected_percent)).any():
         name, month = share[serious].idxmax()

@@ -51,7 +51,7 @@ INTERVALS = {
 def with_intervals(rows: pd.DataFrame) -> pd.DataFrame:
     """Return the rows with the days between their dates, by which the rules judge their order."""
     return rows.assign(
-        days_after_the_rest=days_after_the_rest(rows),
+        days_after_the_rest=days_after_the_rest(rows).astype("float32"),
         **{
             name: ((rows[last].to_numpy() - rows[first].to_numpy()) / DAY).astype("float32")
             for name, (first, last) in INTERVALS.items()

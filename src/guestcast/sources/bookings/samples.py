@@ -77,10 +77,8 @@ def sample_of(body: Grid, place: int) -> Sample:
     return Sample(body.texts.take(body.codes[rows, place]).reset_index(drop=True))
 
 
-def growth_with_nights(amounts: pd.Series, nights: pd.Series) -> float:
-    """Return about 1 for the prices of whole stays, about 0 for prices by night, and NaN if it is unclear."""
-    priced = (amounts > 0) & (nights > 0)
-    size, length = np.log(amounts[priced]), np.log(nights[priced])
-    if length.nunique() < 2:
-        return np.nan
-    return float(size.cov(length) / length.var())
+def growth_with(amounts: pd.Series, counts: pd.Series) -> float:
+    """Return about 1 for amounts that are in proportion to `counts`, 0 for unrelated ones, NaN if unclear."""
+    priced = (amounts > 0) & (counts > 0) & np.isfinite(amounts)
+    amount, count = np.log(amounts[priced]), np.log(counts[priced])
+    return float(amount.cov(count) / count.var()) if count.nunique() > 1 else np.nan

@@ -9,7 +9,7 @@ import pandas as pd
 from guestcast.errors import RefusedFileError
 from guestcast.sources.bookings.columns import MOST_COLUMNS_SEARCHED, Columns
 from guestcast.sources.bookings.privacy import CONTACT, PERSON
-from guestcast.sources.bookings.samples import MOST, Sample, growth_with_nights, sample_of
+from guestcast.sources.bookings.samples import MOST, Sample, growth_with, sample_of
 from guestcast.sources.bookings.words import usual_headings
 from guestcast.sources.cells.grid import Grid
 from guestcast.sources.cells.headers import HEADER_SEARCH_ROWS, Records, name_key
@@ -159,7 +159,7 @@ def _score(field: str, sample: Sample, arrival: pd.Series, nights: pd.Series | N
         amounts = sample.numbers
         if nights is None or sample.share(amounts.notna()) < MOST or amounts.median() <= LONGEST_USUAL_STAY:
             return 0
-        return float(np.nan_to_num(0.5 - abs(growth_with_nights(amounts, nights) - 1)))
+        return float(np.nan_to_num(0.5 - abs(growth_with(amounts, nights) - 1)))
     if sample.holds_statuses:
         return 2
     if (

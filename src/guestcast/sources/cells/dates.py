@@ -31,7 +31,6 @@ NAME_THEN_DAY = re.compile(
 )
 EXCEL_SERIAL = re.compile(r"([2-6]\d{4})(?:[.,]\d+(?:e0)?)?")
 EXCEL_EPOCH = date(1899, 12, 30)
-EXPORT_AGAIN = "Export it again, without opening it in a spreadsheet."
 MONTHS = 12
 
 
@@ -72,7 +71,7 @@ def possible_orders(texts: Iterable[str], where: str) -> list[DateOrder] | None:
     if all(misfits.values()):
         raise RefusedFileError(
             f"{where} has both {misfits['mdy'][0]} (day first) and {misfits['dmy'][0]} (month first). "
-            + EXPORT_AGAIN
+            "Correct the odd dates, or export it again without opening it in a spreadsheet."
         )
     first, _, last = zip(*(re.findall(r"\d+", text) for text in dates), strict=True)
     # In 26/09/18 the year may come first, which shows as a last field that varies more than the first.
@@ -178,5 +177,6 @@ def _refuse_half_converted(days: pd.Series, as_digits: list[str], name: str) -> 
     is_text, could_swap = days.index.isin(as_digits), days.dt.day <= MONTHS
     if min(is_text.sum(), (~is_text).sum()) > MOST_SLIPS and (is_text != could_swap).all():
         raise RefusedFileError(
-            f"a spreadsheet has swapped day and month in some dates of column {name}. {EXPORT_AGAIN}"
+            f"a spreadsheet has swapped day and month in some dates of column {name}. Export it again, "
+            "without opening it in a spreadsheet."
         )

@@ -21,7 +21,7 @@ from guestcast.sources.cells.grid import Grid, encode
 DELIMITERS = "\t;|,"
 SAMPLE_BYTES = 2_000_000
 SAMPLE_ROWS = 300
-BLOCK_BYTES = 1 << 24  # parsed at once, so no line may be longer
+BLOCK_BYTES_PER_COLUMN = 1 << 17  # a block must hold a row, but a small one stays in the cache
 TEXT = pa.dictionary(pa.int32(), pa.large_string())  # which takes a third of the memory of plain text
 
 
@@ -106,12 +106,13 @@ def _arrow_table(
     data: bytearray, delimiter: str, usual: int, set_aside: Callable[[arrow_csv.InvalidRow], str] | None
 ) -> pa.Table:
     names = [str(place) for place in range(usual)]
+    block = min(max(usual, 16), 128) * BLOCK_BYTES_PER_COLUMN
     return arrow_csv.read_csv(
         pa.BufferReader(data),
-        arrow_csv.ReadOptions(column_names=names, use_threads=set_aside is None, block_size=BLOCK_BYTES),
+        arrow_csv.ReadOptions(column_names=names, use_threads=set_aside is None, block_size=block),
         arrow_csv.ParseOptions(
             delimiter=delimiter,
-            newlines_in_values=True,
+            newlines_in_values=b'"' in data,  # allowing for them doubles the time
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,
         ),

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 # A number that a workbook or Parquet file stored as a number ends in this exponent, which says that its
 # point is a decimal point whatever the text cells beside it use.
 STORED_NUMBER = "e0"
+MANY_TEXTS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -74,13 +75,30 @@ def encode(columns: Sequence[pa.ChunkedArray]) -> tuple[np.ndarray, pd.Series]:
     # Chunk by chunk first, since a chunk has few enough texts to be looked up quickly.
     chunks = [pc.dictionary_encode(one, "encode") for column in columns for one in column.chunks]
     found = pa.concat_arrays([pa.array([""], pa.large_string()), *(one.dictionary for one in chunks)])
-    texts = pc.dictionary_encode(tidied(found))
-    recodes = np.split(texts.indices.to_numpy()[1:], np.cumsum([len(one.dictionary) for one in chunks]))
+    texts, positions = _distinct(tidied(found))
+    recodes = np.split(positions[1:], np.cumsum([len(one.dictionary) for one in chunks]))
     codes = np.empty(sum(map(len, chunks)), np.int32)
     places = np.split(codes, np.cumsum([len(one) for one in chunks]))
     for chunk, recode, place in zip(chunks, recodes, places, strict=False):
         place[:] = recode.take(chunk.indices.to_numpy())
-    return codes.reshape(len(columns), -1 if columns else 0).T, pd.Series(texts.dictionary, dtype="str")
+    return codes.reshape(len(columns), -1 if columns else 0).T, pd.Series(texts, dtype="str")
+
+
+def _distinct(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """The different texts, beginning with the first, and each text's position among them.
+
+    Very many are looked up in groups that end alike: one table of millions of ids is slow, and takes 600 MB.
+    """
+    groups = np.zeros(len(texts), np.uint8)
+    if len(texts) > MANY_TEXTS:
+        endings = pc.binary_slice(texts.cast(pa.large_binary()), -2, 1 << 30)
+        groups[:] = pc.dictionary_encode(endings).indices
+    found, positions = list[pa.Array](), np.empty(len(texts), np.int32)
+    for members in np.split(np.argsort(groups, kind="stable"), np.bincount(groups).cumsum()[:-1]):
+        own = pc.dictionary_encode(texts.take(members))
+        positions[members] = own.indices.to_numpy() + sum(map(len, found))
+        found.append(own.dictionary)
+    return pa.concat_arrays(found), positions
 
 
 def tidied(texts: pa.Array) -> pa.Array:
