@@ -9,8 +9,7 @@ from great_expectations.expectations.registry import get_expectation_impl
 
 from guestcast.contracts import Check
 from guestcast.expectations.limits import REMEDIES_BY_SUBJECT, Limit, limits_of
-from guestcast.expectations.runner import run_suite
-from guestcast.expectations.suites import Case
+from guestcast.expectations.runner import Case, run_suite
 from guestcast.settings.auditing import DIFFERENCE_COLUMNS, Expectation
 from guestcast.settings.layout import listed
 from guestcast.settings.source import Source

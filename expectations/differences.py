@@ -23,7 +23,7 @@ from guestcast.expectations.new_figures import judge_new_figures
 from guestcast.measures import measure_named
 from guestcast.settings.source import Source
 from guestcast.sources.aliases import SEPARATOR
-from guestcast.sources.renames import DISTINCTIVE_VALUE, Rename, find_renames
+from guestcast.sources.renames import DISTINCTIVE_VALUE, FEWEST_SHARED_MONTHS, Rename, find_renames
 
 PROVISIONAL_MONTHS = 3
 # A revision corrects an outlier if it takes a figure from beyond the first factor of the year before to
@@ -53,11 +53,13 @@ def panel_differences(
         return cells
     kinds = {name: measure_named(name, stored.measures).kind for name in both.keys.measure.unique()}
     cells["kind"] = cells.measure.map(kinds)
-    cells = cells.join(judge_new_figures(both, cells, source.max_scale_change)).assign(
+    restated = cells.assign(
         **_restatements(both, cells, source.max_revision_percent),
+        powers_of_ten=_restated_powers(both, cells),
         months_shifted=_months_shifted(both, cells[cells.kind == "flow"]),
     )
-    cells["powers_of_ten"] = _restated_powers(both, cells).fillna(cells.powers_of_ten)
+    evidence = judge_new_figures(both, cells, source.max_scale_change)
+    cells = restated.join(evidence.drop(columns=restated.columns, errors="ignore")).fillna(evidence)
     due = _due_series(both, files, source.partial_files)
     missing = pd.DataFrame() if source.partial_files else _missing(both, due)
     others = broken_arithmetic(both, stored, source, cells), _renamed(both, due), _renamed_measure(both)
@@ -165,13 +167,16 @@ def _renamed(both: Comparison, due: frozenset[str]) -> pd.DataFrame:
     stops_early = np.isnan(both.new[:, _filled(both.new, axis=0)[-1:]]).all(axis=1)
     # A series may have given way in some months only, if some of the file's rows spell it otherwise.
     has_gap = (~both.listed & ~np.isnan(both.stored))[:, both.listed[is_new].any(axis=0)].any(axis=1)
+    # Or its newest figure may be given twice, under its name and under one with no history.
+    newest, is_fresh = both.merged[:, -1], is_new & (both.listed.sum(axis=1) < FEWEST_SHARED_MONTHS)
+    has_twin = np.isin(newest, newest[is_fresh]) & (newest > both.material)
     renames: dict[Rename, str] = {}
     for measure in both.keys.measure[is_new].unique():
         own = (both.keys.measure == measure).to_numpy()
-        ended, begun = own & ~is_new & (has_gap | stops_early), own & is_new
+        ended, begun = own & ~is_new & (has_gap | stops_early | has_twin), own & is_new
         old, new = (
             pd.DataFrame(values[rows], both.keys.series[rows], both.months)
-            for values, rows in ((both.stored, ended), (both.new, begun))
+            for values, rows in ((both.merged, ended), (both.new, begun))
         )
         smallest = MATERIAL_SHARE * both.volumes.loc[measure].iloc[both.stored_columns[-12:]].mean()
         # A series that comes in other files may just be late, so only a copy of its figures shows a rename.

@@ -14,6 +14,7 @@ from guestcast.wording import counted, figure, listing, plain
 
 MOST_MONTHS_RESTATED = 6  # of one series
 MOST_SERIES_MISSING_PERCENT = 49.9
+MOST_DOUBLED_PERCENT = 50
 MOST_VANISHED_PERCENT = 5
 MOST_MONTH_VANISHED_PERCENT = 20
 MOST_BEYOND_WINDOW_PERCENT = 33
@@ -28,6 +29,7 @@ PARTS_OF_BOOKS = (
 REMEDIES_BY_SUBJECT = {
     "The unit of": "`scale` converts thousands or millions, and another currency needs a source of its own.",
     "The only label": "To load both, add that column to series_columns, with partial_files = true.",
+    "In the files named": "Export it with that column, or name its new heading under `columns`.",
     "The number of labels": "To go on with the stored series, choose their rows with `keep`.",
 }
 
@@ -54,6 +56,7 @@ def limits_of(source: Source) -> list[Limit]:
         Limit("rename", None, _renamed, is_restatement=False),
         Limit("series_missing_percent", MOST_SERIES_MISSING_PERCENT, _missing, is_restatement=False),
         Limit("volume_missing_percent", routine, _missing, is_restatement=False),
+        Limit("doubled_percent", MOST_DOUBLED_PERCENT, _doubled, is_restatement=False),
         Limit("vanished_percent", MOST_VANISHED_PERCENT, _vanished, is_restatement=False),
         Limit("month_vanished_percent", MOST_MONTH_VANISHED_PERCENT, _vanished, is_restatement=False),
         Limit("beyond_window_percent", MOST_BEYOND_WINDOW_PERCENT, _stops_short, is_restatement=False),
@@ -88,7 +91,8 @@ def _other_unit(rows: pd.DataFrame, source: Source) -> str:
     size = f"{10 ** abs(power):,.0f} times too {'large' if power > 0 else 'small'}"
     return (
         f"Its figures {_months(rows)} seem {size}: {_example(rows)}. If the whole file is in another unit, "
-        f"set scale = {source.scale / 10**power:.12g}, which leaves the earlier files as they are."
+        f"set scale = {source.scale / 10**power:.12g}, which leaves the earlier files as they are. "
+        "Otherwise correct those figures."
     )
 
 
@@ -157,6 +161,15 @@ def _missing(rows: pd.DataFrame, _: Source) -> str:
         f"It lacks {rows.series_missing_percent.iloc[0]:.0f}% of the series that came with its own "
         f"({listing(names)}), so it may be cut off, filtered or another publisher's. "
         "If each file holds only some of the series, add partial_files = true."
+    )
+
+
+def _doubled(rows: pd.DataFrame, _: Source) -> str:
+    row = rows.iloc[0]
+    return (
+        f"{row.value:,.0f} of the {row.stored:,.0f} earlier bookings that it adds at {row.series} are stored "
+        "already, with the same dates and price, and would count twice. Export it with the same booking ids "
+        "as before, or leave out a file that another one includes."
     )
 
 

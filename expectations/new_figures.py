@@ -28,7 +28,7 @@ def judge_new_figures(both: Comparison, cells: pd.DataFrame, most_factor: float)
     cells = cells[cells.stored.isna() & cells.value.notna() & (both.record[cells.row] >= 0)]
     cells = cells.assign(
         expected=_expected(both, cells),
-        month_before=both.before(cells, 1, both.merged),
+        neighbour=_neighbour(both, cells),
         volatility=_volatility(both)[cells.row],
         material=both.material[cells.row],
         record=both.record[cells.row],
@@ -39,8 +39,15 @@ def judge_new_figures(both: Comparison, cells: pd.DataFrame, most_factor: float)
         beyond_history_by_factor=cells.value / _ceiling(both, cells, most_factor),
         powers_of_ten=_powers_of_month(both, cells[cells.value > 0]),
         figure_powers_of_ten=_powers_of_figure(recent),
-        exchanged_series=_exchanged(recent),
+        exchanged_series=_exchanged(recent, "measure").combine_first(_exchanged(recent, "series")),
+        months_shifted=_months_late(both, recent),
     )
+
+
+def _neighbour(both: Comparison, cells: pd.DataFrame) -> pd.Series:
+    """The month before; in a history that ends before the stored one, the stored month that follows."""
+    is_history = cells.column < both.stored_columns[0]
+    return both.before(cells, 1, both.merged).mask(is_history, both.before(cells, -1, both.stored))
 
 
 def _expected(both: Comparison, cells: pd.DataFrame, months: int = 3) -> pd.Series:
@@ -53,7 +60,10 @@ def _expected(both: Comparison, cells: pd.DataFrame, months: int = 3) -> pd.Seri
     # Growth over a closure says nothing of the month after it.
     grown = (before(12) * growth.median(axis=1)).where(lambda figures: figures < 2 * both.record[cells.row])
     latest = pd.Series(both.stored[cells.row, both.stored_columns[-1]], cells.index)
-    return grown.fillna(before(12)).fillna(before(1)).fillna(latest)
+    seasonal = grown.fillna(before(12)).where(cells.column > both.stored_columns[0])
+    return seasonal.fillna(_neighbour(both, cells)).fillna(
+        latest.where(cells.column > both.stored_columns[0])
+    )
 
 
 def _volatility(both: Comparison) -> np.ndarray:
@@ -66,8 +76,8 @@ def _volatility(both: Comparison) -> np.ndarray:
     return np.asarray(volatility.clip(LEAST_VOLATILITY, MOST_VOLATILITY), float)
 
 
-def _by_month(cells: pd.DataFrame, values: pd.Series, summary: str) -> pd.Series:
-    return values.groupby([cells.measure, cells.column]).transform(summary)
+def _by_month(cells: pd.DataFrame, values: pd.Series, summary: str, key: str = "measure") -> pd.Series:
+    return values.groupby([cells[key], cells.column]).transform(summary)
 
 
 def _ceiling(both: Comparison, cells: pd.DataFrame, most_factor: float) -> pd.Series:
@@ -83,7 +93,7 @@ def _ceiling(both: Comparison, cells: pd.DataFrame, most_factor: float) -> pd.Se
     volatility = cells.volatility.where(is_known, MOST_VOLATILITY)
     # So the most volatile series is free until it is as large as a whole month.
     smallest = cells.material * volatility / MOST_VOLATILITY
-    level = np.fmax.reduce([own, *beside, cells.month_before, cells.record.mask(is_known), smallest])
+    level = np.fmax.reduce([own, *beside, cells.neighbour, cells.record.mask(is_known), smallest])
     factor = np.minimum(RECORD_FACTOR * np.exp(4 * volatility), most_factor)
     return pd.Series(np.fmax(cells.record + cells.material, factor * level)).mask(cells.is_tiny)
 
@@ -91,7 +101,8 @@ def _ceiling(both: Comparison, cells: pd.DataFrame, most_factor: float) -> pd.Se
 def _powers_of_month(both: Comparison, cells: pd.DataFrame) -> pd.Series:
     """The power of ten by which a whole month is off, where that is a thousandth or above all records.
 
-    A collapse deepens over months, so the last month and the last three must lead to the same power.
+    A collapse deepens over months, so the last month and the last three must lead to the same power. A
+    hundredth is enough where another measure shows that there was no collapse.
     """
 
     def times(reference: pd.Series) -> pd.Series:
@@ -99,7 +110,9 @@ def _powers_of_month(both: Comparison, cells: pd.DataFrame) -> pd.Series:
 
     power = power_of_ten(times(cells.expected), UNIT_TOLERANCE)
     is_sudden = power == power_of_ten(times(_expected(both, cells, months=1)), UNIT_TOLERANCE)
-    has_fallen = (power <= THOUSANDTH) & ~(times(cells.month_before) > 0.01)
+    is_calm = (cells.kind == "flow") & (times(cells.expected).between(1 / CALM_FACTOR, CALM_FACTOR))
+    highest = THOUSANDTH + is_calm.groupby(cells.column).transform("any")
+    has_fallen = (power <= highest) & ~(times(cells.neighbour) > 10.0 ** (highest + 1))
     has_risen = times(cells.record.mask(cells.is_tiny, 10 * NOTICEABLE_COUNT)) > 2
     return power.where(is_sudden & (has_fallen | has_risen))
 
@@ -112,11 +125,30 @@ def _powers_of_figure(cells: pd.DataFrame) -> pd.Series:
     return power.where(is_calm & is_steady & (power <= THOUSANDTH))
 
 
-def _exchanged(cells: pd.DataFrame) -> pd.Series:
-    """The series of a calm month's misfits, if these cancel out and vanish when figures are dealt by size."""
-    cells = cells.sort_values(["measure", "column", "expected"])
-    dealt = cells.sort_values(["measure", "column", "value"]).value.set_axis(cells.index)
-    month, expected_month = (_by_month(cells, figures, "sum") for figures in (cells.value, cells.expected))
+def _months_late(both: Comparison, cells: pd.DataFrame) -> pd.Series:
+    """How many months a file skips, if its figures are out of season and fit the months that were due."""
+    cells, last = cells[cells.column > both.stored_columns[-1]], both.months[both.stored_columns[-1]]
+    skipped = (cells.month.min().to_period("M") - last.to_period("M")).n - 1 if len(cells) else 0
+    if not skipped:
+        return pd.Series(dtype=float)
+    if_due = cells.expected * both.before(cells, 12 + skipped, both.merged) / cells.year_before
+    as_dated, as_due = (
+        (np.log(factor_between(cells.value, figures)) / cells.volatility).mean()
+        for figures in (cells.expected, if_due)
+    )
+    return pd.Series(skipped if as_due < min(FIT, as_dated / FIT) else np.nan, cells.index)
+
+
+def _exchanged(cells: pd.DataFrame, key: str) -> pd.Series:
+    """The series of a calm month's misfits, if these cancel out and vanish when figures are dealt by size.
+
+    They are dealt within each `key`: among a measure's series, or among a series' measures.
+    """
+    cells = cells[cells.duplicated([key, "column"], keep=False)].sort_values([key, "column", "expected"])
+    dealt = cells.sort_values([key, "column", "value"]).value.set_axis(cells.index)
+    month, expected_month = (
+        _by_month(cells, figures, "sum", key) for figures in (cells.value, cells.expected)
+    )
     expected = cells.expected * month / expected_month
 
     def misses(values: pd.Series, volatilities: float) -> pd.Series:
@@ -125,7 +157,8 @@ def _exchanged(cells: pd.DataFrame) -> pd.Series:
 
     misfits = misses(cells.value, MISFIT)
     net, gross, left = (
-        _by_month(cells, amounts, "sum") for amounts in (misfits, misfits.abs(), misses(dealt, FIT).abs())
+        _by_month(cells, amounts, "sum", key)
+        for amounts in (misfits, misfits.abs(), misses(dealt, FIT).abs())
     )
     is_calm = factor_between(month, expected_month) < CALM_FACTOR
     return cells.series.where((misfits != 0) & is_calm & (net.abs() < gross / 2) & (left < gross / 20))

@@ -1,10 +1,13 @@
 """Running a suite on a frame, with no project folder, no analytics and no progress bars."""
 
+import math
 import threading
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cache
 
 import great_expectations as gx
+import great_expectations.expectations as gxe
 import numpy as np
 import pandas as pd
 from great_expectations.core.batch_definition import BatchDefinition
@@ -14,14 +17,24 @@ from great_expectations.data_context.types.base import (
     InMemoryStoreBackendDefaults,
     ProgressBarsConfig,
 )
+from great_expectations.expectations.expectation import Expectation
 
-from guestcast.contracts import Check
+from guestcast.contracts import BOOKING_COLUMNS, OBSERVATION_COLUMNS, Check
 from guestcast.errors import GuestcastError
-from guestcast.expectations.suites import Case, rule_case, table_cases
 from guestcast.sources.rules import Rule
 
+REQUIRED_COLUMNS = {"arrivals": OBSERVATION_COLUMNS, "bookings": list(BOOKING_COLUMNS)[:5]}
 # Great Expectations keeps its context, and the context its batch, in one place for the whole process.
 _ONE_AT_A_TIME = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Case:
+    """An expectation, and what is said when it fails and when it passes."""
+
+    expectation: Expectation
+    failure: str | Callable[[pd.DataFrame, object], str]  # given the failing rows, and any observed value
+    success: str
 
 
 @cache
@@ -63,7 +76,7 @@ def run_rules(kind: str, rules: list[Rule], rows: pd.DataFrame) -> list[tuple[Ch
     values = pd.DataFrame(
         {name: found.array.take(np.arange(length) % len(found)) for name, found in distinct.items()}
     )
-    whole = table_cases(kind)
+    whole = _table_cases(kind)
     outcomes = run_suite(kind, [*whole, *map(rule_case, rules)], values.reindex(columns=rows.columns))
     for number, rule in enumerate(rules, len(whole)):
         check, failing = outcomes[number]
@@ -71,6 +84,32 @@ def run_rules(kind: str, rules: list[Rule], rows: pd.DataFrame) -> list[tuple[Ch
             positions = np.flatnonzero(rows[rule.column].isin(values[rule.column].take(failing).unique()))
             outcomes[number] = replace(check, failing_rows=len(positions)), positions
     return outcomes
+
+
+def _table_cases(kind: str) -> list[Case]:
+    return [
+        Case(
+            gxe.ExpectTableColumnsToMatchSet(column_set=REQUIRED_COLUMNS[kind], exact_match=False),
+            "a required column is missing",
+            "The required columns are there.",
+        ),
+        # Every expectation on a column passes on an empty table.
+        Case(gxe.ExpectTableRowCountToBeBetween(min_value=1), "there are no rows", "There are rows."),
+    ]
+
+
+def rule_case(rule: Rule) -> Case:
+    """Return a row rule as an expectation."""
+    expectation: Expectation
+    if rule.present is not None:
+        kind = gxe.ExpectColumnValuesToNotBeNull if rule.present else gxe.ExpectColumnValuesToBeNull
+        expectation = kind(column=rule.column)
+    elif rule.between:
+        low, high = (None if bound in (-math.inf, math.inf) else bound for bound in rule.between)
+        expectation = gxe.ExpectColumnValuesToBeBetween(column=rule.column, min_value=low, max_value=high)
+    else:
+        expectation = gxe.ExpectColumnValuesToBeInSet(column=rule.column, value_set=list(rule.among))
+    return Case(expectation, rule.reason, f"No row where {rule.reason}.")
 
 
 def _distinct(column: pd.Series) -> pd.Series:

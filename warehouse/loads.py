@@ -75,6 +75,13 @@ def update_load(db: Database, load_id: int, **columns: object) -> None:
     db.execute(f"UPDATE loads SET {assignments} WHERE load_id = $load_id", columns | {"load_id": load_id})
 
 
+def first_seen(db: Database, load: Load) -> date | None:
+    """Return the day on which the source first read this load's bytes, whatever became of them."""
+    query = "SELECT min(loaded_at)::DATE FROM loads WHERE source = ? AND sha256 = ?"
+    day: date | None = scalar(db, query, [load.source, load.sha256])
+    return day
+
+
 def save_checks(db: Database, load_id: int, checks: Sequence[Check], suite: str) -> None:
     """Record the results of one suite, in place of those of its last run on this load."""
     db.execute("DELETE FROM checks WHERE load_id = ? AND suite = ?", [load_id, suite])

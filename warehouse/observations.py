@@ -13,7 +13,7 @@ from guestcast.measures import Measure, measures_in
 from guestcast.sources.rules import REJECTED_FLAG
 from guestcast.warehouse.database import Database, append, frame, records, registered
 from guestcast.warehouse.loads import Load, ids_of, read_layouts
-from guestcast.warehouse.repeats import rows_of_load
+from guestcast.warehouse.repeats import rows_of_load, save_new_months
 
 
 def _known(condition: str) -> str:
@@ -57,7 +57,7 @@ WHERE known.month IS NULL OR (
 
 def save_panel(db: Database, load_id: int, panel: Panel) -> None:
     """Store a file's observations and dimensions."""
-    _save_observations(db, load_id, panel.observations)
+    save_new_months(db, "observations", load_id, panel.observations)
     # Kept even without dimensions: the order of a file's series says which subtotal heads which parts.
     described = (
         panel.observations[["series"]].drop_duplicates() if panel.dimensions is None else panel.dimensions
@@ -67,14 +67,10 @@ def save_panel(db: Database, load_id: int, panel: Panel) -> None:
     )
 
 
-def _save_observations(db: Database, load_id: int, observations: pd.DataFrame) -> None:
-    append(db, "observations", observations[OBSERVATION_COLUMNS], load_id=load_id)
-
-
 def replace_totals(db: Database, load_id: int, properties: Collection[str], totals: pd.DataFrame) -> None:
     """Store an export's monthly totals, which rest on the exports before it and change with those."""
     db.execute("DELETE FROM observations WHERE load_id = ? AND series IN ?", [load_id, list(properties)])
-    _save_observations(db, load_id, totals)
+    append(db, "observations", totals[OBSERVATION_COLUMNS], load_id=load_id)
 
 
 def derive_changes(db: Database, loads: Sequence[Load], start: int) -> None:

@@ -162,6 +162,25 @@ def test_a_ratio_that_its_parts_contradict_is_held_and_one_that_leaps_with_them_
     assert "where its arrivals and stay give" in december(arrivals=1, nights=0.1, stated=1)
 
 
+def test_a_measure_is_judged_beside_the_others():
+    def december(arrivals, nights):
+        figures = {"arrivals": (NEXT, arrivals), "nights": (scaled(NEXT, 3), nights)}
+        rows = (
+            scaled(rows, factor, IN_DECEMBER).assign(measure=name) for name, (rows, factor) in figures.items()
+        )
+        return judged(pd.concat(rows))
+
+    assert december(arrivals=0.01, nights=0.01) is None
+    assert "100 times too small: nights" in december(arrivals=1, nights=0.01)
+    assert "fit one another's history" in december(arrivals=3, nights=1 / 3)
+
+
+def test_a_month_may_be_skipped_but_not_dated_as_the_next():
+    stored = markets("2024-10")
+    assert audit(stored, NEWEST) is None
+    assert "one month too late" in audit(stored, relabelled(markets("2024-11", "2024-11"), 1))
+
+
 def test_a_hold_gives_the_largest_change_in_figures():
     assert audit(HISTORY, scaled(NEXT, 0.5, "month == '2023-04'")).startswith(
         "It would restate five figures in 2023-04: "

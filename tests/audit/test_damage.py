@@ -116,10 +116,40 @@ def damaged_export(rows, random):
     return rows.assign(revenue=rows.revenue.mask(part, rows.revenue * random.choice(FACTORS)))
 
 
-def test_a_damaged_export_is_held_or_changes_little_of_what_was_stored():
-    before, day, outcomes = date(2023, 6, 1), date(2023, 7, 1), []
+@pytest.fixture(scope="module")
+def hotel():
+    """The stored books, the good next export, and its day."""
+    before, day = date(2023, 6, 1), date(2023, 7, 1)
     stored, _ = audit_export(None, simulate_hotel(3, before, rooms=30), before)
-    good = simulate_hotel(3, day, rooms=30).query("arrival >= '2023-03-01'")
+    return stored, simulate_hotel(3, day, rooms=30).query("arrival >= '2023-03-01'"), day
+
+
+def test_new_bookings_in_another_unit_are_held_or_lose_their_prices(hotel):
+    """Fewer new bookings, or other dates, could be news. So could a price up to twentyfold."""
+    (stored, good, day), outcomes = hotel, []
+    is_new = good.booked_on >= "2023-06-01"
+
+    def usual_prices(rows):
+        new = rows[(rows.booked_on >= "2023-06-01") & (rows.status != "cancelled")]
+        return (new.revenue / (new.departure - new.arrival).dt.days).groupby(new.channel.astype(str)).median()
+
+    for seed in range(SEEDS // 3):
+        random = np.random.default_rng(seed)
+        channel, most = good.channel == random.choice(good.channel[is_new]), random.random(len(good)) < 0.8
+        part = is_new & [True, channel, most][random.integers(3)]
+        rows = good.assign(
+            revenue=good.revenue.mask(part, good.revenue * random.choice([0.01, 100, *FACTORS]))
+        )
+        book, reason = audit_export(stored, rows, day)
+        outcomes.append(bool(reason))
+        assert (
+            reason or (usual_prices(book.bookings) / usual_prices(good)).dropna().between(1 / 20, 20).all()
+        ), seed
+    assert 0.1 < np.mean(outcomes) < 0.9
+
+
+def test_a_damaged_export_is_held_or_changes_little_of_what_was_stored(hotel):
+    (stored, good, day), outcomes = hotel, []
 
     def figures(book):
         live = book.bookings.query("status != 'cancelled' and booked_on < '2023-06-01'")

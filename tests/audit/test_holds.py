@@ -1,11 +1,10 @@
 """A held file, and each thing that its message tells people to do."""
 
-import re
 import shutil
 from datetime import date, timedelta
 
 import pytest
-from support.inboxes import TODAY, Inbox, as_figures, markets, scaled
+from support.inboxes import TODAY, Inbox, advised, as_figures, markets, scaled
 from support.workspaces import drop, forecasts, query, value
 
 from guestcast.cli.main import main
@@ -23,11 +22,6 @@ pytestmark = pytest.mark.slow
 HISTORY, NEXT = markets("2024-11"), markets()
 REBASED = scaled(NEXT, 1.5)
 THOUSANDS = scaled(markets(first="2024-01"), 0.001)
-
-
-def advised(message):
-    """The lines for guestcast.toml that a message gives."""
-    return re.findall(r'aliases\."[^"]+" = "[^"]+"|scale = [\d.]*\d|series_columns = \S+]', message)
 
 
 @pytest.fixture(scope="module")

@@ -10,8 +10,7 @@ from guestcast.arrivals.kind import Arrivals
 from guestcast.cli.main import main
 from guestcast.demo.hotel import simulate_hotel
 from guestcast.errors import GuestcastError
-from guestcast.expectations.runner import run_suite
-from guestcast.expectations.suites import rule_case
+from guestcast.expectations.runner import rule_case, run_suite
 from guestcast.pipeline.validate import validate_file
 from guestcast.settings.source import Source
 from guestcast.sources.rules import Rule

@@ -53,6 +53,13 @@ def as_figures(rows):
     return {(row.series, str(row.month)[:7]): row.value for row in rows.itertuples()}
 
 
+def advised(message):
+    """The lines for guestcast.toml that a message gives."""
+    return re.findall(
+        r'(?:aliases\."[^"]+"|measure) = "[^"]+"|scale = [\d.]*\d|series_columns = \S+]', message
+    )
+
+
 class Inbox:
     def __init__(self, folder, kind="arrivals"):
         model = "seasonal_naive" if kind == "arrivals" else "additive_pickup"

@@ -1,37 +1,100 @@
-"""Runs that are killed at a chosen step. `python killing.py WORKSPACE` reads one step a line, or 0 for none.
+"""Commands that are killed with SIGKILL at a chosen step.
 
-Each run is a process of its own, forked after the slow imports. It answers with its exit status and how many
-steps it took, a step being a call of a function that stores, publishes or orders the work.
+Each is a process of its own, forked from a driver that has done the slow imports. A step is a call of a
+function that stores, publishes or orders the work, or with `commits` the end of a transaction.
 """
 
+import json
 import os
 import signal
+import subprocess
 import sys
+from contextlib import contextmanager
+from importlib import import_module
 from multiprocessing import Value
+from pathlib import Path
 
-import guestcast.flows.scheduled
-import guestcast.forecasting.keras_runtime
-import guestcast.pipeline.validate  # noqa: F401
+import duckdb
+
 from guestcast.cli.main import main
+from guestcast.pipeline.edition import refresh
+from guestcast.pipeline.load import load_source
+from guestcast.pipeline.monitor import watch_source
+from guestcast.pipeline.run import conclude, started
+from guestcast.workspace import Workspace
 
+FIGURES = (
+    "actuals",
+    "forecasts",
+    "series",
+    "periods",
+    "period_history",
+    "components",
+    "daily_outlook",
+    "pace",
+)
 WATCHED = tuple(f"{os.sep}{folder}{os.sep}" for folder in ("warehouse", "pipeline"))
+WITHOUT_PREFECT = "steps"  # in place of `run`, where the flow around the steps is not the point
 
 
-def run_until(fatal_step, steps):
+@contextmanager
+def killer(*slow_imports, env=None):
+    """Yield a function that runs a command until a step, or with 0 to its end: (exit status, steps taken)."""
+    command = [sys.executable, "-P", __file__, "guestcast.expectations.audit", *slow_imports]
+    environment = os.environ | (env or {})
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, env=environment, text=True, **pipes) as driver:
+
+        def run(words, fatal_step=0, commits=False):
+            print(
+                json.dumps([list(map(str, words)), int(fatal_step), commits]), file=driver.stdin, flush=True
+            )
+            return json.loads(driver.stdout.readline())
+
+        yield run
+
+
+def run_steps(folder):
+    """Take a run's steps as its flow does, and return its exit status."""
+    with started(Workspace.at(folder), "run") as run:
+        for name in run.workspace.configuration.sources:
+            with run.noting_failure(name):
+                load_source(run, name)
+            refresh(run, name)
+            watch_source(run, name)
+        conclude(run)
+    return int(bool(run.journal.failures))
+
+
+def published_figures(folder):
+    """The tables that an edition fills. A repeated run has another number, so that is left out."""
+    columns = "COLUMNS(name -> name NOT LIKE '%run_id' AND name NOT LIKE '%\\_at' ESCAPE '\\')"
+    with duckdb.connect(folder / "published" / "guestcast.duckdb", read_only=True) as db:
+        return {table: db.sql(f"SELECT {columns} FROM {table} ORDER BY ALL").fetchall() for table in FIGURES}
+
+
+def _run_until(steps, words, fatal_step, commits):
     def count(frame, event, _):
         code = frame.f_code
-        if any(folder in code.co_filename for folder in WATCHED) and code.co_name.isidentifier():
+        if commits:  # the generator is resumed past its first line
+            is_step = code.co_name == "transaction" and frame.f_lineno > code.co_firstlineno + 1
+        else:
+            is_step = code.co_name.isidentifier()
+        if is_step and any(folder in code.co_filename for folder in WATCHED):
             steps.value += 1
             if steps.value == fatal_step:
                 os.kill(os.getpid(), signal.SIGKILL)
 
     os.dup2(2, 1)
     sys.settrace(count)
-    os._exit(main(["run", "--workspace", sys.argv[1], "--as-of", "2019-05-20"]))
+    os._exit(run_steps(Path(words[1])) if words[0] == WITHOUT_PREFECT else main(words))
 
 
-for line in sys.stdin:
-    steps = Value("i", 0, lock=False)
-    if not (child := os.fork()):
-        run_until(int(line), steps)
-    print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), steps.value, flush=True)
+if __name__ == "__main__":
+    for module in ("guestcast.pipeline.validate", *sys.argv[1:]):
+        import_module(module)
+    for line in sys.stdin:
+        taken = Value("i", 0, lock=False)
+        if not (child := os.fork()):
+            _run_until(taken, *json.loads(line))
+        print(json.dumps([os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), taken.value]), flush=True)

@@ -1,16 +1,13 @@
-import os
 import re
 import shutil
 import signal
-import subprocess
-import sys
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import pytest
-from support.workspaces import arrivals, drop, forecasts, make_workspace, query, step_through
+from support.killing import killer, published_figures
+from support.workspaces import arrivals, drop, make_workspace, query, step_through
 
-DRIVER = Path(__file__).parents[1] / "support" / "killing.py"
 POINTS = 20
 
 
@@ -26,19 +23,15 @@ def test_a_run_killed_at_any_point_is_finished_by_the_next(tmp_path, server):
     step_through(start, "2019-04-20")
     drop(start, "b.csv", arrivals("2019-04", revised={("Porto", "2019-03"): 280}))
 
-    command, pipes = (
-        [sys.executable, "-P", DRIVER, folder],
-        {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE},
-    )
-    with subprocess.Popen(command, env=os.environ | server, text=True, **pipes) as driver:
-
-        def run(fatal_step=0):
-            print(fatal_step, file=driver.stdin, flush=True)
-            return [int(word) for word in driver.stdout.readline().split()]
-
+    with killer("guestcast.flows.scheduled", "guestcast.forecasting.keras_runtime", env=server) as driver:
+        run = partial(driver, ["run", "--workspace", folder, "--as-of", "2019-05-20"])
         shutil.copytree(start, folder)
         status, steps = run()
-        before, after, left_by_a_whole_run = forecasts(start), forecasts(folder), files(folder)
+        before, after, left_by_a_whole_run = (
+            published_figures(start),
+            published_figures(folder),
+            files(folder),
+        )
         assert status == 0
         assert before != after
 
@@ -47,10 +40,10 @@ def test_a_run_killed_at_any_point_is_finished_by_the_next(tmp_path, server):
             shutil.rmtree(folder)
             shutil.copytree(start, folder)
             assert run(fatal_step)[0] == -signal.SIGKILL
-            seen.append(forecasts(folder))
+            seen.append(published_figures(folder))
 
             assert run()[0] == 0, fatal_step
-            assert forecasts(folder) == after, fatal_step
+            assert published_figures(folder) == after, fatal_step
             assert query(
                 folder, "SELECT count(*) FROM editions UNION ALL SELECT count(*) FROM revisions"
             ) == [(2,), (1,)]

@@ -147,7 +147,9 @@ def _stage(run: Run, load: Load, file: Fetched) -> None:
     known = loads.loads_as_of(run.db, load.source) or loads.read_loads(run.db, load.source, "staged")
     remembered = vintages.remembered([each for each in known if load.rereads in (None, each.load_id)])
     try:
-        reading = validate_file(file.path, source, run.workspace.today(), remembered)
+        reading = validate_file(
+            file.path, source, run.workspace.today(), remembered, loads.first_seen(run.db, load)
+        )
     except NoChangesError:
         with transaction(run.db):
             loads.add_load(

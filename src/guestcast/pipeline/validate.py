@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from guestcast.contracts import Check, Reading
+from guestcast.contracts import Check, Panel, Reading
 from guestcast.errors import RefusedFileError
 from guestcast.expectations.runner import run_rules
 from guestcast.settings.source import Source
-from guestcast.sources.arrivals.unfinished import as_of_today
+from guestcast.sources.arrivals.unfinished import as_of_today, is_in_progress
 from guestcast.sources.cells.files import naming_file
 from guestcast.sources.draft import Draft
 from guestcast.sources.reading import RejectedRowsError, draft_file, screen
@@ -28,13 +28,23 @@ class FailedValidationError(RefusedFileError):
         self.checks, self.rejected = checks, rejected
 
 
-def validate_file(path: Path, source: Source, today: date, remembered: Remembered | None = None) -> Reading:
+def validate_file(
+    path: Path,
+    source: Source,
+    today: date,
+    remembered: Remembered | None = None,
+    first_seen: date | None = None,
+) -> Reading:
     """Read a file as of `today`, with its suite's results, or raise a RefusedFileError that says why not.
 
-    `remembered` is the layout of the source's last load.
+    `remembered` is the layout of the source's last load. A month that was still running when the file was
+    `first_seen` stays unfinished, however much later it is read again.
     """
     with naming_file(path):
-        reading = as_of_today(_screened(draft_file(path, source, None, remembered), source), today)
+        reading = _screened(draft_file(path, source, None, remembered), source)
+        if first_seen and isinstance(reading.data, Panel) and is_in_progress(reading.data.rows, first_seen):
+            today = min(today, first_seen)
+        reading = as_of_today(reading, today)
         if _is_ahead(reading, today):  # the date in an export's name may be that of the last stay asked for
             source = source.model_copy(update={"exported_on": today})
             note = f"Its date, {reading.released_on}, lies in the future, so it is taken to be of today."
