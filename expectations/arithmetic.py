@@ -33,7 +33,7 @@ class Identities:
     jumps: np.ndarray | float = 0  # by how much parts are over threefold off what was expected
 
 
-def broken_arithmetic(both: Comparison, stored: Panel, source: Totals, cells: pd.DataFrame) -> pd.DataFrame:
+def broken_arithmetic(both: Comparison, stored: Panel, cells: pd.DataFrame) -> pd.DataFrame:
     """Return a row for each figure that the other figures of a new month contradict.
 
     `cells` are the file's differences, with the `expected` figure of those that are new.
@@ -42,16 +42,17 @@ def broken_arithmetic(both: Comparison, stored: Panel, source: Totals, cells: pd
     expected[cells.row, cells.column] = cells.expected
     start = both.stored_columns[-MONTHS_OF_EVIDENCE:][0]
     both, expected = both.since(start), expected[:, start:]
-    if np.isnan(expected).all() or len(both.stored_columns) < FEWEST_MONTHS:
+    # Where no series matters by itself there is no total, and thousands of them are spared the search.
+    if np.isnan(expected).all() or not (both.record > both.material).any():
         return pd.DataFrame()
-    found = [_totals(both, stored, source, expected), *_ratios(both, stored, ~np.isnan(expected))]
+    found = [_totals(both, stored, expected), *_ratios(both, stored, ~np.isnan(expected))]
     return pd.concat([_contradicted(both, identities) for identities in found])
 
 
-def _totals(both: Comparison, stored: Panel, source: Totals, expected: np.ndarray) -> Identities:
-    """The file's own totals. The setting `totals` may name series that only a later file has."""
+def _totals(both: Comparison, stored: Panel, expected: np.ndarray) -> Identities:
+    """The totals that the stored figures show by themselves. Settings may name what only a later file has."""
     panel = replace(stored, observations=frame_of(both.stored, both.keys, both.months).assign(flag=None))
-    parts = find_hierarchy(panel, Totals(find_totals=source.find_totals, never_sum=source.never_sum)).parts
+    parts = find_hierarchy(panel, Totals()).parts
     totals, leaves = rows_in(both.keys, parts, "total"), rows_in(both.keys, parts, "leaf")
     is_listed = (totals >= 0) & (leaves >= 0)
     rows, places = np.unique(totals[is_listed], return_inverse=True)

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import SERIES_KEY
+from guestcast.hierarchy.matrix import keys_of, matrix_of, row_numbers, values_at
 from guestcast.sources.rules import REJECTED_FLAG
 
 # A count may change by this much however small it is: 2 visitors may well become 20.
@@ -35,6 +35,11 @@ class Comparison:
     def merged(self) -> np.ndarray:
         """The figures as they would be with the file."""
         return np.where(self.listed, self.new, self.stored)
+
+    @cached_property
+    def numbers(self) -> pd.Index:
+        """The months, counted on from one to the next."""
+        return pd.Index(self.months.year * 12 + self.months.month)
 
     @cached_property
     def stored_columns(self) -> np.ndarray:
@@ -71,8 +76,7 @@ class Comparison:
 
     def before(self, cells: pd.DataFrame, months: int, values: np.ndarray) -> pd.Series:
         """Return the figure in `values` so many months before each of the cells, or NaN."""
-        numbers = pd.Index(self.months.to_numpy("datetime64[M]").astype(int))
-        columns = numbers.get_indexer(numbers - months)[cells.column.to_numpy()]
+        columns = self.numbers.get_indexer(self.numbers - months)[cells.column.to_numpy()]
         return pd.Series(np.where(columns >= 0, values[cells.row.to_numpy(), columns], np.nan), cells.index)
 
     def cells(self, rows: np.ndarray, columns: np.ndarray) -> pd.DataFrame:
@@ -86,26 +90,12 @@ def compare(stored: pd.DataFrame, new: pd.DataFrame) -> Comparison:
     """Lay a file's observations beside the stored ones."""
     if (rejected := new.flag == REJECTED_FLAG).any():  # such a figure replaces no stored one
         new = new[~rejected]
-    (own_keys, own_rows), (stored_keys, stored_rows) = _distinct_keys(new), _distinct_keys(stored)
-    keys = own_keys.union(stored_keys, sort=False)
-    (own_columns, own_months), (stored_columns, stored_months) = (
-        pd.factorize(it.month) for it in (new, stored)
+    keys = pd.concat([keys_of(new), keys_of(stored)]).drop_duplicates(ignore_index=True)
+    months = pd.DatetimeIndex(np.union1d(new.month.unique(), stored.month.unique()))
+    in_file = row_numbers(new, keys, months)
+    return Comparison(
+        keys, months, matrix_of(stored, keys, months), values_at(new.value, in_file), in_file >= 0
     )
-    months = pd.DatetimeIndex(own_months.union(stored_months)).sort_values()
-    in_file = keys.get_indexer(own_keys)[own_rows], months.get_indexer(own_months)[own_columns]
-    in_store = keys.get_indexer(stored_keys)[stored_rows], months.get_indexer(stored_months)[stored_columns]
-    before, after = np.full((2, len(keys), len(months)), np.nan)
-    listed = np.zeros(before.shape, bool)
-    before[in_store], after[in_file], listed[in_file] = stored.value, new.value, True
-    return Comparison(keys.to_frame(index=False), months, before, after, listed)
-
-
-def _distinct_keys(observations: pd.DataFrame) -> tuple[pd.MultiIndex, np.ndarray]:
-    """The pairs of series and measure, and the position among them of each row's."""
-    (series, names), (measure, measures) = (pd.factorize(observations[name]) for name in SERIES_KEY)
-    rows, pairs = pd.factorize(series * len(measures) + measure)
-    levels = [names.astype("str"), measures.astype("str")]
-    return pd.MultiIndex(levels, np.divmod(pairs, len(measures) or 1), names=SERIES_KEY), rows
 
 
 def factor_between(one: Figures, other: Figures) -> Figures:

@@ -62,7 +62,7 @@ def panel_differences(
     cells = restated.join(evidence.drop(columns=restated.columns, errors="ignore")).fillna(evidence)
     due = _due_series(both, files, source.partial_files)
     missing = pd.DataFrame() if source.partial_files else _missing(both, due)
-    others = broken_arithmetic(both, stored, source, cells), _renamed(both, due), _renamed_measure(both)
+    others = broken_arithmetic(both, stored, cells), _renamed(both, due), _renamed_measure(both)
     return pd.concat([cells, missing, *others], ignore_index=True)
 
 
@@ -118,11 +118,11 @@ def _months_shifted(both: Comparison, cells: pd.DataFrame) -> pd.Series:
         for key, fewest in FEWEST_COPIES.items() if is_copy.any() else ():
             copies = is_copy.groupby(cells[key])
             shifted[is_copy & (copies.transform("sum") >= fewest) & (copies.transform("mean") > 0.5)] = shift
-    # The month that is due, under last year's date.
-    in_file, due = both.months[_filled(both.new, axis=0)], both.months[both.stored_columns[-1]]
-    if list(in_file) == [due - pd.DateOffset(months=11)] and cells.change.count() > both.listed.sum() / 2:
-        shifted[cells.change.notna()] = -12
-    return shifted
+    # The month that is due, under an earlier year's date: last year's, or one far from all other months.
+    early = pd.Series(both.numbers[cells.column] - both.numbers[both.stored_columns[-1]] - 1, cells.index)
+    is_alone = len(_filled(both.new, axis=0)) == 1 and cells.change.count() > both.listed.sum() / 2
+    is_stray = (cells.column == 0) & cells.stored.isna() & (np.diff(both.numbers[:2]) > 12).any()
+    return shifted.mask((is_alone & (early == -12)) | (is_stray & (early % 12 == 0)), early)
 
 
 def _due_series(both: Comparison, files: Sequence[frozenset[str]], is_part: bool) -> frozenset[str]:

@@ -27,7 +27,10 @@ PARTS_OF_BOOKS = (
 )
 # For a file that means something else, by the words that begin the sentence on what has changed.
 REMEDIES_BY_SUBJECT = {
-    "The unit of": "`scale` converts thousands or millions, and another currency needs a source of its own.",
+    "The unit of": (
+        "Accepting it leaves the months that it lacks in the old unit. `scale` converts "
+        "thousands or millions, and another currency needs a source of its own."
+    ),
     "The only label": "To load both, add that column to series_columns, with partial_files = true.",
     "In the files named": "Export it with that column, or name its new heading under `columns`.",
     "The number of labels": "To go on with the stored series, choose their rows with `keep`.",

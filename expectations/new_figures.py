@@ -118,17 +118,19 @@ def _powers_of_month(both: Comparison, cells: pd.DataFrame) -> pd.Series:
 
 
 def _powers_of_figure(cells: pd.DataFrame) -> pd.Series:
-    """The power of ten by which a steady series falls to a thousandth, in a calm month."""
+    """The power of ten by which a count falls to a fraction, or a steady series in a calm month falls."""
     is_calm = _by_month(cells, factor_between(cells.value, cells.expected), "median") < CALM_FACTOR
     is_steady = (cells.volatility < STEADY_VOLATILITY) & (cells.expected > cells.material)
-    power = power_of_ten(cells.value / cells.expected, UNIT_TOLERANCE)
-    return power.where(is_calm & is_steady & (power <= THOUSANDTH))
+    is_fraction = (cells.kind != "ratio") & (cells.record % 1 == 0) & (cells.value % 1 > 0)
+    ratios = cells.value / cells.expected
+    power = power_of_ten(ratios, UNIT_TOLERANCE).where(is_calm & is_steady)
+    return power.mask(is_fraction, np.log10(ratios).round()).where(lambda power: power <= THOUSANDTH)
 
 
 def _months_late(both: Comparison, cells: pd.DataFrame) -> pd.Series:
     """How many months a file skips, if its figures are out of season and fit the months that were due."""
-    cells, last = cells[cells.column > both.stored_columns[-1]], both.months[both.stored_columns[-1]]
-    skipped = (cells.month.min().to_period("M") - last.to_period("M")).n - 1 if len(cells) else 0
+    cells, last = cells[cells.column > both.stored_columns[-1]], both.numbers[both.stored_columns[-1]]
+    skipped = both.numbers[cells.column.min()] - last - 1 if len(cells) else 0
     if not skipped:
         return pd.Series(dtype=float)
     if_due = cells.expected * both.before(cells, 12 + skipped, both.merged) / cells.year_before

@@ -148,11 +148,14 @@ def test_half_a_month_stays_unfinished_when_it_is_read_again_and_gives_way_to_th
     assert (inbox.load(b=rows), inbox.figures()) == (None, as_figures(NEXT))
 
 
-def test_an_export_gives_way_to_one_made_as_advised_and_a_price_column_can_be_named(tmp_path):
+def test_an_export_gives_way_to_one_made_as_advised_and_a_price_column_can_be_named(tmp_path, monkeypatch):
     inbox, day = Inbox(tmp_path, "bookings"), date(2023, 7, 1)
     earlier, later = (simulate_hotel(3, each, rooms=12) for each in (date(2023, 6, 1), day))
     week = pd.to_timedelta(7 * (later.status == "confirmed"), "D")
-    inbox.load(**{"2023-06-01": earlier})
+    with monkeypatch.context() as patch:
+        patch.setattr(Workspace, "today", lambda _: date(2023, 1, 1))
+        assert "this computer's clock" in inbox.load(date(2023, 1, 1), **{"2023-06-01": earlier})
+    assert inbox.load(**{"2023-06-01": earlier}) is None
     for advice, rows in {
         "export again, with every status and channel": later[later.channel != later.channel.mode()[0]],
         "later than stored. Check its dates": later.assign(

@@ -43,6 +43,8 @@ ACCIDENTS = {
     "a year early": (relabelled(NEXT, -12), "12 months too early"),
     "last month again": (relabelled(markets("2024-11", "2024-11"), 1), "in 2024-12 seem dated one month too"),
     "last year's date": (relabelled(NEWEST, -12), "in 2023-12 seem dated 12 months too early"),
+    "a mistyped year": (NEWEST.assign(month="2014-12"), "in 2014-12 seem dated 120 months too early"),
+    "shares for counts": (scaled(NEWEST, 100 / NEWEST.value.sum()), "in another unit"),
     "all is revised by 11%": (scaled(NEXT, 1.11), "restate 220 figures from 2021-01 to 2024-08"),
     "one month": (scaled(NEXT, 0.85, "month == '2023-04'"), "restate five figures in 2023-04"),
     "the latest month, with no newer": (

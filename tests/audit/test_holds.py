@@ -109,11 +109,12 @@ def test_withdrawing_the_wrong_file_releases_the_right_one(tmp_path):
     assert inbox.figures() == as_figures(NEXT)
 
 
-def test_of_two_files_of_one_day_the_stranger_is_held(tmp_path):
+@pytest.mark.parametrize("day", ["2025-01-10", "2025-01-08"])
+def test_of_two_files_of_one_month_the_stranger_is_held(tmp_path, day):
     inbox, newest = Inbox(tmp_path), markets(first="2024-12")
     inbox.load(**{"north_2024-12-10": HISTORY})
-    assert "east_2025-01-10.csv was held" in inbox.load(
-        **{"east_2025-01-10": scaled(newest, 0.6), "north_2025-01-10": newest}
+    assert f"east_{day}.csv was held" in inbox.load(
+        **{f"east_{day}": scaled(newest, 0.6), "north_2025-01-10": newest}
     )
     assert inbox.figures() == as_figures(NEXT)
 

@@ -1,7 +1,7 @@
 """Commands that are killed with SIGKILL at a chosen step.
 
 Each is a process of its own, forked from a driver that has done the slow imports. A step is a call of a
-function that stores, publishes or orders the work, or with `commits` the end of a transaction.
+function that stores, publishes or orders the work.
 """
 
 import json
@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import cache
 from importlib import import_module
 from multiprocessing import Value
 from pathlib import Path
@@ -45,10 +46,8 @@ def killer(*slow_imports, env=None):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, env=environment, text=True, **pipes) as driver:
 
-        def run(words, fatal_step=0, commits=False):
-            print(
-                json.dumps([list(map(str, words)), int(fatal_step), commits]), file=driver.stdin, flush=True
-            )
+        def run(words, fatal_step=0):
+            print(json.dumps([list(map(str, words)), int(fatal_step)]), file=driver.stdin, flush=True)
             return json.loads(driver.stdout.readline())
 
         yield run
@@ -68,19 +67,18 @@ def run_steps(folder):
 
 def published_figures(folder):
     """The tables that an edition fills. A repeated run has another number, so that is left out."""
-    columns = "COLUMNS(name -> name NOT LIKE '%run_id' AND name NOT LIKE '%\\_at' ESCAPE '\\')"
+    columns = "COLUMNS(lambda name: name NOT LIKE '%run_id' AND name NOT LIKE '%\\_at' ESCAPE '\\')"
     with duckdb.connect(folder / "published" / "guestcast.duckdb", read_only=True) as db:
         return {table: db.sql(f"SELECT {columns} FROM {table} ORDER BY ALL").fetchall() for table in FIGURES}
 
 
-def _run_until(steps, words, fatal_step, commits):
+def _run_until(steps, words, fatal_step):
+    @cache
+    def is_step(file, function):
+        return any(folder in file for folder in WATCHED) and function.isidentifier()
+
     def count(frame, event, _):
-        code = frame.f_code
-        if commits:  # the generator is resumed past its first line
-            is_step = code.co_name == "transaction" and frame.f_lineno > code.co_firstlineno + 1
-        else:
-            is_step = code.co_name.isidentifier()
-        if is_step and any(folder in code.co_filename for folder in WATCHED):
+        if is_step(frame.f_code.co_filename, frame.f_code.co_name):
             steps.value += 1
             if steps.value == fatal_step:
                 os.kill(os.getpid(), signal.SIGKILL)

@@ -66,12 +66,17 @@ def _next_to_audit(run: Run, name: str) -> Load | None:
         for load in waiting
         if load.status == "staged" or load.audit_digest != _audit_digest(run, load, known)
     ]
-    # Of two files of one day, that named like the earlier ones is the likelier to be the source's own.
+    # Of two files of one day or last month, that named like the earlier ones is likelier the source's own.
     usual = {undated_name(load.file) for load in known[-1:]}
+    usual_ends = {load.window_end for load in due if undated_name(load.file) in usual}
 
     def order(load: Load) -> tuple[object, ...]:
         is_stranger = undated_name(load.file) not in usual
-        step = (load.status == "held", load.rereads is not None)
+        step = (
+            load.status == "held",
+            load.rereads is not None,
+            is_stranger and load.window_end in usual_ends,
+        )
         return step, load.known_at, is_stranger, load.window_end, load.file
 
     return min(due, key=order, default=None)
