@@ -179,7 +179,7 @@ def risks(data: Path) -> None:
         block = Block(Hotels(as_it_stood(book, morning.date()), Source()).prepared, Source())
         due = block.open & (block.arrival < block.now + 90)
         said.append(1 - risk.chances_of(risk.fit_risk(block.hotels, None, 0)[0], block)["arrivals"][due])
-        lost.append(~stayed[block.join(lambda hotel: hotel.bookings["booking_id"])[due]].to_numpy())
+        lost.append(~stayed[block.rows["booking_id"][due]].to_numpy())
     print(calibration(pd.Series(np.concatenate(said)), pd.Series(np.concatenate(lost))))
 
 

@@ -168,8 +168,8 @@ def test_the_version_changes_with_the_risk_networks_features_and_layers(model):
     """If this fails, raise `model.VERSION` with these figures, so that stored weights are not misread."""
     rows = """booked_on,arrival,departure,status,rooms,segment
         2025-01-05,2025-04-19,2025-04-21,confirmed,2,Groups"""
-    reader = RiskReader(Hotels(export(rows, "2025-03-12"), Source()).prepared[0])
-    numbers, tokens, _ = reader.on(reader.ahead, reader.today)
+    reader = RiskReader(block.Block(Hotels(export(rows, "2025-03-12"), Source()).prepared, Source()))
+    numbers, tokens, _ = reader.on(reader.ahead, reader.block.now)
     layers = sum(array.size for array in opened(model).risk.values())
     assert (model.version, round(float(numbers.sum()), 3), int(tokens.sum()), layers) == (
         "hotels-2",

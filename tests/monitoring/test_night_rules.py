@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 
+from guestcast.hotels.flags import flagged_nights
 from guestcast.monitoring.nights import turned_nights
 
 
@@ -31,3 +32,26 @@ def test_a_night_that_only_comes_into_view_has_not_turned():
     weak = {"05-30": 2}
     assert turned_nights(edition("2026-03-02", {"06-29": 0.9}, weak), edition("2026-03-01", held=weak)) == []
     assert turned_nights(edition("2026-03-02", held=weak), edition("2026-03-01", last_year=np.nan)) == []
+
+
+def alerts_by_day(editions):
+    """How many findings each edition raises, after the first."""
+    counts, last = [], {}
+    for tables in editions:
+        counts.append(len(turned_nights(tables, last)))
+        last = tables | {
+            "flagged_nights": flagged_nights(tables["daily_outlook"], last.get("flagged_nights"))
+        }
+    return counts[1:]
+
+
+def test_a_night_that_hovers_at_an_even_chance_alerts_once_until_it_has_cleared():
+    chances = [0.35, 0.45, 0.55, 0.45, 0.4, 0.55, 0.49, 0.51, 0.1, 0.6]
+    editions = [edition(f"2026-03-{day:02}", {"04-04": chance}) for day, chance in enumerate(chances, 1)]
+    assert alerts_by_day(editions) == [0, 1, 0, 0, 0, 0, 0, 0, 1]
+
+
+def test_a_night_that_hovers_at_far_behind_alerts_once_until_it_has_caught_up():
+    rooms = [15, 13, 15, 13, 18, 13]
+    editions = [edition(f"2026-03-{day:02}", held={"04-04": held}) for day, held in enumerate(rooms, 1)]
+    assert alerts_by_day(editions) == [1, 0, 0, 0, 1]

@@ -1,16 +1,16 @@
 """Overrides, budgets and periods for a hotel, which has ratios and two breakdowns."""
 
 from datetime import date
+from functools import cache
 
 import pandas as pd
 import pytest
+from support.hotels import book_of
 from support.outlooks import overrides_of
 from support.tables import save
 
-from guestcast.contracts import Book
 from guestcast.demo.hotel import simulate_hotel
 from guestcast.errors import RefusedFileError
-from guestcast.hotels.desk import finish
 from guestcast.hotels.kind import Hotels
 from guestcast.settings.source import Source
 from guestcast.source_kind import Context
@@ -24,10 +24,15 @@ SOURCE = Source(model="additive_pickup", capacity=60)
 ROOMS = {"measure": "room_nights"}
 
 
+@cache
+def inn():
+    return simulate_hotel(1, TODAY, name="Inn", rooms=60)
+
+
 @pytest.fixture(scope="module")
 def book(tmp_path_factory):
     path = tmp_path_factory.mktemp("hotel") / "bookings.csv"
-    simulate_hotel(1, TODAY, name="Inn", rooms=60).to_csv(path, index=False)
+    inn().to_csv(path, index=False)
     return read_file(path, SOURCE, exported_on=TODAY).data
 
 
@@ -38,9 +43,9 @@ def outlook(book):
 
 
 def finished(outlook, *lines, source=SOURCE, budgets=None):
-    book = Book(pd.DataFrame(), TODAY, pd.DataFrame({"property": ["Inn"]}))
     overrides = overrides_of(*lines) if lines else None
-    return finish(outlook, book, source, Context(as_of=TODAY, overrides=overrides, budgets=budgets))
+    context = Context(as_of=TODAY, overrides=overrides, budgets=budgets)
+    return Hotels(book_of(inn(), TODAY), source).finish(outlook, None, 12, context)
 
 
 def june(outlook, *lines):

@@ -26,40 +26,32 @@ def monthly_totals(book: Book) -> pd.DataFrame:
 
 def totals_of(hotels: list[Property]) -> pd.DataFrame:
     """Return the `monthly_totals` of properties that are already prepared."""
-    return join_actuals(_monthly_rows(block, block.levels[0]) for block in blocks_of(hotels, Hotel()))
+    return _joined(_monthly_rows(block, block.levels[0]) for block in blocks_of(hotels, Hotel()))
 
 
-def monthly_actuals(block: Block) -> pd.DataFrame:
-    """Return the monthly totals with segments, channels, available room nights and ratios, in no order."""
-    available = capacity_of(block).available
-    return pd.concat([_monthly_rows(block, parts, available) for parts in block.levels])
+def actuals_of(hotels: list[Property], settings: Hotel) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the monthly totals with their parts, available room nights and ratios; and `nightly_actuals`."""
+    months, nights = [], []
+    for block in blocks_of(hotels, settings):
+        available = capacity_of(block).available
+        months += [_monthly_rows(block, parts, available) for parts in block.levels]
+        nights.append(_nightly_rows(block, available))
+    return _joined(months), pd.concat(nights, ignore_index=True)
 
 
-def nightly_actuals(block: Block) -> pd.DataFrame:
-    """Return property, night, available_rooms, room_nights, revenue and arrivals for every settled night."""
-    past = slice(block.now)
-    daily = block.tally(contributions(block, block.outcomes), past)
-    hotel, day = np.nonzero(block.settled)
-    figures = {
-        name: np.where(block.has(name)[hotel], daily[name][hotel, day], np.nan)
-        for name in (*BY_NIGHT, "arrivals")
-    }
-    figures["revenue"][~is_priced(*priced_nights(block, past))[hotel, day]] = np.nan
+def _nightly_rows(block: Block, available: np.ndarray) -> pd.DataFrame:
+    stays, (hotel, day) = block.contributions(block.outcomes), np.nonzero(block.settled)
+    daily = block.tally({name: stays[name] for name in (*BY_NIGHT, "arrivals")})
+    daily["revenue"][~is_priced(block.stayed)] = np.nan
+    figures = {name: np.where(block.has(name)[hotel], daily[name][hotel, day], np.nan) for name in daily}
     keys = {"property": pd.array(block.levels[0].names[hotel], "str"), "night": block.days[day]}
-    return pd.DataFrame(keys | {"available_rooms": capacity_of(block).available[hotel, day]} | figures)
+    return pd.DataFrame(keys | {"available_rooms": available[hotel, day]} | figures)
 
 
-def join_actuals(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    """Return frames of OBSERVATION_COLUMNS as one, in order of series, measure and month."""
+def _joined(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
     rows = pd.concat(list(frames) or [pd.DataFrame(columns=OBSERVATION_COLUMNS)], ignore_index=True)
     types = {"series": "str", "measure": "str", "month": "datetime64[us]", "value": float, "flag": "str"}
     return rows.astype(types).sort_values(MONTH_KEY, ignore_index=True)
-
-
-def contributions(block: Block, outcomes: Figures) -> Figures:
-    """Return what each booking adds to each measure, given its outcome or the chances of each outcome."""
-    stays = {name: amount * outcomes["arrivals"] for name, amount in block.amounts.items()}
-    return {"bookings": np.ones(len(block.hotel))} | stays | outcomes
 
 
 def with_ratios(figures: Figures) -> Figures:
@@ -87,19 +79,10 @@ def series_keys(
     return pd.DataFrame({"series": series.take(part), "measure": names.take(measure), "month": months[month]})
 
 
-def priced_nights(block: Block, days: slice) -> tuple[np.ndarray, np.ndarray]:
-    """Return the room nights stayed with a price, and without, as (properties, days)."""
-    nights = block.amounts["room_nights"] * block.outcomes["arrivals"]
-    priced, unpriced = (
-        block.tally({"room_nights": nights * rows}, days)["room_nights"]
-        for rows in (~block.unpriced, block.unpriced)
-    )
-    return priced, unpriced
-
-
-def is_priced(priced: np.ndarray, unpriced: np.ndarray) -> np.ndarray:
-    """Return where enough of the room nights have a price for their revenue to count."""
-    return unpriced <= MOST_UNPRICED * (priced + unpriced)
+def is_priced(stayed: np.ndarray) -> np.ndarray:
+    """Return where enough of `Block.stayed`, or of its sums, has a price for the revenue to count."""
+    rooms, unpriced = stayed
+    return unpriced <= MOST_UNPRICED * rooms
 
 
 def _monthly_rows(block: Block, parts: Parts, available: np.ndarray | None = None) -> pd.DataFrame:
@@ -107,11 +90,11 @@ def _monthly_rows(block: Block, parts: Parts, available: np.ndarray | None = Non
     first = block.settled.any(axis=0).argmax()
     period = slice(first - block.days[first].day + 1, block.now + 1)
     days = block.days[period]
-    daily = block.tally(contributions(block, block.outcomes), period, parts)
+    daily = block.tally(block.contributions(block.outcomes), period, parts)
     if available is not None and parts.level == "property":
         daily[SUPPLY] = available[:, period]
     figures = {name: by_month(values, days).round(4) for name, values in daily.items()}
-    priced = is_priced(*(by_month(nights, days) for nights in priced_nights(block, period)))
+    priced = is_priced(by_month(block.stayed[..., period], days))
     figures["revenue"][~priced[parts.hotel]] = np.nan
     figures = figures if available is None else with_ratios(figures)
     values = np.stack(list(figures.values()), axis=1)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import MONTH_KEY, QUANTILES, RATIOS, SERIES_KEY, SUPPLY, Forecast, Outlook
+from guestcast.contracts import MONTH_KEY, QUANTILES, RATIOS, SERIES_KEY, SUPPLY, Book, Forecast, Outlook
 from guestcast.hotels.night_overrides import COLUMNS, Nights, with_change
 from guestcast.outlook import publishing
 from guestcast.outlook.adjusting import Adjustment
@@ -20,33 +20,35 @@ from guestcast.wording import listing
 BOUNDS = list(QUANTILES)
 
 
-def with_overrides(
-    outlook: Outlook, source: Source, context: Context, as_of: date, limited: set[str]
-) -> Outlook:
-    """Return the outlook as `publishing.finish` does, with the overrides in its pace and nights too.
-
-    `limited` names the properties whose capacity is stated, which no override can exceed.
-    """
+def with_overrides(outlook: Outlook, book: Book, source: Source, context: Context) -> Outlook:
+    """Return the outlook as `publishing.finish` does, with the overrides in its pace and nights too."""
     follows = outlook.series["measure"].map({"revenue": "room_nights"}).astype("str")
     outlook = replace(outlook, series=outlook.series.assign(follows=follows))
-    nights = Nights(outlook.tables, limited)
+    nights = Nights(outlook.tables, _with_stated_capacity(book, source))
+    as_of = context.as_of or book.exported_on
     adjustment_of = partial(HotelAdjustment, nights=nights)
     result = publishing.finish(
         outlook, source, context.overrides, context.baseline, as_of, adjustment_of=adjustment_of, apply=_apply
     )
+    if full := listing(sorted(nights.held_back)):
+        note = f"Overrides ask for more rooms than there are, and stop at the capacity: {full}."
+        result = replace(result, notes=(*result.notes, note))
     before, after = (each.forecast.rows.set_index(MONTH_KEY)["forecast"] for each in (outlook, result))
-    changes = after.reindex(before.index) - before
+    changes, pace = after.reindex(before.index) - before, outlook.tables["pace"]
     if not (changes.any() or nights.moved):
-        return replace(result, notes=(*result.notes, *_notes(nights)))
-    pace = outlook.tables["pace"]
+        return result
     change = changes.reindex(pd.MultiIndex.from_frame(pace[MONTH_KEY])).fillna(0).set_axis(pace.index)
     tables = {"pace": with_change(pace, change), **nights.in_line_with(changes)}
-    return replace(result, tables=result.tables | tables, notes=(*result.notes, *_notes(nights)))
+    return replace(result, tables=result.tables | tables)
 
 
-def _notes(nights: Nights) -> list[str]:
-    full = listing(sorted(nights.held_back))
-    return [f"Overrides ask for more rooms than there are, and stop at the capacity: {full}."] if full else []
+def _with_stated_capacity(book: Book, source: Source) -> set[str]:
+    """The properties whose rooms no override can exceed."""
+    if isinstance(source.capacity, int):
+        return set(book.windows["property"])
+    rows = book.bookings
+    reported = rows["property"][rows["available_rooms"].notna()].unique() if "available_rooms" in rows else ()
+    return {*(source.capacity or ()), *reported}
 
 
 class HotelAdjustment(Adjustment):

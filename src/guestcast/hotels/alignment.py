@@ -45,8 +45,7 @@ def comparable_nights(block: Block, usable: np.ndarray) -> np.ndarray:
     The night to compare with day `d`, `y` years earlier, is at `d - 364 * y`. Each row is a permutation: a
     holiday's nights change places with those that it displaces. `usable` marks the nights to learn from.
     """
-    rooms = {"room_nights": block.amounts["room_nights"] * block.outcomes["arrivals"]}
-    occupied = np.where(usable[:, : block.now], block.tally(rooms, slice(block.now))["room_nights"], np.nan)
+    occupied = np.where(usable, block.stayed[0], np.nan)[:, : block.now]
     holidays = list(OTHER_HOLIDAYS.values())
     scores = np.array([_effect_score(block, holiday, occupied) for holiday in holidays]).T
     # Where two holidays claim the same nights, the one with the clearer effect comes first and gets them.

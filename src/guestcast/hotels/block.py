@@ -1,20 +1,29 @@
 """Several properties' bookings as one set of arrays, so that they are forecast together.
 
-Nothing is pooled across a block: a property's figures are the same whichever others share it.
+Nothing is pooled across a block: a property's figures are the same whichever others share it. The arrays are
+made on first use and go with the block, so memory follows the size of a block and not that of a chain.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from guestcast.hotels.properties import LEVELS, NO_DATE, Property
+from guestcast.hotels.properties import LEVELS, Grouping, Property
 from guestcast.hotels.reach import shown_ahead
-from guestcast.hotels.stays import BY_NIGHT, Figures, day_numbers, spread_stays, tracked_from
+from guestcast.hotels.stays import (
+    BY_NIGHT,
+    CHECKED_IN,
+    Figures,
+    dates_in,
+    day_numbers,
+    rooms_in,
+    tracked_from,
+)
 from guestcast.settings.hotel import Hotel
 
 # A block ends at whichever limit it meets first. They bound the memory of a forecast.
@@ -22,24 +31,25 @@ MOST_PROPERTIES, MOST_BOOKINGS = 16, 200_000
 # The calendar reaches this far either side of the export date, and further back if the bookings do.
 YEARS_BEHIND, YEARS_AHEAD = 6, 6
 LONG_AGO, NEVER = -(10**6), 10**6  # as places in the calendar
-AMOUNTS = ("arrivals", "room_nights", "guests", "revenue")
+ALWAYS = slice(None)
 OUTCOMES = ("arrivals", "cancellations", "no_shows")
 STAY_MEASURES = ("bookings", "guests", *OUTCOMES)  # which reports by night cannot give
 MOST_UNDATED = 0.1  # of the bookings or cancellations, for the books of a past morning to be rebuilt
+HASH_FACTOR = 1_000_003  # folds several columns into one key; overflow does no harm
 
 
-@dataclass(frozen=True)
-class Parts:
+class Parts(NamedTuple):
     """A block's bookings divided into properties, segments or channels, property by property."""
 
     level: str
     names: np.ndarray  # of each part's series; None for the one part of a property that lacks this level
+    labels: np.ndarray
     hotel: np.ndarray  # each part's place in the block
     codes: np.ndarray  # each booking's part
 
-    def sum_by_hotel(self, values: np.ndarray) -> np.ndarray:
-        """Sum the first axis from parts to properties."""
-        return np.add.reduceat(values, np.flatnonzero(np.diff(self.hotel, prepend=-1)), axis=0)
+    def of_hotel(self, values: np.ndarray) -> np.ndarray:
+        """Return for each part, along the first axis, the sum over all the parts of its property."""
+        return np.add.reduceat(values, np.flatnonzero(np.diff(self.hotel, prepend=-1)), axis=0)[self.hotel]
 
 
 class StayNights(NamedTuple):
@@ -81,9 +91,14 @@ class Block:
     @cached_property
     def settled(self) -> np.ndarray:
         """The days that an export has shown after the event."""
-        return np.array(
-            [np.isin(day_numbers(self.days), day_numbers(hotel.settled)) for hotel in self.hotels]
-        )
+        settled = np.zeros((len(self), len(self.days)), bool)
+        for own, hotel in zip(settled, self.hotels, strict=True):
+            ends = (
+                self._places(hotel.spans[name]) for name in ("first_arrival", "last_arrival", "exported_on")
+            )
+            for first, last, exported_on in zip(*ends, strict=True):
+                own[first : max(min(last + 1, exported_on), 0)] = True
+        return settled
 
     @cached_property
     def shown(self) -> np.ndarray:
@@ -91,59 +106,77 @@ class Block:
         return self.settled | [shown_ahead(hotel.spans, hotel.bookings, self.days) for hotel in self.hotels]
 
     @cached_property
+    def rows(self) -> pd.DataFrame:
+        """The properties' bookings, end to end."""
+        return pd.concat([hotel.bookings for hotel in self.hotels], ignore_index=True)
+
+    @cached_property
+    def bounds(self) -> np.ndarray:
+        """Where each property's bookings begin, and where the last one's end."""
+        return np.cumsum([0, *(len(hotel.bookings) for hotel in self.hotels)])
+
+    @cached_property
     def hotel(self) -> np.ndarray:
         """Each booking's property."""
-        return np.repeat(np.arange(len(self)), [len(hotel.bookings) for hotel in self.hotels])
+        return np.repeat(np.arange(len(self)), np.diff(self.bounds))
 
     @cached_property
     def arrival(self) -> np.ndarray:
         """As a place in the calendar, like `departure`, `booked_on` and `lost_on`."""
-        return self._places("arrival")
+        return self._places(self.rows["arrival"])
 
     @cached_property
     def departure(self) -> np.ndarray:
-        return self._places("departure")
+        return self._places(self.rows["departure"])
 
     @cached_property
     def booked_on(self) -> np.ndarray:
         """LONG_AGO for a booking with no date, which keeps the total held right."""
-        return self._places("booked_on")
+        return self._places(dates_in(self.rows, "booked_on"))
 
     @cached_property
     def lost_on(self) -> np.ndarray:
         """The day of cancelling or not showing: LONG_AGO for an undated cancellation, NEVER for a stay."""
-        lost = [self.outcomes["cancellations"] > 0, self.outcomes["no_shows"] > 0]
-        return np.select(lost, [self._places("cancelled_on"), self.arrival], NEVER)
+        lost = [self.outcomes["cancellations"], self.outcomes["no_shows"]]
+        return np.select(lost, [self._places(dates_in(self.rows, "cancelled_on")), self.arrival], NEVER)
 
     @cached_property
     def outcomes(self) -> Figures:
-        """For each of OUTCOMES, 1 for the bookings that have come to it."""
-        return dict(zip(OUTCOMES, self.join(lambda hotel: hotel.outcomes.to_numpy(float)).T, strict=True))
+        """For each of OUTCOMES, which bookings have come to it."""
+        stayed, confirmed, cancelled, no_show = (
+            self.rows["status"].isin(names).to_numpy()
+            for names in (CHECKED_IN, ["confirmed"], ["cancelled"], ["no_show"])
+        )
+        overdue = confirmed & (self.arrival < self.now)
+        # Some systems never record a check-in. In one that does, a booking left unclaimed did not arrive.
+        missed = overdue & (self.count(stayed) >= self.count(overdue))[self.hotel]
+        return dict(zip(OUTCOMES, (stayed | (overdue & ~missed), cancelled, no_show | missed), strict=True))
 
     @cached_property
     def open(self) -> np.ndarray:
         """Which bookings may yet arrive, cancel or fail to show."""
-        return self.join(lambda hotel: hotel.open)
+        return ~np.any(list(self.outcomes.values()), axis=0)
 
     @cached_property
     def amounts(self) -> Figures:
-        """What each booking adds to each of AMOUNTS if it stays; 0 where its export lacks the measure."""
-        return {
-            name: np.concatenate(
-                [hotel.amounts.get(name, np.zeros(len(hotel.bookings))) for hotel in self.hotels]
-            )
-            for name in AMOUNTS
-        }
+        """What each booking adds to each measure if it stays; 0 where its export lacks the measure."""
+        nights = rooms_in(self.rows) * (self.departure - self.arrival)
+        given = {name: np.nan_to_num(self.numbers(name)) for name in ("guests", "revenue")}
+        return {"arrivals": np.ones(len(nights)), "room_nights": nights} | given
 
     @cached_property
     def parties(self) -> np.ndarray:
-        """`Property.parties`, numbered through the block."""
-        return self.join(lambda hotel: hotel.parties) + np.searchsorted(self.hotel, self.hotel)
+        """A number shared by bookings made together for the same stay, which tend to cancel together."""
+        alone = (self.count(self.booked_on > LONG_AGO) == 0) | self.hotels[0].by_night
+        key = np.where(alone[self.hotel], np.arange(len(self.hotel)), -1 - self.hotel)
+        labels = [self.labels(name)[0] for name in ("segment", "channel", "customer_type")]
+        for column in (self.booked_on, self.arrival, self.departure, *labels):
+            key = key * HASH_FACTOR + column
+        return pd.factorize(key)[0]
 
     @cached_property
-    def unpriced(self) -> np.ndarray:
-        """Which bookings have no revenue, not even 0."""
-        return self.join(lambda hotel: hotel.bookings.reindex(columns=["revenue"])["revenue"].isna())
+    def party_size(self) -> np.ndarray:
+        return np.bincount(self.parties)[self.parties]
 
     @cached_property
     def levels(self) -> list[Parts]:
@@ -159,33 +192,70 @@ class Block:
         booking = np.repeat(np.arange(len(length)), end - first)
         day = np.arange(len(booking)) + (end - np.cumsum(end - first))[booking]
         amounts = {name: (self.amounts[name] / length)[booking] for name in BY_NIGHT}
-        return StayNights(booking, day, amounts | {"arrivals": (day == self.arrival[booking]) * 1.0})
+        return StayNights(booking, day, amounts | {"arrivals": day == self.arrival[booking]})
+
+    @cached_property
+    def stayed(self) -> np.ndarray:
+        """(2, properties, days): the rooms occupied, and those of them that have no price, not even 0."""
+        rows = self.outcomes["arrivals"]
+        return np.array([self.rooms_of(rows), self.rooms_of(rows & np.isnan(self.numbers("revenue")))])
+
+    def numbers(self, column: str) -> np.ndarray:
+        """Return a column of the bookings, with NaN where an export lacks it."""
+        if column not in self.rows:
+            return np.full(len(self.rows), np.nan)
+        return self.rows[column].to_numpy(float, na_value=np.nan)
+
+    def labels(self, column: str) -> tuple[np.ndarray, pd.Index]:
+        """Return a column as codes, and the values that they stand for. -1 is no value."""
+        return pd.factorize(self.rows[column] if column in self.rows else pd.Series(self.numbers(column)))
 
     def has(self, measure: str) -> np.ndarray:
         """Return which properties' exports give a measure that is not a ratio."""
-        return np.array(
-            [
-                (measure in hotel.amounts or measure not in AMOUNTS)
-                and not (hotel.by_night and measure in STAY_MEASURES)
-                for hotel in self.hotels
-            ]
-        )
+        if self.hotels[0].by_night and measure in STAY_MEASURES:
+            return np.zeros(len(self), bool)
+        is_optional = measure in ("guests", "revenue")
+        return self.count(~np.isnan(self.numbers(measure))) > 0 if is_optional else np.ones(len(self), bool)
 
-    def join(self, values_of: Callable[[Property], Any]) -> np.ndarray:
-        """Return the values that a function gives for each property's bookings, end to end."""
-        return np.concatenate([values_of(hotel) for hotel in self.hotels])
+    def contributions(self, outcomes: Figures) -> Figures:
+        """Return what each booking adds to each measure, given its outcome or the chances of each outcome."""
+        stays = {name: amount * outcomes["arrivals"] for name, amount in self.amounts.items()}
+        return {"bookings": self.amounts["arrivals"]} | stays | outcomes
 
-    def tally(self, values: Figures, days: slice, parts: Parts | None = None) -> Figures:
-        """Sum each booking's `values` by part, or by property, over a stretch of the calendar."""
+    def if_all_stay(self, morning: int) -> Figures:
+        """Return the `contributions` of the bookings held on a morning, were none of them to be lost."""
+        return self.contributions(self.outcomes | {"arrivals": self.held_on(morning)})
+
+    def tally(self, values: Figures, days: slice = ALWAYS, parts: Parts | Grouping | None = None) -> Figures:
+        """Sum each booking's `values` by part, or by property, over a stretch of the calendar.
+
+        Counts fall on the day of arrival, and BY_NIGHT over the nights. Day use's revenue falls on its day.
+        """
         codes, count = (parts.codes, len(parts.names)) if parts else (self.hotel, len(self))
         start, stop, _ = days.indices(len(self.days))
-        return spread_stays(
-            self.arrival - start, self.departure - start, values, codes, (count, stop - start)
-        )
+        rows = np.flatnonzero((self.departure >= start) & (self.arrival < stop))
+        arrival, width = self.arrival[rows] - start, stop - start + 1
+        nights = np.maximum(self.departure[rows] - start - arrival, 1)
+        first, end = (codes[rows] * width + day.clip(0, width - 1) for day in (arrival, arrival + nights))
 
-    def count(self, bookings: np.ndarray) -> np.ndarray:
-        """Sum a value of each booking by property."""
-        return np.bincount(self.hotel, bookings, len(self))
+        def summed(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
+            return np.bincount(cells, weights, count * width).reshape(-1, width)[:, :-1].astype(float)
+
+        def daily(name: str, value: np.ndarray) -> np.ndarray:
+            if name not in BY_NIGHT:
+                return summed(first, value * (arrival >= 0))
+            # Rounding clears what the running sum leaves behind on empty nights.
+            return (summed(first, value / nights) - summed(end, value / nights)).cumsum(axis=1).round(7) + 0.0
+
+        return {name: daily(name, value[rows]) for name, value in values.items()}
+
+    def rooms_of(self, rows: np.ndarray, days: slice = ALWAYS, parts: Parts | None = None) -> np.ndarray:
+        """Return the `tally` of the room nights of the marked bookings."""
+        return self.tally({"room_nights": self.amounts["room_nights"] * rows}, days, parts)["room_nights"]
+
+    def count(self, marked: np.ndarray) -> np.ndarray:
+        """Count the marked bookings by property."""
+        return np.array([np.count_nonzero(own) for own in np.split(marked, self.bounds[1:-1])])
 
     def held_on(self, morning: int) -> np.ndarray:
         """Return which bookings were on the books on a morning, stays already made included."""
@@ -201,7 +271,7 @@ class Block:
 
     def can_rewind(self, morning: int) -> np.ndarray:
         """Return which properties have the booking and cancellation dates to rebuild that morning's books."""
-        cancelled = (self.outcomes["cancellations"] > 0) & (self.departure >= morning)
+        cancelled = self.outcomes["cancellations"] & (self.departure >= morning)
         undated = cancelled & (self.lost_on == LONG_AGO)
         # Where the dates are learnt from one export to the next, the undated ones came before the first.
         tracked = self.count(cancelled & ~undated & (self.lost_on <= morning)) > 0
@@ -212,25 +282,23 @@ class Block:
     def _first_seen(self) -> np.ndarray:
         """For a booking with no date, the day by which it had been made."""
         undated = self.booked_on == LONG_AGO
-        if not undated.any():
-            return np.full(len(undated), LONG_AGO)
-        seen = self.join(lambda hotel: day_numbers(tracked_from(hotel.bookings))) - day_numbers(self.days[:1])
+        seen = self._places(tracked_from(self.rows)) if undated.any() else self.arrival
         return np.where(undated, np.where(seen < self.arrival, seen, self.arrival + 1), LONG_AGO)
 
-    def _places(self, column: str) -> np.ndarray:
-        days = self.join(lambda hotel: hotel.dates[column])
-        return np.where(days == NO_DATE, LONG_AGO, days - day_numbers(self.days[:1]))
+    def _places(self, dates: pd.Series) -> np.ndarray:
+        """No date is the smallest of all numbers, and so becomes LONG_AGO."""
+        return np.maximum(day_numbers(dates) - day_numbers(self.days[:1]), LONG_AGO)
 
     def _parts(self, level: str) -> Parts:
-        names: list[str | None] = []
-        owners: list[int] = []
-        codes = []
-        for place, hotel in enumerate(self.hotels):
-            grouping = next((grouping for grouping in hotel.groupings if grouping.level == level), None)
-            codes.append((grouping or hotel.groupings[0]).codes + len(names))
-            names += grouping.names if grouping else [None]
-            owners += [place] * (len(names) - len(owners))
-        return Parts(level, np.array(names, dtype=object), np.array(owners), np.concatenate(codes))
+        own = [next((each for each in hotel.groupings if each.level == level), None) for hotel in self.hotels]
+        groupings = [each or hotel.groupings[0] for each, hotel in zip(own, self.hotels, strict=True)]
+        hotel = np.repeat(np.arange(len(self)), [len(each.names) for each in groupings])
+        names = np.array([name for each in own for name in (each.names if each else [None])], dtype=object)
+        labels = np.array([label for each in groupings for label in each.labels], dtype=object)
+        first_part = np.searchsorted(hotel, np.arange(len(self)))[self.hotel]
+        return Parts(
+            level, names, labels, hotel, first_part + np.concatenate([each.codes for each in groupings])
+        )
 
 
 def blocks_of(hotels: list[Property], settings: Hotel) -> Iterator[Block]:

@@ -2,18 +2,25 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from guestcast.hotels.actuals import contributions
 from guestcast.hotels.alignment import comparable_nights
-from guestcast.hotels.block import Block, Parts
+from guestcast.hotels.block import Block
 from guestcast.hotels.capacity import Capacity, capacity_of
-from guestcast.hotels.curves import MEASURES
-from guestcast.hotels.stays import Figures, by_month
+from guestcast.hotels.stays import DAYS_PER_YEAR, Figures, divided
 
 NIGHTS = 365  # in the nightly tables
+
+
+class Ledger(NamedTuple):
+    """Each measure of one level's parts, by day or by month."""
+
+    booked: Figures  # held today, stays already made included
+    expected: Figures  # what those should come to, once some have cancelled
+    happened: Figures  # the part of that which can no longer change
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,11 @@ class Books:
     def ahead(self) -> np.ndarray:
         """Days from the export date; negative for those of its month that have passed."""
         return np.arange(self.period.start, self.period.stop) - self.block.now
+
+    @cached_property
+    def first_year(self) -> np.ndarray:
+        """Which days lie in the 52 weeks from the export date."""
+        return (self.ahead >= 0) & (self.ahead < DAYS_PER_YEAR)
 
     @cached_property
     def shown(self) -> np.ndarray:
@@ -87,53 +99,60 @@ class Books:
         return comparable_nights(self.block, self.block.settled & ~self.capacity.atypical)
 
     @cached_property
-    def held(self) -> Figures:
-        """`expected`, for the properties."""
-        return self.expected()
+    def daily(self) -> dict[str, Ledger]:
+        """The ledger of each level."""
+        block, ledgers = self.block, {}
+        values = (
+            block.if_all_stay(block.now),
+            block.contributions(self.chances),
+            block.contributions(block.outcomes),
+        )
+        for parts in block.levels:
+            booked, expected, decided = (block.tally(each, self.period, parts) for each in values)
+            past = {
+                name: decided[name] * (self.ahead < 0)
+                for name in decided.keys() - {"bookings", "cancellations"}
+            }
+            ledgers[parts.level] = Ledger(booked, expected, decided | past)
+        return ledgers
 
     @cached_property
-    def on_the_books(self) -> Figures:
-        """`booked`, for the properties."""
-        return self.booked()
+    def monthly(self) -> dict[str, Ledger]:
+        """`daily`, summed by month."""
+        return {
+            level: Ledger(*({name: self.by_month(each[name]) for name in each} for each in ledger))
+            for level, ledger in self.daily.items()
+        }
 
-    def booked(self, parts: Parts | None = None) -> Figures:
-        """Return the MEASURES of the bookings held today, stays already made included."""
-        held = self.block.held_on(self.block.now)
-        return self.block.tally(
-            {name: self.block.amounts[name] * held for name in MEASURES}, self.period, parts
-        )
+    @property
+    def held(self) -> Figures:
+        """What the properties' bookings are expected to come to, by day."""
+        return self.daily["property"].expected
 
-    def expected(self, parts: Parts | None = None) -> Figures:
-        """Return what the bookings made so far should come to, once some have cancelled."""
-        return self.block.tally(contributions(self.block, self.chances), self.period, parts)
+    @property
+    def happened(self) -> Figures:
+        """The part of `held` that can no longer change."""
+        return self.daily["property"].happened
 
-    def happened(self, parts: Parts | None = None) -> Figures:
-        """Return the part of `expected` that can no longer change."""
-        daily = self.block.tally(contributions(self.block, self.block.outcomes), self.period, parts)
-        decided = {name: daily[name] for name in ("bookings", "cancellations")}
-        return {name: values * (self.ahead < 0) for name, values in daily.items()} | decided
-
-    def loss_moment(self, measure: str, order: int) -> np.ndarray:
+    def loss_moment(self, measure: str, order: int, of_one_night: bool = False) -> np.ndarray:
         """Return each day's share of the variance (order 2) or third cumulant (3) of what cancels.
 
-        A party stays or cancels as one. The shares add up over the days of a month, to that month's moment.
+        A party stays or cancels as one. The shares add up over the days of a month, to that month's moment,
+        unless each is to be the moment `of_one_night`.
         """
-        amount = self.block.amounts[measure]
-        return self.block.tally({measure: self._moment(amount, amount, order)}, self.period)[measure]
-
-    def nightly_loss_moment(self, order: int) -> np.ndarray:
-        """Return the same for the rooms of each single night."""
-        nights = self.block.amounts["room_nights"]
-        rooms = nights / np.maximum(self.block.departure - self.block.arrival, 1)
-        return self.block.tally({"room_nights": self._moment(nights, rooms, order)}, self.period)[
-            "room_nights"
-        ]
+        block, lost = self.block, 1 - self.chances["arrivals"]
+        amount = block.amounts[measure] * block.open
+        at_stake = amount / np.maximum(block.departure - block.arrival, 1) if of_one_night else amount
+        party = np.bincount(block.parties, at_stake)[block.parties]
+        moment = lost * (1 - lost) * (1 - 2 * lost) ** (order - 2) * amount * party ** (order - 1)
+        return block.tally({measure: moment}, self.period)[measure]
 
     def by_month(self, daily: np.ndarray) -> np.ndarray:
         """Sum the last axis, over `days`, by month."""
-        return by_month(daily, self.days)
+        return np.add.reduceat(
+            daily, np.flatnonzero(np.diff(self.month_of_day, prepend=-1)), axis=-1, dtype=float
+        )
 
-    def _moment(self, amount: np.ndarray, at_stake: np.ndarray, order: int) -> np.ndarray:
-        block, lost = self.block, 1 - self.chances["arrivals"]
-        party = np.bincount(block.parties, at_stake * block.open)[block.parties]
-        return lost * (1 - lost) * (1 - 2 * lost) ** (order - 2) * amount * party ** (order - 1)
+    def spread(self, monthly: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        """Divide each month's figure among its days, in proportion to `weight`."""
+        return weight * divided(monthly, self.by_month(weight))[:, self.month_of_day]

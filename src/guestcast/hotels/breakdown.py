@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from guestcast.contracts import MONTH_KEY, Outlook
+from guestcast.hotels.block import Block
 from guestcast.hotels.properties import Grouping, Property
-from guestcast.hotels.stays import by_day, by_month, divided
+from guestcast.hotels.stays import by_month, divided
+from guestcast.settings.hotel import Hotel
 
 FITTING_ROUNDS = 50
 RECENT_MONTHS = 12  # whose mix stands for the bookings still to come
@@ -22,18 +24,14 @@ DIMENSION_COLUMNS = ["series", "dimension", "position", "label"]
 
 def breakdown_tables(hotels: Sequence[Property], outlook: Outlook) -> dict[str, pd.DataFrame]:
     """The rows of `series_dimensions` and `segment_channels` for a finished outlook."""
-    dimensions = pd.DataFrame(
-        [row for hotel in hotels for row in _dimensions(hotel)], columns=DIMENSION_COLUMNS
-    )
-    tables = {"series_dimensions": dimensions}
+    dimensions = [row for hotel in hotels for row in _dimensions(hotel)]
+    tables = {"series_dimensions": pd.DataFrame(dimensions, columns=DIMENSION_COLUMNS)}
     if crossed := [hotel for hotel in hotels if len(hotel.groupings) == 3]:
         forecasts = outlook.forecast.rows.assign(value=lambda rows: rows["forecast"], is_forecast=True)
         actuals = outlook.actuals.dropna(subset="value").assign(is_forecast=False)
         figures = pd.concat(rows[[*MONTH_KEY, "value", "is_forecast"]] for rows in (actuals, forecasts))
         figures = figures.drop_duplicates(MONTH_KEY)
-        owners = {
-            name: hotel.name for hotel in crossed for part in hotel.groupings[1:] for name in part.names
-        }
+        owners = {name: each.name for each in crossed for part in each.groupings[1:] for name in part.names}
         by_property = dict(list(figures.groupby(figures["series"].map(owners))))
         crosses = [_cross(hotel, by_property[hotel.name]) for hotel in crossed if hotel.name in by_property]
         tables |= {"segment_channels": pd.concat(crosses)} if crosses else {}
@@ -60,13 +58,9 @@ def fit_to_totals(seed: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np
 def _dimensions(hotel: Property) -> list[tuple[str, str, int, str]]:
     rows = [(name, "property", 1, hotel.name) for grouping in hotel.groupings for name in grouping.names]
     for position, grouping in enumerate(hotel.groupings[1:], 2):
-        labels = zip(grouping.names, _labels(hotel, grouping), strict=True)
+        labels = zip(grouping.names, grouping.labels, strict=True)
         rows += [(name, grouping.level, position, label) for name, label in labels]
     return rows
-
-
-def _labels(hotel: Property, grouping: Grouping) -> list[str]:
-    return [name.removeprefix(f"{hotel.name} / {grouping.level}: ") for name in grouping.names]
 
 
 def _cross(hotel: Property, figures: pd.DataFrame) -> pd.DataFrame:
@@ -74,17 +68,13 @@ def _cross(hotel: Property, figures: pd.DataFrame) -> pd.DataFrame:
     months = pd.date_range(figures["month"].min(), figures["month"].max(), freq="MS")
     booked = _booked(hotel, months)
     figures = figures[figures["measure"].isin(booked)]
-    place = (
-        pd.Index(list(booked)).get_indexer(figures["measure"]),
-        months.get_indexer(figures["month"]),
-    )
-    totals = np.zeros((len(booked), len(months), len(segments.names) + len(channels.names)))
-    totals[*place, pd.Index(segments.names + channels.names).get_indexer(figures["series"])] = figures[
-        "value"
-    ]
+    place = pd.Index(list(booked)).get_indexer(figures["measure"]), months.get_indexer(figures["month"])
+    parts = pd.Index(segments.names + channels.names)
+    totals = np.zeros((len(booked), len(months), len(parts)))
+    totals[*place, parts.get_indexer(figures["series"])] = figures["value"]
     is_given, is_forecast = np.zeros((2, len(booked), len(months), 1, 1), bool)
     is_given[place], is_forecast[*place, 0, 0] = True, figures["is_forecast"]
-    by_segment, by_channel = np.split(totals.astype(float), [len(segments.names)], axis=-1)
+    by_segment, by_channel = np.split(totals, [len(segments.names)], axis=-1)
 
     seed = np.stack(list(booked.values()))
     recent = seed[:, months >= hotel.today - pd.DateOffset(months=RECENT_MONTHS)].sum(1, keepdims=True)
@@ -94,14 +84,13 @@ def _cross(hotel: Property, figures: pd.DataFrame) -> pd.DataFrame:
 
     least = np.where(seed.round(DECIMALS) > 0, 0, ROUNDING_SHARE * values.sum((-2, -1), keepdims=True))
     is_kept = np.abs(values) > least
-    is_kept[:, :, *np.unravel_index(recent.sum((0, 1)).argmax(), values.shape[2:])] = (
-        True  # a shut month shows 0
-    )
+    # The largest pair is always there, so that a shut month shows 0.
+    is_kept[:, :, *np.unravel_index(recent.sum((0, 1)).argmax(), values.shape[2:])] = True
     measure, month, segment, channel = np.nonzero(is_kept & is_given)
     return pd.DataFrame(
         {
             "series": pd.array(segments.names, "str").take(segment),
-            "channel": pd.array(_labels(hotel, channels), "str").take(channel),
+            "channel": pd.array(channels.labels, "str").take(channel),
             "measure": pd.array(list(booked), "str").take(measure),
             "month": months[month],
             "value": values[measure, month, segment, channel],
@@ -111,16 +100,13 @@ def _cross(hotel: Property, figures: pd.DataFrame) -> pd.DataFrame:
 
 def _booked(hotel: Property, months: pd.DatetimeIndex) -> dict[str, np.ndarray]:
     """Each additive measure as (months, segments, channels), as if every open booking were to stay."""
-    _, segments, channels = hotel.groupings
+    block, (_, segments, channels) = Block([hotel], Hotel()), hotel.groupings
     shape = len(segments.names), len(channels.names)
-    stays = hotel.outcomes["arrivals"].to_numpy() | hotel.open
-    amounts = {name: amount * stays for name, amount in hotel.amounts.items()}
-    amounts |= {name: hotel.outcomes[name].to_numpy(float) for name in ("cancellations", "no_shows")}
-    amounts["bookings"] = np.ones(len(stays))
-    days = pd.date_range(months[0], months[-1] + pd.offsets.MonthEnd())
-    pairs = np.ravel_multi_index((segments.codes, channels.codes), shape)
-    daily = by_day(hotel.bookings, amounts, days, pairs, shape[0] * shape[1])
-    return {name: by_month(values, days).T.reshape(-1, *shape) for name, values in daily.items()}
+    period = block.days.slice_indexer(months[0], months[-1] + pd.offsets.MonthEnd())
+    names = [f"{segment} / {channel}" for segment in segments.names for channel in channels.labels]
+    pairs = Grouping("pair", names, names, np.ravel_multi_index((segments.codes, channels.codes), shape))
+    daily = block.tally(block.if_all_stay(block.now), period, pairs)
+    return {name: by_month(daily[name], block.days[period]).T.reshape(-1, *shape) for name in daily}
 
 
 def _scaled(table: np.ndarray, rows: np.ndarray, columns: np.ndarray, may_grow: bool) -> np.ndarray:

@@ -37,7 +37,7 @@ class Capacity:
 def capacity_of(block: Block) -> Capacity:
     """Return the stated capacity, or else an estimate from the fullest night of the last two years."""
     live = {name: block.amounts[name] * block.held_on(block.now) for name in ("room_nights", "arrivals")}
-    guests, arrivals = block.tally(live, slice(None)).values()
+    guests, arrivals = block.tally(live).values()
     reported = _reported_rooms(block)
     stated = _stated_rooms(block, reported)
     past = _last_two_years(block, guests)
@@ -55,21 +55,19 @@ def capacity_of(block: Block) -> Capacity:
 def _reported_rooms(block: Block) -> np.ndarray:
     """The rooms that reports by night give for each night, or NaN."""
     reported = np.full(block.settled.shape, np.nan)
-    if any("available_rooms" in hotel.bookings for hotel in block.hotels):
-        columns = ["available_rooms"]
-        rooms = block.join(lambda hotel: hotel.bookings.reindex(columns=columns).to_numpy(float)[:, 0])
-        rows = np.flatnonzero((block.arrival >= 0) & (block.arrival < len(block.days)))
-        np.fmax.at(reported, (block.hotel[rows], block.arrival[rows]), rooms[rows])
+    rooms = block.numbers("available_rooms")
+    rows = np.flatnonzero((block.arrival >= 0) & (block.arrival < len(block.days)) & ~np.isnan(rooms))
+    np.fmax.at(reported, (block.hotel[rows], block.arrival[rows]), rooms[rows])
     return reported
 
 
 def _stated_rooms(block: Block, reported: np.ndarray) -> np.ndarray:
-    setting = block.settings.capacity
-    rooms = [setting.get(hotel.name) if isinstance(setting, dict) else setting for hotel in block.hotels]
-    stated = np.array(rooms, dtype=float)
-    return np.where(
-        np.isnan(stated), np.fmax.reduce(reported[:, block.now - DAYS_PER_YEAR :], axis=1), stated
+    setting, latest = (
+        block.settings.capacity,
+        np.fmax.reduce(reported[:, block.now - DAYS_PER_YEAR :], axis=1),
     )
+    rooms = [setting.get(hotel.name) if isinstance(setting, dict) else setting for hotel in block.hotels]
+    return np.array([stated or otherwise for stated, otherwise in zip(rooms, latest, strict=True)], float)
 
 
 def _last_two_years(block: Block, guests: np.ndarray) -> np.ndarray:
@@ -102,21 +100,21 @@ def _empty_spells(
     one_off = empty & _usually_open(empty, known, arrivals)
     closed = empty & (mean >= np.maximum(QUIET_ROOMS, QUIET_SHARE * rooms))
     # Seasons open and close by the date, not by the weekday.
-    earlier = [_same_dates(block, years) for years in range(1, 2 * YEARS_COMPARED + 1)]
-    counts = np.array([(known & ~one_off)[:, days] for days in earlier])
+    earlier = _same_dates(block, 2 * YEARS_COMPARED)
+    counts = (known & ~one_off)[:, earlier].swapaxes(0, 1)
     counts &= counts.cumsum(axis=0) <= YEARS_COMPARED
-    always = counts.any(axis=0) & (np.array([closed[:, days] for days in earlier]) | ~counts).all(axis=0)
+    always = counts.any(axis=0) & (closed[:, earlier].swapaxes(0, 1) | ~counts).all(axis=0)
     closed[:, block.now :] = always & (guests[:, block.now :] == 0)
     return _long_runs(closed), one_off
 
 
 def _same_dates(block: Block, years: int) -> np.ndarray:
-    """For each day to come, the place of its date in the last year (`years` = 1), or an earlier one."""
+    """(years, days to come): the place of each day's date in the last year, and in those before it."""
     coming, today = block.days[block.now :], block.today
-    passed_this_year = (coming.month * 100 + coming.day) < today.month * 100 + today.day
-    months = (today.year - 1970 - years + passed_this_year) * 12 + coming.month - 1
-    dates = months.to_numpy().astype("datetime64[M]").astype("datetime64[D]").astype(int) + coming.day - 1
-    return np.minimum(dates.to_numpy() - day_numbers(block.days[:1]), block.now - 1)
+    month, day = coming.month.to_numpy(), coming.day.to_numpy()
+    year = today.year - np.arange(1, years + 1)[:, None] + (month * 100 + day < today.month * 100 + today.day)
+    firsts = ((year - 1970) * 12 + month - 1).astype("datetime64[M]").astype("datetime64[D]").astype(int)
+    return np.minimum(firsts + day - 1 - day_numbers(block.days[:1]), block.now - 1)
 
 
 def _usually_open(empty: np.ndarray, known: np.ndarray, arrivals: np.ndarray) -> np.ndarray:

@@ -45,17 +45,3 @@ def overlay(older: pd.DataFrame, newer: pd.DataFrame) -> pd.DataFrame:
 
 def nonempty(spans: pd.DataFrame) -> pd.DataFrame:
     return spans[spans["first_arrival"] <= spans["last_arrival"]].reset_index(drop=True)
-
-
-def settled_days(spans: pd.DataFrame) -> pd.DatetimeIndex:
-    """One property's arrival dates that an export has shown after the event, so that they are final."""
-    ends = np.minimum(spans["last_arrival"], spans["exported_on"] - DAY)
-    days = pd.DatetimeIndex([], dtype="datetime64[us]")
-    for first, last in zip(spans["first_arrival"], ends, strict=True):
-        days = days.union(pd.date_range(first, last, unit="us"))
-    return days
-
-
-def whole_months(days: pd.DatetimeIndex) -> pd.DatetimeIndex:
-    counts = days.to_period("M").value_counts().sort_index()
-    return counts.index[counts == counts.index.days_in_month].to_timestamp().as_unit("us")

@@ -78,13 +78,19 @@ def history_of(books: Books) -> BookingHistory:
     day, stays = place[block.hotel[nights.booking], nights.day], books.chances["arrivals"][nights.booking]
     rows = np.flatnonzero((day >= 0) & (stays > 0))
     booking = nights.booking[rows]
-    amounts = {name: (nights.amounts[name] * stays)[rows] for name in MEASURES}
+    amounts = {name: nights.amounts[name][rows] * stays[rows] for name in MEASURES}
     if block.hotels[0].by_night:
         amounts["arrivals"] = amounts["room_nights"] / NIGHTS_PER_STAY
     lead = (nights.day[rows] - block.booked_on[booking]).clip(min=0)
     has_revenue = block.count(block.amounts["revenue"] > 0) > 0
     return BookingHistory(
-        block.hotel[booking], day[rows], lead, amounts, block.unpriced[booking], covered, has_revenue
+        block.hotel[booking],
+        day[rows],
+        lead,
+        amounts,
+        np.isnan(block.numbers("revenue"))[booking],
+        covered,
+        has_revenue,
     )
 
 

@@ -15,13 +15,15 @@ from guestcast.errors import GuestcastError
 from guestcast.forecasting.history import months_between
 from guestcast.forecasting.threads import on_one_thread
 from guestcast.forecasting.weights import Weights
-from guestcast.hotels import desk
-from guestcast.hotels.actuals import join_actuals, monthly_actuals, nightly_actuals, totals_of
+from guestcast.hotels.actuals import actuals_of, totals_of
+from guestcast.hotels.adjusting import with_overrides
 from guestcast.hotels.attributes import rank_attributes
 from guestcast.hotels.block import blocks_of
 from guestcast.hotels.breakdown import breakdown_tables
+from guestcast.hotels.budgets import with_budgets
 from guestcast.hotels.curves import MEASURES
 from guestcast.hotels.exports import as_it_stood
+from guestcast.hotels.flags import flagged_nights
 from guestcast.hotels.methods import RULES, method_named
 from guestcast.hotels.model import Learnt, opened, seed_of, stored, version_of
 from guestcast.hotels.notes import notes_on
@@ -41,7 +43,7 @@ class Hotels(SourceKind[Book, list[Property]]):
     """The books of one hotel or of a chain. TensorFlow is imported only to fit or predict."""
 
     backtest_horizon = 3
-    last_tables = ("pace", "daily_outlook")
+    last_tables = ("pace", "daily_outlook", "flagged_nights")
     baseline_tables = publishing.BASELINE_TABLES
 
     @property
@@ -55,14 +57,14 @@ class Hotels(SourceKind[Book, list[Property]]):
     def model_version(model: str) -> str:
         return version_of(model)
 
-    @cached_property
+    @property
     def actuals(self) -> pd.DataFrame:
-        return join_actuals(map(monthly_actuals, blocks_of(self.prepared, self.source)))
+        return self._actuals[0]
 
-    @cached_property
+    @property
     def nightly_actuals(self) -> pd.DataFrame:
         """property, night, available_rooms, room_nights, revenue and arrivals, for each settled night."""
-        return pd.concat(map(nightly_actuals, blocks_of(self.prepared, self.source)), ignore_index=True)
+        return self._actuals[1]
 
     def cut(self, day: date) -> Self:
         return type(self)(as_it_stood(self.data, day), self.source) if day <= self.origin else self
@@ -92,17 +94,18 @@ class Hotels(SourceKind[Book, list[Property]]):
         forecast = join_forecasts([block.forecast for block in blocks])
         tables = {name: _joined([block.tables[name] for block in blocks]) for name in blocks[0].tables}
         tables["pace"] = with_pickup(tables["pace"], context.last_tables.get("pace"))
-        tables |= {
-            "cancellation_attributes": rank_attributes(self.data),
-            "nightly_actuals": self.nightly_actuals,
-        }
+        tables["cancellation_attributes"] = rank_attributes(self.data)
+        tables["nightly_actuals"] = self.nightly_actuals
         series, parts = describe_series(self.prepared, forecast.rows, self.actuals, pd.Timestamp(self.origin))
         notes = notes_on([block.findings for block in blocks], self._current)
         return Outlook(self.origin, forecast, self.actuals, series, parts, tables, notes)
 
     def finish(self, outlook: Outlook, model: Model, horizon: int, context: Context) -> Outlook:
-        outlook = desk.finish(outlook, self.data, self.source, context)
-        return replace(outlook, tables=outlook.tables | breakdown_tables(self.prepared, outlook))
+        outlook = with_overrides(outlook, self.data, self.source, context)
+        outlook = with_budgets(outlook, self.source, context.budgets)
+        flagged = flagged_nights(outlook.tables["daily_outlook"], context.last_tables.get("flagged_nights"))
+        tables = breakdown_tables(self.prepared, outlook) | {"flagged_nights": flagged}
+        return replace(outlook, tables=outlook.tables | tables)
 
     @on_one_thread()
     def backtest(self, models: Sequence[str], horizon: int, origins: int, step: int) -> pd.DataFrame:
@@ -132,14 +135,14 @@ class Hotels(SourceKind[Book, list[Property]]):
 
         seed = seed_of(self.prepared, self.source.seed)
         risk, _ = fit_risk(self.prepared, None, seed)
-        frames = []
-        for jobs in zip(
-            *(self._jobs(name, self._learnt(name, risk), horizon, seed) for name in names), strict=True
-        ):
+        jobs_by_name, frames = (
+            [self._jobs(name, self._learnt(name, risk), horizon, seed) for name in names],
+            [],
+        )
+        for jobs in zip(*jobs_by_name, strict=True):
             books = jobs[0].books()
-            frames += [
-                property_rows(job, books).assign(model=name) for name, job in zip(names, jobs, strict=True)
-            ]
+            for name, job in zip(names, jobs, strict=True):
+                frames.append(property_rows(job, books).assign(model=name))
         return pd.concat(frames, ignore_index=True)
 
     @cached_property
@@ -147,6 +150,10 @@ class Hotels(SourceKind[Book, list[Property]]):
         """The properties that have not ended."""
         silent_from = max(hotel.today for hotel in self.prepared) - pd.DateOffset(months=ENDED_AFTER_MONTHS)
         return [hotel for hotel in self.prepared if hotel.today > silent_from]
+
+    @cached_property
+    def _actuals(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return actuals_of(self.prepared, self.source)
 
     @cached_property
     def _totals(self) -> pd.DataFrame:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from guestcast.hotels.actuals import contributions
 from guestcast.hotels.block import LONG_AGO, Parts
 from guestcast.hotels.books import Books
 from guestcast.hotels.stays import Figures, divided
@@ -39,7 +38,7 @@ class Mix:
         """Return each part's share of its property's measure, as (parts, months)."""
         anyone = 1e-6 * self.like_those_to_come["bookings"] + 1e-15
         amounts = {name: values.clip(min=0) + anyone for name, values in self.like_those_to_come.items()}
-        return {name: values / self._of_hotel(values) for name, values in amounts.items()}
+        return {name: values / self.parts.of_hotel(values) for name, values in amounts.items()}
 
     def scatter(self) -> Figures:
         """Return how far each part's figures have strayed from month to month, as a sigma of logarithms.
@@ -49,11 +48,11 @@ class Mix:
         # What the whole property does is in its own paths already.
         divides = self.parts.level != "property"
         logs = {
-            name: _log(sums) - divides * _log(self._of_hotel(sums)) for name, sums in self.by_month.items()
+            name: _log(sums) - divides * _log(self.parts.of_hotel(sums))
+            for name, sums in self.by_month.items()
         }
-        rates = {name: log - logs["room_nights"] for name, log in logs.items()} | {
-            "room_nights": logs["room_nights"]
-        }
+        nights = logs["room_nights"]
+        rates = {name: log - nights for name, log in logs.items()} | {"room_nights": nights}
         weights = np.sqrt(self.by_month["bookings"])
 
         def mean(values: np.ndarray) -> np.ndarray:
@@ -61,15 +60,11 @@ class Mix:
 
         return {name: np.sqrt(mean((rate - mean(rate)[:, None]) ** 2)) for name, rate in rates.items()}
 
-    def _of_hotel(self, values: np.ndarray) -> np.ndarray:
-        return self.parts.sum_by_hotel(values)[self.parts.hotel]
-
 
 def mix_to_come(books: Books, parts: Parts) -> Mix:
     """Return the mix of one level's parts, for each of the months that are forecast."""
     block = books.block
-    latest = np.full(len(block), LONG_AGO)
-    np.maximum.at(latest, block.hotel, np.minimum(block.arrival + 1, block.now))
+    latest = np.minimum(np.maximum.reduceat(block.arrival, block.bounds[:-1]) + 1, block.now)
     # A week for each age, and one more for the arrivals still to come.
     week = np.where(block.arrival >= block.now, WEEKS, (latest[block.hotel] - 1 - block.arrival) // 7)
     rows = np.flatnonzero((week < WEEKS) | (block.arrival >= block.now))
@@ -77,17 +72,15 @@ def mix_to_come(books: Books, parts: Parts) -> Mix:
     band = np.searchsorted(LEAD_EDGES, lead[rows], side="right") - 1
     shape = (len(parts.names), WEEKS + 1, len(LEAD_EDGES))
     cells = np.ravel_multi_index((parts.codes[rows], week[rows], band), shape)
-    values = {name: value[rows] for name, value in contributions(block, books.chances).items()}
+    values = {name: value[rows] for name, value in block.contributions(books.chances).items()}
     by_week, by_lead = (weights[parts.hotel] for weights in (_likeness(books, latest), _lateness(books)))
     month = (np.cumsum(block.days.day == 1) % MONTHS).take(block.arrival[rows], mode="clip")
+    month, is_past = month + parts.codes[rows] * MONTHS, week[rows] < WEEKS
     alike, monthly = {}, {}
     for name, value in values.items():
         sums = np.bincount(cells, value, np.prod(shape)).reshape(shape)
         alike[name] = ((by_week @ sums) * by_lead).sum(axis=-1)
-        past = np.bincount(
-            parts.codes[rows] * MONTHS + month, value * (week[rows] < WEEKS), shape[0] * MONTHS
-        )
-        monthly[name] = past.reshape(-1, MONTHS).clip(min=0)
+        monthly[name] = np.bincount(month, value * is_past, shape[0] * MONTHS).reshape(-1, MONTHS).clip(min=0)
     return Mix(parts, alike, monthly)
 
 

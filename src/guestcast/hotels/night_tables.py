@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from guestcast.hotels.actuals import is_priced, priced_nights
+from guestcast.hotels.actuals import is_priced
 from guestcast.hotels.block import NEVER, Parts
 from guestcast.hotels.books import NIGHTS, Books
 from guestcast.hotels.nightly import DemandToCome
@@ -15,25 +15,9 @@ PICKUP_DAYS = {"pickup_1_day": 1, "pickup_7_days": 7, "pickup_28_days": 28}
 # In the order of the published tables.
 OUTLOOK_COLUMNS = [
     *("property", "night", "available_rooms", "on_the_books", "same_time_last_year", "last_year_final"),
-    *(
-        "expected_cancellations",
-        "still_to_come",
-        "forecast",
-        "p10",
-        "p90",
-        "occupancy",
-        "arrivals",
-        "revenue",
-    ),
-    *(
-        "as_of",
-        "revenue_on_the_books",
-        "adr_on_the_books",
-        *PICKUP_DAYS,
-        "last_year_night",
-        "last_year_revenue",
-    ),
-    *("adr", "chance_of_selling_out"),
+    *("expected_cancellations", "still_to_come", "forecast", "p10", "p90", "occupancy", "arrivals"),
+    *("revenue", "as_of", "revenue_on_the_books", "adr_on_the_books", *PICKUP_DAYS, "last_year_night"),
+    *("last_year_revenue", "adr", "chance_of_selling_out"),
 ]
 SEGMENT_COLUMNS = [
     *("property", "series", "segment", "night", "on_the_books", "revenue_on_the_books", "adr_on_the_books"),
@@ -66,6 +50,7 @@ def night_tables(books: Books, demand: DemandToCome, paths: dict[str, Paths]) ->
     segments = [
         _by_segment(books, parts, paths[parts.level], columns, kept)[SEGMENT_COLUMNS]
         for parts in block.levels[1:]
+        if any(hotel.main_level == parts.level for hotel in block.hotels)
     ]
     by_segment = pd.concat(segments, ignore_index=True) if segments else pd.DataFrame(columns=SEGMENT_COLUMNS)
     return {"daily_outlook": outlook[OUTLOOK_COLUMNS], "daily_outlook_by_segment": by_segment}
@@ -75,58 +60,49 @@ def _with_rooms(
     books: Books, demand: DemandToCome, measure: str, rooms: np.ndarray, monthly: np.ndarray
 ) -> np.ndarray:
     """A measure by night: in step with the published rooms, and adding up to its `monthly` forecast."""
-    held, pickup, happened = books.held, demand.pickup, books.happened()[measure]
+    held, pickup, happened = books.held, demand.pickup, books.happened[measure]
     kept = divided(rooms, held["room_nights"], books.limit > 0).clip(max=1)
     per_room = divided(pickup[measure], pickup["room_nights"], divided(held[measure], held["room_nights"]))
-    weight = (held[measure] * kept + (rooms - held["room_nights"]).clip(min=0) * per_room - happened).clip(
-        min=0
-    )
-    weight = (weight + 1e-6 * rooms + 1e-12) * books.undecided
-    share = divided(weight, books.by_month(weight)[:, books.month_of_day])
-    return happened + share * (monthly - books.by_month(happened))[:, books.month_of_day]
+    expected = held[measure] * kept + (rooms - held["room_nights"]).clip(min=0) * per_room
+    weight = ((expected - happened).clip(min=0) + 1e-6 * rooms + 1e-12) * books.undecided
+    return happened + books.spread(monthly - books.by_month(happened), weight)
 
 
 def _by_segment(books: Books, parts: Parts, paths: Paths, whole: Columns, kept: np.ndarray) -> pd.DataFrame:
     """Each night's books stay with their parts, and the rest is shared as the month's is."""
-    held, columns = books.expected(parts), {}
+    held, columns = books.daily[parts.level].expected, {}
     for name, column in zip(BY_NIGHT, ("forecast", "revenue"), strict=True):
         total, all_held = whole[column][parts.hotel], books.held[name][parts.hotel]
         to_come = (paths[name][..., 0] - books.by_month(held[name])).clip(min=0) + 1e-9
-        share = (to_come / parts.sum_by_hotel(to_come)[parts.hotel])[:, books.month_of_day]
-        columns[column] = held[name] * divided(total, all_held, 1).clip(max=1) + share * (
-            total - all_held
-        ).clip(min=0)
+        share = (to_come / parts.of_hotel(to_come))[:, books.month_of_day]
+        staying = held[name] * divided(total, all_held, 1).clip(max=1)
+        columns[column] = staying + share * (total - all_held).clip(min=0)
     own_kept = held["room_nights"] * divided(kept, books.held["room_nights"])[parts.hotel]
-    main = np.array([hotel.groupings[:2][-1].level == parts.level for hotel in books.block.hotels])
-    labels = [
-        name and name.removeprefix(f"{books.block.hotels[place].name} / {parts.level}: ")
-        for name, place in zip(parts.names, parts.hotel, strict=True)
-    ]
-    rows = _frame(books, parts, columns, own_kept)
-    rows["segment"] = pd.array(labels, "str").repeat(NIGHTS)
+    main = np.array([hotel.main_level == parts.level for hotel in books.block.hotels])
+    rows = _frame(books, parts, columns, own_kept).assign(
+        segment=pd.array(parts.labels, "str").repeat(NIGHTS)
+    )
     return rows[main[parts.hotel].repeat(NIGHTS)]
 
 
 def _frame(books: Books, parts: Parts, columns: Columns, kept: np.ndarray) -> pd.DataFrame:
     """The forecast's `columns` beside the books, of which `kept` rooms are expected to stay."""
-    block, booked = books.block, books.booked(parts)
+    block, booked = books.block, books.daily[parts.level].booked
     rooms, revenue = (np.where(books.shown[parts.hotel], booked[name], np.nan) for name in BY_NIGHT)
-    columns = (
-        columns
-        | _last_year(books, parts)
-        | {
-            "on_the_books": rooms,
-            "revenue_on_the_books": revenue,
-            "adr_on_the_books": divided(revenue, rooms, np.nan),
-            "expected_cancellations": rooms - kept,
-            "still_to_come": columns["forecast"] - kept + 0 * rooms,
-            "adr": divided(columns["revenue"], columns["forecast"], np.nan),
-            **{
-                name: rooms - _rooms_held(books, parts, block.now - days)
-                for name, days in PICKUP_DAYS.items()
-            },
-        }
-    )
+    columns = columns | _last_year(books, parts)
+    columns |= {
+        "on_the_books": rooms,
+        "revenue_on_the_books": revenue,
+        "adr_on_the_books": divided(revenue, rooms, np.nan),
+        "expected_cancellations": rooms - kept,
+        "still_to_come": columns["forecast"] - kept + 0 * rooms,
+        "adr": divided(columns["revenue"], columns["forecast"], np.nan),
+    }
+    for name, days in PICKUP_DAYS.items():
+        before = block.rooms_of(block.held_on(block.now - days), books.period, parts)
+        columns[name] = np.where(
+            block.can_rewind(block.now - days)[parts.hotel, None], rooms - before, np.nan
+        )
     for name in ("revenue", "adr", "revenue_on_the_books", "adr_on_the_books", "last_year_revenue"):
         columns[name] = np.where(block.has("revenue")[parts.hotel, None], columns[name], np.nan)
     listed = (books.ahead >= 0) & (books.ahead < NIGHTS)
@@ -136,13 +112,6 @@ def _frame(books: Books, parts: Parts, columns: Columns, kept: np.ndarray) -> pd
         "night": np.tile(books.days[listed], len(parts.names)),
     }
     return pd.DataFrame(keys | {name: values[:, listed].ravel() for name, values in columns.items()})
-
-
-def _rooms_held(books: Books, parts: Parts, morning: int) -> np.ndarray:
-    block = books.block
-    nights = {"room_nights": block.amounts["room_nights"] * block.held_on(morning)}
-    held = block.tally(nights, books.period, parts)["room_nights"]
-    return np.where(block.can_rewind(morning)[parts.hotel, None], held, np.nan)
 
 
 def _last_year_nights(books: Books) -> np.ndarray:
@@ -155,7 +124,7 @@ def _last_year_nights(books: Books) -> np.ndarray:
 def _last_year(books: Books, parts: Parts) -> Columns:
     """The books of each night's comparable night, as many days before it, and what that night came to."""
     block, nights, compared = books.block, books.block.nights, _last_year_nights(books)
-    listed = np.flatnonzero((books.ahead >= 0) & (books.ahead < DAYS_PER_YEAR))
+    listed = np.flatnonzero(books.first_year)
     place = np.full(block.settled.shape, -1)
     np.put_along_axis(place, compared[:, listed], listed[None], axis=1)
     day = place[block.hotel[nights.booking], nights.day]
@@ -168,15 +137,12 @@ def _last_year(books: Books, parts: Parts) -> Columns:
         sums = np.bincount(cells, nights.amounts[measure][rows] * counted, shape[0] * shape[1]).reshape(shape)
         return np.where(known[parts.hotel], sums.round(7), np.nan)
 
-    stayed, held = (
-        block.lost_on[booking] == NEVER,
-        (block.booked_on[booking] < morning) & (block.lost_on[booking] >= morning),
-    )
-    priced = known & np.take_along_axis(is_priced(*priced_nights(block, slice(None))), compared, axis=1)
+    stayed = block.lost_on[booking] == NEVER
+    held = (block.booked_on[booking] < morning) & (block.lost_on[booking] >= morning)
+    dated = known & block.can_rewind(block.now - DAYS_PER_YEAR)[:, None]
+    priced = known & np.take_along_axis(is_priced(block.stayed), compared, axis=1)
     return {
-        "same_time_last_year": tally(
-            "room_nights", held, known & block.can_rewind(block.now - DAYS_PER_YEAR)[:, None]
-        ),
+        "same_time_last_year": tally("room_nights", held, dated),
         "last_year_final": tally("room_nights", stayed, known),
         "last_year_revenue": tally("revenue", stayed, priced),
     }

@@ -37,8 +37,8 @@ class DemandToCome:
 
 def daily_demand(books: Books, history: BookingHistory, weekly: Pickup) -> DemandToCome:
     """Return the `weekly` pickup and its errors spread over the days."""
-    shares = day_shares(books, history)
-    year_one = np.flatnonzero((books.ahead >= 0) & (books.ahead < DAYS_PER_YEAR))
+    shares, year_one = day_shares(books, history), books.first_year
+    widening = np.sqrt(np.abs(books.ahead) / DAYS_PER_YEAR + LAG_YEARS)
     pickups, own_errors, shared_errors = {}, {}, {}
     for place, name in enumerate(MEASURES):
         median, own, shared = (part[..., place].repeat(7, axis=1) for part in weekly)
@@ -50,17 +50,14 @@ def daily_demand(books: Books, history: BookingHistory, weekly: Pickup) -> Deman
         pickups[name] = (later - held).clip(min=0) * books.undecided * books.trading
         far_own, far_shared = (_far_ratio(share * error, total) for error in (own**2, shared))
         own_errors[name] = far_own * pickups[name]
-        shared_errors[name] = (
-            far_shared * pickups[name] * np.sqrt(np.abs(books.ahead) / DAYS_PER_YEAR + LAG_YEARS)
-        )
+        shared_errors[name] = far_shared * pickups[name] * widening
         own_errors[name][:, year_one], shared_errors[name][:, year_one] = share * own**2, share * shared
     return DemandToCome(pickups, own_errors, shared_errors)
 
 
 def day_shares(books: Books, history: BookingHistory) -> Figures:
     """Return (properties, 364 nights from today): each night's share of its week's pickup."""
-    ahead = (books.ahead >= 0) & (books.ahead < DAYS_PER_YEAR)
-    limit, held = books.limit[:, ahead], books.held["room_nights"][:, ahead]
+    limit, held = books.limit[:, books.first_year], books.held["room_nights"][:, books.first_year]
     free = divided((limit - held).clip(min=0), limit, 1) + FULL_HOUSE_SHARE
     rhythm = {name: _weekly_shares(_rhythm(history, name)) for name in MEASURES}
     past = _past_pickup(history)
@@ -79,9 +76,7 @@ def _rhythm(history: BookingHistory, measure: str) -> np.ndarray:
     weeks_early = np.where(history.undated[rows], 0, -((weekday - history.lead[rows]) // 7))
     cells = (history.hotel[rows] * (RHYTHM_WEEKS + 1) + weeks_early.clip(0, RHYTHM_WEEKS)) * 7 + weekday
     weights = history.amounts[measure][rows] * (0.5 ** (age[rows] / RHYTHM_HALF_LIFE_DAYS) + RHYTHM_FLOOR)
-    pickup = (
-        np.bincount(cells, weights, hotels * (RHYTHM_WEEKS + 1) * 7).reshape(hotels, -1, 7).cumsum(axis=1)
-    )
+    pickup = np.bincount(cells, weights, hotels * (RHYTHM_WEEKS + 1) * 7).reshape(hotels, -1, 7).cumsum(1)
     pickup = pickup.clip(min=0) + RHYTHM_PRIOR * np.abs(pickup.mean(axis=-1, keepdims=True)) + 1e-9
     return pickup[:, np.minimum(STEP, RHYTHM_WEEKS)].reshape(hotels, -1)
 
@@ -89,10 +84,8 @@ def _rhythm(history: BookingHistory, measure: str) -> np.ndarray:
 def _past_pickup(history: BookingHistory) -> np.ndarray:
     """For each night ahead, the rooms that its comparable nights took from the same lead on."""
     late = history.undated | (history.lead <= (history.day - PAST_DAYS) % DAYS_PER_YEAR)
-    pickup, covered = (
-        _past_years(part) for part in (history.by_day(history.amounts["room_nights"] * late), history.covered)
-    )
-    return divided(*(np.tensordot(part, YEAR_WEIGHTS, (1, 0)) for part in (pickup, covered))).clip(min=0)
+    pickup = history.by_day(history.amounts["room_nights"] * late)
+    return divided(*(YEAR_WEIGHTS @ _past_years(part) for part in (pickup, history.covered))).clip(min=0)
 
 
 def _past_years(daily: np.ndarray) -> np.ndarray:

@@ -67,26 +67,25 @@ def notes_on(findings: list[Findings], hotels: Iterable[Property]) -> tuple[str,
             concerned[note].append(name)
     notes = [f"{listing(names)}: {note}" for note, names in concerned.items()]
     notes += [note for hotel in hotels for note in hotel.notes]
-    if rooms := [
-        f"{name} {rooms:.0f}" for block in findings for name, rooms in block.estimated_rooms.items()
-    ]:
-        notes.append(
-            f"Rooms, estimated from the fullest night: {listing(rooms)}. Set `capacity` to state them."
-        )
+    rooms = listing(
+        f"{name} {count:.0f}" for each in findings for name, count in each.estimated_rooms.items()
+    )
+    if rooms:
+        notes.append(f"Rooms, estimated from the fullest night: {rooms}. Set `capacity` to state them.")
     return tuple(notes)
 
 
 def _on_reach(books: Books) -> Iterator[tuple[np.intp, str]]:
-    near = books.shown[:, (books.ahead >= 0) & (books.ahead < NEAR_DAYS)]
+    block, near = books.block, books.shown[:, (books.ahead >= 0) & (books.ahead < NEAR_DAYS)]
     for place in np.flatnonzero(~near.all(axis=1)):
-        hotel = books.block.hotels[place]
-        yield place, CUT_OFF.format(last=hotel.spans["last_arrival"].max()) if hotel.open.any() else NO_FUTURE
+        last = block.hotels[place].spans["last_arrival"].max()
+        yield place, CUT_OFF.format(last=last) if block.count(block.open)[place] else NO_FUTURE
 
 
 def _on_history(books: Books) -> Iterator[tuple[np.intp, str]]:
     block = books.block
     recent = (block.arrival >= block.now - DAYS_PER_YEAR) & block.has("arrivals")[block.hotel]
-    cancelled = recent & (block.outcomes["cancellations"] > 0)
+    cancelled = recent & block.outcomes["cancellations"]
     bookings, cancellations = block.count(recent), block.count(cancelled)
     undated_bookings = block.count(recent & (block.booked_on == LONG_AGO))
     undated_cancellations = block.count(cancelled & (block.lost_on == LONG_AGO))

@@ -8,14 +8,12 @@ from guestcast.hotels.books import Books
 from guestcast.hotels.mix import mix_to_come
 from guestcast.hotels.sampling import PartSampler
 from guestcast.hotels.stays import DAYS_PER_YEAR, divided
-from guestcast.hotels.totals import Paths, monthly_sums
+from guestcast.hotels.totals import Paths
 
 LOSSES = ("cancellations", "no_shows")
-# How far a part's share strays, as a sigma of logarithms: in the books, and at least in what is still to
-# come.
+# How far a part's share strays, as a sigma of logarithms: in the books, and at least in what is to come.
 HELD_SIGMA, SHARE_SIGMA = 0.07, 0.2
-# Contracts and channels come and go, so a part's share, and its rates per room night, drift this far in a
-# year.
+# Contracts come and go, so a part's share, and its rates per room night, drift this far in a year.
 SHARE_DRIFT, RATE_DRIFT = 0.3, 0.15
 LASTING = 0.6  # the weight, in a part's error, of what lasts through all months
 
@@ -23,18 +21,15 @@ LASTING = 0.6  # the weight, in a part's error, of what lasts through all months
 def divide(books: Books, totals: Paths, parts: Parts, seed: int) -> Paths:
     """Return each measure as (parts, months, 1 + DRAWS). A part has its books, and a share of the rest."""
     mix, draw = mix_to_come(books, parts), PartSampler(books.block, parts, seed)
-    happened, held = (monthly_sums(books, daily(parts)) for daily in (books.happened, books.expected))
+    _, held, happened = books.monthly[parts.level]
     shares, scatter = mix.shares(), mix.scatter()
-
-    def of_hotel(values: np.ndarray) -> np.ndarray:
-        return parts.sum_by_hotel(values)[parts.hotel]
-
     to_come = {
-        name: shares[name] * ((paths[parts.hotel, :, 0] - of_hotel(held[name])).clip(min=0) + 1e-6)
+        name: shares[name] * ((paths[parts.hotel, :, 0] - parts.of_hotel(held[name])).clip(min=0) + 1e-6)
         for name, paths in totals.items()
     }
     years = books.by_month(books.ahead.clip(min=0)) / books.months.days_in_month.to_numpy() / DAYS_PER_YEAR
-    parties = to_come["arrivals"] / _party_sizes(books, parts)[:, None]
+    party_size = divided(np.bincount(parts.codes, books.block.party_size), np.bincount(parts.codes), 1)
+    parties = to_come["arrivals"] / party_size[:, None]
     share_variance = np.maximum(SHARE_SIGMA, scatter["room_nights"][:, None]) ** 2 + SHARE_DRIFT**2 * years
     held_factor = _factors(np.full(parties.shape, HELD_SIGMA), draw)
     share_factor = _factors(np.sqrt(share_variance + 1 / (parties + 1)), draw)
@@ -49,12 +44,10 @@ def divide(books: Books, totals: Paths, parts: Parts, seed: int) -> Paths:
             claim *= _factors(np.sqrt((scatter[name][:, None] ** 2 + RATE_DRIFT**2 * years) * unknown), draw)
         if name in LOSSES:  # a small part often has none at all
             claim[..., 1:] = draw.poisson(claim[..., 1:]) + 1e-6 * claim[..., 1:]
-        rest = paths - parts.sum_by_hotel(happened[name])[..., None]
-        result[name] = happened[name][..., None] + claim * (rest / parts.sum_by_hotel(claim))[parts.hotel]
+        rest = paths[parts.hotel] - parts.of_hotel(happened[name])[..., None]
+        result[name] = happened[name][..., None] + claim * (rest / parts.of_hotel(claim))
     # A monthly model forecasts bookings apart from their outcomes, and then they need not add up.
-    adds_up = np.asarray(
-        np.isclose(totals["bookings"], sum(totals[name] for name in OUTCOMES)).all(axis=(1, 2))
-    )
+    adds_up = np.isclose(totals["bookings"], np.sum([totals[name] for name in OUTCOMES], 0)).all(axis=(1, 2))
     outcomes = sum(result[name] for name in OUTCOMES)
     return result | {"bookings": np.where(adds_up[parts.hotel, None, None], outcomes, result["bookings"])}
 
@@ -63,9 +56,3 @@ def _factors(sigma: np.ndarray, draw: PartSampler) -> np.ndarray:
     """Lognormal factors for each part, month and draw. The forecast's is 1."""
     errors = LASTING * draw.normal(1, DRAWS) + (1 - LASTING**2) ** 0.5 * draw.normal(sigma.shape[1], DRAWS)
     return np.exp(sigma[..., None].astype(np.float32) * np.pad(errors, ((0, 0), (0, 0), (1, 0))))
-
-
-def _party_sizes(books: Books, parts: Parts) -> np.ndarray:
-    """The size of the party in which each part's average booking comes."""
-    size = np.bincount(books.block.parties)[books.block.parties]
-    return divided(np.bincount(parts.codes, size), np.bincount(parts.codes), 1)

@@ -13,7 +13,6 @@ from guestcast.hotels import tables
 from guestcast.hotels.actuals import published, series_keys, with_ratios
 from guestcast.hotels.block import Block, Parts
 from guestcast.hotels.books import Books
-from guestcast.hotels.components import COMPONENTS, components_of
 from guestcast.hotels.methods import Method, PropertyForecasts
 from guestcast.hotels.mix import mix_to_come
 from guestcast.hotels.night_tables import night_tables
@@ -104,16 +103,13 @@ def _forecast(books: Books, parts: Parts, paths: Paths, models: np.ndarray) -> F
     draws = np.where(np.isnan(values[:, 1:]), middle[:, None], values[:, 1:]).astype(np.float32).clip(min=0)
     part, _, month = np.nonzero(cells)
     keys = series_keys(parts, figures, books.months, cells)
-    rows = rows_from_paths(
-        keys.assign(forecast=middle, model=pd.array(models[parts.hotel[part], month], "str")), draws
-    )
+    model = pd.array(models[parts.hotel[part], month], "str")
+    rows = rows_from_paths(keys.assign(forecast=middle, model=model), draws)
     if parts.level == "property":
         # The draws straddle the forecast, so their median differs from it only by sampling.
         below, above = list(QUANTILES)[:P50], list(QUANTILES)[P50 + 1 :]
-        rows[below], rows[above] = (
-            np.minimum(rows[below], middle[:, None]),
-            np.maximum(rows[above], middle[:, None]),
-        )
+        rows[below] = np.minimum(rows[below], middle[:, None])
+        rows[above] = np.maximum(rows[above], middle[:, None])
         rows["p50"] = middle
-    effects = np.stack(list(components_of(books, parts, paths).values()), axis=1)[cells]
-    return Forecast(rows, draws, pd.DataFrame(effects, columns=COMPONENTS))
+    effects = np.stack(list(tables.components_of(books, parts, paths).values()), axis=1)[cells]
+    return Forecast(rows, draws, pd.DataFrame(effects, columns=tables.COMPONENTS))

@@ -15,7 +15,7 @@ from guestcast.hotels.curve_reader import usual_week
 from guestcast.hotels.curves import AHEAD, BEHIND, STEP, WEEKS_PER_YEAR, Curves
 from guestcast.hotels.features import MONTH, CurveFeatures, inputs_of
 from guestcast.hotels.network import PickupNetwork
-from guestcast.hotels.schedule import learning_rates
+from guestcast.hotels.risk import learning_rates
 from guestcast.hotels.simulation import simulate_curves
 
 HOTELS_PER_DRAW, BATCHES_PER_DRAW, BATCH = 192, 80, 32

@@ -10,16 +10,11 @@ import pandas as pd
 from guestcast.contracts import KNOWN_AFTERWARDS, Book
 from guestcast.errors import UsageError
 from guestcast.hotels.booking_rows import booking_rows
-from guestcast.hotels.coverage import settled_days, spans_of
+from guestcast.hotels.coverage import spans_of
 from guestcast.hotels.reach import through_closed_season
 from guestcast.hotels.revenue import in_one_currency, with_expected_prices
-from guestcast.hotels.stays import amounts, dates_in, day_numbers, outcomes
 from guestcast.settings.hotel import Hotel
 
-DATES = ("arrival", "departure", "booked_on", "cancelled_on")
-NO_DATE = -(10**9)
-LABELS = ("property", "segment", "channel", "deposit", "customer_type", "room_type", "meal")
-HASH_FACTOR = 1_000_003  # folds several columns into one key; overflow does no harm
 LEVELS = ("property", "segment", "channel")
 # Each part is a series with sample paths of its own, and some systems have a code for every travel agent.
 MOST_PARTS = 12
@@ -30,7 +25,8 @@ class Grouping:
     """A property's bookings divided into named parts."""
 
     level: str  # property, segment or channel
-    names: list[str]
+    labels: list[str]  # of the parts, such as "Groups"
+    names: list[str]  # of their series
     codes: np.ndarray  # for each booking, its place in `names`
 
 
@@ -51,61 +47,20 @@ class Property:
         return self.spans["exported_on"].max()
 
     @cached_property
-    def settled(self) -> pd.DatetimeIndex:
-        """The arrival dates that an export has shown after the event."""
-        return settled_days(self.spans)
-
-    @cached_property
-    def outcomes(self) -> pd.DataFrame:
-        """For each booking, whether it is among the `arrivals`, `cancellations` or `no_shows`."""
-        return outcomes(self.bookings, self.today)
-
-    @cached_property
-    def open(self) -> np.ndarray:
-        """Which bookings may yet arrive, cancel or fail to show."""
-        return ~self.outcomes.to_numpy().any(axis=1)
-
-    @cached_property
-    def amounts(self) -> dict[str, np.ndarray]:
-        """What each booking adds to each measure that the export has, if it stays."""
-        return amounts(self.bookings)
-
-    @cached_property
-    def parties(self) -> np.ndarray:
-        """A number shared by bookings made together for the same stay, which tend to cancel together."""
-        if self.by_night or (self.dates["booked_on"] == NO_DATE).all():
-            return np.arange(len(self.bookings))
-        key = np.zeros(len(self.bookings), dtype=np.int64)
-        dates = [self.dates[name] for name in ("booked_on", "arrival", "departure")]
-        for column in (*dates, *(self.labels[name][0] for name in ("segment", "channel", "customer_type"))):
-            key = key * HASH_FACTOR + column
-        return pd.factorize(key)[0]
-
-    @cached_property
-    def dates(self) -> dict[str, np.ndarray]:
-        """Each of DATES as day numbers, with NO_DATE where a booking lacks it."""
-        columns = {name: dates_in(self.bookings, name) for name in DATES}
-        return {name: np.where(dates.isna(), NO_DATE, day_numbers(dates)) for name, dates in columns.items()}
-
-    @cached_property
-    def labels(self) -> dict[str, tuple[np.ndarray, list[str]]]:
-        """For each of LABELS, the bookings' codes and the values that they stand for. -1 is no value."""
-        result = dict.fromkeys(LABELS, (np.full(len(self.bookings), -1, np.int32), list[str]()))
-        for name in set(LABELS).intersection(self.bookings):
-            codes, values = pd.factorize(self.bookings[name])
-            result[name] = codes.astype(np.int32), [str(value) for value in values]
-        return result
-
-    @cached_property
     def groupings(self) -> list[Grouping]:
         """The property as a whole, then its segments and its channels where the export has them."""
-        whole = Grouping("property", [self.name], np.zeros(len(self.bookings), dtype=int))
-        levels = [level for level in LEVELS[1:] if self.labels[level][1]]
-        return [whole, *(self._grouping(level) for level in levels)]
+        whole = Grouping("property", [self.name], [self.name], np.zeros(len(self.bookings), np.int8))
+        levels = [level for level in LEVELS[1:] if level in self.bookings and self.bookings[level].count()]
+        return [whole, *map(self._grouping, levels)]
+
+    @property
+    def main_level(self) -> str:
+        """Segments, or channels where there are no segments, or else the property itself."""
+        return self.groupings[:2][-1].level
 
     def _grouping(self, level: str) -> Grouping:
-        codes, values = self.labels[level]
-        labels = np.array([*values, "Unknown"], dtype=object)  # the last is that of code -1
+        codes, values = pd.factorize(self.bookings[level])
+        labels = np.array([*map(str, values), "Unknown"], dtype=object)  # the last is that of code -1
         names, places = np.unique(labels, return_inverse=True)
         sizes = np.bincount(places[codes], minlength=len(names))
         if np.count_nonzero(sizes) > MOST_PARTS:
@@ -113,7 +68,7 @@ class Property:
             labels[~np.isin(places, largest)] = "All others"
         names = np.unique(labels[sizes[places] > 0])
         series = [f"{self.name} / {level}: {name}" for name in names]
-        return Grouping(level, series, np.searchsorted(names, labels)[codes])
+        return Grouping(level, list(names), series, np.searchsorted(names, labels).astype(np.int8)[codes])
 
 
 def properties_of(book: Book, settings: Hotel) -> Iterator[Property]:

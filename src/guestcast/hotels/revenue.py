@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from guestcast.hotels.stays import CHECKED_IN, amounts
+from guestcast.hotels.stays import CHECKED_IN, rooms_in
 
 
 def in_one_currency(
@@ -55,8 +55,8 @@ def with_expected_prices(
     recent = paid & rows["status"].isin(CHECKED_IN) & (rows["arrival"] >= today - pd.DateOffset(years=1))
     if not unpriced.any() or not recent.any():
         return rows, ()
-    nights, month = pd.Series(amounts(rows)["room_nights"]).clip(lower=1), rows["arrival"].dt.month
-    earned = rows["revenue"][recent]
+    nights = (rooms_in(rows) * (rows["departure"] - rows["arrival"]).dt.days).clip(lower=1)
+    month, earned = rows["arrival"].dt.month, rows["revenue"][recent]
     rates = earned.groupby(month).sum() / nights[recent].groupby(month).sum()
     expected = nights * month.map(rates).fillna(earned.sum() / nights[recent].sum())
     note = f"{name}: {to_come.sum():,} of the stays to come have no price, and count at last year's rates."

@@ -9,11 +9,11 @@ import numpy as np
 from guestcast.forecasting.keras_runtime import keras, keras_scope, set_weights, tf, weights_of
 from guestcast.forecasting.trainer import Trainer
 from guestcast.forecasting.weights import Weights
-from guestcast.hotels.block import OUTCOMES, Block
+from guestcast.hotels.block import OUTCOMES, Block, blocks_of
 from guestcast.hotels.properties import Property
-from guestcast.hotels.risk_features import NUMBERS, TOKENS, RiskExamples, RiskReader, join_examples
-from guestcast.hotels.schedule import learning_rates
+from guestcast.hotels.risk_features import NUMBERS, TOKENS, RiskExamples, RiskReader
 from guestcast.hotels.stays import Figures
+from guestcast.settings.hotel import Hotel
 
 PREFIX = "risk/"
 HIDDEN, LABEL_L2 = 24, 1e-4
@@ -21,6 +21,7 @@ USUAL_CHANCES = np.array([0.79, 0.2, 0.01], dtype=np.float32)  # of OUTCOMES, fo
 
 SAMPLES, FEWEST_SAMPLES, BATCH, HALF_LIFE_DAYS = 200_000, 500, 512, 240
 FIRST_STEPS, FIRST_RATE, UPDATE_STEPS, UPDATE_RATE = 400, 0.02, 150, 0.01
+WARM_UP = 0.05  # of the steps
 # A few hundred bookings would be learnt by heart in the steps that a large hotel needs.
 FEWEST_STEPS, BOOKINGS_PER_STEP = 30, 50
 
@@ -59,20 +60,22 @@ def untrained(seed: int) -> Weights:
 def fit_risk(hotels: list[Property], start: Weights | None, seed: int) -> tuple[Weights, float | None]:
     """Train one network for all properties, from `start` if it is given. Returns its weights and its loss."""
     random, count = np.random.default_rng(seed), max(SAMPLES // len(hotels), FEWEST_SAMPLES)
-    examples = join_examples(
-        [RiskReader(hotel).past_mornings(count, HALF_LIFE_DAYS, random)[0] for hotel in hotels]
-    )
-    weights = start or untrained(seed)
-    if not len(examples.outcome):
+    drawn, decided, weights = [], 0, start or untrained(seed)
+    for block in blocks_of(hotels, Hotel()):
+        reader, decided = RiskReader(block), decided + int((~block.open).sum())
+        draws = [reader.past_mornings(place, count, HALF_LIFE_DAYS, random) for place in range(len(block))]
+        bookings, mornings, _ = zip(*draws, strict=True)
+        drawn.append(reader.on(np.concatenate(bookings), np.concatenate(mornings)))
+    numbers, tokens, outcome = map(np.concatenate, zip(*drawn, strict=True))
+    if not len(outcome):
         return weights, None
 
     def batches() -> Iterator[tuple[np.ndarray, ...]]:
         while True:
-            rows = random.integers(len(examples.outcome), size=BATCH)
-            yield tuple(part[rows] for part in examples)
+            rows = random.integers(len(outcome), size=BATCH)
+            yield numbers[rows], tokens[rows], outcome[rows]
 
     most_steps, rate = (UPDATE_STEPS, UPDATE_RATE) if start else (FIRST_STEPS, FIRST_RATE)
-    decided = sum(int((~hotel.open).sum()) for hotel in hotels)
     steps = min(most_steps, FEWEST_STEPS + decided // BOOKINGS_PER_STEP)
     with keras_scope(seed):
         set_weights(_network(), weights, PREFIX)
@@ -80,27 +83,22 @@ def fit_risk(hotels: list[Property], start: Weights | None, seed: int) -> tuple[
         return weights_of(_network(), PREFIX), float(np.mean(losses[-steps // 5 :]))
 
 
+def learning_rates(peak: float, steps: int) -> np.ndarray:
+    """Return a rate for each step: rising to `peak` over the warm-up, then falling to nothing."""
+    progress = (np.arange(steps) + 0.5) / steps
+    return peak * np.minimum(progress / WARM_UP, (1 - progress) / (1 - WARM_UP))
+
+
 def chances_of(weights: Weights, block: Block) -> Figures:
     """Return `block.outcomes`, with probabilities for the bookings that are still open."""
-    readers = [RiskReader(hotel) for hotel in block.hotels]
-    recent = [
-        each.past_mornings(RECENT_SAMPLES, RECENT_HALF_LIFE_DAYS, np.random.default_rng(0))
-        for each in readers
-    ]
-    batches = [
-        *(reader.on(reader.ahead, reader.today) for reader in readers),
-        *(examples for examples, _ in recent),
-    ]
-    numbers, tokens, _ = join_examples(batches)
-    with keras_scope():
-        set_weights(_network(), weights, PREFIX)
-        odds = np.exp(_network()(numbers, tokens).numpy().astype(float))
-    own = np.split(odds, np.cumsum([len(batch.outcome) for batch in batches])[:-1])
-    chances = [
-        _corrected(reader, own[place], own[len(block) + place], *recent[place])
-        for place, reader in enumerate(readers)
-    ]
-    return dict(zip(OUTCOMES, np.concatenate(chances).T, strict=True))
+    reader = RiskReader(block)
+    ahead, hotel = reader.ahead, block.hotel[reader.ahead]
+    odds = _odds(weights, reader.on(ahead, block.now)) * _recent_corrections(weights, reader)[hotel]
+    ever_cancels = odds[:, 1] / odds.sum(axis=1)
+    odds[:, 1] *= np.where(reader.timed[hotel], 1, _still_to_cancel(block, ahead, ever_cancels))
+    chances = np.array(list(block.outcomes.values()), float)
+    chances[:, block.open] = (odds / odds.sum(axis=1, keepdims=True))[block.open[ahead]].T
+    return dict(zip(OUTCOMES, chances, strict=True))
 
 
 @cache
@@ -118,24 +116,33 @@ def _loss(network: RiskNetwork, numbers: Any, tokens: Any, outcome: Any) -> Any:
     return cross_entropy + LABEL_L2 * tf.reduce_sum(network.labels.embeddings**2)
 
 
-def _corrected(
-    reader: RiskReader, odds: np.ndarray, expected: np.ndarray, recent: RiskExamples, parties: float
-) -> np.ndarray:
-    """One property's outcomes, with the `odds` ahead scaled by its `recent` outcomes over the `expected`."""
-    hotel, ahead = reader.hotel, reader.ahead
-    result = np.array(hotel.outcomes, dtype=float)
-    if parties:
-        prior = PRIOR_COUNT / parties + SMALLEST_PRIOR
-        odds *= (recent.outcome.mean(axis=0) + prior) / (expected.mean(axis=0) + prior)
-    if not reader.timed and len(ahead):
-        odds[:, 1] *= _still_to_cancel(reader, ahead, odds[:, 1] / odds.sum(axis=1))
-    still_open = hotel.open[ahead]
-    result[ahead[still_open]] = (odds / odds.sum(axis=1, keepdims=True))[still_open]
-    return result
+def _odds(weights: Weights, examples: RiskExamples) -> np.ndarray:
+    with keras_scope():
+        set_weights(_network(), weights, PREFIX)
+        return np.exp(_network()(examples.numbers, examples.tokens).numpy().astype(float))
 
 
-def _still_to_cancel(reader: RiskReader, ahead: np.ndarray, ever_cancels: np.ndarray) -> np.ndarray:
+def _recent_corrections(weights: Weights, reader: RiskReader) -> np.ndarray:
+    """(properties, OUTCOMES): each one's recent outcomes, over those that the network expects of them."""
+    draws = [
+        reader.past_mornings(place, RECENT_SAMPLES, RECENT_HALF_LIFE_DAYS, np.random.default_rng(0))
+        for place in range(len(reader.block))
+    ]
+    bookings, mornings, parties = zip(*draws, strict=True)
+    recent, has_past = reader.on(np.concatenate(bookings), np.concatenate(mornings)), np.array(parties) > 0
+    came, expected = (
+        each.reshape(-1, RECENT_SAMPLES, len(OUTCOMES)).mean(axis=1)
+        for each in (recent.outcome, _odds(weights, recent))
+    )
+    prior = PRIOR_COUNT / np.array(parties)[has_past, None] + SMALLEST_PRIOR
+    factors = np.ones((len(draws), len(OUTCOMES)))
+    factors[has_past] = (came + prior) / (expected + prior)
+    return factors
+
+
+def _still_to_cancel(block: Block, ahead: np.ndarray, ever_cancels: np.ndarray) -> np.ndarray:
     """With no dates, the network knows only who cancels at all. Take off those that already have."""
-    band = np.searchsorted(LEAD_BANDS, reader.arrival[ahead] - reader.today)
-    done = np.bincount(band, reader.hotel.outcomes["cancellations"].to_numpy()[ahead])
+    band = np.searchsorted(LEAD_BANDS, block.arrival[ahead] - block.now)
+    band += block.hotel[ahead] * (len(LEAD_BANDS) + 1)
+    done = np.bincount(band, block.outcomes["cancellations"][ahead])
     return (1 - (done + 1) / (np.bincount(band, ever_cancels) + 2)).clip(min=LEAST_TO_CANCEL)[band]

@@ -4,11 +4,10 @@ import zlib
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from guestcast.hotels.properties import LABELS, NO_DATE, Property
-from guestcast.hotels.stays import day_numbers
+from guestcast.hotels.block import LONG_AGO, Block
 
+LABELS = ("property", "segment", "channel", "deposit", "customer_type", "room_type", "meal")
 TOKENS, NUMBERS = 4096, 13
 # A property is timed if at most this share of the bookings due since so many days ago lack a date.
 MOST_UNDATED, RECENT_DAYS = 0.03, 180
@@ -27,61 +26,54 @@ class RiskExamples(NamedTuple):
 
 
 class RiskReader:
-    """Turns one property's bookings into the network's input. Not their price: many systems wipe that."""
+    """Turns a block's bookings into the network's input. Not their price: many systems wipe that."""
 
-    def __init__(self, hotel: Property) -> None:
-        rows = hotel.bookings
-        self.hotel, self.today = hotel, day_numbers(pd.DatetimeIndex([hotel.today]))[0]
-        self.arrival, booked_on, cancelled_on = (
-            hotel.dates[name] for name in ("arrival", "booked_on", "cancelled_on")
-        )
-        cancelled = hotel.outcomes["cancellations"].to_numpy()
-        self.dated, has_cancel_date = booked_on != NO_DATE, cancelled & (cancelled_on != NO_DATE)
-        self.booked_on = np.where(self.dated, booked_on, self.arrival - 1)
-        self.held_until = np.where(has_cancel_date, cancelled_on, self.arrival).clip(max=self.arrival)
-        self.lacks_a_date = ~self.dated | (cancelled & ~has_cancel_date)
-        recent = self.arrival >= self.today - RECENT_DAYS
-        # Whether the last half year's bookings say when they were made and cancelled.
-        self.timed = bool(self.lacks_a_date[recent].sum() < MOST_UNDATED * recent.sum())
-        self.ahead = np.flatnonzero(hotel.open | (self.arrival >= self.today))  # the bookings still due
-        self.party_size = np.bincount(hotel.parties)[hotel.parties]
-        self.rooms = rows["rooms"].to_numpy(float, na_value=1).clip(min=1)
+    def __init__(self, block: Block) -> None:
+        self.block, self.dated = block, block.booked_on > LONG_AGO
+        self.booked_on = np.where(self.dated, block.booked_on, block.arrival - 1)
+        self.lacks_a_date = ~self.dated | (block.lost_on == LONG_AGO)
+        recent = block.arrival >= block.now - RECENT_DAYS
+        # For each property, whether the last half year's bookings say when they were made and cancelled.
+        self.timed = block.count(self.lacks_a_date & recent) < MOST_UNDATED * block.count(recent)
+        self.dated &= (self.timed | (block.count(self.dated) > MOSTLY_DATED * np.diff(block.bounds)))[
+            block.hotel
+        ]
+        self.ahead = np.flatnonzero(block.open | (block.arrival >= block.now))  # the bookings still due
 
     def past_mornings(
-        self, count: int, half_life: float, random: np.random.Generator
-    ) -> tuple[RiskExamples, float]:
-        """Draw evenly from the mornings on which a booking was held, as the books of any one morning do.
+        self, place: int, count: int, half_life: float, random: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray, float]:
+        """Draw evenly from the mornings on which one property's bookings were held, as any day's books do.
 
         Only bookings whose arrival date has passed are drawn, since of the others only the cancelled are
-        decided. Their weight halves every `half_life` days. Also returns the effective number of parties.
+        decided. Their weight halves every `half_life` days. Returns the bookings, their mornings, and the
+        effective number of parties.
         """
-        usable, last = np.isin(self.arrival, day_numbers(self.hotel.settled)), self.arrival
-        if self.timed:
-            stretch = (self.arrival - self.arrival.min()) // STRETCH_DAYS
-            undated = np.bincount(stretch, self.lacks_a_date)[stretch] / np.bincount(stretch)[stretch]
-            usable, last = usable & (undated < MOST_UNDATED_IN_STRETCH), self.held_until
-        first = np.maximum(self.booked_on + 1, self.arrival - LONGEST_LEAD)
+        block, own = self.block, slice(*self.block.bounds[place : place + 2])
+        arrival = last = block.arrival[own]
+        usable = block.settled[place].take(arrival, mode="clip") & (arrival >= 0)
+        if self.timed[place]:
+            stretch = (arrival - arrival.min()) // STRETCH_DAYS
+            undated = np.bincount(stretch, self.lacks_a_date[own])[stretch] / np.bincount(stretch)[stretch]
+            usable &= undated < MOST_UNDATED_IN_STRETCH
+            last = np.where(block.lost_on[own] > LONG_AGO, np.minimum(block.lost_on[own], arrival), arrival)
+        first = np.maximum(self.booked_on[own] + 1, arrival - LONGEST_LEAD)
         mornings = (last - first + 1).clip(min=0) * usable
         if not mornings.any():
-            return self.on(first[:0], first[:0]), 0
-        weight = mornings * 0.5 ** ((self.arrival[usable].max() - self.arrival).clip(min=0) / half_life)
+            return first[:0], first[:0], 0
+        weight = mornings * 0.5 ** ((arrival[usable].max() - arrival).clip(min=0) / half_life)
         # A party decides once, however many bookings it has. Counted by the booking, it is learnt by heart.
-        weight /= self.party_size
+        weight /= block.party_size[own]
         drawn = random.choice(len(weight), count, p=weight / weight.sum())
-        parties = weight.sum() ** 2 / (np.bincount(self.hotel.parties, weight) ** 2).sum()
-        return self.on(drawn, first[drawn] + random.integers(mornings[drawn])), parties
+        parties = weight.sum() ** 2 / (np.bincount(block.parties[own], weight) ** 2).sum()
+        return own.start + drawn, first[drawn] + random.integers(mornings[drawn]), parties
 
     def on(self, drawn: np.ndarray, morning: np.ndarray | int) -> RiskExamples:
-        """Return what was known of the `drawn` bookings on a morning, as a day number. Scaled to about ±1."""
-        rows, timed = self.hotel.bookings, self.timed
-        dated = self.dated[drawn] & (timed or self.dated.mean() > MOSTLY_DATED)
-        lead = (self.arrival - self.booked_on)[drawn].clip(min=0) * dated
-        left = (self.arrival[drawn] - morning).clip(0, lead) * timed
-        nights = (self.hotel.dates["departure"] - self.arrival)[drawn]
-        guest = [
-            rows[name].to_numpy(float, na_value=0)[drawn] > 0 if name in rows else np.zeros(len(drawn))
-            for name in ("repeat_guest", "previous_cancellations")
-        ]
+        """Return what was known of the `drawn` bookings on a morning of the calendar. Scaled to about ±1."""
+        block, arrival = self.block, self.block.arrival[drawn]
+        dated, timed = self.dated[drawn], self.timed[block.hotel[drawn]]
+        lead = (arrival - self.booked_on[drawn]).clip(min=0) * dated
+        left = (arrival - morning).clip(0, lead) * timed
         numbers = [
             np.log1p(lead) / 1.5 - 2.5,
             lead.clip(max=500) / 150 - 1,
@@ -89,28 +81,23 @@ class RiskReader:
             left / 100 - 0.5,
             2 * left / (lead + 1) - 1,
             np.log1p((lead - left) * timed) / 1.5 - 2,
-            np.log1p(nights) * 2 - 2.5,
-            np.log1p(self.party_size[drawn] * dated) - 1,
-            np.log(self.rooms[drawn]) * timed,
-            *guest,
+            np.log1p(block.departure[drawn] - arrival) * 2 - 2.5,
+            np.log1p(block.party_size[drawn] * dated) - 1,
+            np.log(np.fmax(block.numbers("rooms")[drawn], 1)) * timed,
+            *(block.numbers(name)[drawn] > 0 for name in ("repeat_guest", "previous_cancellations")),
             dated,
-            np.full(len(drawn), timed),
+            timed,
         ]
-        outcome = self.hotel.outcomes.to_numpy(np.float32)[drawn]
-        return RiskExamples(np.stack(numbers, axis=1, dtype=np.float32), _tokens(self.hotel, drawn), outcome)
+        outcome = np.stack([each[drawn] for each in block.outcomes.values()], axis=1, dtype=np.float32)
+        return RiskExamples(np.stack(numbers, axis=1, dtype=np.float32), _tokens(block, drawn), outcome)
 
 
-def _tokens(hotel: Property, drawn: np.ndarray) -> np.ndarray:
-    """Each label twice, for every property and for this one. Hashes need no vocabulary for new labels."""
-    columns = []
+def _tokens(block: Block, drawn: np.ndarray) -> np.ndarray:
+    """Each label twice, for every property and for its own. Hashes need no vocabulary for new labels."""
+    scopes, own, columns = ["", *(hotel.name for hotel in block.hotels)], 1 + block.hotel[drawn], []
     for name in LABELS:
-        codes, values = hotel.labels[name]
-        for scope in ("", hotel.name):
-            hashes = [zlib.crc32(f"{scope}/{name}/{value}".encode()) % TOKENS for value in [*values, ""]]
-            columns.append(np.array(hashes, dtype=np.int32)[codes[drawn]])
+        codes, values = block.labels(name)
+        texts = [[f"{scope}/{name}/{value}" for value in [*values, ""]] for scope in scopes]
+        hashes = np.array([[zlib.crc32(text.encode()) % TOKENS for text in row] for row in texts], np.int32)
+        columns += [hashes[0, codes[drawn]], hashes[own, codes[drawn]]]
     return np.stack(columns, axis=1)
-
-
-def join_examples(parts: list[RiskExamples]) -> RiskExamples:
-    """Return several sets of examples end to end."""
-    return RiskExamples(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))

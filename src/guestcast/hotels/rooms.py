@@ -4,7 +4,6 @@ A night is its books, less those who cancel, plus those still to book. The first
 up, and a gamma distribution with the same three gives the quantiles, by Wilson and Hilferty's cube.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -40,8 +39,7 @@ class Rooms(NamedTuple):
     chance_of_selling_out: np.ndarray
 
 
-@dataclass(frozen=True)
-class _Gamma:
+class _Gamma(NamedTuple):
     mean: np.ndarray
     sigma: np.ndarray
     skew: np.ndarray
@@ -58,28 +56,24 @@ class _Gamma:
 def rooms_by_night(books: Books, demand: DemandToCome, monthly: np.ndarray) -> Rooms:
     """Return each night's rooms, which add up to the `monthly` room nights, (properties, months)."""
     night = _distribution(books, demand)
-    happened = books.happened()["room_nights"]
+    happened = books.happened["room_nights"]
     most = np.where(books.undecided, np.maximum(books.limit, happened), happened)
     forecast = _rounded(books, _adding_up(books, night, happened, most, monthly), monthly)
     available = np.maximum(books.available, forecast)
     # The whole numbers inside the range hold 80% on average. Rounded outwards, they would hold far more.
-    low, high = (
-        np.ceil(night.quantile(0.1)).clip(0, available),
-        np.floor(night.quantile(0.9)).clip(0, available),
-    )
+    low, high = np.clip([np.ceil(night.quantile(0.1)), np.floor(night.quantile(0.9))], 0, available)
     sold_out = np.where(available > 0, _chance_of_selling_out(books, night, available), np.nan)
     return Rooms(forecast, np.minimum(low, forecast), np.maximum(high, forecast), available, sold_out)
 
 
 def _chance_of_selling_out(books: Books, night: _Gamma, available: np.ndarray) -> np.ndarray:
     """The chance that demand exceeds a full house by a margin, which the hotel's last year helps choose."""
-    block, coming = books.block, (books.ahead >= 0) & (books.ahead < DAYS_PER_YEAR) & (available > 0)
+    block, coming = books.block, books.first_year & (available > 0)
     chances = night.chance_above(np.ceil(FULL * available) - 0.5 + MARGINS[:, None, None] * night.sigma)
     year = slice(block.now - DAYS_PER_YEAR, block.now)
-    stayed = block.tally({"room_nights": block.amounts["room_nights"] * block.outcomes["arrivals"]}, year)
     rooms = books.capacity.available[:, year]
     seen = block.settled[:, year] & (rooms > 0)
-    happened = (seen & (stayed["room_nights"] >= FULL * rooms)).sum(axis=1)
+    happened = (seen & (block.stayed[0][:, year] >= FULL * rooms)).sum(axis=1)
     foretold = divided((chances * coming).sum(axis=-1), coming.sum(axis=1)) * seen.sum(axis=1)
     misfit = np.log((foretold + 1) / (happened + 1)) / YEAR_TO_YEAR_SIGMA
     odds = MARGIN_ODDS[:, None] * np.exp(-(misfit**2) / 2) + 1e-12
@@ -89,16 +83,15 @@ def _chance_of_selling_out(books: Books, night: _Gamma, available: np.ndarray) -
 def _distribution(books: Books, demand: DemandToCome) -> _Gamma:
     pickup = demand.pickup["room_nights"]
     own, shared = demand.squared_own_error["room_nights"], demand.shared_error["room_nights"]
-    of_pickup = (
-        np.maximum(pickup, NIGHT_VARIANCE_SHARE * own / ERROR_PER_SIGMA**2) + (shared / ERROR_PER_SIGMA) ** 2
-    )
+    of_pickup = np.maximum(pickup, NIGHT_VARIANCE_SHARE * own / ERROR_PER_SIGMA**2)
+    of_pickup += (shared / ERROR_PER_SIGMA) ** 2
+    lost = {order: books.loss_moment("room_nights", order, of_one_night=True) for order in (2, 3)}
     # As in a negative binomial distribution.
-    third = of_pickup * (2 * divided(of_pickup, pickup, 1) - 1) - books.nightly_loss_moment(3)
-    sigma = np.sqrt(of_pickup + books.nightly_loss_moment(2).clip(min=0)) + 1e-6
+    third = of_pickup * (2 * divided(of_pickup, pickup, 1) - 1) - lost[3]
+    sigma = np.sqrt(of_pickup + lost[2].clip(min=0)) + 1e-6
     skew = (third / sigma**3).clip(-LARGEST_SKEW, LARGEST_SKEW)
-    return _Gamma(
-        books.held["room_nights"] + pickup, sigma, np.where(np.abs(skew) < SMALLEST_SKEW, SMALLEST_SKEW, skew)
-    )
+    skew[np.abs(skew) < SMALLEST_SKEW] = SMALLEST_SKEW
+    return _Gamma(books.held["room_nights"] + pickup, sigma, skew)
 
 
 def _adding_up(
@@ -108,11 +101,10 @@ def _adding_up(
     values = night.quantile(0.5).clip(least, most)
     ease = night.sigma * (books.ahead / NEAR_DAYS).clip(NEAREST_SHARE, 1)
     for last_round in [False] * ROUNDS + [True]:
-        gap = (monthly - books.by_month(values))[:, books.month_of_day]
-        leeway = np.where(gap > 0, most - values, values - least)
+        gap = monthly - books.by_month(values)
+        leeway = np.where(gap[:, books.month_of_day] > 0, most - values, values - least)
         weight = leeway + 1e-9 * books.undecided if last_round else ease * (leeway > 0)
-        values = values + gap * divided(weight, books.by_month(weight)[:, books.month_of_day])
-        values = values.clip(least, None if last_round else most)
+        values = (values + books.spread(gap, weight)).clip(least, None if last_round else most)
     return values
 
 

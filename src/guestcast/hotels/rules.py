@@ -1,11 +1,9 @@
 """The same months of last year, and the pickup rules that hotels keep in spreadsheets."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 
-from guestcast.hotels.actuals import is_priced, priced_nights
+from guestcast.hotels.actuals import is_priced
 from guestcast.hotels.block import Parts
 from guestcast.hotels.books import Books
 from guestcast.hotels.curves import MEASURES
@@ -14,15 +12,11 @@ from guestcast.hotels.stays import Figures, by_month, divided
 CALENDAR_YEAR = pd.DateOffset(years=1)
 
 
-class LastYear(NamedTuple):
-    """MEASURES as (parts, months) a year before those forecast; NaN where no export shows them."""
+def last_year(books: Books, parts: Parts) -> tuple[Figures, Figures]:
+    """Return the books of a year ago today, and the final figures, a year before the months forecast.
 
-    same_time: Figures  # on the books a year ago today
-    final: Figures
-
-
-def last_year(books: Books, parts: Parts) -> LastYear:
-    """Return last year's books and final figures, by calendar month."""
+    Each has MEASURES as (parts, months), with NaN where no export shows them.
+    """
     block = books.block
     dates = (books.days[0], books.days[-1] + pd.Timedelta(days=1), block.today)
     first, end, morning = ((day - CALENDAR_YEAR - block.days[0]).days for day in dates)
@@ -32,22 +26,16 @@ def last_year(books: Books, parts: Parts) -> LastYear:
         return by_month(daily, block.days[period])
 
     settled = monthly(~block.settled[:, period]) == 0
-    known = dict.fromkeys(MEASURES, settled) | {
-        "revenue": settled & is_priced(*map(monthly, priced_nights(block, period)))
-    }
+    priced = settled & is_priced(monthly(block.stayed[..., period]))
 
     def held_on(day: int, dated: np.ndarray) -> Figures:
-        daily = block.tally(
-            {name: block.amounts[name] * block.held_on(day) for name in MEASURES}, period, parts
-        )
-        return {
-            name: np.where((known[name] & dated[:, None])[parts.hotel], monthly(daily[name]), np.nan)
-            for name in daily
-        }
+        held, figures = {name: block.amounts[name] * block.held_on(day) for name in MEASURES}, {}
+        for name, daily in block.tally(held, period, parts).items():
+            known = (priced if name == "revenue" else settled) & dated[:, None]
+            figures[name] = np.where(known[parts.hotel], monthly(daily), np.nan)
+        return figures
 
-    return LastYear(
-        held_on(morning, block.can_rewind(morning)), held_on(block.now, np.ones(len(block), bool))
-    )
+    return held_on(morning, block.can_rewind(morning)), held_on(block.now, np.ones(len(block), bool))
 
 
 def additive_pickup(now: np.ndarray, then: np.ndarray, final: np.ndarray) -> np.ndarray:

@@ -21,17 +21,10 @@ def describe_series(
     """Return the `series` and `parts` of an Outlook."""
     places = pd.DataFrame(
         [
-            (
-                name,
-                hotel.name,
-                grouping.level,
-                _main_level(hotel),
-                hotel.currency or UNNAMED_CURRENCY,
-                hotel.today,
-            )
+            (name, hotel.name, each.level, hotel.main_level, hotel.currency or UNNAMED_CURRENCY, hotel.today)
             for hotel in hotels
-            for grouping in hotel.groupings
-            for name in grouping.names
+            for each in hotel.groupings
+            for name in each.names
         ],
         columns=["series", "property", "grouping", "main", "currency", "exported_on"],
     )
@@ -55,8 +48,3 @@ def describe_series(
         series[[*SERIES_KEY, "parent", "level", "is_leaf", "kind", "unit", "last_month", "state"]],
         parts[["total", "measure", "leaf"]].reset_index(drop=True),
     )
-
-
-def _main_level(hotel: Property) -> str:
-    """Segments, or channels where there are no segments, or else the property itself."""
-    return hotel.groupings[:2][-1].level

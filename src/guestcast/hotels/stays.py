@@ -66,69 +66,10 @@ def on_the_books(bookings: pd.DataFrame, day: pd.Timestamp | pd.Series) -> pd.Se
     return known_by(bookings, day) & ~lost
 
 
-def outcomes(bookings: pd.DataFrame, today: pd.Timestamp) -> pd.DataFrame:
-    """One property's bookings as arrivals, cancellations and no_shows; one still open is none of them."""
-    stayed = bookings["status"].isin(CHECKED_IN)
-    overdue = (bookings["status"] == "confirmed") & (bookings["arrival"] < today)
-    # Some systems never record a check-in. In one that does, a booking left unclaimed did not arrive.
-    records_check_ins = stayed.sum() >= overdue.sum()
-    return pd.DataFrame(
-        {
-            "arrivals": stayed | (overdue & (not records_check_ins)),
-            "cancellations": bookings["status"] == "cancelled",
-            "no_shows": (bookings["status"] == "no_show") | (overdue & records_check_ins),
-        }
-    )
-
-
-def amounts(bookings: pd.DataFrame) -> Figures:
-    """What each booking adds to each measure if it stays. One emptied on cancelling had held a room."""
-    rooms = bookings["rooms"].mask((bookings["status"] == "cancelled") & (bookings["rooms"] == 0), 1)
-    nights = day_numbers(bookings["departure"]) - day_numbers(bookings["arrival"])
-    result = {"arrivals": np.ones(len(bookings)), "room_nights": rooms.to_numpy(float, na_value=1) * nights}
-    for name in ("guests", "revenue"):
-        if name in bookings and bookings[name].notna().any():
-            result[name] = bookings[name].to_numpy(float, na_value=0)
-    return result
-
-
-def by_day(
-    bookings: pd.DataFrame,
-    values: Figures,
-    days: pd.DatetimeIndex,
-    groups: np.ndarray | None = None,
-    group_count: int = 1,
-) -> Figures:
-    """Return each measure as (groups, days): counts on the day of arrival, the rest over the nights."""
-    arrival, departure = (
-        day_numbers(bookings[name]) - day_numbers(days[:1]) for name in ("arrival", "departure")
-    )
-    groups = np.zeros(len(arrival), dtype=int) if groups is None else groups
-    return spread_stays(arrival, departure, values, groups, (group_count, len(days)))
-
-
-def spread_stays(
-    arrival: np.ndarray, departure: np.ndarray, values: Figures, groups: np.ndarray, shape: tuple[int, int]
-) -> Figures:
-    """As `by_day`, for dates that are counted from the first day. Day use's revenue falls on its one day."""
-    group_count, days = shape
-    rows = np.flatnonzero((departure >= 0) & (arrival < days))
-    arrival = arrival[rows]
-    nights, width = np.maximum(departure[rows] - arrival, 1), days + 1
-    first, after_last = (groups[rows] * width + day.clip(0, days) for day in (arrival, arrival + nights))
-
-    def tally(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return np.bincount(cells, weights, group_count * width).reshape(-1, width)[:, :-1].astype(float)
-
-    def daily(name: str, value: np.ndarray) -> np.ndarray:
-        if name not in BY_NIGHT:
-            return tally(first, value * (arrival >= 0))
-        nightly = value / nights
-        changes = tally(first, nightly) - tally(after_last, nightly)
-        # Rounding clears what the running sum leaves behind on empty nights.
-        return changes.cumsum(axis=1).round(7) + 0.0
-
-    return {name: daily(name, value[rows]) for name, value in values.items()}
+def rooms_in(bookings: pd.DataFrame) -> np.ndarray:
+    """Each booking's rooms. One that was emptied on cancelling had held a room."""
+    rooms = bookings["rooms"].to_numpy(float, na_value=1)
+    return np.where((rooms == 0) & (bookings["status"] == "cancelled"), 1, rooms)
 
 
 def by_month(daily: np.ndarray, days: pd.DatetimeIndex) -> np.ndarray:

@@ -1,18 +1,20 @@
-"""The tables of pace by month, and of the bookings at risk."""
+"""The tables of pace by month, of a forecast's components, and of the bookings at risk."""
 
 import numpy as np
 import pandas as pd
 
-from guestcast.contracts import MONTH_KEY
-from guestcast.hotels.actuals import published, series_keys
+from guestcast.contracts import MONTH_KEY, RATIOS, SUPPLY
+from guestcast.hotels.actuals import SMALLEST_DENOMINATOR, published, series_keys
 from guestcast.hotels.block import Parts
 from guestcast.hotels.books import Books
 from guestcast.hotels.curves import MEASURES
 from guestcast.hotels.rules import last_year
-from guestcast.hotels.stays import dates_in
-from guestcast.hotels.totals import Paths, monthly_sums
+from guestcast.hotels.stays import Figures, dates_in
+from guestcast.hotels.totals import Paths
+from guestcast.outlook.components import of_quotient
 
 PACE_MONTHS = 12
+COMPONENTS = ["on the books", "cancellations", "still to come"]
 # The table holds so many of each property's bookings, and as many again of those due within these days.
 MOST_AT_RISK, SOON_DAYS = 100, 14
 
@@ -20,7 +22,7 @@ MOST_AT_RISK, SOON_DAYS = 100, 14
 def pace(books: Books, parts: Parts, paths: Paths) -> pd.DataFrame:
     """Return one level's rows of `pace`, less pickup and budget: the books, last year and the forecast."""
     block = books.block
-    now, expected = (monthly_sums(books, daily(parts)) for daily in (books.booked, books.expected))
+    now, expected, _ = books.monthly[parts.level]
     unknown = np.where(books.by_month(books.shown) > 0, 0, np.nan)[parts.hotel]
     then, final = last_year(books, parts)
     columns = {
@@ -54,6 +56,21 @@ def with_pickup(rows: pd.DataFrame, previous: pd.DataFrame | None) -> pd.DataFra
     return rows
 
 
+def components_of(books: Books, parts: Parts, paths: Paths) -> Figures:
+    """Return each measure and ratio as (parts, months, COMPONENTS), which add up to the forecast."""
+    (booked, expected, _), effects = books.monthly[parts.level], {}
+    for name, values in paths.items():
+        forecast = values[..., 0].clip(min=0)
+        steps = [forecast] * 3 if name == SUPPLY else [booked[name], expected[name], forecast]
+        effects[name] = np.diff(np.stack(steps, axis=-1), prepend=0)
+    for name, (above, below) in RATIOS.items():
+        if below in effects:
+            defined = paths[below][..., 0] > SMALLEST_DENOMINATOR
+            effects[name] = np.zeros_like(effects[above])
+            effects[name][defined] = of_quotient(effects[above][defined], effects[below][defined])
+    return effects
+
+
 def bookings_at_risk(books: Books) -> pd.DataFrame:
     """Return each property's open bookings with the most at stake, of all and of those that arrive soon.
 
@@ -69,11 +86,7 @@ def bookings_at_risk(books: Books) -> pd.DataFrame:
     rank = soon.groupby(block.hotel[ordered]).cumcount() + 1
     listed = (rank <= MOST_AT_RISK) | (soon & (soon.groupby(block.hotel[ordered]).cumsum() <= MOST_AT_RISK))
     worst = ordered[listed]
-    own = worst - np.searchsorted(block.hotel, block.hotel[worst])
-    rows = pd.concat(
-        [hotel.bookings.take(own[block.hotel[worst] == place]) for place, hotel in enumerate(block.hotels)],
-        ignore_index=True,
-    )
+    rows = block.rows.take(worst).reset_index(drop=True)
     texts = rows.reindex(columns=["property", "booking_id", "segment", "channel"]).astype("str")
     return texts.assign(
         rank=rank[listed].to_numpy(),

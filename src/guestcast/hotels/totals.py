@@ -11,7 +11,7 @@ from guestcast.hotels.curves import MEASURES
 from guestcast.hotels.mix import Mix
 from guestcast.hotels.nightly import DemandToCome
 from guestcast.hotels.sampling import SCORES
-from guestcast.hotels.stays import Figures, divided
+from guestcast.hotels.stays import divided
 
 Paths = dict[str, np.ndarray]
 
@@ -28,22 +28,25 @@ def from_demand(books: Books, demand: DemandToCome, ranks: Paths) -> Paths:
     """Return MEASURES as the books plus their pickup, with each night held to its rooms."""
     wanted = books.held["room_nights"] + demand.pickup["room_nights"]
     fits = np.where(books.undecided, divided(books.limit, wanted, books.limit > 0).clip(max=1), 1)
-    is_open, happened = books.undecided & (books.limit > 0), books.happened()
+    is_open, happened = books.undecided & (books.limit > 0), books.monthly["property"].happened
     totals = {}
     for name in MEASURES:
         variance = books.by_month(is_open * demand.squared_own_error[name])
         variance += books.by_month(is_open * demand.shared_error[name]) ** 2
         variance += ERROR_PER_SIGMA**2 * loss_variance(books, name)
         median = books.by_month((books.held[name] + demand.pickup[name]) * fits)
-        totals[name] = _spread(median, np.sqrt(variance), books.by_month(happened[name]), ranks[name])
+        totals[name] = _spread(median, np.sqrt(variance), happened[name], ranks[name])
     return totals
 
 
 def loss_variance(books: Books, measure: str) -> np.ndarray:
     """Return each month's variance from not knowing which of the bookings held will stay."""
-    lost = books.by_month(books.on_the_books[measure] - books.held[measure])
+    booked, held, _ = books.monthly["property"]
     share = np.where(books.block.has_booking_dates(books.block.now), 0, UNDATED_LOSS_ERROR)
-    return books.by_month(books.loss_moment(measure, 2)).clip(min=0) + (share[:, None] * lost) ** 2
+    return (
+        books.by_month(books.loss_moment(measure, 2)).clip(min=0)
+        + (share[:, None] * (booked[measure] - held[measure])) ** 2
+    )
 
 
 def within_bounds(books: Books, totals: Paths, capped: np.ndarray) -> Paths:
@@ -51,10 +54,9 @@ def within_bounds(books: Books, totals: Paths, capped: np.ndarray) -> Paths:
 
     The `capped` properties get no more than their rooms hold.
     """
-    happened = books.happened()
-    floors = {name: books.by_month(happened[name])[..., None] for name in totals}
+    floors = {name: books.monthly["property"].happened[name][..., None] for name in totals}
     to_come = {name: (paths - floors[name]).clip(min=0) for name, paths in totals.items()}
-    free = books.by_month((books.limit - happened["room_nights"]).clip(min=0) * books.undecided)
+    free = books.by_month((books.limit - books.happened["room_nights"]).clip(min=0) * books.undecided)
     declared_shut = books.capacity.atypical[:, books.period] & (books.available == 0)
     any_open = books.by_month(books.undecided & ~declared_shut) > 0
     room = np.where(capped[:, None] | ~any_open, free, np.inf)[..., None]
@@ -68,7 +70,7 @@ def within_bounds(books: Books, totals: Paths, capped: np.ndarray) -> Paths:
 
 def in_whole_rooms(books: Books, totals: Paths) -> Paths:
     """Round each month's forecast of room nights, so that its nights can have whole rooms."""
-    floors = monthly_sums(books, books.happened())
+    floors = books.monthly["property"].happened
     nights = totals["room_nights"][..., 0]
     to_come = nights - floors["room_nights"]
     scale = divided((nights.round() - floors["room_nights"]).clip(min=0), to_come * (to_come > TRACE), 1)
@@ -82,14 +84,14 @@ def in_whole_rooms(books: Books, totals: Paths) -> Paths:
 def with_counts(books: Books, totals: Paths, mix: Mix, ranks: Paths) -> Paths:
     """Add the measures that follow from arrivals, so that bookings = arrivals + cancellations + no-shows."""
     arrivals = totals["arrivals"]
-    happened, held = monthly_sums(books, books.happened()), monthly_sums(books, books.held)
+    _, held, happened = books.monthly["property"]
     to_come = (arrivals[..., 0] - held["arrivals"]).clip(min=0)
     per_arrival, scatter = mix.per_arrival(), mix.scatter()
     unbooked, counts = divided(to_come, arrivals[..., 0]), {}
     for name, least_error in LEAST_COUNT_ERRORS.items():
         expected = held[name] + to_come * per_arrival[name]
         undecided = (expected - happened[name]).clip(min=0)
-        parties = books.by_month(books.loss_moment("arrivals", 2)) * (name == "cancellations")
+        parties = books.by_month(books.loss_moment("arrivals", 2)) if name == "cancellations" else 0
         rate_error = np.maximum(least_error, scatter[name][:, None] * unbooked)
         error = np.sqrt((rate_error * undecided) ** 2 + ERROR_PER_SIGMA**2 * (undecided + parties))
         counts[name] = _spread(expected, error, happened[name], ranks[name])
@@ -98,11 +100,6 @@ def with_counts(books: Books, totals: Paths, mix: Mix, ranks: Paths) -> Paths:
     party = divided(guests, held["arrivals"] + to_come - happened["arrivals"])[..., None]
     counts["guests"] = happened["guests"][..., None] + party * (arrivals - happened["arrivals"][..., None])
     return counts | totals
-
-
-def monthly_sums(books: Books, daily: Figures) -> Figures:
-    """Sum each measure by month."""
-    return {name: books.by_month(values) for name, values in daily.items()}
 
 
 def _spread(median: np.ndarray, error: np.ndarray, floor: np.ndarray, ranks: np.ndarray) -> np.ndarray:

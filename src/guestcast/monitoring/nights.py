@@ -5,13 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from guestcast.hotels.flags import is_far_behind, sells_out
+from guestcast.hotels.flags import KEY, is_far_behind, sells_out, was_flagged
 from guestcast.monitoring.findings import Finding
 from guestcast.wording import counted, figure, listing
 
 NIGHT_RULES = ("full_nights", "weak_nights")
 SPELLS_NAMED = 8
-KEY = ["property", "night"]
 
 
 def turned_nights(
@@ -29,6 +28,8 @@ def turned_nights(
     full = sells_out(nights) & ~sells_out(known) & known["as_of"].notna()
     # A night that was as far behind while further off has not turned, nor one that had no comparison.
     weak = is_far_behind(nights) & ~is_far_behind(known, np.inf) & known["same_time_last_year"].notna()
+    full &= ~was_flagged(nights, last_tables.get("flagged_nights"), "is_full")
+    weak &= ~was_flagged(nights, last_tables.get("flagged_nights"), "is_weak")
     return [
         *(_full(str(name), rows) for name, rows in nights[full].groupby("property")),
         *(_weak(str(name), rows) for name, rows in nights[weak].groupby("property")),
