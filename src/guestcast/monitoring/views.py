@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial, singledispatch
+from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -12,6 +13,7 @@ from guestcast.monitoring.bookings import booking_changes
 from guestcast.monitoring.drift import HOTEL_MEASURES, tracks_of
 from guestcast.monitoring.findings import Condition, Finding
 from guestcast.monitoring.track import Track
+from guestcast.source_kind import SourceKind
 
 
 @dataclass(frozen=True)
@@ -25,23 +27,20 @@ class View:
     own_findings: Callable[[list[Track], set[Condition]], list[Finding]] = lambda tracks, standing: []
 
 
-@singledispatch
-def view_of(arrivals: Arrivals) -> View:
-    """Return the view of a source. That of monthly statistics has every series, with its totals."""
-    series, parts, source = (
-        arrivals.prepared.hierarchy.series,
-        arrivals.prepared.hierarchy.parts,
-        arrivals.source,
+def _arrivals_view(arrivals: Arrivals) -> View:
+    """Every series, with the totals that it is a part of."""
+    hierarchy, source = arrivals.prepared.hierarchy, arrivals.source
+    totals, measures = (
+        set(hierarchy.series.series[~hierarchy.series.is_leaf]),
+        source.with_stated(arrivals.data.measures),
     )
-    totals, measures = set(series.series[~series.is_leaf]), source.with_stated(arrivals.data.measures)
     tracks = partial(
-        tracks_of, arrivals.actuals, settings=source, totals=totals, parts=parts, measures=measures
+        tracks_of, arrivals.actuals, settings=source, totals=totals, parts=hierarchy.parts, measures=measures
     )
     return View(arrivals.actuals, arrivals.data.observations, tracks)
 
 
-@view_of.register
-def _(hotels: Hotels) -> View:
+def _hotels_view(hotels: Hotels) -> View:
     """Each property as a whole, and its bookings."""
     rows = hotels.actuals
     rows = rows[rows.series.isin(hotels.data.windows.property) & rows.measure.isin(HOTEL_MEASURES)]
@@ -56,3 +55,11 @@ def _booking_findings(hotels: Hotels, tracks: list[Track], standing: set[Conditi
         in_money = [track for track in tracks if track.measure == "revenue" and hotel.name in track.leaves]
         findings += booking_changes(hotel, (in_money or tracks)[0], standing)
     return findings
+
+
+VIEWS: dict[type, Callable[[Any], View]] = {Arrivals: _arrivals_view, Hotels: _hotels_view}
+
+
+def view_of(data: SourceKind[Any, Any]) -> View:
+    """Return the view for this kind of source."""
+    return VIEWS[type(data)](data)

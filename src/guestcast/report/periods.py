@@ -30,7 +30,7 @@ class TableRow:
 
     @property
     def periods(self) -> np.recarray:
-        return np.rec.fromarrays(list(self.figures.T), names=FIGURES)
+        return np.rec.fromarrays(list(self.figures.T), [(name, float) for name in FIGURES])
 
     @property
     def base_year(self) -> float:
