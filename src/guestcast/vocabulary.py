@@ -67,7 +67,7 @@ AVERAGE = Words(
         r"ratio|rates?|average|avg|mean|median|media|(?<!oriente )medio(?! oriente)"
         r"|moyen(?:ne)?(?!.orient)|durchschnitt\w*|gemiddeld\w*"
         r"|tasa|taxa|taux|occupancy|ocupacion|\w*auslastung|adr|revpar|alos|ppp[dt]|aufenthaltsdauer"
-        r"|load factors?"
+        r"|load factors?|price|(?:zimmer)?preis|prix|precio|prezzo|satisfaction|review (?:score|rating)"
         r"|ocupacao|bezettingsgraad|kapasitetsutnytting|doluluk|ortalama|prumern\w+|prosjec\w+|atlagos"
         r"|gj?enn?om?snitt\w*|средняя продолжительность|party size|daily (?:spend(?:ing)?|expenditure)"
         r"|(?:length|duration) of (?:stay|trip|visit)"

@@ -94,6 +94,26 @@ def test_two_things_under_one_name_are_told_apart_by_series_columns(csv):
 @pytest.mark.parametrize(
     ("table", "advice", "mended", "expected"),
     [
+        ([HEADER], "a header and no rows. Download or export it again", LONG, YEAR),
+        (
+            [HEADER, ["Kenya", "2022-01", -1], ["Kenya", "2022-02", "c"]],
+            "only marks.*Download it again",
+            LONG,
+            YEAR,
+        ),
+        ([HEADER, *ROWS[::3]], "quarterly. Give monthly ones", LONG, YEAR),
+        (
+            [HEADER, *(["Kenya", f"2022-01-{day}", 9] for day in range(10, 30))],
+            "Give monthly totals",
+            LONG,
+            YEAR,
+        ),
+        (
+            "Month,Kenya,Peru\n2022-01,500,\n2022-02,600,\n2022-03,700",
+            "add a line break",
+            "Month,Kenya,Peru\n2022-01,500,\n2022-02,600,\n2022-03,700\n",
+            {("Kenya", "2022-01"): 500, ("Kenya", "2022-02"): 600, ("Kenya", "2022-03"): 700},
+        ),
         ([*LONG, ["Kenya", "2022-01", 5]], "Remove one of the duplicates", LONG, YEAR),
         (
             [["Year", "Period", "Kenya"], *([2022, month, KENYA[month - 1]] for month in range(1, 5))],
@@ -127,3 +147,10 @@ def test_an_edit_that_a_refusal_asks_for(csv, table, advice, mended, expected):
     with pytest.raises(RefusedFileError, match=advice):
         csv(table)
     assert figures(csv(mended)) == expected
+
+
+def test_a_file_of_an_unfinished_month_is_read_once_that_is_over(csv):
+    table = [HEADER, ROWS[0]]
+    with pytest.raises(RefusedFileError, match="Export it again when one is"):
+        csv(table, "t_2022-01-20.csv")
+    assert figures(csv(table, "t_2022-02-03.csv")) == {("Kenya", "2022-01"): KENYA[0]}

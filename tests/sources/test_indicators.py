@@ -126,6 +126,7 @@ def test_two_counts_that_could_be_guests_and_nights_are_never_added_up(csv, tabl
     "columns",
     [
         {"Österreich": GUESTS, "Türkiye": NIGHTS},
+        {"女性": GUESTS, "男性": NIGHTS},
         {"North": GUESTS, "South": NIGHTS},
         {"Šiauliai": GUESTS, "Klaipėda": OTHERS},
     ],
@@ -134,7 +135,9 @@ def test_two_markets_stay_series(csv, columns):
     assert meanings(csv(down(columns))) == {"arrivals": ("flow", "persons", list(columns))}
 
 
-@pytest.mark.parametrize("names", [["BRE", "NOR", "MAR", "PDL"], ["Rolling Hills", "Media Luna", "Mat Lake"]])
+@pytest.mark.parametrize(
+    "names", [["BRE", "NOR", "MAR", "PDL"], ["Rolling Hills", "Media Luna", "Grand Prix"]]
+)
 @pytest.mark.parametrize("form", ["sheets", "titles", "sections"])
 def test_a_place_is_not_mistaken_for_the_word_in_its_name(csv, names, form):
     header, rows = ["Year", *NAMES], {name: [2022, *GUESTS[n : n + 12]] for n, name in enumerate(names)}

@@ -77,3 +77,15 @@ def test_a_years_total_among_the_months_and_a_row_of_units_name_nothing(csv):
 def test_a_markets_name_is_no_currency(csv, name):
     columns = {"Total visitor arrivals": BOTH, "China": A, name: B}
     assert meanings(csv(down(columns))) == {"arrivals": ("flow", "persons", list(columns))}
+
+
+@pytest.mark.parametrize("heading", ["Room price", "Satisfaction score", "Precio"])
+def test_prices_and_scores_are_ratios(csv, heading):
+    rows = [[region, month, 80 + number] for region in "AB" for number, month in enumerate(iso())]
+    assert [kind for kind, _, _ in meanings(csv([["Region", "Month", heading], *rows])).values()] == ["ratio"]
+
+
+def test_the_latest_of_numbered_releases_stands(csv):
+    releases = {"First release": 500, "Latest": 520, "Second release": 510}
+    rows = [[market, "2022-01", *release] for market in "AB" for release in releases.items()]
+    assert january(csv([["Market", "Month", "Release", "Value"], *rows])) == {"A": 520, "B": 520}

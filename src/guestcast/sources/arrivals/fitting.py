@@ -146,5 +146,7 @@ def _are_names(selection: Selection, field: Field, labels: set[str]) -> bool:
     """Whether neither their words nor their figures suggest that some labels are other than markets."""
     worded = re.compile(r"\w" if field.role == "code" else r"[^\W\d]")
     labels = labels.intersection(field.texts[selection.kept[field.axis]])
-    are_plain = all(worded.search(one) and not TELLING(one) and not any(unit_in(one)) for one in labels)
+    are_plain = field.title not in labels and all(
+        worded.search(one) and not TELLING(one) and not any(unit_in(one)) for one in labels
+    )
     return are_plain and labels.isdisjoint(np.array(field.labels)[look_like_rates(selection, field)])

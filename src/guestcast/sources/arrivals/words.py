@@ -130,10 +130,10 @@ PART_OF_YEAR = Words(words=r"half|h[12]|semest\w+|halbjahr|\w*season|winter|spri
 STAGES = {
     PROVISIONAL: (
         r"provisional(?:es)?|prov\.?|prelim(?:inary|inar|\.)?|(?:\w+ )?estimated?|flash|provisoires?"
-        r"|provisori(?:sch|os?)|provvisori[oa]?|vorlaufige?|voorlopig|速報値?|暫定値?|推計値?"
+        r"|first release|provisori(?:sch|os?)|provvisori[oa]?|vorlaufige?|voorlopig|速報値?|暫定値?|推計値?"
     ),
-    REVISED: r"revised|revisad[oa]s?|revidiert",
-    FINAL: r"final|definiti(?:ve|fs?|v[oa]s?|v|ef)|endgultige?|actuals?|確定値?",
+    REVISED: r"revised|(?:second|third) release|revisad[oa]s?|revidiert",
+    FINAL: r"final|latest|definiti(?:ve|fs?|v[oa]s?|v|ef)|endgultige?|actuals?|確定値?",
 }
 ANY_STATUS = Words(words="|".join([*STAGES.values(), "normal|confidential|suppressed|break"]))
 
@@ -143,7 +143,7 @@ ANY_AVERAGE = Words(words="average|avg|mean|monthly|annual|rates?|ratios?")
 # These speak of rates or running totals, but also stand in names: Media Luna, Rolling Hills, Corporate rate.
 ALSO_IN_NAMES = Words(
     words=(
-        "medi[ao]|rates?|mat|mom|var|mean|evolution|cum|ye|rank|tasa"
+        "medi[ao]|rates?|mat|mom|var|mean|evolution|cum|ye|rank|tasa|price|prix"
         r"|(?<!month )(?<!months )(?:rolling|moving)(?! (?:total|sum|average|annual|year|twelve|\d))"
     )
 )

@@ -1,6 +1,7 @@
 """All the guessing: a file's Layout from its cells. It runs on a first file, and on one that does not fit."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -40,12 +41,8 @@ def detect(file: File, earlier: Layout, keep_habits: bool = False) -> Layout:
     Measures keep the names and kinds that they have in the source's `earlier` layout. With `keep_habits`, so
     do its decimal mark, its date order and the labels that name a series.
     """
-    habits = {
-        key: earlier.settings[key]
-        for key in earlier.settings.keys() & HABITS
-        if not getattr(file.source, key)
-    }
-    source = file.source.model_copy(update=habits if keep_habits else {})
+    habits = [key for key in HABITS if keep_habits and key in earlier.settings and key not in file.stated]
+    source = file.source.model_copy(update={key: earlier.settings[key] for key in habits})
     layout = Layout(stated=file.stated, dash_is_zero=earlier.dash_is_zero, only_dashes=earlier.only_dashes)
     _find_cells(file, layout, source)
     for table in layout.tables:
@@ -77,8 +74,7 @@ def _find_cells(file: File, layout: Layout, source: Source) -> None:
     # Only where no sheet has a row or column of months may each table be of the one month in its title.
     for number in [number for number, found in months.items() if found] or months:
         tables = find_tables(file.sheet(number), months[number], source, layout.notes)
-        for table in tables:
-            table.sheet = number
+        tables = [replace(table, sheet=number) for table in tables]
         for table in tables:
             table.columns = columns.find_columns(file.table(table), source, layout.notes)
             columns.describe_stub(cells := file.table(table))

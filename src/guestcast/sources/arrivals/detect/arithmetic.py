@@ -16,14 +16,20 @@ from guestcast.sources.arrivals.detect.measure_labels import measure_field, name
 from guestcast.sources.arrivals.fields import Field
 from guestcast.sources.arrivals.read.tables import Selection
 from guestcast.sources.cells.month_names import LANGUAGES
-from guestcast.vocabulary import REST, TOTAL, folded
+from guestcast.vocabulary import REST, TOTAL, Words, folded
 
 CELLS_SAMPLED = 500
-# Guests and their nights: never fewer nights, a usual stay, and logarithms that correlate this well.
-SHORTEST_STAY, LONGEST_STAY, IN_STEP = 1.1, 15, 0.9
+# Guests and their nights make a usual stay. Its logarithm varies by this much, and theirs correlate so well.
+SHORTEST_STAY, LONGEST_STAY, STAY_SPREAD, IN_STEP = 1.4, 15, 0.25, 0.9
 MOST_COUNTS = 4  # among more columns, two markets may well keep step
-MOST_PARTS_TRIED = 8
-FEWEST_FIGURES = 6
+KNOWN_HEADING = words.MONTH | words.TIME | words.YEAR | words.NAMING
+# The usual classes of visitors, by sex and residence, keep step too.
+CLASSES = (
+    TOTAL
+    | REST
+    | Words(signs="[男女남여]|[国國][内內外]|外[国國]|[내외]국|re[sz]id|e[xs]tran|[ns]land|yabanci")
+)
+MOST_PARTS_TRIED, FEWEST_FIGURES = 8, 6
 # A relation holds if this share of the figures fit it, within the tolerance that their rounding needs.
 FITTING_SHARE, TOLERANCE, LARGEST_ROUNDING = 0.9, 0.02, 0.05
 # A level, such as a count of beds, stays the same in this share of months.
@@ -48,12 +54,10 @@ def find_indicator_field(selection: Selection, known: Collection[str], source: S
         if words.is_series_column(field.title):
             if (selection.month.axis == "columns" or len(naming) != 1) and names_several_measures(field):
                 return field.title
-        elif (
-            field.role == "label"
-            and field.labels[1:]
-            and (set(field.labels) <= set(known) or _are_related(selection, field))
-        ):
-            return field.title
+        elif field.role == "label" and len(field.labels) > 1:
+            is_familiar = set(field.labels) <= set(known)
+            if is_familiar or _are_related(selection, field):
+                return field.title
     return None
 
 
@@ -77,7 +81,7 @@ def _are_related(selection: Selection, field: Field) -> bool:
     ) or (
         len(counts) <= MOST_COUNTS
         and any(_could_be_nights(*pair) for pair in pairs)
-        and _are_unknown_words(field, selection.month)
+        and _are_unknown_words(selection, field)
     )
 
 
@@ -86,18 +90,21 @@ def _could_be_nights(nights: pd.Series, guests: pd.Series) -> bool:
     if len(both) < FEWEST_FIGURES or both.nunique().min() == 1:
         return False
     stay = both.nights / both.guests
-    is_usual = stay.min() >= 1 and SHORTEST_STAY <= stay.median() <= LONGEST_STAY
+    is_usual = (
+        stay.min() >= 1
+        and SHORTEST_STAY <= stay.median() <= LONGEST_STAY
+        and np.log(stay).std() < STAY_SPREAD
+    )
     return bool(is_usual and np.corrcoef(np.log(both.to_numpy().T))[0, 1] >= IN_STEP)
 
 
-def _are_unknown_words(field: Field, month: Field) -> bool:
-    """Whether labels are no markets, and in a language whose words for guests and nights may be unknown."""
-    is_foreign = not "".join(field.labels).isascii() or (
-        month.titled and not (words.MONTH | words.TIME | words.YEAR | words.NAMING)(month.title)
-    )
-    if not is_foreign or words.NAMING(field.title) or any(map(TOTAL | REST, field.labels)):
-        return False
-    return _countries().isdisjoint(map(folded, field.labels))
+def _are_unknown_words(selection: Selection, field: Field) -> bool:
+    """Whether columns are headed in a language whose words may be unknown, and nothing says what they are."""
+    month = selection.month
+    is_foreign = not "".join(field.labels).isascii() or (month.titled and not KNOWN_HEADING(month.title))
+    is_named = any(map(standard_name, selection.table.titles)) or any(map(CLASSES, field.labels))
+    is_open = field.axis == "columns" and is_foreign and not is_named
+    return is_open and _countries().isdisjoint(map(folded, field.labels))
 
 
 @cache
@@ -156,9 +163,8 @@ def _ratio(measure: Measure, parts: tuple[str, str], factor: float, measures: di
 
 
 def _by_looks(figures: pd.Series, known: pd.DataFrame, stocks: pd.DataFrame, measure: Measure) -> MeasureKind:
-    days = pd.PeriodIndex.from_ordinals(
-        known.index.get_level_values("month") - 12 * 1970, freq="M"
-    ).days_in_month
+    months = known.index.get_level_values("month") - 12 * 1970  # as pandas counts them
+    days = pd.PeriodIndex.from_ordinals(months, freq="M").days_in_month
     if any(factor_between(figures.reindex(known.index), known[name] / days) for name in known):
         return "stock"
     if measure.multiplier == 1 and (figures % 1 != 0).mean() > 0.5 and figures.max() < LARGEST_RATIO_BY_LOOKS:
