@@ -286,3 +286,11 @@ def test_members_that_often_overlap_get_no_total_unless_the_file_has_one(column,
     wide = markets(SIZES)
     table = crossed({members[0]: wide, members[1]: share_of(wide, 0.3, 1)})
     assert set(found(table, ["market", column]).parts.total) == set(members)
+
+
+def test_an_of_which_row_in_nested_columns_is_left_out_of_its_regions_total():
+    wide = markets({"West / Aland": 900, "West / Borvia": 500, "East / Cadmea": 300, "East / Dorne": 200})
+    table = wide.copy()
+    table.insert(1, "West / of which Alby", share_of(wide["West / Aland"], 0.3, 1))
+    actuals = by_month(found(table, ["region", "market"]).actuals, "value")
+    assert actuals.West.tolist() == wide.filter(like="West").sum(axis=1).tolist()

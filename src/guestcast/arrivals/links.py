@@ -9,7 +9,7 @@ import pandas as pd
 
 from guestcast.contracts import SERIES_KEY
 from guestcast.forecasting.history import has_ended, last_columns
-from guestcast.hierarchy.matrix import frame_of, row_numbers, rows_in, without_holes
+from guestcast.hierarchy.matrix import frame_of, interpolated, row_numbers, rows_in
 from guestcast.hierarchy.structure import Hierarchy
 from guestcast.measures import Measure, find_measure, measure_named
 from guestcast.outlook.relations import Ratios, divided, related, with_relations
@@ -27,7 +27,7 @@ PER = {"arrivals": "visitor", "days": "day", "nights": "night"}
 # A published ratio comes from two measures if it is usually within this share of their quotient.
 LARGEST_USUAL_GAP, LARGEST_GAP_FROM_STATED_PARTS = 0.02, 0.05
 SERIES_COMPARED, FEWEST_MONTHS_COMPARED = 20, 6
-# The few who travel in a collapse stay and spend unlike the rest, so their ratio teaches nothing.
+# Months under this share of the usual are left out of a ratio's history: their few visitors are untypical.
 SMALLEST_SHARE_OF_USUAL = 0.25
 FEWEST_MONTHS_OF_RATIO = 12
 
@@ -197,7 +197,7 @@ def _products(
 
 def _in_collapse(values: np.ndarray) -> np.ndarray:
     """The months that are far below the same month's mean over the years before."""
-    known, collapsed = np.nan_to_num(without_holes(values)), np.zeros(values.shape, bool)
+    known, collapsed = np.nan_to_num(interpolated(values)), np.zeros(values.shape, bool)
     for month in range(min(12, values.shape[1])):
         same = known[:, month::12]
         usual = (same.cumsum(axis=1) - same) / ((same > 0).cumsum(axis=1) - (same > 0)).clip(min=1)

@@ -12,17 +12,17 @@ from guestcast.contracts import ENDED_AFTER_MONTHS, SERIES_KEY, Forecast
 from guestcast.forecasting.history import last_columns
 from guestcast.forecasting.quantiles import P50, quantiles_of, rows_from_quantiles
 from guestcast.hierarchy.intervals import containing
-from guestcast.hierarchy.matrix import row_numbers, without_holes
+from guestcast.hierarchy.matrix import interpolated, row_numbers
 from guestcast.outlook.components import MODEL, components_of, of_product, of_quotient
 from guestcast.outlook.relations import Ratios, depths, divided, related
 
-# Adding up leaves a closed market at nearly zero, and no ratio is to be had from that.
+# Reconciliation leaves a closed market at nearly zero, which is too small to divide by.
 SMALLEST_DENOMINATOR = 1e-6
 ROWS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
-class _Cells:
+class _Figures:
     """Some series and months, each forecast or already known. Every array has a row for each."""
 
     paths: np.ndarray
@@ -30,7 +30,7 @@ class _Cells:
     models: np.ndarray  # empty for a known figure
 
 
-class _Table:
+class _ForecastGrid:
     """A forecast by series and month, with the estimates of the year before it."""
 
     def __init__(self, forecast: Forecast, links: Links) -> None:
@@ -38,17 +38,17 @@ class _Table:
         self.months = pd.date_range(late[0], forecast.rows["month"].max(), freq="MS", unit=late.unit)
         self.numbers = row_numbers(forecast.rows, links.series, self.months)
         self.known = np.full(self.numbers.shape, np.nan)
-        self.known[:, : len(late)] = without_holes(links.estimates[:, -len(late) :])[:, : len(self.months)]
+        self.known[:, : len(late)] = interpolated(links.estimates[:, -len(late) :])[:, : len(self.months)]
         self._paths, self._components = forecast.paths, components_of(forecast).to_numpy(float)
         self._model_numbers, self._models = pd.factorize(forecast.rows["model"])
 
-    def cells(self, rows: np.ndarray, columns: np.ndarray) -> _Cells:
+    def cells(self, rows: np.ndarray, columns: np.ndarray) -> _Figures:
         numbers = self.numbers[rows, columns]
         paths, components, is_known = self._paths[numbers], self._components[numbers], numbers < 0
         known = self.known[rows, columns][is_known]
         paths[is_known], components[is_known] = known[:, None], 0
         components[is_known, 0] = known
-        return _Cells(
+        return _Figures(
             paths, components, np.where(is_known, "", self._models.to_numpy()[self._model_numbers[numbers]])
         )
 
@@ -63,7 +63,7 @@ class LinkedForecast:
         self._links, self.forecast, self._paths = links, forecast, forecast.paths
         if len(links.products):
             # Rows that are never written take no memory.
-            count = len(forecast.rows) + len(links.products) * len(_Table(forecast, links).months)
+            count = len(forecast.rows) + len(links.products) * len(_ForecastGrid(forecast, links).months)
             self._paths = np.empty((count, forecast.paths.shape[1]), np.float32)
             self._paths[: len(forecast.rows)] = forecast.paths
             self.forecast = replace(forecast, paths=self._paths[: len(forecast.rows)])
@@ -73,13 +73,13 @@ class LinkedForecast:
         links, ratio_table = self._links, None
         if ratios is not None:
             self.forecast, ratios = _with_same_components(self.forecast, ratios)
-            ratio_table = _Table(ratios, links)
+            ratio_table = _ForecastGrid(ratios, links)
         leaders, depth = related(links.series, "follows"), depths(links.series)[links.products]
         ratio_rows = np.full(len(leaders), -1)
         ratio_rows[links.products] = links.ratio_rows
         factors = links.series["factor"].to_numpy()[ratio_rows]
 
-        def product(table: _Table, rows: np.ndarray, columns: np.ndarray) -> _Cells:
+        def product(table: _ForecastGrid, rows: np.ndarray, columns: np.ndarray) -> _Figures:
             leading, own = table.cells(leaders[rows], columns), ratio_rows[rows] >= 0
             # A daily census has the ratio of one to the days of its month, and the others their forecast.
             daily = 1 / table.months.days_in_month.to_numpy()[columns, None]
@@ -91,10 +91,10 @@ class LinkedForecast:
                 paths[own], components[own] = ratio.paths / factor, ratio.components / factor
                 models[own] = np.where(models[own] == "", ratio.models, models[own])
             components = of_product(leading.components, components)
-            return _Cells(_centred(leading.paths * paths, components.sum(axis=1)), components, models)
+            return _Figures(_centred(leading.paths * paths, components.sum(axis=1)), components, models)
 
         for level in np.unique(depth):
-            table, products = _Table(self.forecast, links), links.products[depth == level]
+            table, products = _ForecastGrid(self.forecast, links), links.products[depth == level]
             ahead = np.arange(len(table.months)) > last_columns(table.known[products])[:, None]
             self._add(products, ahead, table.months, partial(product, table), keep_paths=True)
 
@@ -103,9 +103,9 @@ class LinkedForecast:
         ratios = Ratios(self._links.series)
         if not len(ratios.rows):
             return
-        table = _Table(self.forecast, self._links)
+        table = _ForecastGrid(self.forecast, self._links)
 
-        def quotient(rows: np.ndarray, columns: np.ndarray) -> _Cells:
+        def quotient(rows: np.ndarray, columns: np.ndarray) -> _Figures:
             places = np.searchsorted(ratios.rows, rows)
             above, below = (
                 table.cells(part[places], columns) for part in (ratios.numerators, ratios.denominators)
@@ -115,7 +115,7 @@ class LinkedForecast:
             components = factors * of_quotient(above.components, np.where(usable, below.components, np.nan))
             paths = factors.astype(np.float32) * divided(above.paths, below.paths)
             np.copyto(paths, components.sum(axis=1, keepdims=True), where=np.isnan(paths))
-            return _Cells(paths, components, np.where(above.models == "", below.models, above.models))
+            return _Figures(paths, components, np.where(above.models == "", below.models, above.models))
 
         # A ratio that the file already gives for a month is an actual, even where one of its parts is late.
         ahead = np.maximum(table.numbers[ratios.numerators], table.numbers[ratios.denominators]) >= 0
@@ -128,7 +128,7 @@ class LinkedForecast:
         series: np.ndarray,
         wanted: np.ndarray,
         months: pd.DatetimeIndex,
-        compute: Callable[[np.ndarray, np.ndarray], _Cells],
+        compute: Callable[[np.ndarray, np.ndarray], _Figures],
         keep_paths: bool,
     ) -> None:
         """Append the `wanted` months of these series, less any that has no figure."""

@@ -15,7 +15,7 @@ MONTHS_USED, MONTHS_OF_GROWTH = 96, 60
 SMOOTHING_RATES = np.array([0.1, 0.2, 0.4, 0.7])
 # Candidates are scored at these horizons, and weighted by their error to the power of minus SHARPNESS.
 HORIZONS, SHARPNESS = np.array([1, 4, 8, 12]), 6
-# An error moves the level by at most this many typical monthly changes, so that a slip does not.
+# An error moves the level by at most this many typical monthly changes, which limits an outlier's pull.
 LARGEST_ERROR = 3
 # What is measured on n months is trusted by n / (n + this).
 PRIOR_COUNT = 12

@@ -6,7 +6,7 @@ import numpy as np
 
 MONTHS_COMPARED = 36
 # The share of months in which a publisher's total may be a mistake or an estimate.
-SHARE_OF_SLIPS = 0.1
+SHARE_OF_OUTLIERS = 0.1
 # Parts that miss their total by more than this are not known to be its parts from the values alone.
 NEAR = 0.05
 # Estimates that were weighted or adjusted apart still agree within this share.
@@ -64,7 +64,7 @@ class Comparison:
     months: int
     shortfall: float  # the usual gap, as a share of the total; below zero where the parts are larger
     miss: float  # the size of the gap as a share of the total, with any excess counting for more
-    exact: bool  # but for rounding and the odd slip
+    exact: bool  # but for rounding and the odd outlier
     fits: bool  # the parts do not exceed the total
     close: bool  # exact, or as near as figures that were estimated apart come
     cancelling: float  # how many times as much the parts' shares move as their sum: about 1 by chance
@@ -117,9 +117,9 @@ def compare(total: np.ndarray, parts: np.ndarray, slices: int = 1, count: int = 
         months=len(shared),
         shortfall=float(np.median(gap / total)),
         miss=float((np.abs(gap) + COST_OF_EXCESS * (-gap - allowance).clip(min=0)).sum() / total.sum()),
-        exact=bool(np.mean(np.abs(gap) > allowance) <= SHARE_OF_SLIPS),
-        fits=bool(np.mean(-gap > allowance) <= SHARE_OF_SLIPS),
-        close=bool(np.mean(np.abs(gap) > np.maximum(allowance, CLOSE * total)) <= SHARE_OF_SLIPS),
+        exact=bool(np.mean(np.abs(gap) > allowance) <= SHARE_OF_OUTLIERS),
+        fits=bool(np.mean(-gap > allowance) <= SHARE_OF_OUTLIERS),
+        close=bool(np.mean(np.abs(gap) > np.maximum(allowance, CLOSE * total)) <= SHARE_OF_OUTLIERS),
         cancelling=_cancelling(total, parts),
     )
 

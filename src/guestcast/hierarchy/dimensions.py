@@ -35,7 +35,7 @@ def axes_of(
 
 
 def _columns_in_names(series: pd.Series) -> pd.DataFrame | None:
-    """Names such as `Holiday / All ports` still cross when a file with totals is saved as a plain one."""
+    """The columns in names such as `Holiday / All ports`, if all have as many and some say a total."""
     steps = series.str.split(SEPARATOR, expand=True, regex=False).add_prefix("name ")
     if steps.shape[1] < 2 or steps.isna().any(axis=None):
         return None
@@ -141,7 +141,7 @@ def _add_levels(axis: Axis, numbers: dict[tuple[str, ...], int]) -> None:
 
 
 def _add_groups(axis: Axis, labels: pd.Series, members: np.ndarray) -> None:
-    """A second classification of the same markets, such as language beside region."""
+    """Add a group for each label of a second classification, such as language beside region."""
     grouped = pd.Series(members, index=labels.index)[~_is_total(labels).to_numpy()]
     for label, parts in grouped.groupby(labels[~_is_total(labels)].to_numpy(), sort=False):
         if leaves := [part for part in parts.unique().tolist() if not axis.is_total(part)]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from guestcast.forecasting.history import has_ended
 from guestcast.hierarchy.comparison import Comparison, compare
-from guestcast.hierarchy.matrix import as_parts, without_holes
+from guestcast.hierarchy.matrix import as_parts, interpolated
 
 SLICES_COMPARED, FULLNESS_OF_SLICE = 4, 0.9
 
@@ -72,6 +72,6 @@ def evidence_for(values: np.ndarray, cells: np.ndarray, axis: int, count: int) -
     for place, chosen_slice in enumerate(chosen):
         rows = slices == chosen_slice
         own[members[rows], :, place] = values[rows]
-        parts[members[rows], :, place] = without_holes(as_parts(values[rows]))
+        parts[members[rows], :, place] = interpolated(as_parts(values[rows]))
     ended = np.bincount(members, ~has_ended(values), minlength=count) == 0
     return Evidence(own.reshape(count, -1), parts.reshape(count, -1), ended, len(chosen))

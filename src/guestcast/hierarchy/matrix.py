@@ -67,8 +67,8 @@ def as_parts(values: np.ndarray) -> np.ndarray:
     return np.where(begun & ~over, values, 0.0)
 
 
-def without_holes(values: np.ndarray) -> np.ndarray:
-    """Return the values interpolated across holes, so that one suppressed cell costs no total its history."""
+def interpolated(values: np.ndarray) -> np.ndarray:
+    """Return the values with inner gaps filled linearly, so that a total has an estimate for every month."""
     filled = values.copy()
     holed = (np.isnan(values[:, :-1]) & np.isfinite(values[:, 1:])).any(axis=1)
     columns = np.arange(values.shape[1])

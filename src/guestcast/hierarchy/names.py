@@ -73,7 +73,7 @@ _NOT_SUMMED_ALONG = Words(
 )
 _OVERLAPPING_COLUMN = Words(words="islands?|basis|method|definition|version|revision|data source")
 _OPEN_RANGE = Words(signs=r"\d ?(?:\+|(?:years )?(?:and|or) (?:over|older|more))")
-_OUTBOUND = Words(whole="outbound(?: \\w+)?|departures|departing")
+_OUTBOUND = Words(whole=r"outbound(?: \w+)?|departures|departing")
 
 
 def says_total(label: str) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from guestcast.forecasting.history import last_columns
 from guestcast.hierarchy import names
 from guestcast.hierarchy.axis import Axis
-from guestcast.hierarchy.comparison import MONTHS_TO_PROVE_NEAR, SHARE_OF_SLIPS, compare
+from guestcast.hierarchy.comparison import MONTHS_TO_PROVE_NEAR, SHARE_OF_OUTLIERS, compare
 from guestcast.hierarchy.evidence import Evidence
 
 # Provisional and final figures are usually within this share of each other, in every market.
@@ -29,8 +29,8 @@ def other_versions(axis: Axis, evidence: Evidence, is_crossed: bool) -> list[int
     versions = [names.without_version(label) for label in labels.values() if names.says_version(label)]
     is_few = len(labels) <= MOST_VERSIONS and not any(map(names.says_total, labels.values()))
     # Beside `Provisional`, the final figures may have any label.
-    by_label = "" in versions or len(versions) == len(labels)
-    if is_few and (by_label or (is_crossed and _agree(evidence.own[list(labels)]))):
+    is_mixed = len(versions) == len(labels) and len(set(map(names.says_final, labels.values()))) > 1
+    if is_few and ("" in versions or is_mixed or (is_crossed and _agree(evidence.own[list(labels)]))):
         stems = dict.fromkeys(labels, "")
     else:
         stems = {member: names.without_version(label) for member, label in labels.items() if versions}
@@ -38,12 +38,8 @@ def other_versions(axis: Axis, evidence: Evidence, is_crossed: bool) -> list[int
     latest = last_columns(evidence.own) // evidence.slices
 
     def preference(member: int) -> tuple[int, bool, bool, int]:
-        return (
-            latest[member],
-            names.says_final(labels[member]),
-            not names.says_version(labels[member]),
-            -member,
-        )
+        label = labels[member]
+        return latest[member], names.says_final(label), not names.says_version(label), -member
 
     kept = {stems[member]: member for member in sorted(stems, key=preference)}
     return [member for member in stems if kept[stems[member]] != member]
@@ -59,7 +55,7 @@ def envelops(evidence: Evidence, whole: int, others: list[int]) -> bool:
     """Return whether no other member is larger than `whole`, as no island is busier than its country."""
     known = np.isfinite(evidence.own[whole])
     larger = (evidence.own[others][:, known] > evidence.own[whole, known]).any(axis=0)
-    return bool(known.any() and larger.mean() <= SHARE_OF_SLIPS)
+    return bool(known.any() and larger.mean() <= SHARE_OF_OUTLIERS)
 
 
 def is_unnamed_whole(axis: Axis, evidence: Evidence, largest: int, sole_member: int | None) -> bool:
@@ -79,13 +75,9 @@ def is_unnamed_whole(axis: Axis, evidence: Evidence, largest: int, sole_member: 
 def may_hold(evidence: Evidence, largest: int, others: list[int]) -> bool:
     """Return whether the others' sum is most of the largest member, and follows it beyond chance."""
     comparison = evidence.compare(largest, others)
-    is_tested = len(others) >= FEWEST_FOLLOWERS and comparison.months >= 12
-    return (
-        is_tested
-        and comparison.fits
-        and comparison.shortfall < 0.5
-        and comparison.cancelling > SUSPECT_CANCELLING
-    )
+    if len(others) < FEWEST_FOLLOWERS or comparison.months < 12:
+        return False
+    return comparison.fits and comparison.shortfall < 0.5 and comparison.cancelling > SUSPECT_CANCELLING
 
 
 def wholes_beside_their_parts(axis: Axis, evidence: Evidence, wholes: Iterable[int]) -> list[int]:
@@ -103,12 +95,14 @@ def wholes_beside_their_parts(axis: Axis, evidence: Evidence, wholes: Iterable[i
 
 
 def of_which_rows(axis: Axis, grand: int | None) -> list[int]:
-    """Return the members in no total that repeat some of the row above, unless that is the grand total."""
+    """Return the members that repeat some of the row above, unless that is their total or the grand one."""
     rows, above = [], None
     for member, label in enumerate(axis.labels):
         if not names.says_of_which(label):
             above = member
-        elif above not in (None, grand) and axis.is_top(member):
+        elif (
+            above is not None and above != grand and axis.parent.get(member) in (None, axis.parent.get(above))
+        ):
             rows.append(member)
     return rows
 

@@ -106,7 +106,7 @@ class Recognition:
             self.evidence.fill_from_parts(total, parts)
 
     def _find_subtotal_among(self, siblings: list[int]) -> None:
-        """A column may list a region's own subtotal among its markets, under any name."""
+        """Make the largest of a region's markets the total of the others, if the values prove it."""
         *others, largest = sorted(siblings, key=self.evidence.size)
         sizes = [self.evidence.size(member) for member in (*others, largest)]
         is_likely = sizes[-1] > SMALLEST_SHARE_OF_SUBTOTAL * sum(sizes) and not self.axis.is_total(largest)
@@ -161,7 +161,7 @@ class Recognition:
         return max(-rest.shortfall * self.evidence.size(self.grand), 1e-9)
 
     def _place_blocks(self) -> None:
-        """Subtotals that list only their main markets: each holds what lies between it and the next."""
+        """Give subtotals that list only their main markets what lies between each and the next."""
         headings = (self.named | self.regions) - {self.grand}
         blocks, compare = self._blocks(headings), self.evidence.compare
         if not blocks or (self.grand is not None and compare(self.grand, self._tops(but=self.grand)).exact):
@@ -204,7 +204,7 @@ class Recognition:
         return {heading: block for heading, block in blocks.items() if block}
 
     def _place_largest(self, largest: int, is_whole: bool) -> None:
-        """`is_whole` is true if it is known to hold all the others, however little of it they cover."""
+        """Find its parts, or set apart what overlaps. If it `is_whole`, the others may cover little of it."""
         axis, evidence, others = self.axis, self.evidence, self._tops(but=largest)
         if not others or largest in axis.parent or largest in axis.apart:
             return

@@ -15,7 +15,7 @@ from scipy.sparse.linalg import splu
 from guestcast.contracts import QUANTILES, Forecast
 from guestcast.forecasting.quantiles import quantiles_of
 from guestcast.hierarchy.intervals import containing, with_figures
-from guestcast.hierarchy.matrix import rows_in, without_holes
+from guestcast.hierarchy.matrix import interpolated, rows_in
 from guestcast.hierarchy.structure import Hierarchy
 from guestcast.hierarchy.summing import Summing, summing_of
 
@@ -29,8 +29,8 @@ WEIGHT_OF_OWN_SPREAD = 4.0
 
 
 @dataclass(frozen=True)
-class _Balance:
-    """Weighted least squares: totals and leaves each give way in proportion to their variance."""
+class _LeastSquares:
+    """Weighted least squares: each total and leaf is adjusted in proportion to its variance."""
 
     matrix: csr_array  # totals by leaves
     leaf_variances: np.ndarray
@@ -38,17 +38,17 @@ class _Balance:
 
     def sharing(self, free: np.ndarray | bool = True) -> Callable[[np.ndarray], np.ndarray]:
         """The function that shares the totals' disagreements with their leaves out among the leaves."""
-        # Even a series that never varied must give way to a published total.
+        # The floor lets even a series without variance be adjusted to a published total.
         weighted = self.matrix @ diags_array((self.leaf_variances + 1e-12) * free)
         gram = weighted @ self.matrix.T
         # The floor keeps the system regular where two published totals have the same leaves.
         diagonal = diags_array(self.total_variances + 1e-10 * gram.diagonal() + 1e-24)
         # With narrow totals first, a tree's factors are as sparse as the tree.
-        solver = splu((gram + diagonal).tocsc(), "NATURAL", diag_pivot_thresh=0)
-        return lambda disagreements: weighted.T @ solver.solve(disagreements)
+        factors = splu((gram + diagonal).tocsc(), "NATURAL", diag_pivot_thresh=0)
+        return lambda disagreements: weighted.T @ factors.solve(disagreements)
 
     def leaves(self, own: np.ndarray, totals: np.ndarray) -> np.ndarray:
-        """Any leaf that would fall below zero is held there, and the others make up for it."""
+        """The leaves' reconciled figures. One that would be negative is fixed at zero, and the rest refit."""
         free = np.ones(len(own), bool)
         for _ in range(ROUNDS_OF_CLIPPING):
             figures = own * free + self.sharing(free)(totals - self.matrix @ (own * free))
@@ -89,10 +89,12 @@ def reconcile(base: Forecast, hierarchy: Hierarchy, driven_series: Collection[st
         binding = np.isfinite(targets) & (np.diff(matrix.indptr) > 0) & (informed[totals] | ~is_forecast)
         figures, own, above = levelled[leaves, month], rows[leaves], rows[totals]
         if binding.any():
-            balance = _Balance(matrix[binding], variances[leaves, month], variances[totals[binding], month])
-            figures = balance.leaves(figures, targets[binding].clip(min=0))
+            solver = _LeastSquares(
+                matrix[binding], variances[leaves, month], variances[totals[binding], month]
+            )
+            figures = solver.leaves(figures, targets[binding].clip(min=0))
             spreads = np.where(is_forecast[binding, None], paths[above[binding]], 0)
-            paths[own] = _draws(paths[own], expected[leaves, month], figures, spreads, balance)
+            paths[own] = _draws(paths[own], expected[leaves, month], figures, spreads, solver)
         forecast[own] = figures
         forecast[above[is_forecast]] = (matrix @ figures + reported)[is_forecast]
         paths[above[is_forecast]] = (matrix.astype(np.float32) @ paths[own] + reported[:, None])[is_forecast]
@@ -136,8 +138,8 @@ def _levelled(
         around = slice(max(first, month - MONTHS_EITHER_SIDE), month + MONTHS_EITHER_SIDE + 1)
         level = expected[:, around].mean(axis=1)
         agreed = level.copy()
-        balance = _Balance(matrix, level[leaves], level[totals] * relative_variance)
-        agreed[leaves] = balance.leaves(level[leaves], level[totals])
+        solver = _LeastSquares(matrix, level[leaves], level[totals] * relative_variance)
+        agreed[leaves] = solver.leaves(level[leaves], level[totals])
         agreed[totals] = matrix @ agreed[leaves]
         levelled[:, month] *= agreed / np.where(level > 0, level, 1)
     return levelled
@@ -146,7 +148,7 @@ def _levelled(
 def _known(hierarchy: Hierarchy, months: pd.DatetimeIndex) -> tuple[np.ndarray, np.ndarray]:
     """In the months that late series are forecast through: the actuals, and what each leaf adds to a sum."""
     late = (hierarchy.months >= months[0]).sum()
-    recent = without_holes(hierarchy.estimates[:, -late - 12 :])
+    recent = interpolated(hierarchy.estimates[:, -late - 12 :])
     actuals, counted = np.full((len(recent), len(months)), np.nan), np.zeros((len(recent), len(months)))
     if late:
         actuals[:, :late], counted[:, :late] = hierarchy.values[:, -late:], np.nan_to_num(recent[:, -late:])
@@ -154,20 +156,20 @@ def _known(hierarchy: Hierarchy, months: pd.DatetimeIndex) -> tuple[np.ndarray, 
 
 
 def _draws(
-    paths: np.ndarray, old: np.ndarray, new: np.ndarray, total_paths: np.ndarray, balance: _Balance
+    paths: np.ndarray, old: np.ndarray, new: np.ndarray, total_paths: np.ndarray, solver: _LeastSquares
 ) -> np.ndarray:
     """The leaves' paths around their new figures, moving together as much as the totals' spread demands."""
     # Scaled rather than shifted, so that a closed market may still stay closed; but a near-zero figure
     # that has to grow manyfold would take its tail to absurd heights.
     factors = (new / np.where(old > 0, old, 1)).clip(max=LARGEST_SCALING)
     paths = paths * factors[:, None].astype(np.float32) + (new - old * factors)[:, None].astype(np.float32)
-    summed = balance.matrix.astype(np.float32) @ paths
+    summed = solver.matrix.astype(np.float32) @ paths
     # Each total's own draws, in the order of its leaves' sum: the same futures, with the total's own spread.
     wanted = np.empty_like(summed)
     np.put_along_axis(wanted, summed.argsort(axis=1), np.sort(total_paths, axis=1), axis=1)
     disagreements = wanted - summed
     disagreements -= disagreements.mean(axis=1, keepdims=True)
-    weighted = replace(balance, total_variances=balance.total_variances / WEIGHT_OF_OWN_SPREAD)
+    weighted = replace(solver, total_variances=solver.total_variances / WEIGHT_OF_OWN_SPREAD)
     moved = weighted.sharing()(disagreements).astype(np.float32) + paths
-    # A future in which a small market sends nobody stays one.
+    # A path that was zero, as a small market's often are, stays zero.
     return np.where((paths == 0) | (moved < 0), 0, moved)

@@ -22,7 +22,6 @@ MONTHS_PROBED = (0, 1, 12, 36)  # before each series' end
 # Small markets come and go by chance.
 SMALLEST_OLD_NAME, FEWEST_MONTHS_OF_OLD_NAME = 100, 12
 
-
 Pair = tuple[int, int]  # the positions of an old name and of a new one
 
 

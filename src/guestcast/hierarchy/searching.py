@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from guestcast.hierarchy.comparison import MONTHS_COMPARED, NEAR, SHARE_OF_SLIPS, Comparison
+from guestcast.hierarchy.comparison import MONTHS_COMPARED, NEAR, SHARE_OF_OUTLIERS, Comparison
 from guestcast.hierarchy.evidence import Evidence
 
 MONTHS_REGRESSED = 96
@@ -64,10 +64,10 @@ def scattered_parts(total: int, pool: list[int], evidence: Evidence) -> Match | 
     """
     columns = evidence.recent(total, MONTHS_REGRESSED)
     shares = evidence.parts[pool][:, columns] / evidence.own[total, columns]
-    slips = int(SHARE_OF_SLIPS * len(columns))
-    smaller = (np.nansum(shares, axis=1) > 0) & ((shares > 1 + NEAR).sum(axis=1) <= slips)
+    outliers = int(SHARE_OF_OUTLIERS * len(columns))
+    smaller = (np.nansum(shares, axis=1) > 0) & ((shares > 1 + NEAR).sum(axis=1) <= outliers)
     # The same aggregate under another name would explain all of it.
-    smaller &= (np.abs(shares - 1) < 1e-6).sum(axis=1) <= slips
+    smaller &= (np.abs(shares - 1) < 1e-6).sum(axis=1) <= outliers
     candidates, shares = np.array(pool)[smaller], shares[smaller]
     shares = shares[:, np.isfinite(shares).all(axis=0)]
     if len(shares) < 2 or shares.shape[1] < FEWEST_MONTHS_REGRESSED:
@@ -96,7 +96,7 @@ def _weights(shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     A few months of estimates would blur small members' weights, so a second fit leaves them out.
     """
     worst_first = np.argsort(-np.abs(1 - _regressed(shares) @ shares))
-    sound = shares[:, worst_first[int(SHARE_OF_SLIPS * len(worst_first)) :]]
+    sound = shares[:, worst_first[int(SHARE_OF_OUTLIERS * len(worst_first)) :]]
     return _regressed(sound), sound
 
 

@@ -9,7 +9,7 @@ from guestcast.contracts import ENDED_AFTER_MONTHS
 from guestcast.forecasting.history import has_ended
 from guestcast.hierarchy.cells import Cell, Cells
 from guestcast.hierarchy.comparison import compare, falls_short
-from guestcast.hierarchy.matrix import as_parts, without_holes
+from guestcast.hierarchy.matrix import as_parts, interpolated
 
 REMAINDER_PREFIX = "Rest of "
 # A group overlaps the tree, so it can have no remainder of its own: its parts must come this close to it.
@@ -77,7 +77,7 @@ class _Tree:
         self._add_leaves([self.published[cell] for cell in lowest])
 
     def _lowest_cells(self) -> list[Cell]:
-        """A cell that the file does not break down is a leaf, even if others of its kind are totals."""
+        """The leaves' cells: those that the file does not break down, even if it does their siblings."""
         above = {upper for cell in self.published for upper in self.cells.above(cell)}
         undivided = (cell for cell in self.published if cell not in above)
         return [cell for cell in undivided if self.cells.in_tree(cell) or not self.cells.height(cell)]
@@ -112,7 +112,7 @@ class _Tree:
         exact, estimated, reporting = np.sum([self.summands[leaf] for leaf in total.leaves], axis=0)
         span = np.where(reporting > 0, 0.0, np.nan)[None]
         if not total.published:
-            total.values, total.history = without_holes(span) + np.array([exact, estimated])
+            total.values, total.history = interpolated(span) + np.array([exact, estimated])
         elif not self._can_hold(total, estimated, has_live_parts=not has_ended(span)[0]):
             total.leaves = []
         elif remainder := self._remainder(total, exact, estimated):
@@ -137,7 +137,7 @@ class _Tree:
         summed = exact if np.isfinite(total.gap).any() else estimated
         if not falls_short(total.values, summed, len(total.leaves)):
             return None
-        history = (without_holes(total.values[None])[0] - estimated).clip(min=0).round(6)
+        history = (interpolated(total.values[None])[0] - estimated).clip(min=0).round(6)
         values = total.gap.clip(min=0).round(6)
         shared = self._claimed_elsewhere(total.cell) & (history > 0)
         if shared[-ENDED_AFTER_MONTHS:].any():
@@ -196,4 +196,4 @@ def _summands(leaves: list[Node]) -> np.ndarray:
     for row, leaf in enumerate(leaves):
         if leaf.published:  # suppressed months before its first value are not zero
             exact[row, leaf.first_listed : reports[row].argmax()] = np.nan
-    return np.stack([exact, without_holes(counted), reports], axis=1)
+    return np.stack([exact, interpolated(counted), reports], axis=1)

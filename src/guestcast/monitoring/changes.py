@@ -72,7 +72,7 @@ def _extent(rows: pd.DataFrame, track: Track, after_a_sum: str = "") -> str:
 
 
 def _without_totals(rows: pd.DataFrame, track: Track) -> pd.DataFrame:
-    """A total repeats its parts' revisions, unless it alone was revised."""
+    """The leaves' revisions, which their totals repeat; or all the rows if no leaf was revised."""
     leaves = rows[rows.series.isin(track.leaves)]
     return rows if leaves.empty else leaves
 

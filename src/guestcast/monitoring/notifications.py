@@ -73,7 +73,7 @@ def deliver(notification: Notification, address: str) -> str | None:
 
 @contextmanager
 def _no_logging() -> Iterator[None]:
-    """Apprise and urllib3 log addresses, and a webhook's path is its password."""
+    """Turn logging off. Apprise and urllib3 log addresses, and a webhook's path is its password."""
     before = logging.root.manager.disable
     logging.disable(logging.CRITICAL)
     try:

@@ -17,7 +17,7 @@ EXPLAINED_SHARE = 0.5
 
 
 def at_their_own_level(findings: Sequence[Finding], track: Track) -> list[Finding]:
-    """One shift shows at every level of a hierarchy. Keep the level at which it happened."""
+    """Return one finding for a shift that shows at several levels: that of the level where it happened."""
     named = track.parts[track.parts.total.isin([finding.series for finding in findings])]
     under = {total: frozenset(leaves) for total, leaves in named.groupby("total").leaf}
     leaves = {finding: under.get(finding.series, frozenset([finding.series])) for finding in findings}
@@ -59,7 +59,7 @@ def _size(finding: Finding) -> float:
 
 
 def _monthly_size(finding: Finding, track: Track) -> float:
-    """Windows differ in length, so it is their gaps per month that compare."""
+    """The finding's gap per month, by which windows of different lengths compare."""
     months = len(pd.period_range(finding.first_month, finding.last_month, freq="M"))
     return _size(finding) / (months if track.meaning.kind == "flow" else 1)
 
@@ -69,7 +69,7 @@ def _relative_gap(finding: Finding) -> float:
 
 
 def demoted(findings: Sequence[Finding], smallest: float = float("inf")) -> list[Finding]:
-    """Warnings under this size become notices."""
+    """Return the findings, with warnings under the `smallest` size turned into notices."""
     return [
         replace(finding, severity="info")
         if finding.severity == "warning" and _size(finding) < smallest
@@ -101,7 +101,7 @@ def with_quiet_remainders(findings: Sequence[Finding], remainders: Collection[st
 
 
 def capped(findings: Sequence[Finding], limit: int) -> list[Finding]:
-    """Largest first, with only the first `limit` warnings left as such: more series must not mean a flood."""
+    """Return the findings, largest first, with all but the first `limit` warnings turned into notices."""
     ranked = sorted(findings, key=lambda finding: -(finding.share or 0))
     warnings = [finding for finding in ranked if finding.severity == "warning"]
     others = [finding for finding in ranked if finding.severity != "warning"]

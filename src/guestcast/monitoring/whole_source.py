@@ -118,7 +118,7 @@ def _a_year_before(rows: pd.DataFrame, track: Track) -> float:
 
 
 def _lasting_collapse(track: Track, standing: Finding) -> Finding | None:
-    """Forecasts soon follow a collapse down, so its end is judged by the year before it began."""
+    """The collapse while it lasts, judged by the year before it, since forecasts soon follow it down."""
     began = pd.Timestamp(standing.month)
     leaves = track.history[track.leaves]
     since = leaves[began:]

@@ -138,7 +138,7 @@ class Adjustment:
         """Add to leaves, to their totals and to the measures that follow them."""
         old = self._figures[leaves]
         changes = np.maximum(changes, -old)
-        # Visitors who are added bring no variance of their own, whereas a cut takes its share of every path.
+        # An added amount shifts the paths and leaves their variance. A cut or a percentage scales them.
         scaled = (old > 0) & (in_proportion | (changes < 0))
         factors = np.where(scaled, divided(old + changes, old), 1)
         self._scale[leaves] *= factors
@@ -181,7 +181,7 @@ class Adjustment:
         return (sums / months.clip(min=1)).clip(min=0) + 1e-9
 
     def _make_room(self, moved: np.ndarray, change: np.ndarray) -> None:
-        """Where a late market's total is already published, what it gains the other late markets lose."""
+        """Take a late market's gain from the other late markets, under a total that is already published."""
         totals, counts = np.unique(self._holders[moved].indices, return_counts=True)
         for total in sorted(totals[counts == len(moved)].tolist(), key=self.order):
             if (owed := change * self._is_published[total]).any():
@@ -190,7 +190,7 @@ class Adjustment:
                 change = change - owed
 
     def _match_channels(self, in_proportion: bool) -> None:
-        """A hotel is divided both by segment and by channel, and a change to one must show in the other."""
+        """Spread the changes to a hotel's segments over its channels, so that both add up to the hotel."""
         while self._channel_gaps:
             whole = min(self._channel_gaps, key=self.order)
             channels = self._channels[whole]

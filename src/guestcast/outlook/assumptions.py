@@ -101,7 +101,7 @@ class _Planner:
         )
 
     def recovery(self, row: int, assumption: Assumption) -> tuple[np.ndarray, str, str]:
-        """What is lacking is added in the base year's season, rising evenly to the middle of the year."""
+        """Add the shortfall with the base year's seasonality, ramping up to the middle of the stated year."""
         base_year = assumption.like_year or self.source.base_year
         assert base_year and assumption.recovered_by
         base, year = self._year(base_year), self._year(assumption.recovered_by)

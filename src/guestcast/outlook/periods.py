@@ -53,7 +53,7 @@ class _Timeline:
         return self.months.get_indexer(period.months)
 
     def so_far(self, period: Period) -> np.ndarray:
-        """NaN where a month has neither actual nor forecast, so that only whole periods have a figure."""
+        """The sum of the period's actuals, or NaN if one of its months has neither actual nor forecast."""
         return self.actuals[:, self.columns(period)].sum(axis=1)
 
     def figures(self, period: Period) -> np.ndarray:

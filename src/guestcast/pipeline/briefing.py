@@ -69,6 +69,6 @@ def _outlook(chapter: Chapter) -> str:
 
 
 def _outlook_key(source: str) -> str:
-    """Prefect's keys allow few characters, and two sources must not share one."""
+    """A key in the few characters that Prefect allows, with a digest if the name had to be changed."""
     words = re.findall("[a-z0-9]+", source.lower())
     return "-".join(["outlook", *words, *([] if "-".join(words) == source else [digest(source)[:6]])])

@@ -111,7 +111,7 @@ def _write(db: Database, workspace: Workspace, files: ReportFiles, staging_prefi
 
 
 def _remove_abandoned(folder: Path) -> None:
-    """What a killed command left. `guestcast report` holds no lock, so it may still be writing."""
+    """Remove what killed commands left. `guestcast report` holds no lock, so its folder gets a day."""
     for staging in folder.glob(f"{STAGING}*"):
         with suppress(FileNotFoundError):
             age = time.time() - staging.stat().st_mtime

@@ -62,7 +62,7 @@ def _last_edition(run: Run, request: Request) -> EditionRecord | None:
 
 
 def _alerting(record: pd.DataFrame, request: Request) -> pd.DataFrame:
-    """Replayed forecasts fill in behind published ones, but raise no alert of a real run by themselves."""
+    """Each series' record up to its last month scored in this kind of edition, so replays raise no alert."""
     if (record.kind == request.kind).all():
         return record
     own = record.month.where(record.kind == request.kind)

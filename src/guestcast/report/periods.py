@@ -118,7 +118,7 @@ def _of(chapter: Chapter, measure: str) -> str:
 
 
 def _own_labels(part: str, total: str) -> str:
-    """Under "Asia / By air", the part "Asia / Japan / By air" is Japan."""
+    """A part's labels less its total's: under "Asia / By air", "Asia / Japan / By air" is Japan."""
     shared = total.split(SEPARATOR)
     return SEPARATOR.join(label for label in part.split(SEPARATOR) if label not in shared) or part
 

@@ -98,7 +98,7 @@ def _lead_ranks(names: pd.Series, lead_markets: Sequence[str]) -> dict[str, int]
 
 
 def _with_ancestors(leads: dict[str, int], rows: pd.DataFrame) -> pd.Series:
-    """A total moves up with the lead markets under it, so that they head the table."""
+    """The lead markets' ranks, shared by the totals above them so that those head the table too."""
     parents = rows.drop_duplicates("series").set_index("series")["parent"]
     ranks: dict[str, int] = {}
     for name, rank in leads.items():

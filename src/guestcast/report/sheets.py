@@ -144,7 +144,7 @@ def _years_across(contents: Contents) -> pd.DataFrame:
 
 
 def _months_across(actuals: pd.DataFrame) -> pd.DataFrame:
-    """This takes a fifth of the cells that a row per month would."""
+    """A row for each series, which takes a fifth of the cells that a row per month would."""
     return (
         actuals.pivot(index=KEY, columns="month", values="value").rename(columns=pd.Timestamp).reset_index()
     )

@@ -153,7 +153,7 @@ class _Bundle:
         }
 
     def _selector(self, source: Record, column: str, tab: str, charts: Mapping[int, Chart]) -> Record:
-        """One value is always chosen, since a chart of several series or measures would mean nothing."""
+        """A filter that always has one value chosen, since a chart of several would mean nothing."""
         chosen = [source[column]]
         return {
             "id": f"NATIVE_FILTER-{tab}-{column}",
