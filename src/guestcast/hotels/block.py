@@ -143,9 +143,9 @@ class Block:
     @cached_property
     def outcomes(self) -> Figures:
         """For each of OUTCOMES, which bookings have come to it."""
+        codes, statuses = self.labels("status")
         stayed, confirmed, cancelled, no_show = (
-            self.rows["status"].isin(names).to_numpy()
-            for names in (CHECKED_IN, ["confirmed"], ["cancelled"], ["no_show"])
+            statuses.isin(names)[codes] for names in (CHECKED_IN, ["confirmed"], ["cancelled"], ["no_show"])
         )
         overdue = confirmed & (self.arrival < self.now)
         # Some systems never record a check-in. In one that does, a booking left unclaimed did not arrive.
@@ -208,7 +208,9 @@ class Block:
 
     def labels(self, column: str) -> tuple[np.ndarray, pd.Index]:
         """Return a column as codes, and the values that they stand for. -1 is no value."""
-        return pd.factorize(self.rows[column] if column in self.rows else pd.Series(self.numbers(column)))
+        if column not in self.rows:
+            return np.full(len(self.rows), -1), pd.Index([])
+        return pd.factorize(self.rows[column])
 
     def has(self, measure: str) -> np.ndarray:
         """Return which properties' exports give a measure that is not a ratio."""
