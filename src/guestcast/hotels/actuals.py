@@ -101,8 +101,6 @@ def _monthly_rows(block: Block, parts: Parts, available: np.ndarray | None = Non
     whole = (by_month(~block.settled[:, period], days) == 0)[parts.hotel]
     cells = published(block, parts, figures)[..., None] & whole[:, None] & ~np.isnan(values)
     eve_settled = np.roll(block.settled, 1, axis=1)[:, period][:, days.day == 1][parts.hotel]
-    opening = (
-        np.isin(list(figures), BY_NIGHT)[:, None] & ~eve_settled[:, None] & (not block.hotels[0].by_night)
-    )
+    opening = np.isin(list(figures), BY_NIGHT)[:, None] & ~(eve_settled[:, None] | block.hotels[0].by_night)
     rows = series_keys(parts, figures, days[days.day == 1], cells)
     return rows.assign(value=values[cells], flag=pd.Series(LOWER_BOUND, rows.index).where(opening[cells]))

@@ -87,15 +87,12 @@ def _cross(hotel: Property, figures: pd.DataFrame) -> pd.DataFrame:
     # The largest pair is always there, so that a shut month shows 0.
     is_kept[:, :, *np.unravel_index(recent.sum((0, 1)).argmax(), values.shape[2:])] = True
     measure, month, segment, channel = np.nonzero(is_kept & is_given)
-    return pd.DataFrame(
-        {
-            "series": pd.array(segments.names, "str").take(segment),
-            "channel": pd.array(channels.labels, "str").take(channel),
-            "measure": pd.array(list(booked), "str").take(measure),
-            "month": months[month],
-            "value": values[measure, month, segment, channel],
-        }
-    )
+    cells = {
+        "series": pd.array(segments.names, "str").take(segment),
+        "channel": pd.array(channels.labels, "str").take(channel),
+        "measure": pd.array(list(booked), "str").take(measure),
+    }
+    return pd.DataFrame(cells).assign(month=months[month], value=values[measure, month, segment, channel])
 
 
 def _booked(hotel: Property, months: pd.DatetimeIndex) -> dict[str, np.ndarray]:

@@ -77,9 +77,8 @@ def combine(past: Hindcasts) -> Pickup:
 
     measured = divided(total((weights[:, None] * monthly).sum(axis=2) - actual), total(stated), 1)
     prior = _by_trust(np.array(PRIOR_WIDTHS), past.trust)[..., None]
-    width = ((trials * measured + PRIOR_TRIALS * prior) / (trials + PRIOR_TRIALS))[
-        :, BAND_OF_MONTH.repeat(MONTH)
-    ]
+    widths = (trials * measured + PRIOR_TRIALS * prior) / (trials + PRIOR_TRIALS)
+    width = widths[:, BAND_OF_MONTH.repeat(MONTH)]
     median = (weights.repeat(MONTH, axis=2) * candidates[:, 0]).sum(axis=1)
     return Pickup(median, width * past.own_error[:, 0], width * past.shared_error[:, 0])
 

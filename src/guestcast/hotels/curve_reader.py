@@ -36,10 +36,8 @@ class CurveReader:
     def at_lead(self, weeks: np.ndarray, leads: np.ndarray) -> np.ndarray:
         """What had been booked that long before. Today's books are known without booking dates."""
         weeks = BEHIND + weeks
-        return (
-            self.booked[:, :, weeks, leads] * self.scale[..., weeks]
-            + self.dated[..., np.minimum(weeks, BEHIND - 1)]
-        )
+        booked = self.booked[:, :, weeks, leads] * self.scale[..., weeks]
+        return booked + self.dated[..., np.minimum(weeks, BEHIND - 1)]
 
     def held(self, years_ago: int) -> np.ndarray:
         """The books at the same time of that year, less the weeks that today's export does not show."""

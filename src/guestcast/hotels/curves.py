@@ -31,15 +31,9 @@ class Curves:
 
     def around(self, hotels: np.ndarray, origins: np.ndarray) -> "Curves":
         """Return, for each hotel and its origin, the BEHIND weeks before it and AHEAD weeks from it."""
-        windows = [slice(origin - BEHIND, origin + AHEAD) for origin in origins]
-        pairs = list(zip(hotels, windows, strict=True))
-        return Curves(
-            np.stack([self.booked[hotel, :, weeks] for hotel, weeks in pairs]),
-            *(
-                np.stack([flags[hotel, weeks] for hotel, weeks in pairs])
-                for flags in (self.known, self.dated, self.priced)
-            ),
-        )
+        rows, weeks = hotels[:, None], origins[:, None] + np.arange(-BEHIND, AHEAD)
+        booked = self.booked[rows, :, weeks].swapaxes(1, 2)
+        return Curves(booked, self.known[rows, weeks], self.dated[rows, weeks], self.priced[rows, weeks])
 
 
 class Pickup(NamedTuple):

@@ -51,7 +51,7 @@ def hindcasts_of(curves: Curves, fills: np.ndarray) -> Hindcasts:
 
 
 def _within_fullest_week(rules: np.ndarray, windows: Curves, held: np.ndarray) -> np.ndarray:
-    """Cut the rules to the fullest week of two years. Not their arrivals: the last rooms go to short stays."""
+    """Cut the rules to the fullest week of two years, but not arrivals: last rooms go to short stays."""
     past = windows.booked[:, 0, BEHIND - 2 * WEEKS_PER_YEAR : BEHIND, 0] / usual_week(windows)[:, 0]
     free = np.c_[past, held[..., 0]].max(axis=1)[:, None, None, None] - held[:, None, :, :1]
     return rules * np.where(IS_ARRIVALS, 1, divided(free, rules[..., :1], 1).clip(max=1))

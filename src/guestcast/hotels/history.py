@@ -48,10 +48,8 @@ class BookingHistory:
         made = [np.bincount(cells, self.amounts[name], hotels * weeks * LEADS) for name in MEASURES]
         booked = np.array(made, np.float32).reshape(-1, hotels, weeks, LEADS).swapaxes(0, 1)
         days = self.covered.reshape(hotels, weeks, 7).sum(axis=-1)
-        booked = (
-            booked[..., ::-1].cumsum(axis=-1)[..., ::-1]
-            * (7 / days.clip(min=1)).astype(np.float32)[:, None, :, None]
-        )
+        scale = (7 / days.clip(min=1)).astype(np.float32)[:, None, :, None]
+        booked = booked[..., ::-1].cumsum(axis=-1)[..., ::-1] * scale
         known = days >= np.where(np.arange(weeks) < PAST_WEEKS, FEWEST_DAYS, 7)
         dated = known & self._mostly(~self.undated)
         priced = known & self._mostly(~self.unpriced) & self.has_revenue[:, None]
@@ -60,9 +58,8 @@ class BookingHistory:
     def _mostly(self, rows: np.ndarray) -> np.ndarray:
         """The weeks in which most room nights are of these rows. An empty week goes with its hotel's rest."""
         nights = self.amounts["room_nights"]
-        some, every = (
-            self.by_day(part).reshape(len(self.covered), -1, 7).sum(-1) for part in (nights * rows, nights)
-        )
+        daily = np.array([self.by_day(nights * rows), self.by_day(nights)])
+        some, every = daily.reshape(2, len(self.covered), -1, 7).sum(axis=-1)
         return (some >= MOSTLY * every) & some.any(axis=1, keepdims=True)
 
 
@@ -83,15 +80,8 @@ def history_of(books: Books) -> BookingHistory:
         amounts["arrivals"] = amounts["room_nights"] / NIGHTS_PER_STAY
     lead = (nights.day[rows] - block.booked_on[booking]).clip(min=0)
     has_revenue = block.count(block.amounts["revenue"] > 0) > 0
-    return BookingHistory(
-        block.hotel[booking],
-        day[rows],
-        lead,
-        amounts,
-        np.isnan(block.numbers("revenue"))[booking],
-        covered,
-        has_revenue,
-    )
+    unpriced = np.isnan(block.numbers("revenue"))[booking]
+    return BookingHistory(block.hotel[booking], day[rows], lead, amounts, unpriced, covered, has_revenue)
 
 
 def _source_days(books: Books) -> np.ndarray:
@@ -99,10 +89,8 @@ def _source_days(books: Books) -> np.ndarray:
     block = books.block
     days = np.arange(block.now - PAST_DAYS, block.now + 7 * AHEAD)
     last = (block.settled * np.arange(len(block.days))).max(axis=1, keepdims=True)
-    past, latest = (
-        days[:PAST_DAYS],
-        block.now - DAYS_PER_YEAR + (days[:PAST_DAYS] - block.now) % DAYS_PER_YEAR,
-    )
+    past = days[:PAST_DAYS]
+    latest = block.now - DAYS_PER_YEAR + (past - block.now) % DAYS_PER_YEAR
     years_stale = np.ceil((latest - last) / DAYS_PER_YEAR).astype(int).clip(min=0)
     stale = block.now - last > LONGEST_GAP
     source = np.where(stale, past - DAYS_PER_YEAR * years_stale, books.comparable[:, past])

@@ -135,11 +135,9 @@ class Hotels(SourceKind[Book, list[Property]]):
 
         seed = seed_of(self.prepared, self.source.seed)
         risk, _ = fit_risk(self.prepared, None, seed)
-        jobs_by_name, frames = (
-            [self._jobs(name, self._learnt(name, risk), horizon, seed) for name in names],
-            [],
-        )
-        for jobs in zip(*jobs_by_name, strict=True):
+        by_name = [self._jobs(name, self._learnt(name, risk), horizon, seed) for name in names]
+        frames = []
+        for jobs in zip(*by_name, strict=True):
             books = jobs[0].books()
             for name, job in zip(names, jobs, strict=True):
                 frames.append(property_rows(job, books).assign(model=name))

@@ -4,7 +4,7 @@ The pickup network is not stored, since it is used as it was pretrained.
 """
 
 import zlib
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,8 +18,7 @@ from guestcast.hotels.properties import Property
 VERSION = "hotels-2"
 
 
-@dataclass(frozen=True)
-class Learnt:
+class Learnt(NamedTuple):
     """The parts of a stored hotel model."""
 
     risk: Weights
@@ -48,9 +47,8 @@ def opened(model: Model) -> Learnt:
     like, name = untrained(0), method_named(model.name).monthly_model
     arrays, monthly = unpack(model.weights, like), None
     if name and "monthly" in arrays:
-        monthly = Model(
-            name, arrays["monthly"].tobytes(), int(arrays["monthly_seed"]), version=models.version(name)
-        )
+        weights, seed = arrays["monthly"].tobytes(), int(arrays["monthly_seed"])
+        monthly = Model(name, weights, seed, version=models.version(name))
     return Learnt({key: arrays[key] for key in like}, monthly)
 
 

@@ -43,20 +43,16 @@ def draw_ranks(block: Block, months: int, seed: int) -> dict[str, np.ndarray]:
     """
     shocks = PartSampler(block, block.levels[0], seed).normal(months, 1 + len(COMMON_SHARES), DRAWS)
     for month in range(1, months):
-        shocks[:, month] = (
-            MONTH_TO_MONTH * shocks[:, month - 1] + (1 - MONTH_TO_MONTH**2) ** 0.5 * shocks[:, month]
-        )
+        shocks[:, month] *= (1 - MONTH_TO_MONTH**2) ** 0.5
+        shocks[:, month] += MONTH_TO_MONTH * shocks[:, month - 1]
     ranks = {}
     for place, (name, common) in enumerate(COMMON_SHARES.items(), 1):
-        order = (
-            (common**0.5 * shocks[:, :, 0] + (1 - common) ** 0.5 * shocks[:, :, place]).argsort().argsort()
-        )
-        ranks[name] = np.pad(order + 1, ((0, 0), (0, 0), (1, 0)))
+        errors = common**0.5 * shocks[:, :, 0] + (1 - common) ** 0.5 * shocks[:, :, place]
+        ranks[name] = np.pad(errors.argsort().argsort() + 1, ((0, 0), (0, 0), (1, 0)))
     return ranks | {"bookings": ranks["arrivals"], "guests": ranks["arrivals"]}
 
 
 def reordered(paths: np.ndarray, ranks: np.ndarray) -> np.ndarray:
     """Return the same draws, in the order of `ranks`."""
-    return np.take_along_axis(
-        np.concatenate([paths[..., :1], np.sort(paths[..., 1:])], axis=-1), ranks, axis=-1
-    )
+    rising = np.concatenate([paths[..., :1], np.sort(paths[..., 1:])], axis=-1)
+    return np.take_along_axis(rising, ranks, axis=-1)
