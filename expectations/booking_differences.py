@@ -57,7 +57,7 @@ def renamed_properties(pairs: Sequence[tuple[str, str]]) -> pd.DataFrame:
 
 def _live(bookings: pd.DataFrame, properties: pd.Series) -> pd.DataFrame:
     columns = ["property", "booking_id", "part", "arrival", "departure", "status", "rooms", "revenue"]
-    columns += ["channel", "booked_on"]
+    columns += ["channel", "booked_on", "listed_on"]
     rows = bookings.filter(columns)[bookings.status.isin(LIVE) & bookings.property.isin(properties)]
     return rows.reindex(columns=columns).assign(
         series=rows.property.astype("str"),
@@ -77,9 +77,15 @@ def _per_property(rows: pd.DataFrame, values: pd.Series) -> np.ndarray:
 
 def _restated_stays(before: Book, old: pd.DataFrame, merged: pd.DataFrame) -> pd.DataFrame:
     """The stays that were over at the last export. They are compared day by day, which shows a shift too."""
+    # One channel's file is set against that channel's last, however recent the others' are.
+    earlier, later = (
+        dates_in(rows, "listed_on").groupby([rows.series, rows.part]).max() for rows in (old, merged)
+    )
+    renewed = earlier[later.reindex(earlier.index) > earlier]
+    last_export = pd.concat([export_dates(before), renewed.droplevel("part")]).groupby(level=0).min()
 
     def by_day(rows: pd.DataFrame) -> pd.DataFrame:
-        is_over = rows.departure < _per_property(rows, export_dates(before))
+        is_over = rows.departure < _per_property(rows, last_export)
         stays = rows[is_over & covered(rows, spans_of(before))]
         return stays.groupby([*KEY, "arrival"])[["room_nights", "revenue"]].sum()
 

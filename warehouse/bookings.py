@@ -4,21 +4,21 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import compress
+from string import Template
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from duckdb import DuckDBPyRelation
 
 from guestcast.contracts import BOOKING_COLUMNS, Book
-from guestcast.warehouse.database import Database, append, frame, scalar
+from guestcast.warehouse.database import Database, append, frame, literal, scalar
 from guestcast.warehouse.loads import Load
 from guestcast.warehouse.repeats import rows_of_load, save_new_months
 
 # Some properties: each from a day of its own on, or else all of their history.
 Properties = Mapping[str, date] | Collection[str]
 
-ROWS_READ_AT_ONCE = 250_000
+ROWS_READ_AT_ONCE = 100_000
 LABELS = [name for name, kind in BOOKING_COLUMNS.items() if kind == "text" and name != "booking_id"]
 # The merge looks this far behind an export, for parts of the books that are late.
 DAYS_BEHIND = 62
@@ -26,12 +26,13 @@ DAYS_BEHIND = 62
 # A merged row's load_id is that of the last export whose merge reached it.
 OF_SOURCE = "load_id IN (SELECT load_id FROM loads WHERE source = $source)"
 CHOSEN = "(SELECT unnest($properties::VARCHAR[]) AS name, unnest($days::DATE[]) AS day)"
-MERGED_WINDOWS = f"merged_windows WHERE {OF_SOURCE} AND property IN (SELECT name FROM {CHOSEN})"
 # The earliest of the days is stated apart, so that the blocks of older rows are never opened.
-FROM_THEIR_DAYS = (
-    "{0} >= list_min($days::DATE[]) AND EXISTS (FROM " + CHOSEN + " WHERE name = property AND {0} >= day)"
-)
-MERGED_ROWS = f"merged_bookings WHERE {OF_SOURCE} AND {FROM_THEIR_DAYS.format('departure')}"
+FROM_THEIR_DAYS = "name = property AND {0} >= day AND {0} >= list_min($days::DATE[])"
+# Which rows of each merged table belong to the chosen properties.
+MERGED = {
+    "merged_bookings": f"{OF_SOURCE} AND {FROM_THEIR_DAYS.format('departure')}",
+    "merged_windows": f"{OF_SOURCE} AND name = property",
+}
 
 REACH = f"""
 WITH months AS (FROM load_months WHERE load_id IN ($load_id, $earlier_id)),
@@ -91,9 +92,9 @@ def save_export(db: Database, load_id: int, export: Book) -> None:
 
 def read_export(db: Database, load: Load, properties: Properties) -> Book:
     """Return what a stored export lists of these properties, as if each one's window began on its day."""
-    rows = f"{rows_of_load('bookings')} WHERE {FROM_THEIR_DAYS.format('arrival')}"
+    rows = f"{rows_of_load('bookings')}, {CHOSEN} WHERE {FROM_THEIR_DAYS.format('arrival')}"
     windows = f"""(
-        SELECT booking_windows.* REPLACE (greatest(first_arrival, day) AS first_arrival)
+        SELECT * REPLACE (greatest(first_arrival, day) AS first_arrival)
         FROM booking_windows JOIN {CHOSEN} ON name = property WHERE load_id = $load_id AND last_arrival >= day
     )"""
     export = _read(db, load, rows, "position", windows, {"load_id": load.load_id} | _chosen(properties))
@@ -141,15 +142,16 @@ def properties_alike(db: Database, load: Load) -> list[tuple[str, str]]:
 
 def read_merged(db: Database, last: Load, properties: Properties) -> Book:
     """Return the merged books of these properties, without the stays that ended before each one's day."""
-    return _read(
-        db, last, MERGED_ROWS, "rowid", MERGED_WINDOWS, {"source": last.source} | _chosen(properties)
-    )
+    rows, windows = (f"{table}, {CHOSEN} WHERE {condition}" for table, condition in MERGED.items())
+    return _read(db, last, rows, "rowid", windows, {"source": last.source} | _chosen(properties))
 
 
 def forget_merged(db: Database, source: str, properties: Properties) -> None:
     """Delete what `read_merged` would return."""
-    for rows in (MERGED_WINDOWS, MERGED_ROWS):
-        db.execute(f"DELETE FROM {rows}", {"source": source} | _chosen(properties))
+    for table, condition in MERGED.items():
+        db.execute(
+            f"DELETE FROM {table} USING {CHOSEN} WHERE {condition}", {"source": source} | _chosen(properties)
+        )
 
 
 def save_merged(db: Database, last: Load, book: Book) -> None:
@@ -172,24 +174,32 @@ def _read(
     counts = ", ".join(f"count({column})" for column in optional)
     (filled,) = db.execute(f"SELECT {counts} FROM {rows}", parameters).fetchall()
     columns = ", ".join([*required, *compress(optional, filled)])
+    # DuckDB hands over a result piece by piece only if its query has no parameters.
+    query = Template(f"SELECT {columns}, {position} AS position FROM {rows}")
+    result = db.sql(query.substitute({name: _constant(value) for name, value in parameters.items()}))
     return Book(
-        _by_property(db.sql(f"SELECT {columns}, {position} AS position FROM {rows}", params=parameters)),
+        _by_property(result.to_arrow_reader(ROWS_READ_AT_ONCE)),
         last.known_at,
-        frame(db, f"SELECT * EXCLUDE (load_id) FROM {windows} ORDER BY property, first_arrival", parameters),
+        frame(db, f"SELECT * EXCLUDE (load_id, name, day) FROM {windows} ORDER BY 1, 2", parameters),
         by_night=last.by_night,
     )
 
 
-def _by_property(query: DuckDBPyRelation) -> pd.DataFrame:
+def _constant(value: object) -> str:
+    return f"[{', '.join(map(literal, value))}]" if isinstance(value, list) else literal(value)
+
+
+def _by_property(reader: pa.RecordBatchReader) -> pd.DataFrame:
     """The rows in order of property and `position`, with labels as categories.
 
     DuckDB would hold every row's labels as text to sort them, which takes several times the memory.
     """
-    reader = query.to_arrow_reader(ROWS_READ_AT_ONCE)
     types = dict.fromkeys(LABELS, pa.dictionary(pa.int32(), pa.string()))
     types |= {name: pa.timestamp("us") for name, kind in BOOKING_COLUMNS.items() if kind == "date"}
     schema = pa.schema((field.name, types.get(field.name, field.type)) for field in reader.schema)
-    rows = reader.cast(schema).read_all().to_pandas(self_destruct=True, split_blocks=True)
+    # Each piece is copied, since one column of it would keep DuckDB's memory of all the others.
+    pieces = (piece.copy_to(pa.default_cpu_memory_manager()) for piece in reader.cast(schema))
+    rows = pa.Table.from_batches(pieces, schema).to_pandas(self_destruct=True, split_blocks=True)
     for name, labels in rows.filter(LABELS).items():
         rows[name] = labels.cat.reorder_categories(labels.cat.categories.sort_values())
     order = np.lexsort((rows.pop("position"), rows.property.cat.codes))

@@ -149,9 +149,11 @@ def test_a_chain_that_is_merged_in_blocks_gives_the_same_books(tmp_path, monkeyp
 def test_the_next_export_reaches_only_the_months_that_it_can_change(tmp_path):
     inbox, rows = Inbox(tmp_path, "bookings"), simulate_hotel(5, DAYS[2], rooms=12)
     inbox.set("changes_only = true")
-    chain = pd.concat([rows, rows.assign(property="Annex")], ignore_index=True)
+    chain = pd.concat([rows, rows.assign(property="L'Annexe $1")], ignore_index=True)
     new = chain[chain.status == "confirmed"].groupby("property").tail(1).assign(booking_id="N1")
-    corrected = chain[(chain.property == "Annex") & (chain.arrival >= "2023-09-10")].nsmallest(1, "arrival")
+    corrected = chain[(chain.property != "Harbour Hotel") & (chain.arrival >= "2023-09-10")].nsmallest(
+        1, "arrival"
+    )
     changes = pd.concat([new, corrected.assign(guests=9)])
     assert inbox.load(**{"2024-05-01": chain, "2024-05-02": changes}) is None
 
@@ -160,7 +162,7 @@ def test_the_next_export_reaches_only_the_months_that_it_can_change(tmp_path):
             "SELECT property, strftime(min(departure), '%Y-%m') FROM merged_bookings WHERE load_id = 2"
         )
         reached = dict(run.db.execute(f"{rewritten} GROUP BY 1").fetchall())
-        assert reached == {"Annex": "2023-07", "Harbour Hotel": "2024-02"}
+        assert reached == {"L'Annexe $1": "2023-07", "Harbour Hotel": "2024-02"}
         assert scalar(run.db, "SELECT (count(*), sum((guests = 9)::INT)) FROM merged_bookings") == (
             len(chain) + 2,
             1,

@@ -108,7 +108,7 @@ def tidied(texts: pa.Array) -> pa.Array:
     if not untidy.true_count:
         return texts
     some = pc.replace_substring_regex(
-        texts.filter(untidy), r"[\x{200b}\x{200e}\x{200f}\x{feff}\x{ad}\x1a]", ""
+        texts.filter(untidy), r"[\x{200b}\x{200e}\x{200f}\x{feff}\x{ad}\x1a\x00]", ""
     )
     some = pc.utf8_trim_whitespace(pc.replace_substring_regex(some, r"[\s\p{Z}]+", " "))
     some = pc.utf8_normalize(some, "NFC")
