@@ -60,9 +60,8 @@ class Arrivals(SourceKind[Panel, PreparedPanel]):
         return type(self)(replace(join_aliases(self.data, self.source.aliases), drivers=drivers), self.source)
 
     def with_drivers_as_known(self, latest: date) -> Self:
-        return replace(
-            self, data=drivers_as_known(self.data, pd.Timestamp(self.origin), pd.Timestamp(latest))
-        )
+        known = drivers_as_known(self.data, pd.Timestamp(self.origin), pd.Timestamp(latest))
+        return type(self)(known, self.source)
 
     @cached_property
     def origin(self) -> date:
