@@ -8,7 +8,13 @@ from support import layouts
 from support.layouts import history, iso, year_of
 from support.tables import MARKETS, MONTHS, NAMES, YEARS, down, figures, meanings
 
+from guestcast.settings.source import Source
 from guestcast.sources.arrivals import draft
+from guestcast.sources.arrivals.fitting import fit
+from guestcast.sources.arrivals.layout import Layout
+from guestcast.sources.arrivals.read import read
+from guestcast.sources.arrivals.read.records import File
+from guestcast.sources.cells.files import read_grids
 from guestcast.sources.remembered import changes_of_meaning
 
 A, B, C = history("Brazil"), history("Canada"), history("India")
@@ -153,8 +159,8 @@ def test_a_sheet_that_was_still_empty_is_read_once_it_has_figures(csv):
 def test_what_the_first_file_left_open_is_settled_by_the_first_that_shows_it(csv):
     first = csv(down({"A": [500, 600], "B": [3, "-"], "Total": [503, 604]}), delimiter=";")
     later = down({"A": ["1.234.567", "1.200"], "B": ["-", 4], "Total": ["1.234.567", "1.204"]})
-    read = figures(csv(later, delimiter=";", earlier=first))
-    assert (read["A", "2022-02"], read["B", "2022-01"]) == (1200, 0)
+    found = figures(csv(later, delimiter=";", earlier=first))
+    assert (found["A", "2022-02"], found["B", "2022-01"]) == (1200, 0)
 
 
 def test_a_layout_stored_by_0_3_0_keeps_its_names_and_is_no_change(csv):
@@ -174,3 +180,13 @@ def test_a_layout_stored_by_0_3_0_keeps_its_names_and_is_no_change(csv):
     assert figures(later) == {("A / Sea", "2022-01"): 1200, ("B / Air", "2022-01"): 900}
     assert meanings(later)["flights"] == ("stock", None, ["A / Sea"])
     assert changes_of_meaning(earlier.layout, later.layout) == []
+
+
+def test_a_real_workbook_with_one_more_year_is_read_by_its_layout(shared):
+    grids = read_grids(shared / "data" / "arrivals" / "japan_jnto.xlsx", Source())[1:5]
+    earlier = draft.detect(File("first.xlsx", grids[1:], Source()), Layout())
+    later = File("later.xlsx", grids, Source())
+    rows = read(later, fit(later, earlier)).frame
+    fresh = read(later, draft.detect(later, Layout())).frame
+    assert f"{rows.month.max():%Y}" == "2025"
+    assert rows.equals(fresh)

@@ -42,8 +42,12 @@ def fit(file: File, earlier: Layout) -> Layout:
             _require(other.reason != NO_MONTHS or other.cells == np.count_nonzero(grid.codes))
             layout.other_sheets.append(other)
         else:
-            name = undated([grid.sheet])
-            known = [replace(table, sheet=number) for table in earlier.tables if table.titles[:1] == name]
+            name, same = (
+                undated([grid.sheet]),
+                [one for one in earlier.tables if one.sheet_name == grid.sheet],
+            )
+            known = same or [one for one in earlier.tables if one.titles[:1] == name]  # another year's
+            known = [replace(one, sheet=number, sheet_name=grid.sheet) for one in known]
             layout.tables += _locate(file.sheet(number), known)
     for table in (table for table in layout.tables if not table.passed_over):
         selection = file.selection(table, layout.tables)

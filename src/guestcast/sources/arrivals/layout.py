@@ -85,7 +85,8 @@ class TableLayout:
     dash_is_zero: bool = False
     cases: list[Case] = field(default_factory=list)
 
-    # What the table is known by in a later file: its header and titles without dates, and its labels.
+    # What the table is known by in a later file: its header and titles, without dates, and its labels.
+    sheet_name: str = ""
     corner: list[tuple[int, list[str]]] = field(default_factory=list)
     titles: list[str] = field(default_factory=list)
     labels: dict[str, list[str]] = field(default_factory=dict)

@@ -74,7 +74,7 @@ def _find_cells(file: File, layout: Layout, source: Source) -> None:
     # Only where no sheet has a row or column of months may each table be of the one month in its title.
     for number in [number for number, found in months.items() if found] or months:
         tables = find_tables(file.sheet(number), months[number], source, layout.notes)
-        tables = [replace(table, sheet=number) for table in tables]
+        tables = [replace(table, sheet=number, sheet_name=grids[number].sheet) for table in tables]
         for table in tables:
             table.columns = columns.find_columns(file.table(table), source, layout.notes)
             columns.describe_stub(cells := file.table(table))

@@ -123,6 +123,8 @@ def _periods_if_likely(sheet: Sheet, codes: np.ndarray) -> list[PeriodLabel]:
     """The cells' periods, or none if too few are shaped like months to be worth parsing."""
     texts = sheet.grid.text(codes[:CELLS_SAMPLED])
     is_likely = sum(bool(SHAPED_LIKE_A_MONTH.search(text)) for text in texts) > len(texts) / 4
+    if is_likely and len(codes) > len(texts) and all(map(str.isdigit, texts)):  # counts, or Excel's dates
+        is_likely = sheet.have_months(codes[:CELLS_SAMPLED]).sum() > len(texts) / 4
     return sheet.periods(codes) if is_likely else []
 
 
