@@ -53,9 +53,7 @@ def test_an_only_columns_heading_may_give_its_unit(csv):
     reading = csv(
         [*header, *([f"{y} {NAMES[m - 1].upper()}", a] for (y, m), a in zip(MONTHS, A, strict=True))]
     )
-    assert meanings(reading) == {
-        "arrivals": ("flow", "thousand persons", ["Inbound: all visits Thousands-NSA"])
-    }
+    assert meanings(reading) == {"arrivals": ("flow", "thousand persons", ["Total"])}
 
 
 def test_numbers_that_tell_rows_apart_are_codes(csv):

@@ -197,7 +197,7 @@ def describe_header(table: Table) -> None:
         strip.title = strip.title or f"columns {number}"
         field = table.written(strip, "columns")
         if strip.role != "month" and strip.spans and field.filled.sum() == 1:
-            strip.role = "unread" if words.is_remark(max(field.labels)) else "heading"
+            strip.role = "unread" if not strip.titled and words.is_remark(max(field.labels)) else "heading"
         elif strip.role != "month" and words.CODE(strip.title):
             strip.role = "code"
 

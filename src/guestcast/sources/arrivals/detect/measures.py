@@ -82,10 +82,10 @@ def find_measures(cells: Cells, ratios: list[str], layout: Layout, earlier: Layo
             own = StatedUnit(multiplier=own.multiplier)
         stated.append(_Stated(case, table, is_ratio, unit.over(own)))
         cells.layouts[table].cases.append(case)
-    # An only column's heading is a title too. It is not read into the figures that a source already has.
-    headings = [
-        one.labels[0] for one in fields if one.axis == "columns" and not (one.labels[1:] or earlier.measures)
-    ]
+    # An only column's heading is a title too, unless the source's figures are stored with no multiplier.
+    headings = [one.labels[0] for one in fields if one.axis == "columns" and len(one.labels) == 1]
+    if {one.multiplier for one in earlier.measures.values()} == {1}:
+        headings = []
     _add_units_of_titles(stated, ["\n".join([text, *headings]) for text in cells.table.labels])
     _split_by_unit(stated, unnamed=None if named or labels else default)
     layout.measures = _in_one_unit(stated, cells.records, numbers, earlier.measures, source.scale)
