@@ -12,12 +12,13 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from guestcast.contracts import Panel
-from guestcast.expectations.comparison import MOST_REVISED_FACTOR, Comparison, factor_between
+from guestcast.expectations.comparison import Comparison
 from guestcast.hierarchy.matrix import frame_of, rows_in
 from guestcast.hierarchy.structure import find_hierarchy
 from guestcast.settings.outlook import Totals
 
 MONTHS_OF_EVIDENCE, FEWEST_MONTHS = 24, 6
+ROUNDING = 0.002  # a gap of this share of a figure is none
 GAP_FACTOR = 2  # what a total's parts leave out is a market like any other, and may double
 
 
@@ -30,26 +31,27 @@ class Identities:
     implied_by: str
     is_new: np.ndarray  # where one of the figures that take part is
     unreported: np.ndarray | float = 0  # what late parts and new series may add
-    jumps: np.ndarray | float = 0  # by how much parts are over threefold off what was expected
+    jumps: np.ndarray | float = 0  # the sum of the parts' jumps
 
 
 def broken_arithmetic(both: Comparison, stored: Panel, cells: pd.DataFrame) -> pd.DataFrame:
     """Return a row for each figure that the other figures of a new month contradict.
 
-    `cells` are the file's differences, with the `expected` figure of those that are new.
+    `cells` are the file's differences, where a new figure has a `jump`: how far a steady series is from its
+    expected figure if that is over threefold, and otherwise 0.
     """
-    expected = np.full(both.stored.shape, np.nan)
-    expected[cells.row, cells.column] = cells.expected
+    jumps = np.full(both.stored.shape, np.nan)
+    jumps[cells.row, cells.column] = cells.jump
     start = both.stored_columns[-MONTHS_OF_EVIDENCE:][0]
-    both, expected = both.since(start), expected[:, start:]
+    both, jumps = both.since(start), jumps[:, start:]
     # Where no series matters by itself there is no total, and thousands of them are spared the search.
-    if np.isnan(expected).all() or not (both.record > both.material).any():
+    if np.isnan(jumps).all() or not (both.record > both.material).any():
         return pd.DataFrame()
-    found = [_totals(both, stored, expected), *_ratios(both, stored, ~np.isnan(expected))]
+    found = [_totals(both, stored, jumps), *_ratios(both, stored, ~np.isnan(jumps))]
     return pd.concat([_contradicted(both, identities) for identities in found])
 
 
-def _totals(both: Comparison, stored: Panel, expected: np.ndarray) -> Identities:
+def _totals(both: Comparison, stored: Panel, jumps: np.ndarray) -> Identities:
     """The totals that the stored figures show by themselves. Settings may name what only a later file has."""
     panel = replace(stored, observations=frame_of(both.stored, both.keys, both.months).assign(flag=None))
     parts = find_hierarchy(panel, Totals()).parts
@@ -57,17 +59,16 @@ def _totals(both: Comparison, stored: Panel, expected: np.ndarray) -> Identities
     is_listed = (totals >= 0) & (leaves >= 0)
     rows, places = np.unique(totals[is_listed], return_inverse=True)
     members = csr_array((np.ones(len(places)), (places, leaves[is_listed])), (len(rows), len(both.keys)))
-    figures, is_new = np.nan_to_num(both.merged), ~np.isnan(expected)
+    figures, is_new = np.nan_to_num(both.merged), ~np.isnan(jumps)
     late = np.isnan(both.merged) * GAP_FACTOR * np.nan_to_num(both.record)[:, None]
     joined = pd.DataFrame(figures * ~(both.record > 0)[:, None]).groupby(both.keys.measure).transform("sum")
-    jumps = np.where(factor_between(figures, expected) > MOST_REVISED_FACTOR, abs(figures - expected), 0)
     return Identities(
         rows,
         implied=members @ figures,
         implied_by="its parts come to",
         is_new=is_new[rows] | (members @ is_new > 0),
         unreported=members @ late + joined.to_numpy()[rows],
-        jumps=members @ jumps,
+        jumps=members @ np.nan_to_num(jumps),
     )
 
 
@@ -84,14 +85,19 @@ def _ratios(both: Comparison, stored: Panel, is_new: np.ndarray) -> Iterator[Ide
 
 
 def _contradicted(both: Comparison, identities: Identities) -> pd.DataFrame:
-    """A gap is weighed against the figure, or against the parts that jumped, if they account for it."""
+    """A gap is weighed against the parts' jumps, if they account for it, or else against the figure.
+
+    Where the stored months have gaps too, the figures may be estimated apart, and a gap weighs half.
+    """
     rows, implied, published = identities.rows, identities.implied, both.merged[identities.rows]
     size = np.maximum(published, implied).clip(min=np.finfo(float).tiny)
     gaps = np.array([published - implied - identities.unreported, implied - published]).clip(min=0)
     earlier = np.where(identities.is_new, np.nan, gaps)
     largest, share = (np.fmax.reduce(each, axis=2, keepdims=True) for each in (earlier, earlier / size))
     unexplained = (gaps - GAP_FACTOR * np.maximum(largest, share * size)).max(axis=0)
-    weight = np.where(identities.jumps > unexplained / 2, np.minimum(published, identities.jumps), published)
+    is_loose = (share > ROUNDING).any(axis=0)
+    is_accounted_for = abs(published - implied + identities.jumps) < abs(published - implied) / 2
+    weight = np.where(is_accounted_for, abs(identities.jumps), published * (1 + is_loose))
     is_proved = np.isfinite(earlier[0]).sum(axis=1) >= FEWEST_MONTHS
     found = np.nonzero(is_proved[:, None] & (unexplained > both.material[rows, None]))
     return both.cells(rows[found[0]], found[1]).assign(

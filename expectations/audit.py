@@ -47,6 +47,8 @@ def check_expectations(
         frame = differences if expectation.column in DIFFERENCE_COLUMNS else rows
         named = dict.fromkeys(filter(None, [expectation.column, *expectation.where, "series", "month"]))
         frame = frame.reindex(columns=list(named))
+        # A category would count as a distinct value even where no chosen row has it.
+        frame = frame.astype(dict.fromkeys(frame.select_dtypes("category"), "str"))
         for column, labels in expectation.where.items():
             frame = frame[frame[column].isin(listed(labels))]
         # With nothing restated, there is no mean change to judge.

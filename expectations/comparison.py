@@ -47,6 +47,11 @@ class Comparison:
         return np.flatnonzero(~np.isnan(self.stored).all(axis=0))
 
     @cached_property
+    def new_columns(self) -> np.ndarray:
+        """The positions of the months that the file has a figure for."""
+        return np.flatnonzero(~np.isnan(self.new).all(axis=0))
+
+    @cached_property
     def record(self) -> np.ndarray:
         """Each row's largest stored figure, or NaN where it has none."""
         return np.asarray(np.fmax.reduce(self.stored, axis=1))

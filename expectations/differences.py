@@ -53,21 +53,16 @@ def panel_differences(
         return cells
     kinds = {name: measure_named(name, stored.measures).kind for name in both.keys.measure.unique()}
     cells["kind"] = cells.measure.map(kinds)
-    restated = cells.assign(
+    evidence = judge_new_figures(both, cells, source.max_scale_change)
+    cells = cells.assign(
         **_restatements(both, cells, source.max_revision_percent),
         powers_of_ten=_restated_powers(both, cells),
         months_shifted=_months_shifted(both, cells[cells.kind == "flow"]),
-    )
-    evidence = judge_new_figures(both, cells, source.max_scale_change)
-    cells = restated.join(evidence.drop(columns=restated.columns, errors="ignore")).fillna(evidence)
+    ).combine_first(evidence)
     due = _due_series(both, files, source.partial_files)
     missing = pd.DataFrame() if source.partial_files else _missing(both, due)
     others = broken_arithmetic(both, stored, cells), _renamed(both, due), _renamed_measure(both)
     return pd.concat([cells, missing, *others], ignore_index=True)
-
-
-def _filled(values: np.ndarray, axis: int) -> np.ndarray:
-    return np.flatnonzero(~np.isnan(values).all(axis=axis))
 
 
 def _restatements(both: Comparison, cells: pd.DataFrame, percent: float) -> dict[str, pd.Series]:
@@ -85,14 +80,12 @@ def _restatements(both: Comparison, cells: pd.DataFrame, percent: float) -> dict
     # The latest months are revised most, by the release that brings the next.
     newest = both.stored_columns[-PROVISIONAL_MONTHS:]
     is_provisional = (cells.column >= newest[0]) & (cells.column[cells.value.notna()].max() > newest[-1])
-    is_restated = amount > 0
+    is_restated, is_material = amount > 0, amount > MATERIAL_SHARE * volume
     return {
         "month_restated_percent": of_month.where(is_restated & ~is_provisional),
         "provisional_month_restated_percent": of_month.where(is_restated & is_provisional),
         "months_restated_in_series": months_restated.where(is_restated),
-        "restated_by_factor": factor_between(cells.value, cells.stored).where(
-            amount > MATERIAL_SHARE * volume
-        ),
+        "restated_by_factor": factor_between(cells.value, cells.stored).where(is_material),
     }
 
 
@@ -120,7 +113,7 @@ def _months_shifted(both: Comparison, cells: pd.DataFrame) -> pd.Series:
             shifted[is_copy & (copies.transform("sum") >= fewest) & (copies.transform("mean") > 0.5)] = shift
     # The month that is due, under an earlier year's date: last year's, or one far from all other months.
     early = pd.Series(both.numbers[cells.column] - both.numbers[both.stored_columns[-1]] - 1, cells.index)
-    is_alone = len(_filled(both.new, axis=0)) == 1 and cells.change.count() > both.listed.sum() / 2
+    is_alone = len(both.new_columns) == 1 and cells.change.count() > both.listed.sum() / 2
     is_stray = (cells.column == 0) & cells.stored.isna() & (np.diff(both.numbers[:2]) > 12).any()
     return shifted.mask((is_alone & (early == -12)) | (is_stray & (early % 12 == 0)), early)
 
@@ -164,7 +157,7 @@ def _missing(both: Comparison, due: frozenset[str]) -> pd.DataFrame:
 def _renamed(both: Comparison, due: frozenset[str]) -> pd.DataFrame:
     """The new series that would count a stored one twice, with the advice for each."""
     is_new = np.isnan(both.record)
-    stops_early = np.isnan(both.new[:, _filled(both.new, axis=0)[-1:]]).all(axis=1)
+    stops_early = np.isnan(both.new[:, both.new_columns[-1:]]).all(axis=1)
     # A series may have given way in some months only, if some of the file's rows spell it otherwise.
     has_gap = (~both.listed & ~np.isnan(both.stored))[:, both.listed[is_new].any(axis=0)].any(axis=1)
     # Or its newest figure may be given twice, under its name and under one with no history.
@@ -178,9 +171,8 @@ def _renamed(both: Comparison, due: frozenset[str]) -> pd.DataFrame:
             pd.DataFrame(values[rows], both.keys.series[rows], both.months)
             for values, rows in ((both.merged, ended), (both.new, begun))
         )
-        smallest = MATERIAL_SHARE * both.volumes.loc[measure].iloc[both.stored_columns[-12:]].mean()
         # A series that comes in other files may just be late, so only a copy of its figures shows a rename.
-        found = find_renames(old[old.index.isin(due)], new, due, smallest)
+        found = find_renames(old[old.index.isin(due)], new, due, both.material[own].min())
         renames |= dict.fromkeys(found + find_renames(old[~old.index.isin(due)], new, (), np.inf), measure)
     rows = [(rename.new[0], measure, rename.advice()) for rename, measure in renames.items()]
     return pd.DataFrame(rows, columns=["series", "measure", "rename"], dtype="str")
@@ -188,8 +180,8 @@ def _renamed(both: Comparison, due: frozenset[str]) -> pd.DataFrame:
 
 def _renamed_measure(both: Comparison) -> pd.DataFrame:
     """A file with none of the stored measures adds a further one, unless it copies or continues theirs."""
-    in_file = both.listed.any(axis=1)
-    if both.keys.measure[in_file].isin(both.keys.measure[both.record >= 0]).any():
+    measures = both.keys.measure
+    if measures[both.listed.any(axis=1)].isin(measures[both.record >= 0]).any():
         return pd.DataFrame()
     old, new = (
         both.cells(*np.nonzero(values > 0)).assign(figure=values[values > 0])

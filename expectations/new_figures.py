@@ -7,7 +7,13 @@ or just where another unit or another series' label would put it.
 import numpy as np
 import pandas as pd
 
-from guestcast.expectations.comparison import NOTICEABLE_COUNT, Comparison, factor_between, power_of_ten
+from guestcast.expectations.comparison import (
+    MOST_REVISED_FACTOR,
+    NOTICEABLE_COUNT,
+    Comparison,
+    factor_between,
+    power_of_ten,
+)
 
 # A series' volatility is the mean absolute log error of its expected figures over the last stored year.
 LEAST_VOLATILITY, STEADY_VOLATILITY, MOST_VOLATILITY = 0.03, 0.2, 0.8
@@ -35,7 +41,9 @@ def judge_new_figures(both: Comparison, cells: pd.DataFrame, most_factor: float)
         is_tiny=both.is_tiny[cells.row],
     )
     recent = cells[(cells.column >= both.stored_columns[-12:][0]) & (cells.expected * cells.value > 0)]
+    has_jumped = factor_between(cells.value, cells.expected) > MOST_REVISED_FACTOR
     return cells[["expected", "record"]].assign(
+        jump=(cells.value - cells.expected).where(has_jumped & (cells.volatility < STEADY_VOLATILITY), 0),
         beyond_history_by_factor=cells.value / _ceiling(both, cells, most_factor),
         powers_of_ten=_powers_of_month(both, cells[cells.value > 0]),
         figure_powers_of_ten=_powers_of_figure(recent),
@@ -60,10 +68,9 @@ def _expected(both: Comparison, cells: pd.DataFrame, months: int = 3) -> pd.Seri
     # Growth over a closure says nothing of the month after it.
     grown = (before(12) * growth.median(axis=1)).where(lambda figures: figures < 2 * both.record[cells.row])
     latest = pd.Series(both.stored[cells.row, both.stored_columns[-1]], cells.index)
-    seasonal = grown.fillna(before(12)).where(cells.column > both.stored_columns[0])
-    return seasonal.fillna(_neighbour(both, cells)).fillna(
-        latest.where(cells.column > both.stored_columns[0])
-    )
+    is_later = cells.column > both.stored_columns[0]
+    seasonal = grown.fillna(before(12)).where(is_later)
+    return seasonal.fillna(_neighbour(both, cells)).fillna(latest.where(is_later))
 
 
 def _volatility(both: Comparison) -> np.ndarray:
@@ -110,7 +117,7 @@ def _powers_of_month(both: Comparison, cells: pd.DataFrame) -> pd.Series:
 
     power = power_of_ten(times(cells.expected), UNIT_TOLERANCE)
     is_sudden = power == power_of_ten(times(_expected(both, cells, months=1)), UNIT_TOLERANCE)
-    is_calm = (cells.kind == "flow") & (times(cells.expected).between(1 / CALM_FACTOR, CALM_FACTOR))
+    is_calm = (cells.kind == "flow") & times(cells.expected).between(1 / CALM_FACTOR, CALM_FACTOR)
     highest = THOUSANDTH + is_calm.groupby(cells.column).transform("any")
     has_fallen = (power <= highest) & ~(times(cells.neighbour) > 10.0 ** (highest + 1))
     has_risen = times(cells.record.mask(cells.is_tiny, 10 * NOTICEABLE_COUNT)) > 2
@@ -118,7 +125,7 @@ def _powers_of_month(both: Comparison, cells: pd.DataFrame) -> pd.Series:
 
 
 def _powers_of_figure(cells: pd.DataFrame) -> pd.Series:
-    """The power of ten by which a count falls to a fraction, or a steady series in a calm month falls."""
+    """The power of ten of a fall to a thousandth: a count's to a fraction, or a steady series' alone."""
     is_calm = _by_month(cells, factor_between(cells.value, cells.expected), "median") < CALM_FACTOR
     is_steady = (cells.volatility < STEADY_VOLATILITY) & (cells.expected > cells.material)
     is_fraction = (cells.kind != "ratio") & (cells.record % 1 == 0) & (cells.value % 1 > 0)

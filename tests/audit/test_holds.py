@@ -295,6 +295,15 @@ def test_users_own_expectations_hold_a_file(inbox, expectation, found):
     assert inbox.load() is None
 
 
+def test_an_expectation_judges_a_first_file_by_its_chosen_rows_alone(tmp_path):
+    inbox = Inbox(tmp_path)
+    inbox.set(
+        'expectations = [{ type = "expect_column_distinct_values_to_contain_set", column = "series", '
+        'value_set = ["Nepal"], where.series = "India" }]'
+    )
+    assert "It fails your expectation" in inbox.load(a=HISTORY)
+
+
 @pytest.mark.parametrize(
     ("expectation", "mistake"),
     [

@@ -14,7 +14,7 @@ from guestcast.demo.hotel import simulate_hotel
 
 pytestmark = pytest.mark.slow
 
-POINTS = 5
+POINTS = 4
 REBASED = scaled(markets(), 1.5)
 HOTEL = ("[sources.hotel]", 'kind = "bookings"', 'path = "inbox/hotel/*"', 'model = "additive_pickup"')
 FAILURES = "SELECT source FROM alerts WHERE rule = 'failed_source' AND status = 'open' ORDER BY source"
@@ -44,15 +44,15 @@ def test_a_killed_hold_or_accept_shows_a_whole_edition_and_the_next_run_finishes
         assert all(before[table] != after[table] for table in before)
 
         outcomes = set()
-        for share in np.linspace(0.1, 0.95, POINTS):
+        for share in np.linspace(0.1, 1, POINTS):
             shutil.rmtree(folder)
             shutil.copytree(start, folder)
-            assert run(hold, share * steps_of_hold)[0] == -signal.SIGKILL
+            assert run(hold, share * (steps_of_hold - 1))[0] == -signal.SIGKILL
             assert published_figures(folder) == before, share
             assert run_steps(folder) == 1, share
             assert (published_figures(folder), query(folder, FAILURES)) == (before, [("hotel",), ("main",)])
 
-            assert run(accept, share**2 * steps_of_accept)[0] == -signal.SIGKILL
+            assert run(accept, share**2 * (steps_of_accept - 1))[0] == -signal.SIGKILL
             assert published_figures(folder) in (before, after), share
             outcomes.add(("held" in inbox.statuses(), published_figures(folder) == after))
             if "held" in inbox.statuses():
