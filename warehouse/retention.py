@@ -30,6 +30,7 @@ EDITION_DETAILS = (
     "components",
     "daily_outlook_by_segment",
     "driver_effects",
+    "flagged_nights",
     "nightly_actuals",
     "outliers",
     "segment_channels",

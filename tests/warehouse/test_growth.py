@@ -180,3 +180,10 @@ def test_the_oldest_backup_becomes_the_newest_whatever_the_clock_says(tmp_path, 
     assert rows_in(back_up_on(folder, "2019-07-20", monkeypatch)) == rows_in(
         folder / "state" / "warehouse.duckdb"
     )
+
+
+def test_history_is_added_to_a_publication_that_had_none(tmp_path):
+    folder = make_workspace(tmp_path)
+    step_through(folder, "2019-04-19")
+    month(folder, 3)
+    assert len(histories(folder)["forecast_history"]) == 12
