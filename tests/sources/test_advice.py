@@ -154,3 +154,22 @@ def test_a_file_of_an_unfinished_month_is_read_once_that_is_over(csv):
     with pytest.raises(RefusedFileError, match="Export it again when one is"):
         csv(table, "t_2022-01-20.csv")
     assert figures(csv(table, "t_2022-02-03.csv")) == {("Kenya", "2022-01"): KENYA[0]}
+
+
+def test_stays_that_look_like_daily_figures_are_read_once_their_columns_are_named(csv):
+    stays = [[f"2022-03-{day:02}", f"2022-03-{day + 2:02}", 1 + day % 3, "ok"] for day in range(1, 21)]
+    table = [["Koma", "Fara", "Fjoldi", "Status"], *stays]
+    with pytest.raises(RefusedFileError, match=r"columns\.arrival"):
+        csv(table)
+    bookings = csv(table, columns={"arrival": "Koma", "departure": "Fara"}).data.bookings
+    assert (bookings.departure - bookings.arrival).dt.days.sum() == 40
+
+
+def test_a_list_of_guests_is_read_by_a_source_of_bookings(csv):
+    stays = [[f"Guest {month}", f"2022-{month:02}-01", 2, "ok"] for month in range(1, 13)]
+    table = [["Guest", "Arrival", "Nights", "Status"], *stays]
+    with pytest.raises(RefusedFileError, match="Move it to a source of bookings"):
+        csv(table, kind="arrivals")
+    bookings = csv(table, kind="bookings").data.bookings
+    assert (bookings.departure - bookings.arrival).dt.days.sum() == 24
+    assert "Guest" not in bookings.to_csv()
