@@ -265,3 +265,11 @@ def test_a_typed_table_is_read_once_its_rows_are_on_one_sheet(tmp_path):
     with pytest.raises(RefusedFileError, match="Put all the rows on one"):
         read_drivers(save(tmp_path / "d.xlsx", {"a": [header, rows[0]], "b": [header, rows[1]]}))
     assert read_drivers(save(tmp_path / "d.xlsx", [header, *rows])).value.tolist() == [5, 7]
+
+
+def test_a_list_of_people_is_read_once_it_is_counted_by_month(tmp_path):
+    people = pd.DataFrame({"Guest name": ROWS.name, "month": ROWS.arrival.dt.strftime("%Y-%m"), "value": 1})
+    assert "Give counts by month" in refusal(saved(tmp_path, people), kind="arrivals")
+    counts = people.groupby("month", as_index=False).value.sum().assign(series="Guests")
+    reading = read(saved(tmp_path, counts, name="guests.csv"), kind="arrivals")
+    assert reading.data.observations.value.tolist() == [16, 31, 28, 31, 14]

@@ -61,12 +61,12 @@ def layout_with(formats: Sequence[Format], remembered: Remembered) -> dict[str, 
     stored, meaning = dict(remembered.get("formats", {})), {}
     for new in formats:
         key = " | ".join(name for field in SIGNATURE for name in new.columns.get(field, ()))
-        last = next((one for one in stored.values() if one.get("file") == new.file), {"columns": {}})
+        had = {name for one in stored.values() if one.get("file") == new.file for name in one["columns"]}
         for what, fields in GUARDED.items():
             subject = f"in the files named like this one ({new.file}), the column of {what}"
             if fields & new.columns.keys():
                 meaning[subject] = "there"
-            elif fields & (last["columns"].keys() - new.stated.keys()):
+            elif fields & (had - new.stated.keys()):
                 meaning[subject] = "missing"
         stored[key] = asdict(new)
     return {"formats": stored, "meaning": meaning}
