@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from guestcast.hotels.curves import AHEAD, IS_ARRIVALS, MEASURES, Pickup
+from guestcast.hotels.curves import AHEAD, IS_ARRIVALS, MEASURES, STEP, Pickup
 from guestcast.hotels.features import MONTH, RULES
 from guestcast.hotels.history import HINDCAST_WEEKS, PAST_WEEKS
 from guestcast.hotels.stays import divided
@@ -34,6 +34,8 @@ PRIOR_WIDTHS = ((1.0, 1.25), (0.7, 0.75))  # as factors on the network's stated 
 RULE_BOUNDS = (3, 2)  # with no trust, and with full trust
 # The network is weakest on how long guests will stay, so this much of its trust in arrivals is last year's.
 ARRIVALS_RULE_SHARE = 1 / 3
+# It reads the present state of the books best, so it takes this much from the rules in the first weeks.
+FIRST_WEEKS_SHARE = 0.5 * (STEP[:, None] < 2)  # with no trust
 
 HALF_LIFE_WEEKS = 78  # of a past error's weight
 PRIOR_TRIALS = 4  # past origins that the prior width is worth
@@ -80,6 +82,7 @@ def combine(past: Hindcasts) -> Pickup:
     widths = (trials * measured + PRIOR_TRIALS * prior) / (trials + PRIOR_TRIALS)
     width = widths[:, BAND_OF_MONTH.repeat(MONTH)]
     median = (weights.repeat(MONTH, axis=2) * candidates[:, 0]).sum(axis=1)
+    median += (1 - past.trust)[:, None, None] * FIRST_WEEKS_SHARE * (candidates[:, 0, 0] - median)
     return Pickup(median, width * past.own_error[:, 0], width * past.shared_error[:, 0])
 
 

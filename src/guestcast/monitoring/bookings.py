@@ -13,6 +13,7 @@ from guestcast.hotels.stays import DAYS_PER_YEAR
 from guestcast.monitoring.findings import Condition, Finding
 from guestcast.monitoring.shifts import HYSTERESIS
 from guestcast.monitoring.track import Track
+from guestcast.settings.hotel import Hotel
 from guestcast.wording import against, counted, figure
 
 QUARTER_WEEKS, MONTH_WEEKS = 13, 4
@@ -39,7 +40,7 @@ class PropertyBooks:
 
     @cached_property
     def block(self) -> Block:
-        return Block([self.hotel], self.track.settings)
+        return Block([self.hotel], Hotel())
 
     @cached_property
     def value(self) -> np.ndarray:
