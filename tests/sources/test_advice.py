@@ -161,7 +161,7 @@ def test_stays_that_look_like_daily_figures_are_read_once_their_columns_are_name
     table = [["Koma", "Fara", "Fjoldi", "Status"], *stays]
     with pytest.raises(RefusedFileError, match=r"columns\.arrival"):
         csv(table)
-    bookings = csv(table, columns={"arrival": "Koma", "departure": "Fara"}).data.bookings
+    bookings = csv(table, "t_2022-02-20.csv", columns={"arrival": "Koma", "departure": "Fara"}).data.bookings
     assert (bookings.departure - bookings.arrival).dt.days.sum() == 40
 
 
@@ -170,6 +170,6 @@ def test_a_list_of_guests_is_read_by_a_source_of_bookings(csv):
     table = [["Guest", "Arrival", "Nights", "Status"], *stays]
     with pytest.raises(RefusedFileError, match="Move it to a source of bookings"):
         csv(table, kind="arrivals")
-    bookings = csv(table, kind="bookings").data.bookings
+    bookings = csv(table, "t_2021-12-20.csv", kind="bookings").data.bookings
     assert (bookings.departure - bookings.arrival).dt.days.sum() == 24
     assert "Guest" not in bookings.to_csv()
