@@ -209,3 +209,5 @@ def test_reports_by_night_give_back_the_books_of_each_morning():
 def test_a_report_by_night_is_not_laid_over_reservations():
     with pytest.raises(RefusedFileError, match="Give it a source of its own"):
         merge_export(fold(file("all", MAY)), report("2024-05-07", [1, 2]))
+    apart = merge_export(None, report("2024-05-07", [1, 2])).bookings
+    assert apart.groupby("arrival").rooms.sum().tolist() == [1, 2]

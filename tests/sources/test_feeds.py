@@ -284,3 +284,13 @@ def test_the_services_own_samples(shared, get, monkeypatch):
         pytest.raises(SourceError, match="ask again later"),
     ):
         get(server.url, deadline_seconds=1)
+
+
+def test_an_empty_dataset_is_read_once_other_months_are_asked_for(get):
+    def service(handler):
+        reply(dataset(value={}) if "2099" in handler.path else dataset())(handler)
+
+    with serving(service) as server:
+        with pytest.raises(RefusedFileError, match="Check the codes and months"):
+            read(get(server.url + "/t?since=2099")[0].path)
+        assert figures(read(get(server.url + "/t?since=2024")[0].path)) == EXPECTED

@@ -118,3 +118,16 @@ def test_sdmx_keys_name_no_series(csv):
         ["dataflow", f"M.{name}", f"M.{name}.{month}", name, month, value] for name, month, value in PLAIN[1:]
     ]
     assert figures(csv([header, *rows])) == panel()
+
+
+def test_a_workbook_with_a_password_is_read_once_it_is_saved_without(tmp_path):
+    rows = [["Market", "Month", "Value"], *([*key, value] for key, value in panel().items())]
+    # Excel keeps an encrypted .xlsx as a stream of this name, in the container of an .xls.
+    container, entry = save(tmp_path / "a.xls", rows).read_bytes(), "Workbook".encode("utf-16-le")
+    start, name = container.index(entry), "EncryptedPackage\0".encode("utf-16-le")
+    renamed = name.ljust(64, b"\0") + len(name).to_bytes(2, "little")
+    (tmp_path / "a.xlsx").write_bytes(container[:start] + renamed + container[start + len(renamed) :])
+
+    with pytest.raises(RefusedFileError, match="save a copy without a password"):
+        read(tmp_path / "a.xlsx")
+    assert figures(read(save(tmp_path / "copy.xlsx", rows))) == panel()

@@ -36,11 +36,11 @@ def read_workbook(path: Path) -> list[Grid]:
                 for sheet in workbook.sheets_metadata
                 if sheet.typ == calamine.SheetTypeEnum.WorkSheet
             ]
-    except calamine.PasswordError:
-        raise RefusedFileError("the workbook has a password. Save a copy without one.") from None
     except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        # Calamine tries each format in turn, and does not say which one wanted a password.
         raise RefusedFileError(
-            f"it is cut off, damaged or not a workbook ({error}). Download it again."
+            f"it is cut off, damaged or not a workbook ({error}), or it has a password. Download it again, "
+            "or save a copy without a password."
         ) from None
 
 
