@@ -71,14 +71,16 @@ def commands(folder: Path, size: str) -> Iterator[tuple[str, list[object]]]:
     first_files, second_files = deliver_both(folder, later, size)
     files = dict(zip(("arrivals", "bookings"), first_files, strict=True))
     yield "run, the first", ["run", *here, "--as-of", FIRST_DAY]
-    for file in second_files:
-        file.replace(folder / "inbox" / file.name)
     shutil.copytree(folder, aged)
+    for file in second_files:
+        shutil.copy2(file, folder / "inbox")
     shutil.rmtree(folder / "backups")  # a month later, a backup would be due again
     yield SECOND, ["run", *here, "--as-of", SECOND_DAY]
     yield "run, nothing new", ["run", *here, "--as-of", SECOND_DAY]
     with ProcessPoolExecutor(1) as pool:
         pool.submit(_age, aged, folder).result()
+    for file in second_files:  # only now, or the run would not see at its start that they are new
+        file.replace(aged / "inbox" / file.name)
     yield SIXTIETH, ["run", "--workspace", aged, "--as-of", SECOND_DAY]
     shutil.rmtree(aged)
     yield "--help", ["--help"]
