@@ -79,9 +79,8 @@ def _ratios(both: Comparison, stored: Panel, is_new: np.ndarray) -> Iterator[Ide
             terms = np.array([rows_in(both.keys, own.assign(measure=each)) for each in (*ratio.parts, name)])
             rows, denominators, ratios = terms = terms[:, (terms >= 0).all(axis=0)]
             implied = both.merged[ratios] * both.merged[denominators] / ratio.factor
-            yield Identities(
-                rows, implied, f"its {ratio.parts[1]} and {name} give", is_new[terms].any(axis=0)
-            )
+            implied_by = f"its {ratio.parts[1]} and {name} give"
+            yield Identities(rows, implied, implied_by, is_new[terms].any(axis=0))
 
 
 def _contradicted(both: Comparison, identities: Identities) -> pd.DataFrame:
