@@ -33,4 +33,3 @@ def test_the_recipe_builds_weights_of_the_shipped_shape(tmp_path, monkeypatch):
     build.main()
     built = unpack((tmp_path / "prior.npz").read_bytes(), like=forecaster_named("gru").prior())
     assert all(array.any() for array in built.values())
-    assert built["widths"].shape == (72,)

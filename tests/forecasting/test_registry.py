@@ -76,7 +76,7 @@ def test_weights_of_another_version_are_neither_used_nor_updated(install):
 # What fixed weights forecast under each version. If this test fails, stored weights would now mean something
 # else: give the model a new version, and replace its line. Never change the figure alone.
 FINGERPRINTS = {
-    ("ensemble", "2"): 660.0312,
+    ("ensemble", "3"): 659.940,
     ("paper_lstm", "1"): 598.3394,
     ("paper_bilstm", "1"): 563.4369,
     ("paper_gru", "1"): 446.3186,

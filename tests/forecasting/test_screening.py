@@ -73,8 +73,7 @@ def test_one_sale_after_years_of_none_does_not_promise_millions():
 
 def test_the_first_fall_of_a_lone_series_may_be_a_false_alarm_but_not_the_second():
     once, twice = (unadapted(panel_of(ending_in(*shares))) for shares in ([0.1], [0.1, 0.1]))
-    usual = unadapted(panel_of(TRUTH[:, :95]), horizon=13)[1:].reset_index()
-    assert once.p90.between(0.99 * usual.p50, 1.01 * usual.p90).all()
+    assert matrix(once, "p90") == pytest.approx(FUTURE, rel=0.2)
     assert matrix(twice, "p90")[0, 0] < 0.4 * FUTURE[0, 0]
 
 

@@ -4,9 +4,9 @@ import pytest
 from support.panels import demand, forecast_of, months, panel_of, relative_width, unadapted
 
 from guestcast.contracts import DECILES
-from guestcast.forecasting.calibration import widths_from_record, widths_needed
+from guestcast.forecasting.calibration import widths_from_record
 from guestcast.forecasting.history import history_of
-from guestcast.forecasting.quantiles import NORMAL_SCORES, rows_from_paths
+from guestcast.forecasting.quantiles import rows_from_paths
 
 
 def test_paths_agree_with_the_quantiles():
@@ -23,13 +23,6 @@ def test_paths_move_together_as_the_series_did_and_from_month_to_month():
     assert between_series[0, 1] > 0.75
     assert abs(between_series[0, 2]) < 0.4
     assert np.corrcoef(paths[0, 10], paths[0, 11])[0, 1] > 0.7
-
-
-def test_the_widths_needed_differ_by_months_ahead():
-    ahead = np.repeat([1, 24], 20_000)
-    actual = np.random.default_rng(0).standard_normal(len(ahead)) * np.where(ahead == 1, 0.8, 1.5)
-    widths = widths_needed(actual, np.tile(NORMAL_SCORES, (len(ahead), 1)), ahead)
-    assert widths[[0, 23]] == pytest.approx([0.8, 1.5], rel=0.03)
 
 
 def record_of(misses, count=8):

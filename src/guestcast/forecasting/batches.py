@@ -11,7 +11,7 @@ from guestcast.forecasting.quantiles import LEVELS
 from guestcast.forecasting.windows import Examples
 
 # A batch scores only some months ahead, drawn with a chance of (step + STEP_SHIFT) ** -STEP_POWER.
-STEPS_PER_BATCH, STEP_SHIFT, STEP_POWER = 12, 8.0, 1.45
+STEPS_PER_BATCH, STEP_SHIFT, STEP_POWER = 12, 8.0, 1.3
 BUSY_MONTH_POWER = 0.5  # busy months are what people plan for, so they weigh more
 
 

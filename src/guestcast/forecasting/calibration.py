@@ -1,10 +1,10 @@
-"""Interval widths by months ahead, set so that the 80% interval holds 80% of the time."""
+"""Interval widths by months ahead, corrected so that the 80% interval holds 80% of the time."""
 
 import numpy as np
 import pandas as pd
 
 from guestcast.forecasting.history import History
-from guestcast.forecasting.quantiles import P10, P50, P90
+from guestcast.forecasting.quantiles import P50
 from guestcast.forecasting.windows import LONGEST_STEP
 
 COVERAGE = 0.8
@@ -23,18 +23,6 @@ def widened(quantiles: np.ndarray, factors: np.ndarray) -> np.ndarray:
     """Return quantiles moved away from their median by `factors`, which lack the axis of levels."""
     median = quantiles[..., P50, None]
     return median + (quantiles - median) * factors[..., None]
-
-
-def widths_needed(actual: np.ndarray, quantiles: np.ndarray, months_ahead: np.ndarray) -> np.ndarray:
-    """Return the factor for each step ahead that would have given these forecasts the right coverage."""
-    error = actual - quantiles[:, P50]
-    reach = np.where(error > 0, quantiles[:, P90], quantiles[:, P10]) - quantiles[:, P50]
-    stretch = np.abs(error) / (np.abs(reach) + 1e-12)
-    factors = [
-        np.quantile(stretch, COVERAGE, weights=near[months_ahead - 1], method="inverted_cdf")
-        for near in _NEARNESS
-    ]
-    return np.clip(factors, NARROWEST, WIDEST)
 
 
 def widths_from_record(record: pd.DataFrame, history: History, shocked: np.ndarray) -> np.ndarray:

@@ -31,7 +31,8 @@ NOISE_SHARE_OF_STEP, LARGEST_FIRST_STEP, FIRST_NOISE = 0.4, 0.6, 0.15
 LATE_RECOVERY_MONTHS, LATE_RECOVERY_SHARES, LATE_RECOVERY_WEIGHTS = 24, (0.4, 0.7), (0, 0.6)
 LULL_INTENSITIES, LULL_WEIGHTS = (0.07, 0.71), (1, 0.03)
 EVE_OF_SHOCK_WEIGHT = 0.2  # a fall starts in mid-month
-# Once a shock is over, its months that lie this far under today's level, as a logarithm, count as unknown.
+# Once a shock is over, its months that lie this far under today's level, as a logarithm, count as unknown,
+# unless they have a calm weight: those show whether a long recovery is still climbing.
 INTERRUPTION_DEPTH, LATEST_LEVEL_DECAY = 0.3, 0.5
 
 
@@ -67,7 +68,7 @@ def decompose(values: np.ndarray, shocks: Shocks) -> Decomposition:
     season, remainder = _season(logs, calm, noise)
     strength = season_strength(shocks.share, offset[..., None]).astype(np.float32)
     adjusted = logs - np.log1p(strength * np.expm1(every_year(season, logs)))
-    known = known * ~_past_interruptions(adjusted, known, shocks)
+    known = known * ((calm > 0) | ~_past_interruptions(adjusted, known, shocks))
     return Decomposition(scale, offset, noise, known, calm, season, adjusted, remainder)
 
 

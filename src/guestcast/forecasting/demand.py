@@ -48,8 +48,9 @@ def forecast_demand(
     """Forecast every series. `widths`, (series, steps), stretches the networks' intervals."""
     count, steps = widths.shape
     edges = np.linspace(0, count, -(-count // BLOCK_SIZE) + 1, dtype=int)
-    by_series = (prepared.values, prepared.shocks, prepared.last, widths)
-    blocks = [Block(weights, *(each[first:end] for each in by_series)) for first, end in pairwise(edges)]
+    values, shocks, last = prepared.values, prepared.shocks, prepared.last
+    runs = [slice(first, end) for first, end in pairwise(edges)]
+    blocks = [Block(weights, values[run], shocks[run], last[run], widths[run]) for run in runs]
     parts = map_blocks(_demand_of_block, blocks)
     quantiles, normal_year = (np.concatenate(each) for each in zip(*parts, strict=True))
     ahead = prepared.last[:, None] + 1 + np.arange(max(steps, 12))

@@ -1,6 +1,6 @@
 """Computes the networks' inputs from the months before an origin.
 
-The unnamed constants in `_summary` and `_months` only bring each feature to about zero mean and unit size.
+The unnamed constants in `_months` and below only bring each feature to about zero mean and unit size.
 """
 
 import numpy as np
@@ -28,6 +28,7 @@ MONTH_NOISE_DECAY, USUAL_MONTH_NOISE = 0.9, 0.7
 LEVEL_DECAYS, ECHO_DECAYS = (0.01, 0.72, 0.86, 0.94, 0.98), (0.01, 0.6)
 LATEST_SLOPE_DECAY, CALM_SLOPE_DECAYS, SLOPE_PENALTY = 0.7, (0.88, 0.95, 0.985), 0.5
 YEARLY_CHANGE_DECAYS = (0.6, 0.9)
+CALM_GROWTH_DECAY, CALM_GROWTH_POWER = 0.97, 4  # the power leaves out a recovery, which is only partly calm
 USUAL_GROWTH = 0.03
 RECENT_SEASON_DECAY, BUMP_BANDWIDTH, SWING_BANDWIDTH = 0.5, 2.5, 6.0
 
@@ -35,6 +36,9 @@ RECENT_SEASON_DECAY, BUMP_BANDWIDTH, SWING_BANDWIDTH = 0.5, 2.5, 6.0
 REMAINDER_SHARE, PEER_SHARPNESS = 0.65, 7
 LARGEST_REMAINDER_COMPARED, REMAINDER_PRIOR_COUNT = 2.5, 3.0
 PEER_SILENT_MONTHS = 3
+# In the whole panel's estimates a series counts for 1 / (its unit + this), so noisy ones count for less.
+POOLED_UNIT = 0.05
+CORRELATION_DECAY = 0.985
 
 
 def windows_of(values: np.ndarray, shocks: Shocks, series: np.ndarray, origins: np.ndarray) -> Windows:
@@ -60,19 +64,24 @@ def windows_at(values: np.ndarray, shocks: Shocks) -> Windows:
     def in_units(logs: np.ndarray) -> np.ndarray:
         return np.arcsinh(logs / (2 * unit).reshape(unit.shape + (1,) * (logs.ndim - 2))).astype(np.float32)
 
-    peers, similarity = _peers(parts)
+    def shared(estimates: np.ndarray, of_peers: int, of_panel: int) -> np.ndarray:
+        """A series' own estimates, then its peers' and the whole panel's mean of the first few."""
+        own = in_units(estimates)
+        panel = _pooled(estimates[..., :of_panel].clip(-1, 1), present / (unit + POOLED_UNIT))
+        return np.concatenate([own, peers @ own[..., :of_peers], in_units(panel)], axis=-1)
+
+    present = parts.known[..., -PEER_SILENT_MONTHS:].max(axis=-1)
+    peers, similarity = _peers(parts, present)
     swings = _swings(parts)
-    levels = in_units(_levels(parts, precision, level, normal, swings))
-    slopes = in_units(_slopes(parts, precision))
     seasons = in_units(_seasons(parts, peers, swings) * strength[..., None])
     path = in_units(parts.adjusted - level[..., None]) * parts.known
     depth = np.log(shocks.share + 0.002).astype(np.float32) / 3
     peer_seasons = np.stack([peers @ seasons[..., term] for term in (0, 1)], axis=-1)
     arrays = {
         "years": _years(parts, path, depth, peers),
-        "summary": _summary(parts, shocks, gap, similarity),
-        "levels": np.concatenate([levels, peers @ levels[..., :4]], axis=-1),
-        "slopes": np.concatenate([slopes, peers @ slopes[..., :-1]], axis=-1),
+        "summary": np.concatenate([_summary(parts, shocks, gap), _dynamics(parts), similarity], axis=-1),
+        "levels": shared(_levels(parts, precision, level, normal, swings), of_peers=4, of_panel=6),
+        "slopes": shared(_slopes(parts, precision), of_peers=7, of_panel=7),
         "seasons": np.concatenate([seasons, peer_seasons], axis=-1),
         "months": _months(parts, month_noise, path, depth),
         "shortfall": (gap[..., None] + (1 - strength) * parts.season) / unit[..., None],
@@ -81,6 +90,11 @@ def windows_at(values: np.ndarray, shocks: Shocks) -> Windows:
     }
     rows = {name: array.reshape(-1, *array.shape[2:]).astype(np.float32) for name, array in arrays.items()}
     return Windows(**rows, scale=parts.scale.ravel(), offset=parts.offset.ravel())
+
+
+def _pooled(figures: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The panel's mean of (panels, series, figures), repeated for each series."""
+    return np.broadcast_to(weighted_mean(figures, weights[..., None], axis=-2)[:, None], figures.shape)
 
 
 def _month_noise(parts: Decomposition) -> np.ndarray:
@@ -123,8 +137,10 @@ def _slopes(parts: Decomposition, precision: np.ndarray) -> np.ndarray:
         moments = weights * time
         slopes.append((moments * parts.adjusted).sum(-1) / ((moments * time).sum(-1) + SLOPE_PENALTY))
     changes = parts.adjusted[..., 12:] - parts.adjusted[..., :-12]
-    for decay in YEARLY_CHANGE_DECAYS:
-        weights = exponential_weights(parts.known[..., 12:], decay) * (parts.calm * precision)[..., :-12]
+    known, usable = parts.known[..., 12:], (parts.calm * precision)[..., :-12]
+    latest = [exponential_weights(known, decay) * usable for decay in YEARLY_CHANGE_DECAYS]
+    both_calm = (parts.calm[..., 12:] * parts.calm[..., :-12]) ** CALM_GROWTH_POWER
+    for weights in (*latest, exponential_weights(both_calm, CALM_GROWTH_DECAY)):
         slopes.append((changes * weights).sum(-1) / (weights.sum(-1) + SLOPE_PENALTY))
     return np.stack([*slopes, np.full_like(slopes[0], USUAL_GROWTH)], axis=-1)
 
@@ -163,15 +179,14 @@ def _adjacent(season: np.ndarray) -> np.ndarray:
     return (np.roll(season, 1, axis=-1) + np.roll(season, -1, axis=-1)) / 2
 
 
-def _peers(parts: Decomposition) -> tuple[np.ndarray, np.ndarray]:
+def _peers(parts: Decomposition, present: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each series' weights on the others; and their mean similarity, concentration and total."""
     limit = LARGEST_REMAINDER_COMPARED
     remainders = (parts.remainder / parts.noise[..., None]).clip(-limit, limit) * parts.calm
     similarity = REMAINDER_SHARE * _cosines(remainders, REMAINDER_PRIOR_COUNT)
     similarity += (1 - REMAINDER_SHARE) * _cosines(parts.season, 1e-3)
-    present = parts.known[..., None, :, -PEER_SILENT_MONTHS:].max(axis=-1)
     others = 1 - np.eye(similarity.shape[-1], dtype=np.float32)
-    weights = np.exp(PEER_SHARPNESS * similarity) * present * others
+    weights = np.exp(PEER_SHARPNESS * similarity) * present[:, None] * others
     weights /= weights.sum(axis=-1, keepdims=True) + 1e-9
     described = [(weights * similarity).sum(-1), np.sqrt((weights**2).sum(-1)), weights.sum(-1)]
     return weights, np.stack(described, -1)
@@ -195,23 +210,14 @@ def _months(parts: Decomposition, month_noise: np.ndarray, path: np.ndarray, dep
     return np.stack(usual + last_year, axis=-1)
 
 
-def _summary(parts: Decomposition, shocks: Shocks, gap: np.ndarray, similarity: np.ndarray) -> np.ndarray:
+def _summary(parts: Decomposition, shocks: Shocks, gap: np.ndarray) -> np.ndarray:
     age, share = shocks.age[..., -1], shocks.share[..., -3:].mean(axis=-1)
-    noise, remainder, calm = parts.noise[..., None], parts.remainder, parts.calm
-    yearly = np.abs(parts.adjusted[..., 12:] - parts.adjusted[..., :-12]) / noise
-    roughness = (np.abs(np.diff(parts.adjusted, 2)) / noise / 2).clip(max=6)
-    steps_known = parts.known[..., 2:] * parts.known[..., 1:-1] * parts.known[..., :-2]
     present = parts.known[..., -1]
     own = [
         np.log(parts.noise) + 2.5,
         np.log(parts.offset) / 2 + 1.5,
-        np.log(calm.sum(axis=-1) + 1) - 4,
+        np.log(parts.calm.sum(axis=-1) + 1) - 4,
         parts.season.std(axis=-1),
-        np.log(weighted_mean(np.abs(remainder) / noise, exponential_weights(calm, 0.9)) + 0.2),
-        np.log(weighted_mean(np.abs(remainder) / noise, calm) + 0.2),
-        np.log(weighted_mean(yearly, exponential_weights(calm[..., 12:] * calm[..., :-12], 0.97)) + 0.2),
-        2 * (remainder[..., 1:] * remainder[..., :-1]).sum(-1) / ((remainder**2).sum(-1) + 1e-6),
-        np.log(weighted_mean(roughness, exponential_weights(steps_known, 0.85)) + 0.2),
         age > 0,
         age / 18,
         1 / (age + 1) - 1,
@@ -223,4 +229,31 @@ def _summary(parts: Decomposition, shocks: Shocks, gap: np.ndarray, similarity: 
     leaders = weighted_mean(share, present * (age > 0) * (share + 0.01) ** 2)
     panel = [shocked, weighted_mean(share, present) - 1, shocked * np.log(leaders + 0.002) / 3]
     everyone = [np.broadcast_to(figure[..., None], age.shape) for figure in panel]
-    return np.concatenate([np.stack(own + everyone, axis=-1), similarity], axis=-1)
+    return np.stack(own + everyone, axis=-1)
+
+
+def _dynamics(parts: Decomposition) -> np.ndarray:
+    """How far a series strays, and how long its surprises in season and growth last; then the panel's."""
+    calm, both_calm = parts.calm, parts.calm[..., 12:] * parts.calm[..., :-12]
+    remainder, adjusted = (each / parts.noise[..., None] for each in (parts.remainder, parts.adjusted))
+    growth = adjusted[..., 12:] - adjusted[..., :-12]
+    surprise = (growth - weighted_mean(growth, both_calm)[..., None]) / 3
+    steps_known = parts.known[..., 2:] * parts.known[..., 1:-1] * parts.known[..., :-2]
+    sizes = [
+        weighted_mean(np.abs(remainder), exponential_weights(calm, 0.9)),
+        weighted_mean(np.abs(remainder), calm),
+        weighted_mean(np.abs(growth), exponential_weights(both_calm, 0.97)),
+        weighted_mean(np.abs(surprise), both_calm),
+        weighted_mean((np.abs(np.diff(adjusted, 2)) / 2).clip(max=6), exponential_weights(steps_known, 0.85)),
+    ]
+    lasting = _autocorrelations(remainder, calm, (1, 2, 12, 24)) + _autocorrelations(
+        surprise, both_calm, (3, 9)
+    )
+    own = np.stack([np.log(size + 0.2) for size in sizes] + lasting, axis=-1)
+    return np.concatenate([own, _pooled(own, parts.known[..., -1] * parts.calm_years)], axis=-1)
+
+
+def _autocorrelations(values: np.ndarray, weights: np.ndarray, lags: tuple[int, ...]) -> list[np.ndarray]:
+    weighted = values.clip(-3, 3) * np.sqrt(exponential_weights(weights, CORRELATION_DECAY))
+    variance = (weighted**2).sum(-1) / 3 + 1
+    return [(weighted[..., lag:] * weighted[..., :-lag]).sum(-1) / variance for lag in lags]

@@ -37,16 +37,12 @@ class RecurrentNetworks(Forecaster):
     learning_rate: float = Field(
         default=3e-3, description="The first batch's rate. It then falls to nothing."
     )
-    yearly_widening: float = Field(
-        default=0.045,
-        description="Added to a calm interval's width for each year ahead: real trends wander further.",
-    )
     shock_width: float = Field(
         default=0.86,
         description="The factor on an interval in a shock: simulated shocks vary more than real ones.",
     )
 
-    version = "2"
+    version = "3"
     screens_outliers = True
 
     def prior(self) -> Weights:
@@ -97,12 +93,10 @@ class RecurrentNetworks(Forecaster):
     def _widths(self, inputs: Inputs, prepared: Prepared) -> np.ndarray:
         """A factor for each series and step ahead. The track record corrects only the calm ones."""
         shocked, record = prepared.shocks.age > 0, inputs.track_record
-        calm = 1 + self.yearly_widening * np.arange(LONGEST_STEP) / 12
+        calm = np.ones(LONGEST_STEP)
         if record is not None and len(record):
-            calm *= widths_from_record(record, prepared.history, shocked)
-        return _shipped()["widths"] * np.where(
-            columns_of(shocked, prepared.last[:, None]), self.shock_width, calm
-        )
+            calm = widths_from_record(record, prepared.history, shocked)
+        return np.where(columns_of(shocked, prepared.last[:, None]), self.shock_width, calm)
 
 
 def _is_ratio(inputs: Inputs) -> np.ndarray:

@@ -7,21 +7,19 @@ from pathlib import Path
 import numpy as np
 
 from guestcast.forecasting.batches import batches_of, loss
-from guestcast.forecasting.calibration import widths_needed
 from guestcast.forecasting.keras_runtime import keras, keras_scope, tf, weights_of
-from guestcast.forecasting.network import QuantileNetwork, mean_quantiles
+from guestcast.forecasting.network import QuantileNetwork
 from guestcast.forecasting.prior import MEMBERS
 from guestcast.forecasting.prior.corpus import corpus
 from guestcast.forecasting.threads import on_one_thread
 from guestcast.forecasting.trainer import Trainer
 from guestcast.forecasting.weights import Weights, pack
-from guestcast.forecasting.windows import LONGEST_STEP
 
 log = logging.getLogger(__name__)
 
 # Batches of about 2,400 windows of each kind.
-MIX = {"simulated": 64, "tourism": 64, "general": 8}
-STEPS, ROWS = 6000, 256
+MIX = {"simulated": 140, "tourism": 140, "general": 10}
+STEPS, ROWS = 12_000, 256
 RATE, WARM_UP_STEPS, WEIGHT_DECAY, BETA_2 = 4e-3, 100, 0.12, 0.99
 
 
@@ -39,16 +37,6 @@ def train_member(member: str, mix: dict[str, int], seed: int) -> Weights:
     return weights_of(network, f"{member}.")
 
 
-def calibrate(weights: Weights, mix: dict[str, int], seed: int) -> np.ndarray:
-    """Return the width that the members' mean needs at each step ahead, on windows that none has seen."""
-    unseen = corpus(
-        {kind: -(-count // 8) for kind, count in mix.items()}, np.random.default_rng([seed, len(MEMBERS)])
-    )
-    outputs, targets = mean_quantiles(weights, unseen.windows[::8], LONGEST_STEP), unseen.targets[::8]
-    known = np.isfinite(targets)
-    return widths_needed(targets[known], outputs[known], np.nonzero(known)[1] + 1)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path(__file__).with_name("weights.npz"))
@@ -61,7 +49,7 @@ def main() -> None:
     with on_one_thread():
         for member in MEMBERS:
             weights |= train_member(member, mix, args.seed)
-        args.out.write_bytes(pack(weights | {"widths": calibrate(weights, mix, args.seed)}))
+        args.out.write_bytes(pack(weights))
 
 
 if __name__ == "__main__":

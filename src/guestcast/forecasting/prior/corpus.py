@@ -24,19 +24,23 @@ MONTHS = WINDOW_MONTHS + LONGEST_STEP
 ORIGIN = WINDOW_MONTHS - 1
 SERIES_PER_BATCH = 2400
 FIRST_YEAR_MONTHS, SHARE_SPARED = 15, 0.92
-PANEL_SIZES = (1, 3, 8, 12, 20, 20, 30, 30, 48)
+# Mostly small: what a whole panel does is learnt from the number of panels, not of series.
+PANEL_SIZES = (12, 20, 6, 32, 1, 16, 8, 3, 24, 12)
 
 
 def corpus(mix: dict[str, int], random: np.random.Generator) -> Examples:
     """Return the examples of `mix[kind]` batches of each kind."""
-    batches = [training_batch(kind, random) for kind, count in mix.items() for _ in range(count)]
+    batches = [
+        training_batch(kind, int(series), random)
+        for kind, count in mix.items()
+        for series in np.resize(PANEL_SIZES, count)
+    ]
     windows = Windows.joined([batch.windows for batch in batches])
     return Examples(windows, np.concatenate([batch.targets for batch in batches]))
 
 
-def training_batch(kind: str, random: np.random.Generator) -> Examples:
+def training_batch(kind: str, series: int, random: np.random.Generator) -> Examples:
     """Return windows with their futures, from "simulated", "tourism" or "general" panels."""
-    series = int(random.choice(PANEL_SIZES))
     draw = Sampler(random, SERIES_PER_BATCH // series, series, MONTHS)
     demand = simulate_demand(draw) if kind == "simulated" else _varied(draw, real_series(kind))
     ages = simulate_ages(draw)
@@ -70,8 +74,8 @@ def _varied(draw: Sampler, matrix: np.ndarray) -> np.ndarray:
     second = np.where(np.isnan(second), np.where(blend > 0, np.nan, 1), second)
     demand = (first ** (1 - blend) * second**blend) ** (draw.trait(0.7, 1.4, 0.15) * (1 + blend))
     trend = simulate_trend(draw, draw.trait(0.01, 0.04)) - 0.03 * draw.time / 12
-    demand = demand * np.exp(simulate_festivals(draw) + draw.bernoulli(0.5, draw.panel) * trend)
-    return demand / (mean_of_known(demand)[..., None] + 1e-9)
+    demand = demand * np.exp(simulate_festivals(draw) + draw.bernoulli(0.8, draw.panel) * trend)
+    return (demand / (mean_of_known(demand)[..., None] + 1e-9)).astype(np.float32)
 
 
 def _real_panels(draw: Sampler, matrix: np.ndarray) -> np.ndarray:

@@ -41,7 +41,9 @@ def simulate_demand(draw: Sampler) -> np.ndarray:
     """Return demand of about 1 a month: a trend, a season and noise, with no shocks."""
     noise = draw.trait(0.012, 0.16)
     noise *= np.where(draw.bernoulli(0.02, draw.panel), np.float32(0.2), np.float32(1))
-    season = _season(draw, noise)
+    # In a few mature panels neither the trend nor the season has moved for years.
+    restless = np.where(draw.bernoulli(0.1, draw.panel), draw.uniform(0, 0.3, draw.panel), 1)
+    season = _season(draw, noise * restless)
     festivals = simulate_festivals(draw)
     # Quiet months are noisier than busy ones.
     unevenness = np.exp(-draw.uniform(0, 0.5, draw.panel) * season.clip(-2, 2))
@@ -49,26 +51,26 @@ def simulate_demand(draw: Sampler) -> np.ndarray:
     # Where the peak is nearly full, growth and slumps show most in the rest of the year.
     slack = np.exp(draw.bernoulli(0.5, draw.panel) * draw.uniform(-0.4, 0, draw.series) * season.clip(-2, 2))
     irregular = noise * unevenness * _irregular(draw)
-    return np.exp(simulate_trend(draw, noise) * slack + season + festivals + irregular)
+    return np.exp(simulate_trend(draw, noise, restless) * slack + season + festivals + irregular)
 
 
-def simulate_trend(draw: Sampler, noise: np.ndarray) -> np.ndarray:
+def simulate_trend(draw: Sampler, noise: np.ndarray, restless: np.ndarray | float = 1) -> np.ndarray:
     """Return the logarithm of a trend with booms, breaks and cycles, for series with this much noise."""
     months = len(draw.time)
-    growth = draw.uniform(-0.01, 0.07, draw.panel) + draw.trait(0.008, 0.05) * draw.normal(draw.series)
+    growth = draw.uniform(-0.005, 0.075, draw.panel) + draw.trait(0.006, 0.035) * draw.normal(draw.series)
     # A new route or a new market grows fast, and then matures.
     young = draw.bernoulli(0.06, draw.series) * draw.uniform(0.1, 0.4, draw.series)
-    growth = growth + young / np.cosh((draw.time - draw.uniform(0, months, draw.series)) / 30)
+    spurt = young / np.cosh((draw.time - draw.uniform(0, months, draw.series)) / 30)
     booms = autoregression(draw.correlated(months), 1 - draw.log_uniform(0.015, 0.12, draw.panel))
-    # Whole destinations have good and bad decades, which neither their noise nor their past foretells.
+    # Whole destinations have good and bad decades, which their noise does not foretell.
     eras = autoregression(draw.normal((draw.panel[0], 1, months)), draw.uniform(0.97, 0.99, draw.panel))
-    growth = growth + draw.trait(0.01, 0.08) * eras
+    spells = spurt + draw.trait(0.015, 0.11) * eras + draw.trait(0.004, 0.05) * booms
     walk = noise * draw.trait(0.03, 0.35) * draw.correlated(months)
     breaks = draw.bernoulli(draw.log_uniform(0.0005, 0.01, draw.panel), draw.month)
     jumps = breaks * (2 * noise + 0.06) * draw.normal(draw.month)
-    trend = ((growth + draw.trait(0.005, 0.07) * booms) / 12 + walk + jumps).cumsum(axis=-1)
+    trend = (growth / 12 + restless * (spells / 12 + walk + jumps)).cumsum(axis=-1)
     cycle = autoregression(draw.correlated(months), draw.uniform(0.6, 0.95, draw.panel))
-    return trend - trend.mean(axis=-1, keepdims=True) + noise * draw.trait(0.15, 1.0) * cycle
+    return trend - trend.mean(axis=-1, keepdims=True) + restless * noise * draw.trait(0.15, 1.0) * cycle
 
 
 def as_counted(draw: Sampler, demand: np.ndarray) -> np.ndarray:
@@ -126,7 +128,7 @@ def _season(draw: Sampler, noise: np.ndarray) -> np.ndarray:
     changes = draw.correlated(12 * years).reshape(*draw.series[:2], years, 12)
     drift = ((changes * (0.6 * spectrum[..., None, :] + 0.15)) @ waves).cumsum(axis=-2).reshape(draw.month)
     swelling = np.exp(0.12 * draw.correlated(1) * (draw.time / len(draw.time) * 2 - 1))
-    return np.tile(shape, years) * swelling + noise * draw.trait(0.12, 0.8) * drift
+    return np.tile(shape, years) * swelling + noise * draw.trait(0.2, 1.3) * drift
 
 
 def simulate_festivals(draw: Sampler) -> np.ndarray:
