@@ -83,7 +83,7 @@ def export_on(final: pd.DataFrame, day: pd.Timestamp, months_back: int) -> Book:
 
 
 def replay_hotels(path: Path, first: str, last: str) -> Iterator[tuple[pd.Timestamp, str | None]]:
-    final = read_file(path, Source()).data.bookings
+    final = read_file(path, Source()).data.bookings.astype({"status": "str"})
     days = pd.date_range(first, pd.Period(last).end_time, freq="W-MON")
     book = merge_export(None, export_on(final, days[0], 12))
     for day in days[1:]:

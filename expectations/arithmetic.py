@@ -96,7 +96,7 @@ def _contradicted(both: Comparison, identities: Identities) -> pd.DataFrame:
     unexplained = (gaps - GAP_FACTOR * np.maximum(largest, share * size)).max(axis=0)
     is_loose = (share > ROUNDING).any(axis=0)
     is_accounted_for = abs(published - implied + identities.jumps) < abs(published - implied) / 2
-    weight = np.where(is_accounted_for, abs(identities.jumps), published * (1 + is_loose))
+    weight = np.where(is_accounted_for, np.abs(identities.jumps), published * (1 + is_loose))
     is_proved = np.isfinite(earlier[0]).sum(axis=1) >= FEWEST_MONTHS
     found = np.nonzero(is_proved[:, None] & (unexplained > both.material[rows, None]))
     return both.cells(rows[found[0]], found[1]).assign(

@@ -165,9 +165,10 @@ def _exchanged(cells: pd.DataFrame, key: str) -> pd.Series:
         return (values - expected).where(is_far & ((values - expected).abs() > cells.material), 0)
 
     misfits = misses(cells.value, MISFIT)
-    net, gross, left = (
-        _by_month(cells, amounts, "sum", key)
-        for amounts in (misfits, misfits.abs(), misses(dealt, FIT).abs())
-    )
+    amounts = misfits, misfits.abs(), misses(dealt, FIT).abs(), (cells.value - expected).abs()
+    net, gross, left, error = (_by_month(cells, each, "sum", key) for each in amounts)
+    has_steady_misfit = _by_month(cells, (misfits != 0) & (cells.volatility < STEADY_VOLATILITY), "any", key)
     is_calm = factor_between(month, expected_month) < CALM_FACTOR
-    return cells.series.where((misfits != 0) & is_calm & (net.abs() < gross / 2) & (left < gross / 20))
+    # Among hundreds of noisy series a few always seem exchanged, but they make little of the month's error.
+    is_explained = (net.abs() < gross / 2) & (left < gross / 20) & (gross > error / 3)
+    return cells.series.where((misfits != 0) & has_steady_misfit & is_calm & is_explained)

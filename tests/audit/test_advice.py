@@ -1,7 +1,6 @@
 """Each hold's advice, taken out of its message and followed, ends in the right figures."""
 
 import re
-import shutil
 from datetime import date, datetime
 
 import pandas as pd
@@ -40,13 +39,6 @@ def loaded(tmp_path_factory):
     inbox = Inbox(tmp_path_factory.mktemp("loaded"))
     assert inbox.load(a=STORED) is None
     return inbox.folder
-
-
-@pytest.fixture
-def inbox(loaded, tmp_path):
-    inbox = Inbox(tmp_path)
-    shutil.copytree(loaded, tmp_path, dirs_exist_ok=True)
-    return inbox
 
 
 def test_a_corrected_file_takes_the_place_of_whatever_was_stopped(inbox):

@@ -7,6 +7,8 @@ import pytest
 from support.inboxes import SIZES, audit, markets, scaled, with_total
 
 from guestcast.measures import Measure
+from guestcast.settings.source import Source
+from guestcast.sources.reading import read_file
 
 HISTORY, NEXT, NEWEST = markets("2024-11"), markets(), markets(first="2024-12")
 IN_DECEMBER = "month == '2024-12'"
@@ -220,3 +222,9 @@ def test_a_series_that_repeats_itself_every_year_is_not_shifted():
 
 def test_a_higher_limit_lets_a_larger_revision_in():
     assert audit(HISTORY, scaled(NEXT, 1.25), max_revision_percent=30) is None
+
+
+def test_chance_swaps_no_labels_among_hundreds_of_a_surveys_noisy_series(shared):
+    rows = read_file(shared / "data/arrivals/australia_domestic_nights.csv.gz", Source()).data.observations
+    for month in ("2001-04", "2015-07"):
+        assert audit(rows[rows.month < month], rows[rows.month == month]) is None

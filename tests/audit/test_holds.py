@@ -1,6 +1,5 @@
 """A held file, and each thing that its message tells people to do."""
 
-import shutil
 from datetime import date, timedelta
 
 import pytest
@@ -29,13 +28,6 @@ def loaded(tmp_path_factory):
     inbox = Inbox(tmp_path_factory.mktemp("loaded"))
     assert inbox.load(a=HISTORY) is None
     return inbox.folder
-
-
-@pytest.fixture
-def inbox(loaded, tmp_path):
-    inbox = Inbox(tmp_path)
-    shutil.copytree(loaded, tmp_path, dirs_exist_ok=True)
-    return inbox
 
 
 def test_a_hold_fails_each_run_and_alerts_until_it_is_accepted(tmp_path):
