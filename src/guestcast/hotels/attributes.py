@@ -9,16 +9,8 @@ from guestcast.hotels.coverage import export_dates
 from guestcast.hotels.stays import dates_in
 
 # Many systems wipe the rooms and the price of a cancelled booking, so those would only echo the outcome.
-NOT_ATTRIBUTES = {
-    "rooms",
-    "revenue",
-    "currency",
-    "property",
-    "booking_id",
-    "status",
-    "available_rooms",
-    "part",
-}
+WIPED = ("rooms", "revenue", "currency")
+NOT_ATTRIBUTES = (*WIPED, "property", "booking_id", "status", "available_rooms", "part")
 COLUMNS = ["property", "attribute", "correlation", "rank", "known_afterwards"]
 
 
@@ -30,9 +22,8 @@ def rank_attributes(book: Book) -> pd.DataFrame:
         lost = rows["status"].isin(["cancelled", "no_show"]).to_numpy(float)
         found = {key: _correlation(values, lost, past) for key, values in _attributes(rows).items()}
         order = sorted((key for key in found if not np.isnan(found[key])), key=lambda key: -found[key])
-        ranked += [
-            (name, key, found[key], rank, key in KNOWN_AFTERWARDS) for rank, key in enumerate(order, 1)
-        ]
+        for rank, key in enumerate(order, 1):
+            ranked.append((name, key, found[key], rank, key in KNOWN_AFTERWARDS))
     return pd.DataFrame(ranked, columns=COLUMNS)
 
 

@@ -67,10 +67,8 @@ def notes_on(findings: list[Findings], hotels: Iterable[Property]) -> tuple[str,
             concerned[note].append(name)
     notes = [f"{listing(names)}: {note}" for note, names in concerned.items()]
     notes += [note for hotel in hotels for note in hotel.notes]
-    rooms = listing(
-        f"{name} {count:.0f}" for each in findings for name, count in each.estimated_rooms.items()
-    )
-    if rooms:
+    estimates = [f"{name} {count:.0f}" for each in findings for name, count in each.estimated_rooms.items()]
+    if rooms := listing(estimates):
         notes.append(f"Rooms, estimated from the fullest night: {rooms}. Set `capacity` to state them.")
     return tuple(notes)
 

@@ -35,9 +35,8 @@ class RiskReader:
         recent = block.arrival >= block.now - RECENT_DAYS
         # For each property, whether the last half year's bookings say when they were made and cancelled.
         self.timed = block.count(self.lacks_a_date & recent) < MOST_UNDATED * block.count(recent)
-        self.dated &= (self.timed | (block.count(self.dated) > MOSTLY_DATED * np.diff(block.bounds)))[
-            block.hotel
-        ]
+        mostly_dated = block.count(self.dated) > MOSTLY_DATED * np.diff(block.bounds)
+        self.dated &= (self.timed | mostly_dated)[block.hotel]
         self.ahead = np.flatnonzero(block.open | (block.arrival >= block.now))  # the bookings still due
 
     def past_mornings(

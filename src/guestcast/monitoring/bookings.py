@@ -68,9 +68,8 @@ class PropertyBooks:
 
     def squares(self, rows: np.ndarray, values: np.ndarray) -> float:
         """The sum of squares by party: a group's rooms come and go together, as one piece of evidence."""
-        _, party = np.unique(
-            self.block.arrival[rows] * 2 * NEVER + self.block.booked_on[rows], return_inverse=True
-        )
+        keys = self.block.arrival[rows] * 2 * NEVER + self.block.booked_on[rows]  # one for each pair of dates
+        party = np.unique(keys, return_inverse=True)[1]
         return float((np.bincount(party, values) ** 2).sum())
 
     def means(self, years: Years, values: np.ndarray) -> tuple[float, float, float]:
