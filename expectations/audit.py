@@ -11,7 +11,7 @@ from guestcast.contracts import Check
 from guestcast.expectations.limits import REMEDIES_BY_SUBJECT, Limit, limits_of
 from guestcast.expectations.runner import Case, run_suite
 from guestcast.settings.auditing import DIFFERENCE_COLUMNS, Expectation
-from guestcast.settings.layout import listed
+from guestcast.settings.reading import listed
 from guestcast.settings.source import Source
 from guestcast.sources.remembered import Remembered, changes_of_meaning
 from guestcast.wording import counted, listing

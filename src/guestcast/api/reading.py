@@ -15,7 +15,7 @@ import pandas as pd
 from guestcast.contracts import Book, Panel
 from guestcast.errors import UsageError
 from guestcast.pipeline.inputs import SourceFiles, read_inputs
-from guestcast.settings.layout import Layout
+from guestcast.settings.reading import ReadingSettings
 from guestcast.settings.source import FILE_SETTINGS, Source
 from guestcast.settings.workspace import validated
 from guestcast.sources.arrivals.unfinished import as_of_today
@@ -92,7 +92,9 @@ def dataset_of(data: Table | Dataset, settings: Mapping[str, Any], as_of: date |
         return _read(_checked_table(data), settings, as_of)
     merged = {**data.settings, **settings}
     # An export that states no date of its own is taken to be from the morning of `as_of`.
-    if settings.keys() & {"kind", *Layout.model_fields} or (as_of != data.as_of and data.kind == "bookings"):
+    if settings.keys() & {"kind", *ReadingSettings.model_fields} or (
+        as_of != data.as_of and data.kind == "bookings"
+    ):
         return _read(data.table, merged, as_of)
     return replace(data, settings=merged)
 

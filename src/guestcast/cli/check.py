@@ -14,7 +14,7 @@ from guestcast.contracts import Book, Check, Panel, Reading
 from guestcast.hierarchy.structure import find_hierarchy
 from guestcast.measures import measure_named
 from guestcast.pipeline.validate import FailedValidationError, validate_file
-from guestcast.settings.layout import Layout
+from guestcast.settings.reading import ReadingSettings
 from guestcast.settings.source import Source
 from guestcast.sources.aliases import join_aliases
 from guestcast.sources.renames import rename_notes
@@ -116,7 +116,7 @@ def _findings(checks: tuple[Check, ...], rejected: pd.DataFrame) -> Iterator[str
 
 def _pinned(reading: Reading, source: Source) -> str:
     """With dotted keys, since a `[columns]` header would end the source's table."""
-    stated = source.model_dump(include=set(Layout.model_fields), exclude_defaults=True)
+    stated = source.model_dump(include=set(ReadingSettings.model_fields), exclude_defaults=True)
     lines = []
     for key, value in (stated | reading.description).items():
         entries = (stated.get(key, {}) | value).items() if isinstance(value, dict) else [(key, value)]

@@ -16,7 +16,7 @@ from guestcast.pipeline.ordering import day_of_undated_file, mend_future_dates
 from guestcast.pipeline.run import Run
 from guestcast.pipeline.vintages import KINDS
 from guestcast.settings.fetching import Fetching
-from guestcast.settings.layout import Layout
+from guestcast.settings.reading import ReadingSettings
 from guestcast.settings.source import Source
 from guestcast.sources.fetching import Fetched, fetch
 from guestcast.warehouse import loads, runs
@@ -60,7 +60,9 @@ def fetch_files(run: Run, name: str) -> Delivery:
     source, folder = run.source(name), run.workspace.folder
     preset = source.own_preset(folder)
     applied_later = KINDS[source.kind].settings_applied_later
-    settings = source.model_dump(include=set(Layout.model_fields) - applied_later, exclude_defaults=True)
+    settings = source.model_dump(
+        include=set(ReadingSettings.model_fields) - applied_later, exclude_defaults=True
+    )
     layout = digest(settings, preset.read_bytes() if preset else None)
     request = digest(source.model_dump(include=set(Fetching.model_fields)), layout)
     downloads = Path(tempfile.mkdtemp(dir=run.workspace.scratch))

@@ -11,7 +11,7 @@ from guestcast.settings.base import Settings
 StatusMeaning = Literal["confirmed", "in_house", "checked_out", "cancelled", "no_show", "by_date", "ignore"]
 
 
-class ExportLayout(Settings):
+class ExportSettings(Settings):
     """The part of a layout that only reservation exports have."""
 
     columns: dict[str, str | list[str]] = Field(default_factory=dict)

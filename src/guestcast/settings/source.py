@@ -7,17 +7,17 @@ from guestcast.settings.auditing import Auditing
 from guestcast.settings.base import Horizon
 from guestcast.settings.fetching import Fetching
 from guestcast.settings.hotel import Hotel
-from guestcast.settings.layout import Layout
 from guestcast.settings.modelling import Modelling
 from guestcast.settings.monitoring import Monitoring
 from guestcast.settings.outlook import Publishing
+from guestcast.settings.reading import ReadingSettings
 from guestcast.settings.reservations import Budgeting
 
 # The settings that name a file of rows.
 FILE_SETTINGS = ("drivers", "overrides", "budget_file")
 
 
-class Source(Fetching, Layout, Auditing, Modelling, Hotel, Budgeting, Publishing, Monitoring):
+class Source(Fetching, ReadingSettings, Auditing, Modelling, Hotel, Budgeting, Publishing, Monitoring):
     """All of a source's settings. They share one flat table, so that a fix is always one more line."""
 
     kind: Literal["arrivals", "bookings"] | None = None

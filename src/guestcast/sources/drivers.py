@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from guestcast.errors import RefusedFileError, UsageError
-from guestcast.settings.layout import DecimalMark
 from guestcast.settings.modelling import DriverSource
+from guestcast.settings.reading import DecimalMark
 from guestcast.sources.arrivals.words import REMARK
 from guestcast.sources.cells.headers import Records
 from guestcast.sources.typed_tables import (

@@ -19,7 +19,7 @@ from guestcast.sources.cells.files import naming_file, read_grids, read_simple_c
 from guestcast.sources.cells.grid import Grid
 from guestcast.sources.cells.workbooks import frame_table, table_grid
 from guestcast.sources.draft import FEW_ROWS, Draft
-from guestcast.sources.layouts import preset_named, under
+from guestcast.sources.preset_files import preset_named, under
 from guestcast.sources.remembered import Remembered
 from guestcast.sources.rules import READABLE, Rule, applicable, failing_rows
 

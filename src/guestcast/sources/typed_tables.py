@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from guestcast.errors import RefusedFileError
-from guestcast.settings.layout import DecimalMark, Layout
+from guestcast.settings.reading import DecimalMark, ReadingSettings
 from guestcast.sources.cells.ambiguity import AmbiguityError
 from guestcast.sources.cells.files import naming_file, read_grids
 from guestcast.sources.cells.grid import as_typed
@@ -31,9 +31,11 @@ def typed_table(path: Path, needs: list[tuple[str, ...]]) -> Iterator[Records]:
 
 def _find(path: Path, needs: list[tuple[str, ...]]) -> Records:
     found: list[Records] = []
-    for grid in (grid for grid in read_grids(path, Layout()) if not grid.hidden):
+    for grid in (grid for grid in read_grids(path, ReadingSettings()) if not grid.hidden):
         headers = (
-            records for records in candidate_headers(grid, Layout()) if sum(map(bool, records.header)) > 1
+            records
+            for records in candidate_headers(grid, ReadingSettings())
+            if sum(map(bool, records.header)) > 1
         )
         fitting = (one for one in headers if all(column_among(one, names) for names in needs))
         found += filter(None, [next(fitting, None)])

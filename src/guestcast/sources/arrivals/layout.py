@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from guestcast.errors import RefusedFileError
 from guestcast.measures import Measure, measures_in
-from guestcast.settings.layout import DateOrder, DecimalMark
+from guestcast.settings.reading import DateOrder, DecimalMark
 from guestcast.sources.arrivals.fields import Role
 from guestcast.sources.remembered import Remembered
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from guestcast.settings.layout import DecimalMark
+from guestcast.settings.reading import DecimalMark
 from guestcast.sources.cells.grid import STORED_NUMBER, Grid, as_typed, column_letter
 from guestcast.sources.cells.month_names import ENGLISH_NAMES
 from guestcast.sources.cells.numbers import MISSING, SUPPRESSED, is_figure, read_figures, split_numbers

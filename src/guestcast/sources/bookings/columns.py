@@ -8,7 +8,7 @@ from itertools import product
 from zlib import crc32
 
 from guestcast.contracts import BOOKING_COLUMNS
-from guestcast.settings.layout import listed
+from guestcast.settings.reading import listed
 from guestcast.sources.bookings.samples import MOST, Sample, sample_of
 from guestcast.sources.bookings.words import usual_headings
 from guestcast.sources.cells.headers import Records, name_key

@@ -11,7 +11,7 @@ import pandas as pd
 
 from guestcast.contracts import BOOKING_COLUMNS, Book
 from guestcast.errors import RefusedFileError
-from guestcast.settings.layout import Layout
+from guestcast.settings.reading import ReadingSettings
 from guestcast.sources.bookings.coverage import arrival_windows, export_date
 from guestcast.sources.bookings.fields import LABELS, mark_unreadable, read_fields
 from guestcast.sources.bookings.formats import Format, layout_with
@@ -26,7 +26,7 @@ from guestcast.sources.bookings.run_on_rows import rejoined
 from guestcast.sources.bookings.statuses import UNKNOWN, read_statuses, settled_by_date
 from guestcast.sources.cells.headers import is_among, refuse_if_cut_off, without_repeated_headers
 from guestcast.sources.draft import Draft
-from guestcast.sources.layouts import optional_filters
+from guestcast.sources.preset_files import optional_filters
 from guestcast.sources.release_dates import undated_name
 from guestcast.sources.remembered import Remembered
 from guestcast.wording import listing
@@ -46,12 +46,12 @@ def draft_bookings(
     first, notes = exports[0], list[str]()
     sheets = [_sheet_rows(export, notes) for export in exports]
     rows = pd.concat(sheets, ignore_index=True)
-    if rows.empty and first.layout.changes_only:
+    if rows.empty and first.settings.changes_only:
         raise NoChangesError("it lists no changes.")
     if rows.empty:
         raise RefusedFileError("it has a header but no bookings. Export it again.")
     has_ids = "booking_id" in rows and rows.booking_id.notna().any()
-    if first.layout.changes_only and not has_ids:
+    if first.settings.changes_only and not has_ids:
         raise RefusedFileError(
             "changes_only merges bookings by id, and it has none. Name their column with columns.booking_id "
             '= "its heading in the file", or export all bookings and remove changes_only.'
@@ -65,7 +65,7 @@ def draft_bookings(
     if "night" in rows:
         rows = as_report(rows, first.format, notes) if by_night else stays_from_nights(rows, first.format)
     formats = [replace(export.format, file=re.sub(r"[\d_-]", "", undated_name(name))) for export in exports]
-    assemble = partial(_assemble, layout=first.layout, name=name, as_of=as_of, by_night=by_night)
+    assemble = partial(_assemble, settings=first.settings, name=name, as_of=as_of, by_night=by_night)
     layout = layout_with(formats, remembered or {})
     rows = with_intervals(rows.drop(columns=["id_number", "room_in_booking"], errors="ignore"))
     return Draft("bookings", rows, BOOKING_RULES, _description(exports), notes, shown, assemble, layout)
@@ -110,16 +110,16 @@ def _remember_labels(rows: pd.DataFrame, known: Format) -> None:
 
 
 def _wanted(export: Export, notes: list[str]) -> np.ndarray:
-    layout, records = export.layout, export.records
-    optional = optional_filters(layout)
+    settings, records = export.settings, export.records
+    optional = optional_filters(settings)
     wanted = np.ones(len(records.body.lines), bool)
-    for filters, matching in ((layout.keep, True), (layout.drop, False)):
+    for filters, matching in ((settings.keep, True), (settings.drop, False)):
         for name, values in filters.items():
             if name not in optional or records.find(name) is not None:
                 texts, positions = records.distinct(name)
                 wanted &= is_among(texts, values)[positions] == matching
     if not wanted.all():
-        notes.append(f"Skipped {(~wanted).sum():,} rows by {listing([*layout.keep, *layout.drop])}.")
+        notes.append(f"Skipped {(~wanted).sum():,} rows by {listing([*settings.keep, *settings.drop])}.")
     return wanted
 
 
@@ -149,7 +149,7 @@ def _description(exports: list[Export]) -> dict[str, Any]:
     sheets = [one.records.body.sheet for one in exports if one.records.body.sheet]
     columns = {field: names if len(names) > 1 else names[0] for field, names in export.columns.items()}
     found = {
-        "preset": export.layout.preset,
+        "preset": export.settings.preset,
         "sheet": sheets,
         "delimiter": export.records.body.delimiter,
         "columns": {field: name for field, name in columns.items() if name != field},
@@ -163,12 +163,12 @@ def _assemble(
     rows: pd.DataFrame,
     rejected: pd.DataFrame,
     *,
-    layout: Layout,
+    settings: ReadingSettings,
     name: str,
     as_of: date | None,
     by_night: bool,
 ) -> tuple[Book, date, list[str]]:
-    exported_on, how = export_date(rows, name, layout.exported_on, as_of, by_night)
+    exported_on, how = export_date(rows, name, settings.exported_on, as_of, by_night)
     bookings = rows.assign(status=settled_by_date(rows, exported_on))
     if "booked_on" in rows:  # a stay that was entered afterwards had been booked by its end
         bookings["booked_on"] = rows.booked_on.mask(rows.booked_on > rows.departure, rows.departure)
@@ -177,7 +177,7 @@ def _assemble(
         bookings[field] = bookings[field].cat.set_categories(sorted(bookings[field].dropna().unique()))
     if not by_night:
         bookings = bookings.drop(columns="available_rooms", errors="ignore")
-    notes = [f"Exported on {exported_on}, {how}.", *shortfalls(rows, rejected, layout)]
+    notes = [f"Exported on {exported_on}, {how}.", *shortfalls(rows, rejected, settings)]
     if by_night:
         notes.append("It is a report by night, which gives rooms and revenue, but no arrivals or guests.")
     wanted = ["revenue"] if by_night else ["booked_on", "revenue"]
@@ -185,6 +185,6 @@ def _assemble(
         notes.append(f"It has no column for {' or '.join(lacking)}, unless columns.{lacking[0]} names one.")
     windows = arrival_windows(rows, exported_on)
     book = Book(bookings, exported_on, windows, rejected_ids(rejected, windows), by_night, file=name)
-    if layout.changes_only or layout.partial_files:
-        book = replace(book, scope="changes" if layout.changes_only else "part")
+    if settings.changes_only or settings.partial_files:
+        book = replace(book, scope="changes" if settings.changes_only else "part")
     return book, exported_on, notes

@@ -50,7 +50,10 @@ def read_fields(export: Export) -> pd.DataFrame:
         for field in export.columns:
             if FIELDS[field] == kind:
                 read(export, field, rows)
-    for field, name in (("property", export.layout.property_name), ("channel", export.layout.channel_name)):
+    for field, name in (
+        ("property", export.settings.property_name),
+        ("channel", export.settings.channel_name),
+    ):
         if name and (field not in rows or rows[field].isna().all()):
             rows[field] = pd.Series(name, rows.index, "category")
     if "id_number" in rows and rows.id_number.max() + 1 < len(rows):  # each hotel may count from 1
@@ -110,7 +113,7 @@ def _read_dates(export: Export, rows: pd.DataFrame) -> None:
     names = {field: names[0] for field, names in export.columns.items() if FIELDS[field] == "date"}
     cells = {name: export.records.distinct(name) for name in names.values()}
     columns = {name: texts for name, (texts, _) in cells.items()}
-    days, order = read_date_columns(columns, export.layout.date_order, export.format.date_order)
+    days, order = read_date_columns(columns, export.settings.date_order, export.format.date_order)
     export.format.date_order = order or export.format.date_order
     for field, name in names.items():
         texts, positions = cells[name]
@@ -130,7 +133,7 @@ def _read_number(export: Export, field: str, rows: pd.DataFrame) -> None:
             texts = texts.str.replace(COUNT_AND_NOUN, r"\1", regex=True)
         parts, usual = split_numbers(texts), export.format.decimal
         telling = parts[~parts.digits.str.fullmatch(TELEPHONE)]  # which a refusal would quote
-        decimal = export.layout.decimal or settle_decimal(telling, delimiter, f"column {name}", usual)
+        decimal = export.settings.decimal or settle_decimal(telling, delimiter, f"column {name}", usual)
         export.format.decimal = (decimal or usual) if field in AMOUNTS else (usual or decimal)
         amounts = read_amounts(texts, parts, decimal)
         values, unreadable = amounts.value, amounts.unreadable.to_numpy()[positions]

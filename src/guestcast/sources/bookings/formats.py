@@ -8,7 +8,7 @@ from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from guestcast.settings.layout import DateOrder, DecimalMark
+from guestcast.settings.reading import DateOrder, DecimalMark
 from guestcast.sources.bookings.columns import Columns, Headings
 from guestcast.sources.remembered import Remembered
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from guestcast.errors import RefusedFileError, UsageError
-from guestcast.settings.layout import Layout, listed
+from guestcast.settings.reading import ReadingSettings, listed
 from guestcast.settings.source import Source
 from guestcast.sources.bookings.columns import FIELDS, Columns, Headings, map_columns
 from guestcast.sources.bookings.formats import ROWS_TO_JUDGE_BY, Format, format_for
@@ -14,7 +14,7 @@ from guestcast.sources.bookings.words import usual_headings
 from guestcast.sources.cells.grid import Grid
 from guestcast.sources.cells.headers import Records, candidate_headers, name_key
 from guestcast.sources.draft import FEW_ROWS
-from guestcast.sources.layouts import built_in_presets, preset_named, under
+from guestcast.sources.preset_files import built_in_presets, preset_named, under
 from guestcast.sources.remembered import Remembered
 
 MOST_COLUMNS = 1000
@@ -26,7 +26,7 @@ class Export:
     """One sheet of reservations, and how to read it."""
 
     records: Records
-    layout: Layout
+    settings: ReadingSettings
     format: Format
 
     @property
@@ -36,27 +36,29 @@ class Export:
     @property
     def stated(self) -> Collection[str]:
         """The fields that the settings or a preset name."""
-        return self.layout.columns.keys()
+        return self.settings.columns.keys()
 
     def title(self, field: str) -> str:
         return self.columns[field][0]
 
 
-def find_exports(grids: list[Grid], layout: Source, remembered: Remembered | None = None) -> list[Export]:
+def find_exports(grids: list[Grid], settings: Source, remembered: Remembered | None = None) -> list[Export]:
     """Return the sheets that hold reservations. With none, the file holds statistics.
 
     A list of reservations or of people that cannot be read is refused here, so that it is never taken for
     statistics and its names published as series.
     """
-    kind, remembered = layout.kind, remembered or {}
-    if unknown := layout.columns.keys() - FIELDS.keys():
+    kind, remembered = settings.kind, remembered or {}
+    if unknown := settings.columns.keys() - FIELDS.keys():
         raise UsageError(f"`columns` has no field {min(unknown)}. Choose from: {', '.join(FIELDS)}.")
-    shown = [grid for grid in grids if (layout.sheet or not grid.hidden) and len(grid.places) <= MOST_COLUMNS]
-    exports = [export for grid in shown if (export := _export_in(grid, layout, remembered))]
+    shown = [
+        grid for grid in grids if (settings.sheet or not grid.hidden) and len(grid.places) <= MOST_COLUMNS
+    ]
+    exports = [export for grid in shown if (export := _export_in(grid, settings, remembered))]
     if not exports:
         for grid in shown:
             refuse_list_of_people(grid, kind)
-        if kind == "bookings" or layout.columns:
+        if kind == "bookings" or settings.columns:
             raise unmapped(None, {}, kind)
     return exports
 
@@ -64,22 +66,22 @@ def find_exports(grids: list[Grid], layout: Source, remembered: Remembered | Non
 def _export_in(grid: Grid, source: Source, remembered: Remembered) -> Export | None:
     for records in candidate_headers(grid, source):
         headings = Headings(records)
-        layout, known = _with_preset(source, headings), format_for(headings, remembered)
-        if (known.header, known.stated) == (headings.checksum, layout.columns):
-            return Export(records, layout, known)
-        if columns := _detected_columns(headings, layout, known):
+        settings, known = _with_preset(source, headings), format_for(headings, remembered)
+        if (known.header, known.stated) == (headings.checksum, settings.columns):
+            return Export(records, settings, known)
+        if columns := _detected_columns(headings, settings, known):
             header = headings.checksum if len(records.body.lines) >= ROWS_TO_JUDGE_BY else None
             return Export(
-                records, layout, replace(known, columns=columns, stated=layout.columns, header=header)
+                records, settings, replace(known, columns=columns, stated=settings.columns, header=header)
             )
     return None
 
 
-def _detected_columns(headings: Headings, layout: Source, known: Format) -> Columns | None:
+def _detected_columns(headings: Headings, settings: Source, known: Format) -> Columns | None:
     """Each field's columns, if these headings head an export. Those of the `known` format come first."""
-    of_preset = preset_named(layout.preset).layout.columns if layout.preset else {}
-    own = {field: names for field, names in layout.columns.items() if of_preset.get(field) != names}
-    if not (layout.preset or own or _could_be_header(headings)):
+    of_preset = preset_named(settings.preset).settings.columns if settings.preset else {}
+    own = {field: names for field, names in settings.columns.items() if of_preset.get(field) != names}
+    if not (settings.preset or own or _could_be_header(headings)):
         return None
     taken = {title for names in own.values() for title in headings.named(names)}
     earlier = {
@@ -88,15 +90,17 @@ def _detected_columns(headings: Headings, layout: Source, known: Format) -> Colu
         if field not in known.stated and taken.isdisjoint(names)
     }
     columns = map_columns(headings, own, earlier | of_preset)
-    is_certain = layout.kind == "bookings" or bool(earlier) or not layout.columns.keys().isdisjoint(columns)
+    is_certain = (
+        settings.kind == "bookings" or bool(earlier) or not settings.columns.keys().isdisjoint(columns)
+    )
     lists_stays = _lists_stays(headings, columns, is_certain)
     if not lists_stays and (
-        layout.kind == "arrivals" or not _lists_nights(headings, columns, layout.columns, is_certain)
+        settings.kind == "arrivals" or not _lists_nights(headings, columns, settings.columns, is_certain)
     ):
         return None
     _refuse_absent_columns(own, headings)
-    if lists_stays and not (_has_status(columns, layout) and _has_stay(columns)):
-        raise unmapped(headings.records, columns, layout.kind)
+    if lists_stays and not (_has_status(columns, settings) and _has_stay(columns)):
+        raise unmapped(headings.records, columns, settings.kind)
     return columns
 
 
@@ -107,11 +111,11 @@ def _could_be_header(headings: Headings) -> bool:
     return any(key in headings.titles for key in keys)
 
 
-def _with_preset(layout: Source, headings: Headings) -> Source:
-    for preset in () if layout.preset else built_in_presets().values():
+def _with_preset(settings: Source, headings: Headings) -> Source:
+    for preset in () if settings.preset else built_in_presets().values():
         if preset.recognised_by and len(headings.named(preset.recognised_by)) == len(preset.recognised_by):
-            return under(layout, preset)
-    return layout
+            return under(settings, preset)
+    return settings
 
 
 def _has_arrival(columns: Columns) -> bool:
@@ -122,9 +126,9 @@ def _has_stay(columns: Columns) -> bool:
     return _has_arrival(columns) and not columns.keys().isdisjoint(["departure", "nights", "night"])
 
 
-def _has_status(columns: Columns, layout: Layout) -> bool:
+def _has_status(columns: Columns, settings: ReadingSettings) -> bool:
     telling = ["status", "is_cancelled", "cancelled_on", "night"]
-    return layout.columns.get("status") == "" or not columns.keys().isdisjoint(telling)
+    return settings.columns.get("status") == "" or not columns.keys().isdisjoint(telling)
 
 
 def _lists_stays(headings: Headings, columns: Columns, is_certain: bool) -> bool:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from guestcast.contracts import BOOKING_COLUMNS, id_checksums
 from guestcast.errors import RefusedFileError
-from guestcast.settings.layout import Layout
+from guestcast.settings.reading import ReadingSettings
 from guestcast.sources.draft import FEW_ROWS, as_text
 from guestcast.wording import listing
 
@@ -36,7 +36,7 @@ def rejected_ids(rejected: pd.DataFrame, windows: pd.DataFrame) -> frozenset[int
     return frozenset(id_checksums(pd.concat([ids[placed], anywhere])))
 
 
-def shortfalls(rows: pd.DataFrame, rejected: pd.DataFrame, layout: Layout) -> list[str]:
+def shortfalls(rows: pd.DataFrame, rejected: pd.DataFrame, settings: ReadingSettings) -> list[str]:
     """Return notes on the totals that lack the rejected bookings, and refuse to leave one far too low."""
     if rejected.empty:
         return []
@@ -53,7 +53,7 @@ def shortfalls(rows: pd.DataFrame, rejected: pd.DataFrame, layout: Layout) -> li
     alike = rows.loc[rows.property.isin(rejected.property.unique()), ["property", "arrival", "departure"]]
     share = 100 * lost / (lost + per_month(alike).reindex(lost.index, fill_value=0))
     months = [f"{name} {month} ({count:,})" for (name, month), count in lost.items()]
-    if (serious := (lost > FEW_ROWS) & (share > layout.max_rejected_percent)).any():
+    if (serious := (lost > FEW_ROWS) & (share > settings.max_rejected_percent)).any():
         name, month = share[serious].idxmax()
         raise RefusedFileError(
             f"{share[serious].max():.0f}% of the bookings of {name} in {month} are bad, so its totals "

@@ -22,7 +22,7 @@ def as_rooms(rows: pd.DataFrame, export: Export) -> pd.DataFrame:
 
     Rows that differ in any cell, mapped or not, are different rooms, unless they name the same room.
     """
-    rows, meaning = rows.assign(room_in_booking=np.int32(0)), export.layout.rows_of_one_id
+    rows, meaning = rows.assign(room_in_booking=np.int32(0)), export.settings.rows_of_one_id
     if len(shared := _sharing_an_id(rows)) and "night" not in rows:
         # An id that stays on many days share, such as 0 or WALKIN, stands for none.
         is_stand_in = shared.groupby("id_number").arrival.transform("nunique") > MOST_ARRIVAL_DAYS
@@ -53,14 +53,14 @@ def without_repeats(rows: pd.DataFrame, export: Export, notes: list[str]) -> pd.
     """Return each room of a booking once. Without an id, the same row again is another booking."""
     if (shared := _sharing_an_id(rows)).empty:
         return rows
-    if export.layout.rows_of_one_id == "versions":
+    if export.settings.rows_of_one_id == "versions":
         return rows.drop(_superseded(shared)).reset_index(drop=True)
     if (repeats := _repeats(shared)).any():
         notes.append(
             f"Counted once: {repeats.sum():,} rows that repeat a booking's id and details. If each is a room "
             'of its own, add columns.booking_id = "".'
         )
-    if export.layout.rows_of_one_id == "payments" and "revenue" in rows:
+    if export.settings.rows_of_one_id == "payments" and "revenue" in rows:
         payments = shared[~repeats].groupby(_groups(shared[~repeats], DETAILS))
         rows = rows.copy()
         rows.update(payments[["revenue"]].transform("sum", min_count=1))
@@ -96,7 +96,7 @@ def _lists_versions(shared: pd.DataFrame, export: Export) -> bool:
         return True
     if not differ.any(axis=1).all():
         export.format.answers[HAS_ROOMS] = True
-    is_news = export.layout.changes_only and HAS_ROOMS not in export.format.answers
+    is_news = export.settings.changes_only and HAS_ROOMS not in export.format.answers
     return is_news and bool(differ.any(axis=None))
 
 

@@ -30,7 +30,7 @@ def read_statuses(rows: pd.DataFrame, export: Export) -> pd.Series:
             else rows.filter(["cancelled_on"]).notna().any(axis=1)
         )
         return pd.Series("by_date", rows.index, MEANINGS).mask(cancelled, "cancelled")
-    stated = {name_key(word): meaning for word, meaning in export.layout.statuses.items()}
+    stated = {name_key(word): meaning for word, meaning in export.settings.statuses.items()}
     meanings = [
         stated.get(name_key(word)) or usual_meaning(word) or UNKNOWN for word in rows.status.cat.categories
     ]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from guestcast.errors import RefusedFileError
-from guestcast.settings.layout import DateOrder
+from guestcast.settings.reading import DateOrder
 from guestcast.sources.cells.ambiguity import MOST_SLIPS, AmbiguityError
 from guestcast.sources.cells.month_names import month_numbers
 from guestcast.vocabulary import folded

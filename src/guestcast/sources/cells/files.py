@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from guestcast.errors import RefusedFileError
-from guestcast.settings.layout import Layout, listed
+from guestcast.settings.reading import ReadingSettings, listed
 from guestcast.sources import limits
 from guestcast.sources.cells.ambiguity import AmbiguityError
 from guestcast.sources.cells.archives import is_archive, unpacked_tables
@@ -41,14 +41,14 @@ def naming_file(path: Path) -> Iterator[None]:
         raise
 
 
-def read_grids(path: Path, layout: Layout) -> list[Grid]:
+def read_grids(path: Path, settings: ReadingSettings) -> list[Grid]:
     """Return the file's chosen sheets that hold anything, without their empty rows and columns."""
     try:
         limits.BYTES.enforce(path.stat().st_size)
-        grids = _from_archive(path, layout) if is_archive(path) else _by_format(path, layout)
+        grids = _from_archive(path, settings) if is_archive(path) else _by_format(path, settings)
     except OSError as error:
         raise RefusedFileError(f"it cannot be opened: {error.strerror or error}.") from None
-    grids = [grid.without_blanks() for grid in _chosen(grids, layout)]
+    grids = [grid.without_blanks() for grid in _chosen(grids, settings)]
     if not any(grid.codes.size for grid in grids):
         raise RefusedFileError("it is empty. Download or export it again.")
     return [grid for grid in grids if grid.codes.size]
@@ -80,17 +80,17 @@ def read_simple_csv(
         return None  # `read_grids` says what is wrong
 
 
-def _from_archive(path: Path, layout: Layout) -> list[Grid]:
+def _from_archive(path: Path, settings: ReadingSettings) -> list[Grid]:
     """Each table is a sheet with its file's name."""
     grids = []
     for name, copy in unpacked_tables(path):
-        sheets = _by_format(copy, layout)
+        sheets = _by_format(copy, settings)
         grids += [replace(grid, sheet=f"{name} {grid.sheet}" if len(sheets) > 1 else name) for grid in sheets]
         limits.CELLS.enforce(sum(grid.codes.size for grid in grids))
     return grids
 
 
-def _by_format(path: Path, layout: Layout) -> list[Grid]:
+def _by_format(path: Path, settings: ReadingSettings) -> list[Grid]:
     with path.open("rb") as file:
         mark = file.read(4)
     if mark in WORKBOOK_MARKS:
@@ -99,7 +99,7 @@ def _by_format(path: Path, layout: Layout) -> list[Grid]:
         return [read_parquet(path)]
     if mark == b"%PDF":
         raise RefusedFileError("it is a PDF. Download the table as CSV or Excel instead.")
-    blocks = _utf8_blocks(path, layout.encoding, packed=mark.startswith(GZIP_MARK))
+    blocks = _utf8_blocks(path, settings.encoding, packed=mark.startswith(GZIP_MARK))
     head = next(blocks, b"")
     if MARKUP.match(head):
         raise RefusedFileError(
@@ -108,7 +108,7 @@ def _by_format(path: Path, layout: Layout) -> list[Grid]:
         )
     if JSON.match(head):
         return read_json(chain([head], blocks))
-    return [read_delimited(chain([head], blocks), layout.delimiter)] if head else []
+    return [read_delimited(chain([head], blocks), settings.delimiter)] if head else []
 
 
 def _utf8_blocks(path: Path, encoding: str, packed: bool) -> Iterator[bytes]:
@@ -133,11 +133,11 @@ def _utf8_blocks(path: Path, encoding: str, packed: bool) -> Iterator[bytes]:
         ) from None
 
 
-def _chosen(grids: list[Grid], layout: Layout) -> list[Grid]:
-    if layout.sheet is None or not any(grid.sheet for grid in grids):
+def _chosen(grids: list[Grid], settings: ReadingSettings) -> list[Grid]:
+    if settings.sheet is None or not any(grid.sheet for grid in grids):
         return grids
     chosen = set()
-    for pattern in (name.strip().casefold() for name in listed(layout.sheet)):
+    for pattern in (name.strip().casefold() for name in listed(settings.sheet)):
         names = [grid.sheet for grid in grids]
         found = {
             name for name in names if pattern == name.casefold() or fnmatchcase(name.casefold(), pattern)

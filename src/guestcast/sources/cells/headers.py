@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from guestcast.errors import RefusedFileError
-from guestcast.settings.layout import Layout, listed
+from guestcast.settings.reading import ReadingSettings, listed
 from guestcast.sources.cells.grid import Grid, as_typed
 from guestcast.vocabulary import folded
 
@@ -51,10 +51,10 @@ class Records:
         return self if rows.all() else Records(self.body.take_rows(rows), self.header, self.header_line)
 
 
-def candidate_headers(grid: Grid, layout: Layout) -> Iterator[Records]:
+def candidate_headers(grid: Grid, settings: ReadingSettings) -> Iterator[Records]:
     """Yield the table as it would be with each of the first rows as its header."""
     rows = range(min(HEADER_SEARCH_ROWS, len(grid.lines)))
-    for row in np.flatnonzero(grid.lines == max(layout.header_rows)) if layout.header_rows else rows:
+    for row in np.flatnonzero(grid.lines == max(settings.header_rows)) if settings.header_rows else rows:
         yield Records(grid.take_rows(slice(row + 1, None)), grid.row(row), int(grid.lines[row]))
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from guestcast.errors import RefusedFileError
-from guestcast.settings.layout import DecimalMark
+from guestcast.settings.reading import DecimalMark
 from guestcast.sources.cells.ambiguity import MOST_SLIPS, AmbiguityError
 
 NUMBER = (

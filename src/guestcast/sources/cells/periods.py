@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from guestcast.errors import RefusedFileError
-from guestcast.settings.layout import DateOrder
+from guestcast.settings.reading import DateOrder
 from guestcast.sources.cells import dates
 from guestcast.sources.cells.ambiguity import AmbiguityError
 from guestcast.sources.cells.grid import as_typed

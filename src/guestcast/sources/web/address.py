@@ -11,7 +11,7 @@ from xml.sax.saxutils import escape
 from guestcast.errors import SourceError
 from guestcast.settings.fetching import MAILBOX
 from guestcast.settings.source import Source
-from guestcast.sources.layouts import preset_named
+from guestcast.sources.preset_files import preset_named
 from guestcast.sources.web import pxweb
 from guestcast.sources.web.credentials import KEY_IN_PATH, SECRET_NAME, Secrets, find_secrets
 

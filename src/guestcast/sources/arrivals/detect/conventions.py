@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from guestcast.settings.layout import DecimalMark
+from guestcast.settings.reading import DecimalMark
 from guestcast.sources.arrivals.fields import AXES
 from guestcast.sources.arrivals.layout import TableLayout
 from guestcast.sources.arrivals.read.calendar import month_labels

@@ -13,7 +13,7 @@ from guestcast.sources.arrivals.read.records import Figures, File
 from guestcast.sources.arrivals.read.tables import Table
 from guestcast.sources.arrivals.sheet import sheet_called
 from guestcast.sources.cells.headers import name_key
-from guestcast.sources.layouts import optional_filters
+from guestcast.sources.preset_files import optional_filters
 from guestcast.wording import listing
 
 

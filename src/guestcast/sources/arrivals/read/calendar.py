@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from guestcast.errors import RefusedFileError
-from guestcast.settings.layout import DateOrder
+from guestcast.settings.reading import DateOrder
 from guestcast.settings.source import Source
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.fields import AXES, Axis, Field, combinations

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from guestcast.settings.layout import DecimalMark
-from guestcast.settings.layout import Layout as Settings
+from guestcast.settings.reading import DecimalMark, ReadingSettings
 from guestcast.settings.source import Source
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.fields import AXES, Axis, Field, combinations, examples
@@ -44,7 +43,7 @@ class File:
 
     def __init__(self, name: str, grids: list[Grid], source: Source) -> None:
         self.name, self.grids, self.source = name, grids, source
-        settings = set(Settings.model_fields) - {"exported_on"}
+        settings = set(ReadingSettings.model_fields) - {"exported_on"}
         self.stated = source.model_dump(mode="json", include=settings, exclude_defaults=True)
         self.sheet = cache(lambda number: Sheet.of(grids[number]))
         self._figures: dict[str, Figures] = {}

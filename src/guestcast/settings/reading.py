@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 
 from guestcast.measures import Measure, MeasureKind, measure_named
 from guestcast.settings.base import Settings
-from guestcast.settings.reservations import ExportLayout
+from guestcast.settings.reservations import ExportSettings
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DecimalMark = Literal[".", ","]
@@ -23,7 +23,7 @@ class MeasureSettings(Settings):
     unit: str | None = Field(default=None, min_length=1)
 
 
-class Layout(ExportLayout):
+class ReadingSettings(ExportSettings):
     """A description of a table. What is left out is worked out from the file."""
 
     preset: str | None = None

@@ -1,4 +1,4 @@
-"""Presets: layouts kept as TOML, under the settings that a source states itself."""
+"""Presets: reading settings kept as TOML, under those that a source states itself."""
 
 import tomllib
 from dataclasses import dataclass
@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from guestcast.errors import UsageError
-from guestcast.settings.layout import Layout
+from guestcast.settings.reading import ReadingSettings
 
-AnyLayout = TypeVar("AnyLayout", bound=Layout)
+AnySettings = TypeVar("AnySettings", bound=ReadingSettings)
 
 
 @dataclass(frozen=True)
@@ -20,16 +20,16 @@ class Preset:
     """The settings that read one publisher's or one hotel system's files."""
 
     name: str
-    layout: Layout
+    settings: ReadingSettings
     recognised_by: list[str]  # column names that together give the format away
     address: str | None  # a feed's service, with the parameters that every request needs
 
 
 def _parse(name: str, text: str) -> Preset:
     try:
-        settings: dict[str, Any] = tomllib.loads(text)
-        recognised_by, address = settings.pop("recognised_by", []), settings.pop("address", None)
-        return Preset(name, Layout(**settings), recognised_by, address)
+        values: dict[str, Any] = tomllib.loads(text)
+        recognised_by, address = values.pop("recognised_by", []), values.pop("address", None)
+        return Preset(name, ReadingSettings(**values), recognised_by, address)
     except (tomllib.TOMLDecodeError, ValidationError) as error:
         raise UsageError(f"The preset {name} is not valid: {error}") from None
 
@@ -54,16 +54,16 @@ def preset_named(name: str) -> Preset:
     )
 
 
-def optional_filters(layout: Layout) -> set[str]:
+def optional_filters(settings: ReadingSettings) -> set[str]:
     """Return the preset's filters, which unlike a user's may name a column that the file lacks."""
-    return set(preset_named(layout.preset).layout.drop) if layout.preset else set()
+    return set(preset_named(settings.preset).settings.drop) if settings.preset else set()
 
 
-def under(layout: AnyLayout, preset: Preset) -> AnyLayout:
-    """Return the layout with the preset's settings wherever it states none of its own."""
-    own = layout.model_dump(include=set(Layout.model_fields), exclude_defaults=True)
+def under(settings: AnySettings, preset: Preset) -> AnySettings:
+    """Return the settings, with the preset's wherever they state none of their own."""
+    own = settings.model_dump(include=set(ReadingSettings.model_fields), exclude_defaults=True)
     merged = {
         key: value | own.get(key, {}) if isinstance(value, dict) else own.get(key, value)
-        for key, value in preset.layout.model_dump(exclude_unset=True).items()
+        for key, value in preset.settings.model_dump(exclude_unset=True).items()
     }
-    return layout.model_copy(update=merged | {"preset": preset.name})
+    return settings.model_copy(update=merged | {"preset": preset.name})
