@@ -162,3 +162,29 @@ def test_an_export_gives_way_to_one_made_as_advised_and_a_price_column_can_be_na
     inbox.set('columns.revenue = "net"')
     assert inbox.load() is None
     assert inbox.data()[0].bookings.revenue.sum() == pytest.approx(later.revenue.sum())
+
+
+def test_an_export_whose_prices_have_an_unknown_heading_goes_in_once_that_is_named(tmp_path):
+    inbox = Inbox(tmp_path, "bookings")
+    earlier, later = (simulate_hotel(3, date(2023, month, 1), rooms=6) for month in (6, 7))
+    inbox.load(**{"2023-06-01": earlier})
+    message = inbox.load(**{"2023-07-01": later.rename(columns={"revenue": "Takings B"})})
+    assert "name its new heading under `columns`" in message
+    inbox.set('columns.revenue = "Takings B"')
+    assert inbox.load() is None
+    assert inbox.data()[0].bookings.revenue.sum() == pytest.approx(later.revenue.sum())
+
+
+def test_spending_in_another_currency_goes_into_a_source_of_its_own(tmp_path):
+    inbox, euros, dollars = Inbox(tmp_path), markets("2024-11"), scaled(markets(), 1.05).round()
+    inbox.load(a="Receipts (EUR)\n" + euros.to_csv(index=False))
+    assert "another currency needs a source of its own" in inbox.load(
+        b="Receipts (USD)\n" + dollars.to_csv(index=False)
+    )
+    (tmp_path / "inbox" / "b.csv").rename(tmp_path / "b.csv")
+    inbox.set("[sources.dollars]", 'kind = "arrivals"', 'path = "b.csv"')
+    assert (inbox.load(), inbox.figures()) == (None, as_figures(euros))
+    with inbox.run() as run:
+        load_source(run, "dollars")
+        panel = read_data(run.db, "dollars", "arrivals", run.as_of)
+    assert (as_figures(panel.rows), panel.measures["spending"].unit) == (as_figures(dollars), "USD")
