@@ -46,7 +46,7 @@ def main():
             for _ in range(args.rounds)
             for name in commands
         ]
-    medians = pd.DataFrame(runs).groupby("program", sort=False).median()
+    medians = pd.DataFrame(runs).groupby("program", sort=False).median(numeric_only=True)
     medians.loc["ratio"] = medians.loc["guestcast"] / medians.loc["chronos2"]
     print(medians.round(2).to_string())
 

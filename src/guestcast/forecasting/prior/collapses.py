@@ -146,8 +146,8 @@ def _new_habits(draw: Sampler, demand: np.ndarray, since: np.ndarray, waited: np
 
     # For some years demand swings more, from month to month and from year to year. Neither swing is a trend.
     quick, slow = (
-        autoregression(draw.correlated(len(draw.time), 0.5), draw.uniform(*persistence, draw.panel))
-        for persistence in ((0, 0.4), (0.75, 0.93))
+        autoregression(draw.correlated(len(draw.time), 0.5), draw.uniform(least, most, draw.panel))
+        for least, most in ((0, 0.4), (0.75, 0.93))
     )
     swings = draw.trait(0.65, 2.3) * noise * quick * np.exp(-waited / 36)
     swings += draw.trait(0.35, 1.45) * (noise + 0.017) * slow * np.exp(-waited / 24)
