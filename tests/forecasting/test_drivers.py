@@ -161,3 +161,23 @@ def test_a_driver_from_a_source_must_name_what_it_has(link, message):
     both = pd.concat([actuals, actuals.assign(measure="flights")])
     with pytest.raises(UsageError, match=message):
         drivers_from_actuals(both, DriverSource(driver="seats", source="air", **link))
+
+
+def test_a_surprise_in_the_driver_widens_the_range_as_far_as_its_elasticity_is_unsure():
+    values, steady = (
+        demand(noise=0.08) * (seats(96) / 5000) ** 0.5,
+        np.r_[seats(96), np.full(6, seats(96)[-1])],
+    )
+    doubled = steady * np.where(np.arange(102) < 96, 1, 2)
+
+    def widening(**settings):
+        widths = [
+            relative_width(
+                unadapted(panel_of(values, drivers=driver("seats", each)), horizon=6, **settings)
+            ).mean()
+            for each in (steady, doubled)
+        ]
+        return widths[1] / widths[0]
+
+    assert widening() > 1.1
+    assert widening(elasticities=[{"driver": "seats", "value": 0.5}]) == pytest.approx(1)

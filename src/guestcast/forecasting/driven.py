@@ -15,10 +15,11 @@ from guestcast.forecasting.components import factor_components
 from guestcast.forecasting.decomposition import exponential_weights
 from guestcast.forecasting.elasticities import DriverEffect
 from guestcast.forecasting.history import History, columns_of, mean_of_known, weighted_mean
-from guestcast.forecasting.quantiles import P50
+from guestcast.forecasting.quantiles import NORMAL_SCORES, P50
 
 LARGEST_EFFECT = 5  # as a logarithm
 SURPRISE_DECAY = 0.6
+LARGEST_SECOND_WEIGHT = 0.5
 # A surprise is carried on in full if the driver's yearly change has this autocorrelation at this lag.
 LASTING_CORRELATION, LASTING_LAG = 0.5, 3
 
@@ -36,10 +37,11 @@ def with_drivers(
     effects: Sequence[DriverEffect],
     forecast: Callable[[History], Explained],
 ) -> Explained:
-    """Return the `plain` forecast of `history` with the drivers' effects, by a `forecast` for each driver."""
+    """Return the `plain` forecast of `history` with the drivers' effects, by further calls of `forecast`."""
     months, steps = history.values.shape[1], plain.quantiles.shape[1]
     ahead = history.last[:, None] + 1 + np.arange(steps)
     rest, logs, known = plain, {}, np.ones(ahead.shape, bool)
+    variance = np.zeros(ahead.shape)
     for effect in effects:
         moved, name = effect.elasticities != 0, f"driver: {effect.driver.name}"
         if not moved.any():
@@ -48,15 +50,20 @@ def with_drivers(
         history = replace(history, values=history.values / np.exp(log_effect[:, :months]))
         with_it, rest = rest, _where(moved, forecast(history), rest)
         future = columns_of(log_effect, ahead)
+        correction = _second_opinion(_log_ratio(with_it, rest), effect, history, forecast)
+        rest = _scaled(rest, np.where(np.isfinite(future), correction, 0))
+        expected = _log_ratio(with_it, rest)
         known &= np.isfinite(future)
-        logs[name] = _extended(future, _log_ratio(with_it, rest), effect, log_effect[:, :months])
+        logs[name] = _extended(future, expected, effect, log_effect[:, :months])
+        # What a driver adds to the plain forecast is only as sure as its elasticity.
+        variance += (effect.relative_errors[:, None] * np.nan_to_num(future - expected)) ** 2
     if not logs:
         return plain
     median = rest.quantiles[..., P50]
     # Where a driver is unknown, the intervals are the plain forecast's, which allow for it.
     rescaled = plain.quantiles * np.exp(_log_ratio(rest, plain))[..., None]
     usable = ~known & (np.minimum(median, plain.quantiles[..., P50]) > 0)
-    quantiles = np.where(usable[..., None], rescaled, rest.quantiles)
+    quantiles = np.where(usable[..., None], rescaled, _with_variance(rest.quantiles, variance))
     factors = np.exp(np.sum(list(logs.values()), axis=0))
     return Explained(quantiles * factors[..., None], rest.components | factor_components(median, logs))
 
@@ -77,14 +84,37 @@ def effect_rows(history: History, effects: Sequence[DriverEffect]) -> pd.DataFra
 
 
 def _log_effect(effect: DriverEffect, last: np.ndarray) -> np.ndarray:
-    """Against a quantity's mean in the last year, or another driver's median. NaN in an unknown future."""
+    """For each series and month. NaN in an unknown future."""
+    logs = (effect.elasticities[:, None] * _against_usual(effect, last)).clip(-LARGEST_EFFECT, LARGEST_EFFECT)
+    return np.where(effect.elasticities[:, None] != 0, logs, 0)
+
+
+def _against_usual(effect: DriverEffect, last: np.ndarray) -> np.ndarray:
+    """The lagged driver, less a quantity's mean in the last year or another driver's median."""
     values = effect.driver.lagged(effect.lags, through=last)
     past = columns_of(values, last[:, None] - np.arange(values.shape[1]))
     usual = np.where(
         effect.driver.is_quantity, mean_of_known(past[:, :12]), pd.DataFrame(past).median(axis=1)
     )
-    logs = (effect.elasticities[:, None] * (values - usual[:, None])).clip(-LARGEST_EFFECT, LARGEST_EFFECT)
-    return np.where(effect.elasticities[:, None] != 0, logs, 0)
+    return values - usual[:, None]
+
+
+def _second_opinion(
+    expected: np.ndarray, effect: DriverEffect, history: History, forecast: Callable[[History], Explained]
+) -> np.ndarray:
+    """A correction, as a logarithm, to the forecast of a history from which the `effect` was taken out.
+
+    An unsure elasticity distorts that history, most of all through a closure. So the effect that the plain
+    forecast `expected` is averaged with that of the driver's own forecast, by how unsure the elasticity is.
+    """
+    weights = np.minimum(effect.relative_errors, LARGEST_SECOND_WEIGHT) * effect.driver.is_quantity
+    if not weights.any():
+        return np.zeros_like(expected)
+    past = _against_usual(effect, history.last)[:, : history.values.shape[1]]
+    own = np.where(np.isfinite(history.values), np.exp(np.where(weights[:, None] > 0, past, 0)), np.nan)
+    median = forecast(replace(history, values=own)).quantiles[..., P50]
+    logs = np.log(median, out=np.full_like(median, np.nan), where=median > 0)
+    return weights[:, None] * np.nan_to_num(expected - effect.elasticities[:, None] * logs)
 
 
 def _extended(future: np.ndarray, expected: np.ndarray, effect: DriverEffect, past: np.ndarray) -> np.ndarray:
@@ -99,10 +129,25 @@ def _extended(future: np.ndarray, expected: np.ndarray, effect: DriverEffect, pa
     return np.where(known, future, (expected + carried[:, None]) * effect.driver.is_quantity[:, None])
 
 
+def _with_variance(quantiles: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """The quantiles with an independent error of this `variance` added to their logarithms. Zeros stay."""
+    median = quantiles[..., [P50]]
+    ratios = np.divide(
+        quantiles, median, out=np.ones_like(quantiles), where=np.minimum(quantiles, median) > 0
+    )
+    widened = np.sign(NORMAL_SCORES) * np.hypot(np.log(ratios), NORMAL_SCORES * np.sqrt(variance)[..., None])
+    return quantiles * np.where(variance[..., None] > 0, np.exp(widened) / ratios, 1)
+
+
 def _log_ratio(first: Explained, second: Explained) -> np.ndarray:
     """Of the medians; zero where either is."""
     above, below = first.quantiles[..., P50], second.quantiles[..., P50]
     return np.log(np.divide(above, below, out=np.ones_like(above), where=np.minimum(above, below) > 0))
+
+
+def _scaled(forecast: Explained, logs: np.ndarray) -> Explained:
+    components = {name: each * np.exp(logs) for name, each in forecast.components.items()}
+    return Explained(forecast.quantiles * np.exp(logs)[..., None], components)
 
 
 def _where(rows: np.ndarray, chosen: Explained, otherwise: Explained) -> Explained:

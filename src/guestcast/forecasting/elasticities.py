@@ -38,6 +38,7 @@ class DriverEffect:
     lags: np.ndarray
     elasticities: np.ndarray  # zero for a series that it does not move
     stated: np.ndarray  # a mask of the series whose lag and elasticity the user gave
+    relative_errors: np.ndarray  # each elasticity's standard error as a share of it; zero for a stated one
 
 
 def driver_effects(
@@ -72,7 +73,7 @@ def _with_stated(
             rows = (names.isin(statement.series).to_numpy() | (not statement.series)) & eligible
             rows &= np.isfinite(driver.values).any(axis=1)
             lags[rows], elasticities[rows], given[rows] = statement.lag, statement.value, True
-    return DriverEffect(driver, lags, elasticities, given)
+    return DriverEffect(driver, lags, elasticities, given, estimated.relative_errors * ~given)
 
 
 def _estimate(demand: np.ndarray, driver: Driver) -> DriverEffect:
@@ -89,7 +90,9 @@ def _estimate(demand: np.ndarray, driver: Driver) -> DriverEffect:
     alone = own_t[best, rows] > to_beat
     elasticities = np.where(alone, slopes[best, rows], pooled)
     lags = LAGS[np.where(alone, best, chosen)] * (elasticities != 0)
-    return DriverEffect(driver, lags, elasticities, np.zeros(count, bool))
+    evidence = np.where(alone, own_t[best, rows], abs(fits[chosen].panel_t))
+    errors = np.divide(np.sqrt(DRIFT_VARIANCE), evidence, out=np.zeros(count), where=elasticities != 0)
+    return DriverEffect(driver, lags, elasticities, np.zeros(count, bool), errors)
 
 
 class _Regression:
