@@ -1,6 +1,8 @@
 """Spending forecast through arrivals and stay, against spending forecast alone, on Hawaii's table.
 
-Usage: python benchmarks/linked.py [--data ../shared] [--origins design|held_out]
+The smoothing was chosen on spending. The visitor days of the markets that have none were kept out of that.
+
+Usage: python benchmarks/linked.py [--data ../shared]
 """
 
 import argparse
@@ -18,31 +20,20 @@ from guestcast.source_kind import Context
 from guestcast.sources.reading import read_file
 
 HORIZON, MONTHS_LATE = 12, 3
-# The smoothing was chosen on the first set and on origins near it, and never on the second.
-ORIGINS = {
-    "design": ["2013-03", "2014-06", "2015-09", "2016-12", "2018-03", "2022-09", "2023-06"],
-    "held_out": [
-        "2013-10",
-        "2015-01",
-        "2016-04",
-        "2017-07",
-        "2018-10",
-        "2023-01",
-        "2023-11",
-        "2024-06",
-        "2025-01",
-    ],
-}
+# Every fifth month, so that each calendar month has a turn. No forecast reaches the closure of 2020 and 2021.
+ORIGINS = pd.date_range("2012-12", "2019-02", freq="5MS").union(
+    pd.date_range("2022-06", "2025-03", freq="5MS")
+)
 
 
-def scored(panel: Panel, origin: pd.Timestamp, late: int, link: bool) -> pd.DataFrame:
-    """Each market's forecasts of spending with their loss, where spending is `late` months behind."""
+def scored(panel: Panel, measure: str, origin: pd.Timestamp, late: int, link: bool) -> pd.DataFrame:
+    """Each market's forecasts of the measure with their loss, where it is `late` months behind."""
     rows, source = panel.observations, Source(link_measures=link)
-    is_spending = rows["measure"] == "spending"
-    known = rows["month"] <= np.where(is_spending, origin - pd.DateOffset(months=late), origin)
+    is_scored = rows["measure"] == measure
+    known = rows["month"] <= np.where(is_scored, origin - pd.DateOffset(months=late), origin)
     arrivals = Arrivals(replace(panel, observations=rows[known]), source)
     forecasts = arrivals.predict(models.pretrained(source), HORIZON, Context()).forecast.rows
-    both = forecasts.merge(rows[is_spending].dropna(subset="value"), on=MONTH_KEY)
+    both = forecasts.merge(rows[is_scored].dropna(subset="value"), on=MONTH_KEY)
     errors = both[["value"]].to_numpy() - both[DECILES].to_numpy()
     levels = np.array([QUANTILES[name] for name in DECILES])
     return both.assign(
@@ -54,14 +45,14 @@ def scored(panel: Panel, origin: pd.Timestamp, late: int, link: bool) -> pd.Data
 
 
 def summary(linked: pd.DataFrame, alone: pd.DataFrame) -> dict[str, float]:
-    """Geometric means over markets of linked over alone, the same for the total, and the coverage."""
+    """Geometric means over markets of linked over alone, the same for the largest, and the coverage."""
     ratios = (
         linked.groupby("series")[["loss", "error"]].sum() / alone.groupby("series")[["loss", "error"]].sum()
     )
-    total = alone.groupby("series")["value"].sum().idxmax()
+    largest = alone.groupby("series")["value"].sum().idxmax()
     return {
         **np.exp(np.log(ratios).mean()),
-        "total's loss": ratios["loss"][total],
+        "largest's loss": ratios["loss"][largest],
         "coverage": linked["covered"].mean(),
         "coverage alone": alone["covered"].mean(),
     }
@@ -70,23 +61,22 @@ def summary(linked: pd.DataFrame, alone: pd.DataFrame) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared"))
-    parser.add_argument("--origins", choices=list(ORIGINS), nargs="+", default=list(ORIGINS))
-    arguments = parser.parse_args()
-    panel = read_file(arguments.data / "data" / "arrivals" / "hawaii_trends.csv", Source()).data
-    rows = panel.observations
-    # The file's own ratios would give late spending away, and the islands have none.
-    kept = rows["measure"].isin(["arrivals", "days", "spending"]) & rows["series"].str.contains("Statewide")
-    panel, results = replace(panel, observations=rows[kept]), {}
-    for name in arguments.origins:
+    panel = read_file(parser.parse_args().data / "data" / "arrivals" / "hawaii_trends.csv", Source()).data
+    # The file's own ratios would give a late measure away, and the islands have none.
+    rows = panel.observations.query("measure in ['arrivals', 'days', 'spending']")
+    rows, results = rows[rows["series"].str.contains("Statewide")], {}
+    has_spending = rows["series"].isin(rows["series"][rows["measure"] == "spending"])
+    for measure, kept in (("spending", rows), ("days", rows[~has_spending])):
+        part = replace(panel, observations=kept)
         for late in (0, MONTHS_LATE):
             linked, alone = (
-                pd.concat(scored(panel, pd.Timestamp(origin), late, link) for origin in ORIGINS[name])
+                pd.concat(scored(part, measure, origin, late, link) for origin in ORIGINS)
                 for link in (True, False)
             )
-            results[name, f"{late} months late", "all months"] = summary(linked, alone)
+            results[measure, f"{late} months late", "all months"] = summary(linked, alone)
             if late:
                 gaps = (each[each["month"] <= each["origin"]] for each in (linked, alone))
-                results[name, f"{late} months late", "the late months"] = summary(*gaps)
+                results[measure, f"{late} months late", "the late months"] = summary(*gaps)
     print(pd.DataFrame(results).T.round(3).to_string())
 
 

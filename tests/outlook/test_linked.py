@@ -186,6 +186,15 @@ def test_smoothing_finds_a_ratios_season_and_growth_and_shrugs_off_a_slip():
     assert smoothed(steady).rows.forecast.median() == pytest.approx(100, rel=0.1)
 
 
+def test_a_ratio_that_has_always_come_back_is_forecast_to_and_a_lasting_step_stays():
+    noise = np.exp(np.random.default_rng(0).normal(0, 0.01, 60))
+    spells = np.where(np.isin(np.arange(60), [9, 10, 26, 27, 43, 44, 58, 59]), 110, 100)
+    first, *_, last = smoothed(spells * noise).rows.forecast
+    assert last < 103 < first
+    step = np.repeat([100, 110], [30, 30])
+    assert smoothed(step * noise).rows.forecast.tolist() == pytest.approx([110] * 12, rel=0.025)
+
+
 def test_spending_per_night_follows_the_price_index():
     index = pd.Series(np.repeat([100.0, 120.0], [66, 6]), pd.date_range("2021-01", periods=72, freq="MS"))
     forecast = smoothed(50.0, PriceIndex("cpi", index))

@@ -1,7 +1,8 @@
 """Exponential smoothing of the logarithm, with a fixed season: the model for stay and spending per night.
 
-Such ratios are noisy and come back to their level, where demand drifts and collapses. Several rates of
-smoothing, with and without growth, are averaged by how well each has forecast the past.
+Such ratios are noisy and come back to their level, where demand drifts and collapses. So a forecast starts
+at the recent level and reverts to the long-run one. Candidates that revert at several speeds, with and
+without growth, are averaged by how well each has forecast the past.
 """
 
 from dataclasses import dataclass
@@ -12,7 +13,9 @@ import pandas as pd
 from guestcast.forecasting.history import mean_of_known
 
 MONTHS_USED, MONTHS_OF_GROWTH = 96, 60
-SMOOTHING_RATES = np.array([0.1, 0.2, 0.4, 0.7])
+LONG_RUN_RATE, RECENT_RATE = 0.05, 0.4
+# The share of the gap between the two levels that is left after a month. At 1 a change is permanent.
+PERSISTENCES = np.array([0.7, 0.8, 0.9, 1])
 # Candidates are scored at these horizons, and weighted by their error to the power of minus SHARPNESS.
 HORIZONS, SHARPNESS = np.array([1, 4, 8, 12]), 6
 # An error moves the level by at most this many typical monthly changes, which limits an outlier's pull.
@@ -34,27 +37,47 @@ class Smoothed:
     sigma: np.ndarray
 
 
+@dataclass(frozen=True)
+class _States:
+    """What was known after each month. Arrays are by growth (without, with), series and month."""
+
+    long_run: np.ndarray
+    recent: np.ndarray
+    slope: np.ndarray
+
+    def levels(self, step: int | np.ndarray, months: slice) -> np.ndarray:
+        """Each candidate's level `step` months after these months, by persistence and then as above."""
+        left = PERSISTENCES[:, None, None, None] ** step
+        return left * self.recent[..., months] + (1 - left) * self.long_run[..., months]
+
+    def errors(self, adjusted: np.ndarray, step: int) -> np.ndarray:
+        """Each candidate's mean error at that horizon, by persistence, growth and series."""
+        origins = slice(None, -step)
+        forecasts = self.levels(step, origins) + self.slope[..., origins] * step
+        return mean_of_known(np.abs(adjusted[:, step:] - forecasts))
+
+
 def smooth(values: np.ndarray, steps: int) -> Smoothed:
     """Forecast `steps` months of each row, which holds its series' last MONTHS_USED months, with NaN gaps."""
     logs = np.log(np.where(values > 0, values, np.nan))
     season = _season(logs)
     adjusted = logs - np.tile(season, MONTHS_USED // 12)
-    levels, slopes = _candidates(adjusted)
-    errors = np.array(
-        [
-            mean_of_known(np.abs(adjusted[:, step:] - (levels + slopes * step)[..., :-step]))
-            for step in HORIZONS
-        ]
-    )
-    scores = np.log(errors.sum(axis=0) + 1e-9)
-    scores -= scores.min(axis=0)
-    # Half a series' own record, and half the panel's.
-    weights = np.exp(-SHARPNESS * (scores + scores.mean(axis=1, keepdims=True)) / 2)
-    weights /= weights.sum(axis=0)
-    level, slope = ((weights * each[..., -1]).sum(axis=0)[:, None] for each in (levels, slopes))
-    ahead = np.arange(1, steps + 1)
-    sigma = _sigma((weights * errors).sum(axis=1), np.isfinite(logs).sum(axis=1), ahead)
-    return Smoothed(level.repeat(steps, axis=1), slope * ahead, season[:, (ahead - 1) % 12], sigma)
+    states = _states(adjusted)
+    errors = np.array([states.errors(adjusted, step) for step in HORIZONS])
+    weights = _weights(errors.sum(axis=0))
+    ahead, last = np.arange(1, steps + 1), slice(-1, None)
+    level = (weights[..., None] * states.levels(ahead, last)).sum(axis=(0, 1))
+    slope = (weights[..., None] * states.slope[..., last]).sum(axis=(0, 1))
+    sigma = _sigma((weights * errors).sum(axis=(1, 2)), np.isfinite(logs).sum(axis=1), ahead)
+    return Smoothed(level, slope * ahead, season[:, (ahead - 1) % 12], sigma)
+
+
+def _weights(errors: np.ndarray) -> np.ndarray:
+    """Each candidate's weight in a series, half from that series' errors and half from the panel's."""
+    scores = np.log(errors + 1e-9)
+    scores -= scores.min(axis=(0, 1))
+    weights = np.exp(-SHARPNESS * (scores + scores.mean(axis=-1, keepdims=True)) / 2)
+    return weights / weights.sum(axis=(0, 1))
 
 
 def _season(logs: np.ndarray) -> np.ndarray:
@@ -68,22 +91,22 @@ def _season(logs: np.ndarray) -> np.ndarray:
     return season * signal / (signal + noise + 1e-12)
 
 
-def _candidates(adjusted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The level and slope after each month, by candidate, series and month. None of them sees ahead."""
+def _states(adjusted: np.ndarray) -> _States:
+    """Smooth the seasonally adjusted logarithms at both rates. No month's state sees a later month."""
     changes = pd.DataFrame(adjusted.T).diff(12).rolling(MONTHS_OF_GROWTH, min_periods=1)
     seen = changes.count().to_numpy().T
     growth = np.nan_to_num(changes.mean().to_numpy().T) / 12 * seen / (seen + PRIOR_COUNT)
-    slopes = np.repeat([0 * growth, growth], len(SMOOTHING_RATES), axis=0)
-    rates = np.tile(SMOOTHING_RATES, 2)[:, None]
+    slope = np.array([0 * growth, growth])
+    rates = np.array([LONG_RUN_RATE, RECENT_RATE])[:, None, None]
     limit = LARGEST_ERROR * mean_of_known(np.abs(np.diff(adjusted, axis=1))) + 1e-9
     known = np.isfinite(adjusted).cumsum(axis=1).clip(min=1)
-    levels, level = np.empty(slopes.shape), np.full(slopes.shape[:2], np.nan)
+    levels, level = np.empty((2, *slope.shape)), np.full((2, *slope.shape[:2]), np.nan)
     for month, observed in enumerate(adjusted.T):
-        level = np.where(np.isnan(level), observed, level + slopes[..., month])
+        level = np.where(np.isnan(level), observed, level + slope[..., month])
         # Until the rate takes over, the level is the mean of the months so far.
         level += np.maximum(rates, 1 / known[:, month]) * np.nan_to_num(observed - level).clip(-limit, limit)
         levels[..., month] = level
-    return levels, slopes
+    return _States(long_run=levels[0], recent=levels[1], slope=slope)
 
 
 def _sigma(errors: np.ndarray, months: np.ndarray, ahead: np.ndarray) -> np.ndarray:
