@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -28,11 +29,16 @@ def mirror(db: Database, name: str, source: Path, target: Path) -> bool:
     if log_of(source).exists() and log_of(source).stat().st_size:
         return False
     history, size = _history_blocks(db, name), source.stat().st_size
+    spans = [
+        (start, PAGE_BYTES if number in history else BLOCK_BYTES)
+        for number, start in enumerate(range(HEADER_BYTES, size, BLOCK_BYTES))
+    ]
     target.touch()
     with source.open("rb", buffering=0) as original, target.open("rb+") as copy:
+        for file in (original, copy):
+            _prefetch(file, spans)
         copy.write(original.read(HEADER_BYTES))
-        for number, start in enumerate(range(HEADER_BYTES, size, BLOCK_BYTES)):
-            compared = PAGE_BYTES if number in history else BLOCK_BYTES
+        for start, compared in spans:
             if _read(original, start, compared) != _read(copy, start, compared):
                 block = _read(original, start, BLOCK_BYTES)
                 if not _is_sound(block):
@@ -75,6 +81,14 @@ def _history_blocks(db: Database, name: str) -> set[int]:
     )
     unchecked = db.execute(f"FROM ({segments}) ORDER BY random() OFFSET {SPOT_CHECKS}").fetchall()
     return {number for (number,) in unchecked}
+
+
+def _prefetch(file: BinaryIO, spans: Sequence[tuple[int, int]]) -> None:
+    """Ask the disk for all these starts and sizes at once. One by one, they take ten times as long."""
+    if sys.platform == "linux":
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_RANDOM)
+        for start, size in spans:
+            os.posix_fadvise(file.fileno(), start, size, os.POSIX_FADV_WILLNEED)
 
 
 def _read(file: BinaryIO, start: int, size: int) -> bytes:

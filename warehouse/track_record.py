@@ -18,7 +18,7 @@ RECENT = f"source = $source AND origin <= $origin AND origin >= $origin - INTERV
 def read_track_record(
     db: Database, source: str, kind: Kind, origin: date, actuals: pd.DataFrame
 ) -> pd.DataFrame:
-    """Return recent forecasts beside these actuals. Replayed ones stand in where none was published."""
+    """Return recent forecasts beside these actuals, in no order. Replays fill in for missing editions."""
     query = f"""
         WITH starts AS (
             SELECT
@@ -37,7 +37,6 @@ def read_track_record(
         )
         SELECT forecasts.*, value AS actual FROM forecasts JOIN latest_actuals USING (series, measure, month)
         WHERE value IS NOT NULL AND forecast IS NOT NULL
-        ORDER BY series, measure, month, months_ahead
     """
     one_in = 1 + actuals.series.nunique() // SERIES_IN_FULL
     parameters = {"source": source, "kind": kind, "origin": origin, "one_in": one_in}
