@@ -10,14 +10,13 @@ import numpy as np
 import pandas as pd
 
 from guestcast.contracts import Book
-from guestcast.hotels.booking_rows import id_keys
+from guestcast.expectations.amended_bookings import amended, moved, reinstated
+from guestcast.expectations.live_bookings import FEW_BOOKINGS, live_bookings, per_property
+from guestcast.expectations.missing_bookings import booking_gaps, partial_first_export
 from guestcast.hotels.coverage import covered, export_dates, spans_of
-from guestcast.hotels.stays import CHECKED_IN, dates_in
+from guestcast.hotels.stays import dates_in
 from guestcast.sources.renames import alias_line
 
-LIVE = ["confirmed", *CHECKED_IN]
-# Hotels delete a few bookings, and correct a few stays, however small they are.
-FEW_BOOKINGS = 5
 NOTICEABLE_NIGHTS = 20
 # An export that lists no cancelled bookings loses them without a word. This much of the books may go so.
 UNSTATED_CANCELLATIONS = 0.1
@@ -29,17 +28,22 @@ TWINS = ["property", "booked_on", "arrival", "departure", "revenue"]
 KEY, CHANNEL = ["series", "month"], ["series", "channel"]
 
 
-def export_differences(before: Book, export: Book, after: Book) -> pd.DataFrame:
+def export_differences(before: Book | None, export: Book, after: Book) -> pd.DataFrame:
     """Compare the books `before` an export was merged with those `after`, and return what differs."""
+    if before is None:
+        return partial_first_export(export)
     properties = export.windows.property[export.windows.property.isin(before.windows.property)].unique()
-    old, listed, merged = (_live(book.bookings, properties) for book in (before, export, after))
+    old, listed, merged = (live_bookings(book.bookings, properties) for book in (before, export, after))
     if old.empty:
         return pd.DataFrame()
     parts = [
         _restated_stays(before, old, merged),
         _vanished(before, export, after, old),
         _changed_prices(before, old, listed),
-        _moved(old, listed),
+        moved(old, listed),
+        amended(before, old, merged),
+        reinstated(before, after),
+        booking_gaps(before, export, after),
         _doubled(before, export, after),
     ]
     rows = pd.concat(parts, ignore_index=True)
@@ -55,26 +59,6 @@ def renamed_properties(pairs: Sequence[tuple[str, str]]) -> pd.DataFrame:
     return pd.DataFrame(advice, columns=["series", "rename"], dtype="str")
 
 
-def _live(bookings: pd.DataFrame, properties: pd.Series) -> pd.DataFrame:
-    columns = ["property", "booking_id", "part", "arrival", "departure", "status", "rooms", "revenue"]
-    columns += ["channel", "booked_on", "listed_on"]
-    rows = bookings.filter(columns)[bookings.status.isin(LIVE) & bookings.property.isin(properties)]
-    return rows.reindex(columns=columns).assign(
-        series=rows.property.astype("str"),
-        month=_month(rows.arrival),
-        room_nights=rows.rooms * (rows.departure - rows.arrival).dt.days,
-    )
-
-
-def _month(days: pd.Series) -> np.ndarray:
-    return days.to_numpy("datetime64[M]").astype("datetime64[us]")
-
-
-def _per_property(rows: pd.DataFrame, values: pd.Series) -> np.ndarray:
-    positions, properties = pd.factorize(rows.series)
-    return values.reindex(properties).to_numpy()[positions]
-
-
 def _restated_stays(before: Book, old: pd.DataFrame, merged: pd.DataFrame) -> pd.DataFrame:
     """The stays that were over at the last export. They are compared day by day, which shows a shift too."""
     # One channel's file is set against that channel's last, however recent the others' are.
@@ -85,7 +69,7 @@ def _restated_stays(before: Book, old: pd.DataFrame, merged: pd.DataFrame) -> pd
     last_export = pd.concat([export_dates(before), renewed.droplevel("part")]).groupby(level=0).min()
 
     def by_day(rows: pd.DataFrame) -> pd.DataFrame:
-        is_over = rows.departure < _per_property(rows, last_export)
+        is_over = rows.departure < per_property(rows, last_export)
         stays = rows[is_over & covered(rows, spans_of(before))]
         return stays.groupby([*KEY, "arrival"])[["room_nights", "revenue"]].sum()
 
@@ -106,7 +90,9 @@ def _restated_stays(before: Book, old: pd.DataFrame, merged: pd.DataFrame) -> pd
 
 def _vanished(before: Book, export: Book, after: Book, old: pd.DataFrame) -> pd.DataFrame:
     """The stays and bookings that the export should list and does not, and those that it stops short of."""
-    gone = _live(before.bookings[:0] if after.vanished is None else after.vanished, old.property.unique())
+    gone = live_bookings(
+        before.bookings[:0] if after.vanished is None else after.vanished, old.property.unique()
+    )
     if export.by_night or gone.empty:  # a report by night shows its cancellations only as a fall
         return pd.DataFrame()
     spans = spans_of(export)
@@ -143,12 +129,12 @@ def _changed_prices(before: Book, old: pd.DataFrame, listed: pd.DataFrame) -> pd
         rows.assign(value=rows.revenue / rows.room_nights)[(rows.revenue > 0) & (rows.room_nights > 0)]
         for rows in (old, listed)
     )
-    listed["stored"] = _per_property(listed, _medians(old, ["series"]).value)
+    listed["stored"] = per_property(listed, _medians(old, ["series"]).value)
     found = [_medians(listed, ["series"]).assign(least=0)]
     if (_factor(listed) > OTHER_UNIT_FACTOR).sum() > FEW_BOOKINGS:
         # A channel may always have had token prices, so each booking is set against its own channel's.
         of_channel = listed[CHANNEL].join(_medians(old, CHANNEL), on=CHANNEL).value
-        is_new = dates_in(listed, "booked_on") >= _per_property(listed, export_dates(before))
+        is_new = dates_in(listed, "booked_on") >= per_property(listed, export_dates(before))
         listed = listed.assign(stored=of_channel.fillna(listed.stored), is_new=is_new)
         groups = (KEY, ["series", "is_new"], [*CHANNEL, "is_new"])
         found += [_medians(listed, group).assign(least=OTHER_UNIT_FACTOR) for group in groups]
@@ -176,19 +162,7 @@ def _doubled(before: Book, export: Book, after: Book) -> pd.DataFrame:
     stored = old.reindex(merged.index, fill_value=0)
     added = pd.DataFrame({"stored": merged - stored, "value": (merged - stored).clip(upper=stored)})
     added = added.reset_index().rename(columns={"property": "series"})
-    added = added[(added.stored > 0) & (added.booked_on < _per_property(added, export_dates(before)))]
+    added = added[(added.stored > 0) & (added.booked_on < per_property(added, export_dates(before)))]
     rows = added.groupby("series", as_index=False)[["stored", "value"]].sum()
     rows = rows[rows.value > FEW_BOOKINGS]
     return rows.assign(measure="bookings", doubled_percent=100 * rows.value / rows.stored)
-
-
-def _moved(old: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFrame:
-    """The days by which most bookings have moved. Guests who rebook each choose a day of their own."""
-    old = old[old.status == "confirmed"]
-    old_ids, listed_ids = id_keys(old, listed)
-    earlier = old.groupby(old_ids).agg({"series": "first", "arrival": "min"})
-    later = listed.arrival.groupby(listed_ids).min().reindex(earlier.index)
-    moves = (later - earlier.arrival).dt.days.rename("days_shifted")
-    rows = moves.groupby(earlier.series).value_counts().rename("value").reset_index()
-    rows["stored"] = rows.groupby("series").value.transform("sum")
-    return rows[(rows.value > rows.stored / 2) & (rows.value > FEW_BOOKINGS)].assign(measure="bookings")

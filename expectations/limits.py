@@ -15,6 +15,7 @@ from guestcast.wording import counted, figure, listing, plain
 MOST_MONTHS_RESTATED = 6  # of one series
 MOST_SERIES_MISSING_PERCENT = 49.9
 MOST_DOUBLED_PERCENT = 50
+MOST_REINSTATED_PERCENT = 50
 MOST_VANISHED_PERCENT = 5
 MOST_MONTH_VANISHED_PERCENT = 20
 MOST_BEYOND_WINDOW_PERCENT = 33
@@ -52,6 +53,7 @@ def limits_of(source: Source) -> list[Limit]:
     """Return the limits under a source's settings. Those that name a likely cause come first."""
     routine = source.max_revision_percent
     return [
+        Limit("months_summed", None, _summed, is_restatement=False),
         Limit("powers_of_ten", 0, _other_unit),
         Limit("price_factor", MOST_PRICE_FACTOR, _other_prices),
         Limit("months_shifted", 0, _shifted_months),
@@ -67,6 +69,10 @@ def limits_of(source: Source) -> list[Limit]:
         Limit("provisional_month_restated_percent", 2 * routine, _restated),
         Limit("months_restated_in_series", MOST_MONTHS_RESTATED, _restated),
         Limit("restated_by_factor", max(MOST_REVISED_FACTOR, 1 + routine / 50), _restated),
+        Limit("amended_percent", routine, _amended),
+        Limit("reinstated_percent", MOST_REINSTATED_PERCENT, _reinstated),
+        Limit("days_without_bookings", None, _no_bookings, is_restatement=False),
+        Limit("lists_only", None, _not_whole, is_restatement=False),
         Limit("exchanged_series", None, _exchanged, is_restatement=False),
         Limit("figure_powers_of_ten", 0, _slipped, is_restatement=False),
         Limit("beyond_history_by_factor", 1, _above_record, is_restatement=False),
@@ -96,6 +102,14 @@ def _other_unit(rows: pd.DataFrame, source: Source) -> str:
         f"Its figures {_months(rows)} seem {size}: {_example(rows)}. If the whole file is in another unit, "
         f"set scale = {source.scale / 10**power:.12g}, which leaves the earlier files as they are. "
         "Otherwise correct those figures."
+    )
+
+
+def _summed(rows: pd.DataFrame, _: Source) -> str:
+    span = counted(int(rows.months_summed.iloc[0]), "month")
+    return (
+        f"Its figures {_months(rows)} seem to be sums of {span}: {_example(rows)}. "
+        "Give each month's own figures."
     )
 
 
@@ -173,6 +187,44 @@ def _doubled(rows: pd.DataFrame, _: Source) -> str:
         f"{row.value:,.0f} of the {row.stored:,.0f} earlier bookings that it adds at {row.series} are stored "
         "already, with the same dates and price, and would count twice. Export it with the same booking ids "
         "as before, or leave out a file that another one includes."
+    )
+
+
+def _amended(rows: pd.DataFrame, _: Source) -> str:
+    row = rows.iloc[0]
+    return (
+        f"The {plain(row.measure)} of bookings that are already stored at {row.series} would go from "
+        f"{figure(row.stored)} to {figure(row.value)}. Export its departures, rooms and prices as before, "
+        "or name the right ones under `columns`."
+    )
+
+
+def _reinstated(rows: pd.DataFrame, _: Source) -> str:
+    row = rows.iloc[0]
+    return (
+        f"{row.value:,.0f} of {row.stored:,.0f} cancelled bookings at {row.series} would be live again. "
+        "Export it with each booking's present status, or name that column with columns.status."
+    )
+
+
+def _no_bookings(rows: pd.DataFrame, source: Source) -> str:
+    row = rows.iloc[0]
+    remedy = (
+        "Add the list of changes for those days."
+        if source.changes_only
+        else "Export it again, with no filter on the booking date."
+    )
+    return (
+        f"{row.series} would have taken no booking in the {row.days_without_bookings:.0f} days from "
+        f"{row.first_day:%Y-%m-%d}, while its guests kept arriving. {remedy}"
+    )
+
+
+def _not_whole(rows: pd.DataFrame, _: Source) -> str:
+    row = rows.iloc[0]
+    return (
+        f"It is the first export of {row.series}, and lists only {row.lists_only}. Put an export of all "
+        "bookings in its place, with every status and no filter on the booking date."
     )
 
 

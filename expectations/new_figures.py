@@ -22,6 +22,7 @@ FIT, MISFIT = 2.5, 5
 CALM_FACTOR = 1.4  # a month is calm within this factor of what was expected
 # A series with no volatility may reach this many times its season's record. Real ones stay under 3.
 RECORD_FACTOR = 4
+FEWEST_SERIES_SUMMED = 3  # fewer may double or treble together by chance
 UNIT_TOLERANCE = 0.15  # in powers of ten
 THOUSANDTH = -3  # a fall to a tenth or a hundredth is a collapse like those of 2020
 
@@ -49,6 +50,7 @@ def judge_new_figures(both: Comparison, cells: pd.DataFrame, most_factor: float)
         figure_powers_of_ten=_powers_of_figure(recent),
         exchanged_series=_exchanged(recent, "measure").combine_first(_exchanged(recent, "series")),
         months_shifted=_months_late(both, recent),
+        months_summed=_months_summed(both, recent),
     )
 
 
@@ -146,6 +148,29 @@ def _months_late(both: Comparison, cells: pd.DataFrame) -> pd.Series:
         for figures in (cells.expected, if_due)
     )
     return pd.Series(skipped if as_due < min(FIT, as_dated / FIT) else np.nan, cells.index)
+
+
+def _months_summed(both: Comparison, cells: pd.DataFrame) -> pd.Series:
+    """How many months a new month's flows add up, if they fit only once the earlier ones are taken off.
+
+    Publishers print the year to date, the quarter and the last twelve months beside the month's own figure.
+    """
+    cells = cells[(cells.kind == "flow") & (cells.volatility < STEADY_VOLATILITY)]
+
+    def misfit(figures: pd.Series) -> pd.Series:
+        errors = np.log(factor_between(figures.clip(lower=1e-9), cells.expected)) / cells.volatility
+        return _by_month(cells, errors, "median")
+
+    summed = pd.Series(np.nan, cells.index)
+    if not (is_misfit := misfit(cells.value) > MISFIT).any():
+        return summed
+    earlier = np.cumsum([both.before(cells, lag, both.merged) for lag in range(1, 12)], axis=0)
+    has_peers = _by_month(cells, cells.value, "count") >= FEWEST_SERIES_SUMMED
+    for months, before in enumerate(earlier, 2):
+        is_usual_span = (cells.month.dt.month == months) | (months in (3, 12))
+        is_no_news = has_peers | (months > RECORD_FACTOR)
+        summed[is_misfit & is_usual_span & is_no_news & (misfit(cells.value - before) < FIT)] = months
+    return summed
 
 
 def _exchanged(cells: pd.DataFrame, key: str) -> pd.Series:

@@ -28,6 +28,9 @@ CORRECTED = {
     "Correct its labels": NEWEST.replace({"Brazil": "Kenya", "Kenya": "Brazil"}),
     "download it again without a filter": scaled(NEWEST, 0.6, "series != 'Total'"),
     "too early.* Check its dates": NEWEST.assign(month="2023-12"),
+    "Give each month's own figures": NEXT[NEXT.month > "2024"]
+    .groupby("series", as_index=False)
+    .agg({"month": "max", "value": "sum"}),
     "Check its dates and labels": scaled(NEXT, 1.5),
     "cut off.* Download or export it again": TEXT[: TEXT.rindex(",")],
     "empty. Download or export it again": "",
@@ -147,13 +150,19 @@ def test_an_export_gives_way_to_one_made_as_advised_and_a_price_column_can_be_na
     with monkeypatch.context() as patch:
         patch.setattr(Workspace, "today", lambda _: date(2023, 1, 1))
         assert "this computer's clock" in inbox.load(date(2023, 1, 1), **{"2023-06-01": earlier})
+    cancelled = {"2023-06-01": earlier[earlier.status == "cancelled"]}
+    assert "Put an export of all bookings in its place" in inbox.load(**cancelled)
     assert inbox.load(**{"2023-06-01": earlier}) is None
+    recent = later[later.arrival >= "2023-06-01"]
     for advice, rows in {
         "export again, with every status and channel": later[later.channel != later.channel.mode()[0]],
         "later than stored. Check its dates": later.assign(
             arrival=later.arrival + week, departure=later.departure + week
         ),
         "Check its dates, statuses and columns": later.assign(revenue=0.8 * later.revenue),
+        "Export its departures, rooms and prices as before": recent.assign(rooms=2 * recent.rooms),
+        "with each booking's present status": recent.assign(status="confirmed", cancelled_on=pd.NaT),
+        "with no filter on the booking date": later[later.booked_on < "2023-06-01"],
         "name the right column with columns.revenue": later.assign(
             revenue=100 * later.revenue, net=later.revenue
         ),
@@ -162,6 +171,25 @@ def test_an_export_gives_way_to_one_made_as_advised_and_a_price_column_can_be_na
     inbox.set('columns.revenue = "net"')
     assert inbox.load() is None
     assert inbox.data()[0].bookings.revenue.sum() == pytest.approx(later.revenue.sum())
+
+
+def test_a_list_of_changes_goes_in_once_the_one_that_was_lost_is_added(tmp_path):
+    inbox = Inbox(tmp_path, "bookings")
+    inbox.set("changes_only = true")
+    first, second, third = (simulate_hotel(3, date(2023, month, 1), rooms=30) for month in (5, 6, 7))
+    lost, changes = (
+        pd.concat([old, old, new]).drop_duplicates(keep=False)
+        for old, new in [(first, second), (second, third)]
+    )
+    assert "Add the list of changes" in inbox.load(**{"2023-05-01": first, "2023-07-01": changes})
+    assert inbox.load(**{"2023-06-01": lost}) is None
+    assert inbox.data()[0].bookings.status.value_counts().to_dict() == third.status.value_counts().to_dict()
+
+
+def test_an_old_export_that_is_sent_again_under_a_new_date_makes_no_no_shows(tmp_path):
+    inbox, rows = Inbox(tmp_path, "bookings"), simulate_hotel(3, date(2023, 6, 1), rooms=12)
+    assert inbox.load(**{"2023-06-01": rows, "2023-06-20": rows}) is None
+    assert inbox.data()[0].exported_on == date(2023, 6, 1)
 
 
 def test_an_export_whose_prices_have_an_unknown_heading_goes_in_once_that_is_named(tmp_path):

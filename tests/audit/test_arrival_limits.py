@@ -90,6 +90,12 @@ def in_december(rows, **factors):
     return rows.round()
 
 
+def summed(rows, months):
+    """December's figures as sums of the months up to it."""
+    sums = rows.groupby("series").value.transform(lambda figures: figures.rolling(months).sum())
+    return rows.assign(value=rows.value.mask(rows.month == "2024-12", sums))
+
+
 def judged(rows, **settings):
     """Why December alone would be held, after the months before it."""
     return audit(rows[rows.month < "2024-12"], rows[rows.month == "2024-12"], **settings)
@@ -127,7 +133,10 @@ NEW_MONTHS = {
         ),
         "India and Canada fit one another's history",
     ),
-    "the year to date": (scaled(NEXT, 12, IN_DECEMBER), "10 times too large"),
+    "twelvefold": (scaled(NEXT, 12, IN_DECEMBER), "10 times too large"),
+    "the year to date": (summed(NEXT, 12), "seem to be sums of 12 months"),
+    "the quarter": (summed(NEXT, 3), "seem to be sums of three months"),
+    "the only market trebles": (summed(markets(names=["India"]), 3), None),
     "millions become persons": (scaled(NEXT, 1e-6, "month < '2024-12'"), "1,000,000 times too large"),
     "thousands in a recovery": (
         scaled(scaled(NEXT, 0.4, "month < '2024-03'"), 0.001, IN_DECEMBER),

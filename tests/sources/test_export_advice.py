@@ -171,6 +171,11 @@ FILES = {
     "empty": ("", "export it again", TEXT),
     "no header": (TEXT.partition("\n")[2], "Export one", TEXT),
     "rounded ids": (TEXT.replace("5007,", "4.1E+11,"), "do not save it from a spreadsheet", TEXT),
+    "pasted twice": (
+        pd.concat([ROWS, ROWS]).drop(columns="booking_id").to_csv(index=False),
+        "Remove the second copy",
+        ROWS.drop(columns="booking_id").to_csv(index=False),
+    ),
     "two orders": (DAY_FIRST.replace("16/12/2024", "12/16/2024"), "Correct the odd dates", DAY_FIRST),
     "half converted": (half_converted(ROWS).to_csv(index=False), "without opening it", DAY_FIRST),
     "a stray quote": (TEXT.replace("\n5007,", '\n"5007,'), "remove the mark", TEXT),

@@ -72,6 +72,9 @@ def test_the_suite_rejects_the_same_bookings_as_the_quick_reader(tmp_path, hotel
 def test_an_export_is_not_dated_after_today(tmp_path, hotel):
     path = tmp_path / "until_2023-07-31.csv"
     hotel.to_csv(path, index=False)
+    assert validate_file(path, Source(), date(2023, 6, 21)).released_on == date(2023, 6, 19)  # its last event
+    # With no check-ins, only the clock speaks against the name.
+    hotel.replace(["in_house", "checked_out"], "confirmed").to_csv(path, index=False)
     assert validate_file(path, Source(), date(2023, 6, 21)).released_on == date(2023, 6, 21)
     with pytest.raises(
         GuestcastError, match=r"date it 2023-07-31, and today is 2023-05-01\. Check its dates"

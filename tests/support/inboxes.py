@@ -123,7 +123,7 @@ def audit_export(book, rows, day, **settings):
     source = Source(kind="bookings", **settings)
     export = read_frame(rows, source, day).data
     merged = merge_export(book, export)
-    return merged, book and _first_failure(export_differences(book, export, merged), source)
+    return merged, _first_failure(export_differences(book, export, merged), source)
 
 
 def _first_failure(differences, source):

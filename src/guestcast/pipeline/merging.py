@@ -17,8 +17,8 @@ from guestcast.warehouse.repeats import share_repeated_months
 
 ROWS_IN_BLOCK = 500_000
 
-# Is shown each export that is merged into earlier ones: its load, the books before, itself, the books after.
-Observer = Callable[[Load, Book, Book, Book], None]
+# Is shown each export that is merged: its load, the books before (if any), itself, and the books after.
+Observer = Callable[[Load, Book | None, Book, Book], None]
 
 
 def merge_loads(db: Database, name: str, observer: Observer | None = None) -> None:
@@ -65,7 +65,7 @@ def _merge_block(
     for load in exports:
         before, export = book, bookings.read_export(db, load, dict(reach.start))
         book = merge_export(before, export)
-        if observer and before:
+        if observer:
             observer(load, before, export, book)
         own = book.windows[book.windows.property.isin(export.windows.property)]
         totals = monthly_totals(replace(book, windows=own))

@@ -192,7 +192,7 @@ class BookingVintages(Vintages[Book]):
         audited = known[known.index(load.load_id) :][:2]
         found = [renamed_properties(bookings.properties_alike(self.db, load))]
 
-        def observe(merged: Load, before: Book, export: Book, after: Book) -> None:
+        def observe(merged: Load, before: Book | None, export: Book, after: Book) -> None:
             if merged.load_id in audited:
                 found.append(export_differences(before, export, after))
 

@@ -1,6 +1,6 @@
 """The day on which an export was made, and the arrival dates that it covers."""
 
-from datetime import date
+from datetime import date, timedelta
 from functools import reduce
 
 import numpy as np
@@ -79,7 +79,9 @@ def _latest_event(rows: pd.DataFrame) -> date | None:
 
 
 def _could_be_export_date(named: date, latest: date, rows: pd.DataFrame) -> bool:
-    """A name may instead give the first or the last arrival date asked for."""
+    """A name may instead give an arrival date asked for, or the day on which an old file was sent again."""
+    if len(_never_checked_in(latest + timedelta(days=1), named, rows)) > FEW_ROWS:
+        return False
     if (named - latest).days <= LONGEST_SILENCE_DAYS or "booked_on" not in rows:
         return named >= latest
     return not _due_between(latest, named, rows).any()
@@ -87,11 +89,14 @@ def _could_be_export_date(named: date, latest: date, rows: pd.DataFrame) -> bool
 
 def _is_up_to_date(day: date, latest: date, rows: pd.DataFrame) -> bool:
     """Had the export been made on `day`, the guests due since its latest event would have checked in."""
-    overdue = rows.status.isin(["confirmed", "by_date"]) & (rows.arrival < pd.Timestamp(latest))
+    return _never_checked_in(latest, day, rows).empty and _could_be_export_date(day, latest, rows)
+
+
+def _never_checked_in(first: date, before: date, rows: pd.DataFrame) -> pd.DataFrame:
+    """The bookings that were due in these days and are still confirmed, where a system records check-ins."""
+    overdue = rows.status.isin(["confirmed", "by_date"]) & (rows.arrival < pd.Timestamp(first))
     records_check_ins = rows.status.isin(["in_house", "checked_out"]).sum() > overdue.sum()
-    if records_check_ins and _due_between(latest, day, rows).any():
-        return False
-    return _could_be_export_date(day, latest, rows)
+    return rows[_due_between(first, before, rows) & records_check_ins]
 
 
 def _due_between(first: date, before: date, rows: pd.DataFrame) -> pd.Series:

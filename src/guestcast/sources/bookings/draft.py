@@ -20,7 +20,7 @@ from guestcast.sources.bookings.prices import settle_prices
 from guestcast.sources.bookings.privacy import namelike
 from guestcast.sources.bookings.recognition import Export
 from guestcast.sources.bookings.rejected import rejected_ids, shortfalls, shown
-from guestcast.sources.bookings.repeats import as_rooms, without_repeats
+from guestcast.sources.bookings.repeats import as_rooms, refuse_if_listed_twice, without_repeats
 from guestcast.sources.bookings.rules import BOOKING_RULES, with_intervals
 from guestcast.sources.bookings.run_on_rows import rejoined
 from guestcast.sources.bookings.statuses import UNKNOWN, read_statuses, settled_by_date
@@ -60,7 +60,10 @@ def draft_bookings(
         _refuse_overlapping_sheets(exports, sheets)
         if has_ids:
             rows["id_number"] = pd.factorize(rows.booking_id, use_na_sentinel=False)[0]
-    rows = without_repeats(rows, first, notes) if has_ids else rows
+    if has_ids:
+        rows = without_repeats(rows, first, notes)
+    elif "night" not in rows:
+        refuse_if_listed_twice(rows)
     by_night = "night" in rows and not has_ids
     if "night" in rows:
         rows = as_report(rows, first.format, notes) if by_night else stays_from_nights(rows, first.format)

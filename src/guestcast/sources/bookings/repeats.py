@@ -14,6 +14,7 @@ DETAILS += ["night", "room_or_night", "room_numbers"]
 # A rate that grows with a booking's rooms at least this much is that of all of them.
 LEAST_GROWTH_OF_A_TOTAL = 0.7
 MOST_ARRIVAL_DAYS = 20  # of one booking's rooms
+FEWEST_PAIRS = 20  # that chance would not bring together
 HAS_ROOMS = "some bookings have a row for each room"
 
 
@@ -67,6 +68,20 @@ def without_repeats(rows: pd.DataFrame, export: Export, notes: list[str]) -> pd.
         rows.update(payments[list(shared.filter(["status_date"]))].transform("max"))
         repeats |= (payments.cumcount() > 0).reindex(shared.index, fill_value=False)
     return rows.drop(shared.index[repeats]).reset_index(drop=True)
+
+
+def refuse_if_listed_twice(rows: pd.DataFrame) -> None:
+    """Refuse bookings with no ids that all come in pairs, as when an export is pasted below itself."""
+    stays = rows.filter(["property", "booked_on", "arrival", "departure", "status", "revenue"]).dropna(
+        subset="arrival"
+    )
+    if len(stays) % 2 == 0:  # which spares most files the count
+        counts = pd.util.hash_pandas_object(stays, index=False).value_counts()
+        if len(counts) >= FEWEST_PAIRS and not (counts % 2).any():
+            raise RefusedFileError(
+                "it lists every booking twice, and has no ids to tell a copy from a second room. Remove the "
+                "second copy, or export it with booking ids."
+            )
 
 
 def _refuse_other_than_rooms(rooms: pd.DataFrame, export: Export) -> None:
