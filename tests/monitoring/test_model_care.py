@@ -72,6 +72,10 @@ def test_forecasts_that_are_not_numbers_are_never_published(office, monkeypatch)
     spoil(monkeypatch, np.nan, updates_only=False)
     assert "not numbers" in office.month("2023-12")
     assert office.rows("FROM forecasts") == []
+    monkeypatch.undo()
+    office.configure(model="naive")  # as the message advises
+    office.month("2023-12")
+    assert office.values_of("SELECT DISTINCT model FROM forecasts") == [("naive",)]
 
 
 def test_a_model_of_another_version_keeps_its_rows_and_is_trained_again(office):

@@ -7,11 +7,13 @@ from urllib.parse import unquote
 
 import pytest
 from support.file_servers import certificate
+from support.processes import free_port
 from support.scripted_server import reply, serving
 from support.workspaces import query, step_through
 
 from guestcast.errors import SourceError
 from guestcast.sources import limits
+from guestcast.sources.web import links
 
 TABLE = "DATAFLOW,geo,TIME_PERIOD,OBS_VALUE\nESTAT:TOUR(1.0),PT,2024-01,700\n"
 NEXT = {"Link": '</paged?page=2>; rel="next"'}
@@ -72,6 +74,7 @@ def office(handler):
             "offers table.csv, rates.csv. Correct `link`",
             {"link": "table.csv"},
         ),
+        ({"url": "/table.csv", "link": "*.csv"}, "take `link` out", {"link": None}),
         ({"url": "/", "link": "*.csv"}, "Narrow `link`", {"link": "Arrivals"}),
         (
             {"url": "/api/v1/table.px", "preset": "pxweb", "body": "geo=PT"},
@@ -82,6 +85,7 @@ def office(handler):
 )
 def test_the_advised_change_of_settings_fetches_the_table(get, monkeypatch, settings, advice, change):
     monkeypatch.setattr(limits, "BYTES", limits.SizeLimit(5000, "bytes"))
+    monkeypatch.setattr(links, "LARGEST_PAGE_BYTES", len(TABLE) - 1 if advice == "take `link` out" else 5000)
 
     def fetched(url, **others):
         return get(server.url + url, **others)
@@ -111,6 +115,40 @@ def test_naming_a_private_certificate_fetches_the_table(get, monkeypatch, tmp_pa
             get(server.url + "/table.csv")
         monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(public))
         assert get(server.url + "/table.csv")[0].path.read_text() == TABLE
+
+
+def test_the_corrected_proxy_fetches_the_table(get, monkeypatch):
+    for name in ("no_proxy", "NO_PROXY", "http_proxy"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{free_port()}")
+    with serving(reply(status=404)) as unreachable, serving(reply(TABLE)) as proxy:
+        with pytest.raises(SourceError, match="check HTTPS_PROXY and HTTP_PROXY"):
+            get(unreachable.url + "/table.csv")
+        monkeypatch.setenv("HTTP_PROXY", proxy.url)
+        assert get(unreachable.url + "/table.csv")[0].path.read_text() == TABLE
+
+
+def test_the_corrected_scheme_fetches_the_table(get):
+    with serving(office) as server:
+        with pytest.raises(SourceError, match="no secure connection could be made; check the address"):
+            get(server.url.replace("http", "https") + "/table.csv", retries=0, timeout_seconds=5)
+        assert get(server.url + "/table.csv")[0].path.read_text() == TABLE
+
+
+def test_the_address_that_a_post_was_sent_on_to_fetches_the_table(get, monkeypatch):
+    monkeypatch.setenv("OFFICE_KEY", "right-key")
+    with serving(office) as new, serving(reply(status=307, Location=f"{new.url}/table.csv")) as old:
+        with pytest.raises(SourceError, match=r"to another server\. Correct `url`"):
+            get(old.url + "/table.csv", body="key=${OFFICE_KEY}")
+        assert get(new.url + "/table.csv", body="key=${OFFICE_KEY}")[0].path.read_text() == TABLE
+
+
+def test_the_next_run_fetches_what_a_service_failed_to_prepare(get):
+    queued = reply("<ns:queued><ns:id>7f</ns:id></ns:queued>")
+    with serving(queued, reply("<status>ERROR</status>"), reply(TABLE)) as server:
+        with pytest.raises(SourceError, match="The next run will try again"):
+            get(server.url + "/data/t")
+        assert get(server.url + "/data/t")[0].path.read_text() == TABLE
 
 
 def test_links_declared_as_parts_are_published_together(tmp_path):

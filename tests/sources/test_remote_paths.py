@@ -225,9 +225,12 @@ def test_a_file_that_is_rewritten_comes_again_and_one_that_grows_waits(folder, t
     assert contents(take(folder.settings(), second[0].validators)) == [("b.csv", b"half and half")]
 
 
-def test_a_missing_folder_is_named(folder, take):
-    with pytest.raises(SourceError, match=r"no such.*Correct `path`"):
-        take(folder.settings(pattern="put/*"))
+def test_a_missing_folder_is_named_and_the_corrected_path_mends_it(route, take):
+    route.put("a.csv", b"one")
+    path = route.settings()["path"]
+    with pytest.raises(SourceError, match=r"(?:no such.*Correct|Check) `path`"):
+        take(route.settings(), path=path.replace("/out/", "/output/").replace("INBOX", "Reports"))
+    assert contents(take(route.settings())) == [("a.csv", b"one")]
 
 
 def test_a_host_key_must_be_known_beforehand(sftp, sshd, take, tmp_path):
@@ -235,6 +238,10 @@ def test_a_host_key_must_be_known_beforehand(sftp, sshd, take, tmp_path):
     for host_key in (None, ssh_key(tmp_path / "other")):
         with pytest.raises(SourceError, match="host key is unknown or has changed"):
             take(sftp.settings(), host_key=host_key)
+    other_type = asyncssh.generate_private_key("ecdsa-sha2-nistp256").export_public_key().decode().strip()
+    with pytest.raises(SourceError, match="Check `host_key`"):
+        take(sftp.settings(), host_key=other_type)
+    assert contents(take(sftp.settings())) == [("a.csv", b"one")]
     (tmp_path / ".ssh").mkdir()
     (tmp_path / ".ssh" / "known_hosts").write_text(f"[127.0.0.1]:{sshd.port} {sshd.host_key}")
     assert contents(take(sftp.settings(), host_key=None)) == [("a.csv", b"one")]
@@ -268,13 +275,16 @@ def test_sftp_takes_a_password_and_a_path_from_home(take, tmp_path, monkeypatch)
     assert (file.name, file.path.read_text()) == (f"sftp://{place}/a.csv", "Password: ************")
 
 
-def test_a_wrong_login_is_named(sftp, s3, imap, take, tmp_path, monkeypatch):
+def test_a_wrong_login_is_named_and_the_right_one_mends_it(route, take, tmp_path, monkeypatch):
+    route.put("a.csv", b"one")
     ssh_key(tmp_path / "other")
-    monkeypatch.setenv("MAIL_PASSWORD", "wrong")
-    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
-    for settings in (sftp.settings() | {"key_file": "other"}, s3.settings(), imap.settings()):
+    settings = route.settings()
+    with monkeypatch.context() as wrong:
+        wrong.setenv("MAIL_PASSWORD", "wrong")
+        wrong.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
         with pytest.raises(SourceError, match="refused"):
-            take(settings)
+            take(settings | ({"key_file": "other"} if "key_file" in settings else {}))
+    assert contents(take(settings)) == [("a.csv", b"one")]
 
 
 def test_half_a_pair_of_keys_is_named_and_the_other_half_mends_it(s3, take, monkeypatch):

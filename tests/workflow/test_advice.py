@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pytest
+from support.exports import hotel
 from support.workspaces import arrivals, drop, make_workspace, step_through, value
 
 import guestcast
@@ -13,6 +14,7 @@ SEATS = "month,seats\n" + "".join(
 )
 LINKED = 'driver_sources = [{ driver = "seats", source = "airport" }]\n'
 AIRPORT = '[sources.airport]\nkind = "arrivals"\npath = "seats.csv"\nmodel = "naive"\nknown_in_advance = true'
+TARGET = 'targets = [{ series = "Lisbon", period = "2019/20", value = 12000 }]'
 
 
 @pytest.fixture
@@ -20,6 +22,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(make_workspace(tmp_path))
     drop(tmp_path, "a.csv", arrivals("2019-03"))
     drop(tmp_path, "../seats.csv", SEATS)
+    drop(tmp_path, "../empty.csv", "driver,month,value\nseats,2019-04,\n")
     return tmp_path
 
 
@@ -29,6 +32,11 @@ def folder(tmp_path, monkeypatch):
         ('drivers = "seat.csv"', "Correct or remove the setting", "seat.csv", "seats.csv"),
         ('overrides = "none.csv"', "Correct or remove the setting", 'overrides = "none.csv"', ""),
         (f'drivers = "seats.csv"\n{LINKED}{AIRPORT}', "Keep one", 'drivers = "seats.csv"', ""),
+        (LINKED.replace(" }", ', measure = "beds" }') + AIRPORT, "Name one of them", "beds", "seats"),
+        ('drivers = "empty.csv"', "Give the columns driver, month and value", "empty.csv", "seats.csv"),
+        (TARGET, "Check `targets` and `fiscal_year_start`", "2019/20", "2019"),
+        ('aliases = { Porto = "Oporto", Oporto = "Porto" }', "Remove one", ', Oporto = "Porto"', ""),
+        ('preset = "eurostats"', "Choose from", 'preset = "eurostats"', ""),
         (AIRPORT.replace("seats.csv", "air/*"), "Create it, or correct `path`", "air/*", "seats.csv"),
     ],
 )
@@ -59,3 +67,34 @@ def test_the_advised_argument_gives_the_forecast(folder, wrong, advice, right):
         guestcast.forecast("inbox/a.csv", 1, model="seasonal_naive", **wrong)
     rows = guestcast.forecast("inbox/a.csv", 1, model="seasonal_naive", **right).outlook.forecast.rows
     assert rows.forecast[rows.series == "Lisbon"].tolist() == [1003]
+
+
+def test_a_source_that_changes_its_kind_runs_under_another_name(folder):
+    step_through(folder, "2019-04-20")
+    file = folder / "guestcast.toml"
+    before, source = file.read_text(), 'kind = "bookings"\npath = "hotel.csv"\nmodel = "additive_pickup"\n'
+    drop(folder, "../hotel.csv", hotel().to_csv(index=False))
+    file.write_text(f"[sources.main]\n{source}")
+    with pytest.raises(GuestcastError, match="Give the bookings source another name"):
+        step_through(folder, "2025-03-10")
+    file.write_text(f"{before}[sources.hotel]\n{source}")
+    step_through(folder, "2025-03-10")
+    assert value(folder, "SELECT count(DISTINCT source) FROM forecasts") == 2
+
+
+def test_a_backtest_over_a_missing_month_is_scored_with_a_longer_horizon(folder):
+    rows = pd.read_csv("inbox/a.csv").query("month != '2019-02'")
+    with pytest.raises(GuestcastError, match="Try a longer horizon"):
+        guestcast.backtest(rows, 1, "seasonal_naive", origins=1)
+    assert set(guestcast.backtest(rows, 2, "seasonal_naive", origins=1).mae) == {1}
+
+
+def test_a_hotel_has_a_backtest_with_more_history_and_a_forecast_from_a_later_date():
+    with pytest.raises(GuestcastError, match="Export more history"):
+        guestcast.backtest(hotel().query("arrival >= '2025-02-01'"), 1, "additive_pickup")
+    assert not guestcast.backtest(hotel(), 1, "additive_pickup").empty
+    with pytest.raises(GuestcastError, match="Choose a later date"):
+        guestcast.forecast(hotel(), 1, as_of="2020-01-01", model="additive_pickup")
+    assert (
+        guestcast.forecast(hotel(), 1, as_of="2025-03-01", model="additive_pickup").outlook.origin.month == 3
+    )

@@ -110,6 +110,18 @@ def test_a_full_disk(tmp_path, server, free_kilobytes):
         assert value(folder, ORIGIN) == APRIL
 
 
+def test_a_file_that_may_not_be_read_is_loaded_once_it_may(tmp_path, server):
+    folder = with_a_month_waiting(tmp_path)
+    unprivileged = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+    (folder / "inbox" / "b.csv").chmod(0)
+    assert_fails_plainly(
+        guestcast("run", "--workspace", folder, env=server, prefix=unprivileged), "Check its permissions"
+    )
+    (folder / "inbox" / "b.csv").chmod(0o644)
+    step_through(folder, date.today().isoformat())
+    assert value(folder, ORIGIN) == APRIL
+
+
 @pytest.mark.parametrize("part", ["state", "published"])
 def test_a_read_only_folder(tmp_path, server, part):
     folder = with_a_month_waiting(tmp_path)
