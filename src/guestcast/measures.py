@@ -61,6 +61,7 @@ PEOPLE = Words(
         "visitors|tourists|guests|travell?ers|passengers|excursionists|viajeros?|turistas|visitantes|hospedes"
         "|gaste|touristes|turisti|turysci|hoste|gasten|wisatawan|visits|(?:day[ -])?trippers"
         "|hostu|turistow|turista|gostiju|vendegek|gjester|gaster|туристов|туристы|гостей"
+        "|khach(?! san)|admissions"
     )
 )
 # Some words name a stock only by themselves: `Chambres d'hôtes` is a kind of lodging.
@@ -86,22 +87,31 @@ NAMED_BY = {
     "spending": Words(
         words=(
             "(?:(?:visitor|touris[mt]) )?(?:spend(?:ing)?|expenditures?|receipts|earnings)|gastos?|depenses"
-            "|ausgaben"
+            "|ausgaben|recettes|receitas|εισπραξεισ"
         ),
         signs="消費額?",
     ),
-    "revenue": Words(words="revenues?|proveitos|ingresos|umsatz"),
-    "departures": Words(words="departures?|salidas|departs", signs="出国|出境"),
+    "revenue": Words(words="revenues?|proveitos|ingresos|umsatz|ricavi|omzet|doanh thu"),
+    "departures": Words(
+        whole="exits",
+        words="departures?|(?:passengers )?departing(?: passengers)?|salidas|departs",
+        signs="出国|出境",
+    ),
     "arrivals": Words(
+        whole="entries|entradas",
         words=(
             r"(?:(?:visitor|tourist|guest) )?arrivals?|\w*ankunfte|llegadas|chegadas|arrivees|arrivi"
             r"|aankomsten|ankomster|saapuneet|dolasci|prihodi|sosiri|αφιξεισ|tesise gelis"
+            r"|(?:passengers )?arriving(?: passengers)?"
         ),
         signs="入国(?:者数)?|入境|訪日外客数?|実宿泊者数",
     ),
     "seats": Words(words="(?:air ?)?seats|air ?seat"),
     "daily_census": Words(words="daily (?:visitor )?census"),
-    "ship_calls": Words(words="(?:cruise )?(?:ship|port|vessel) calls"),
+    "ship_calls": Words(words="(?:cruise )?(?:cruise|ship|port|vessel) calls"),
+    "flights": Words(words="(?:aircraft|air transport) movements"),
+    "freight": Words(words=r"(?:air )?(?:freight|cargo)[^(]*\((?:tonnes|tons|kg)\)"),
+    "hours": Words(words=r"(?<![\d+] )hours$"),
     "beds": Words(
         whole=_COUNT_OF.format("plazas|lits|letti|posti letto|senger|baddar|bedden"),
         words=r"beds|bed[ -]?(?:places|spaces|capacity)|\w*betten|schlafgelegenheiten|camas|slaapplaatsen",

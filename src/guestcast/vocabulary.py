@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+RUN_TOGETHER = re.compile(r"(?:[A-Z][a-z]{2,}){2,}")
+
 
 def _unaccented(text: str) -> str:
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
@@ -14,11 +16,18 @@ def folded(text: str) -> str:
     return text.lower() if text.isascii() else _unaccented(text).casefold().replace("ı", "i")
 
 
+def spaced(label: str) -> str:
+    """Return a database's heading with spaces between its words: `room_nights` and `RoomNights` alike."""
+    if RUN_TOGETHER.fullmatch(label):
+        return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label)
+    return label.replace("_", " ")
+
+
 class Words:
     """A test of whether a label holds certain words. Each argument is a regular expression in lower case.
 
     `whole` is the entire label, `words` stand anywhere in it, and `signs` even inside a word, as in scripts
-    that are written without spaces. Labels are folded first, and their underscores count as spaces.
+    that are written without spaces. Labels are `spaced` and `folded` first.
     """
 
     def __init__(self, whole: str = "", words: str = "", signs: str = "") -> None:
@@ -26,14 +35,14 @@ class Words:
         self.pattern = re.compile(_unaccented("|".join(form.format(text) for text, form in forms if text)))
 
     def __call__(self, label: str) -> bool:
-        return bool(self.pattern.search(folded(label).replace("_", " ")))
+        return bool(self.pattern.search(folded(spaced(label))))
 
     def __or__(self, other: "Words") -> "Words":
         return Words(signs=f"{self.pattern.pattern}|{other.pattern.pattern}")
 
     def removed_from(self, label: str) -> str:
         """Return the folded label with a space in place of each of these words."""
-        return self.pattern.sub(" ", folded(label).replace("_", " "))
+        return self.pattern.sub(" ", folded(spaced(label)))
 
 
 TOTAL = Words(
@@ -58,7 +67,7 @@ CHANGE_OR_SHARE = Words(
         r"|varia(?:nce|tion|cion|cao|zione)|veranderung\w*|evolution|increase|decrease|indexe?s?|indices"
         r"|anteil|cuota|degisim|pertumbuhan|vs|rank"
     ),
-    signs=r"\+/-|[δ∆]|伸率|伸び|前年|増減|增長|增长|成長|同比|环比|構成比|증감|성장률",
+    signs=r"\+/-|∆|(?<![α-ω])δ(?![α-ω])|伸率|伸び|前年|増減|增長|增长|成長|同比|环比|構成比|증감|성장률",
 )
 PERCENT = Words(words="pct|pc|per ?cent(?:age)?s?|prozent|porcentaje", signs="%")
 # One quantity over another.
@@ -69,7 +78,8 @@ AVERAGE = Words(
         r"|tasa|taxa|taux|occupancy|ocupacion|\w*auslastung|adr|revpar|alos|ppp[dt]|aufenthaltsdauer"
         r"|load factors?|price|(?:zimmer)?preis|prix|precio|prezzo|satisfaction|review (?:score|rating)"
         r"|ocupacao|bezettingsgraad|kapasitetsutnytting|doluluk|ortalama|prumern\w+|prosjec\w+|atlagos"
-        r"|gj?enn?om?snitt\w*|средняя продолжительность|party size|daily (?:spend(?:ing)?|expenditure)"
+        r"|gj?enn?om?snitt\w*|средняя продолжительность|party size|temperature"
+        r"|daily (?:spend(?:ing)?|expenditure)"
         r"|(?:length|duration) of (?:stay|trip|visit)"
         r"|(?:per|por|par|pro) (?:day|night|room|bed|stay|trip|visit|capita|head|person\w*"
         r"|visitor|tourist|guest|arrival|passenger|booking|dia|jour|tag)"

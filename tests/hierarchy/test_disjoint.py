@@ -50,6 +50,12 @@ def test_two_versions_of_one_figure_are_counted_once(versions):
     assert counted(hierarchy) == wide.sum(axis=1).tolist()
 
 
+def test_constant_prices_are_not_added_to_current_ones():
+    wide = markets(SIZES)
+    table = crossed({"Constant 2019 prices": share_of(wide, 0.8, 1), "Current prices": wide})
+    assert counted(found(table, ["market", "valuation"])) == wide.sum(axis=1).tolist()
+
+
 def test_subtotals_along_two_columns_get_no_total_above_them():
     cells = markets({"home flights": 9000, "home charters": 400, "far flights": 3000, "far charters": 300})
     sums = {
@@ -280,7 +286,13 @@ def test_two_breakdowns_in_nested_columns_are_not_added_together():
 
 @pytest.mark.parametrize(
     ("column", "members"),
-    [("island", ["Viti", "Vanua"]), ("age", ["18+", "65+"]), ("flow", ["Inbound", "Outbound"])],
+    [
+        ("island", ["Viti", "Vanua"]),
+        ("age", ["18+", "65+"]),
+        ("flow", ["Inbound", "Outbound"]),
+        ("source", ["Immigration", "Airline survey"]),
+        ("counted", ["By residence", "By nationality"]),
+    ],
 )
 def test_members_that_often_overlap_get_no_total_unless_the_file_has_one(column, members):
     wide = markets(SIZES)
@@ -294,3 +306,16 @@ def test_an_of_which_row_in_nested_columns_is_left_out_of_its_regions_total():
     table.insert(1, "West / of which Alby", share_of(wide["West / Aland"], 0.3, 1))
     actuals = by_month(found(table, ["region", "market"]).actuals, "value")
     assert actuals.West.tolist() == wide.filter(like="West").sum(axis=1).tolist()
+
+
+@pytest.mark.parametrize("parts", [["Aland", "Borvia"], list(SIZES)])
+def test_a_total_that_a_publisher_begins_to_print_is_known_from_its_first_month(parts):
+    wide = markets({name: 10 * size for name, size in SIZES.items()})
+    table = wide.assign(Kestria=wide[parts].sum(axis=1)[-1:])
+    assert counted(found(table))[-1] == wide.iloc[-1].sum()
+
+
+def test_a_small_new_market_may_equal_a_sum_of_others_by_chance():
+    wide = markets({name: size // 100 for name, size in SIZES.items()})
+    table = wide.assign(Kestria=(wide.Aland + wide.Borvia)[-1:])
+    assert "Kestria" in leaves(found(table))

@@ -251,3 +251,44 @@ def under(headings, *rows):
 )
 def test_measures_are_told_from_series_as_publishers_lay_them_out(csv, table, expected):
     assert {name: found[1:] for name, found in meanings(csv(table, "t.xlsx")).items()} == expected
+
+
+@pytest.mark.parametrize(
+    ("unit", "meant"),
+    [
+        ("US$ m", "million USD"),
+        ("£k", "thousand GBP"),
+        ("MEUR", "million EUR"),
+        ("TEUR", "thousand EUR"),
+        ("USDb", "billion USD"),
+        ("mill. NOK", "million NOK"),
+        ("tys. PLN", "thousand PLN"),
+        ("tỷ đồng", "billion VND"),
+        ("USD monthly", "USD"),
+    ],
+)
+def test_a_multiplier_is_read_however_it_is_abbreviated(csv, unit, meant):
+    reading = csv(down({"Arrivals": GUESTS, f"Receipts ({unit})": MILLIONS}))
+    assert reading.data.measures["spending"].full_unit == meant
+
+
+@pytest.mark.parametrize("name", ["Trieu Phong", "Old Mill", "Ολλανδία", "Δανία"])
+def test_a_name_is_no_multiplier_and_no_sign_of_change(csv, name):
+    reading = csv(down({"Arrivals": BOTH, name: GUESTS, "Canada": OTHERS}))
+    assert (figures(reading)[name, "2022-01"], reading.data.measures["arrivals"].multiplier) == (GUESTS[0], 1)
+
+
+@pytest.mark.parametrize(
+    ("headings", "measures"),
+    [
+        (["Entries", "Exits"], ["arrivals", "departures"]),
+        (["Passengers arriving", "Aircraft movements"], ["arrivals", "flights"]),
+        (["VisitorArrivals", "VisitorNights"], ["arrivals", "nights"]),
+        (["Αφίξεις", "Διανυκτερεύσεις"], ["arrivals", "nights"]),
+        (["Arrivals", "Arrivals 2019"], ["arrivals"]),
+    ],
+)
+def test_columns_that_count_other_things_are_no_series_of_arrivals(csv, headings, measures):
+    reading = csv(down(dict(zip(headings, (GUESTS, NIGHTS), strict=True))))
+    assert sorted(reading.data.measures) == measures
+    assert list(figures(reading, "arrivals").values()) == GUESTS

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from guestcast.forecasting.history import has_ended
-from guestcast.hierarchy.comparison import Comparison, compare
+from guestcast.hierarchy.comparison import MONTHS_TO_PROVE_EXACT, Comparison, compare
 from guestcast.hierarchy.matrix import as_parts, interpolated
 
 SLICES_COMPARED, FULLNESS_OF_SLICE = 4, 0.9
@@ -38,6 +38,14 @@ class Evidence:
         above_zero = self.own[:, ::-1] > 0
         latest = above_zero & (above_zero.cumsum(axis=1) <= 12 * self.slices)
         return (self.own[:, ::-1].sum(axis=1, where=latest) / latest.sum(axis=1).clip(min=1)).tolist()
+
+    @cached_property
+    def is_new(self) -> np.ndarray:
+        """Which members have too few months to prove a sum, among others that mostly have enough."""
+        months = (self.own > 0).sum(axis=1) / self.slices
+        return np.asarray(
+            (months > 0) & (months < MONTHS_TO_PROVE_EXACT) & (np.median(months) >= MONTHS_TO_PROVE_EXACT)
+        )
 
     def until(self, columns: int) -> "Evidence":
         """The same evidence, less all but its first `columns`."""

@@ -59,20 +59,25 @@ says_bloc = Words(
 # Two versions of the same figures.
 says_final = Words(
     words=r"final|definiti\w+|revised|actuals?|original|unadjusted|not (?:seasonally )?adjusted|endgultig\w*"
-    "|incl(?:uding)?",
+    "|incl(?:uding)?|(?:at |in )?current prices|nominal(?: terms)?",
     signs="確定|确定|확정",
 )
 says_version = says_final | Words(
     words=r"provis\w+|preliminar\w*|prelim|vorlaufig\w*|estimated?s?|forecasts?|targets?|adjusted|trend"
-    r"|year to date|ytd|cumulat\w+|(?:last|previous) year|excl(?:uding)?",
+    r"|year to date|ytd|cumulat\w+|(?:last|previous) year|excl(?:uding)?"
+    r"|(?:at |in )?(?:constant(?: \d{4})?|\d{4}) prices|real terms|chained? volume(?: measures?)?",
     signs="暫定|速報|推計|잠정",
 )
 _NOT_SUMMED_ALONG = Words(
     words="measures?|units?|indicators?|indic|variables?|metrics?|statistics?|adjustment|s adj|series type"
     "|freq|frequency|direction|currency|scenario|vintage|visited"
 )
-_OVERLAPPING_COLUMN = Words(words="islands?|basis|method|definition|version|revision|data source")
+_OVERLAPPING_COLUMN = Words(
+    whole="sources?", words="islands?|basis|method|definition|version|revision|data source"
+)
 _OPEN_RANGE = Words(signs=r"\d ?(?:\+|(?:years )?(?:and|or) (?:over|older|more))")
+# Publishers count the same visitors by either.
+_CLASSIFICATIONS = Words(words="residence"), Words(words="nationality|citizenship")
 _OUTBOUND = Words(whole=r"outbound(?: \w+)?|departures|departing")
 
 
@@ -113,7 +118,9 @@ def lies_in(part: str, whole: str) -> bool:
 
 def may_overlap(column: str, labels: list[str]) -> bool:
     """True of members that only the file's own total can show to be disjoint: islands, or `18+` and `65+`."""
-    return _OVERLAPPING_COLUMN(column) or sum(map(_OPEN_RANGE, labels)) > 1 or any(map(_OUTBOUND, labels))
+    if _OVERLAPPING_COLUMN(column) or sum(map(_OPEN_RANGE, labels)) > 1 or any(map(_OUTBOUND, labels)):
+        return True
+    return len(labels) == 2 and all(any(map(says, labels)) for says in _CLASSIFICATIONS)
 
 
 def says_region(label: str) -> bool:

@@ -3,7 +3,8 @@
 Every total is found in the same way: a search proposes parts, `Evidence.compare` sets their sum against the
 member, and the member's label says how close they must come. The surest searches go first:
 
-1. by values: the parts that a fuller measure has, a run of neighbours, or a regression on all the others;
+1. by values: the parts that a fuller measure has, a run of neighbours, a regression on all the others,
+   or for a member that has just joined, any run with its very figures;
 2. by layout: what lies between one heading and the next;
 3. for the grand total, all that is left.
 
@@ -19,7 +20,7 @@ from guestcast.forecasting.history import last_columns
 from guestcast.hierarchy import names, overlaps
 from guestcast.hierarchy.axis import Axis
 from guestcast.hierarchy.evidence import Evidence
-from guestcast.hierarchy.searching import adjacent_parts, scattered_parts
+from guestcast.hierarchy.searching import adjacent_parts, parts_of_newcomer, scattered_parts
 
 Search = Callable[[int], list[int]]  # a member's parts, or none
 
@@ -124,6 +125,7 @@ class Recognition:
             for columns in (end + 1, end + 1 - 12 * self.evidence.slices):
                 yield partial(self._neighbours, self.evidence.until(max(columns, 0)))
         yield self._regression
+        yield self._parts_of_newcomer
 
     def _parts_in(self, subtotals: dict[str, list[str]], numbers: dict[str, int], total: int) -> list[int]:
         listed = (numbers[label] for label in subtotals.get(self.axis.labels[total], ()) if label in numbers)
@@ -137,6 +139,11 @@ class Recognition:
             if run and (run.comparison.proves or (run.comparison.exact and is_vouched_for)):
                 matches.append(run)
         return min(matches, key=lambda match: match.comparison.miss).parts if matches else []
+
+    def _parts_of_newcomer(self, total: int) -> list[int]:
+        if not self.evidence.is_new[total]:
+            return []
+        return parts_of_newcomer(total, self._tops(but=total), self.evidence)
 
     def _regression(self, total: int) -> list[int]:
         if len(self.members) > (MEMBERS_REGRESSED_ON if total in self.likely else MEMBERS_ALL_REGRESSED):

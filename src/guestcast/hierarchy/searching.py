@@ -1,11 +1,18 @@
-"""Two searches for the parts of a total: among its neighbours in the file, and anywhere by their values."""
+"""Searches for the parts of a total: among its neighbours in the file, and anywhere by their values."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from guestcast.hierarchy.comparison import MONTHS_COMPARED, NEAR, SHARE_OF_OUTLIERS, Comparison
+from guestcast.hierarchy.comparison import (
+    MONTHS_COMPARED,
+    MONTHS_TO_PROVE_EXACT,
+    NEAR,
+    SHARE_OF_OUTLIERS,
+    Comparison,
+    rounding_units,
+)
 from guestcast.hierarchy.evidence import Evidence
 
 MONTHS_REGRESSED = 96
@@ -13,6 +20,7 @@ MONTHS_REGRESSED = 96
 CLEAR_WEIGHT = 0.3
 # Trailing parts too small to change a sum are many in some files, but only the last few ends are worth a try.
 ENDS_TRIED = 60
+LARGEST_CHANCE = 0.001  # that a new market is taken for a total
 MONTHS_SIZED, FEWEST_MONTHS_REGRESSED = 24, 12
 
 
@@ -55,6 +63,26 @@ def _runs_of_like_size(total: int, neighbours: Iterator[int], evidence: Evidence
         if room <= 2 * NEAR * size and np.abs(left[known]).sum() <= 2 * NEAR * size:
             ends.append((abs(room) / size, len(run)))
     return [run[:end] for end in sorted(end for _, end in sorted(ends)[:ENDS_TRIED])]
+
+
+def parts_of_newcomer(total: int, pool: list[int], evidence: Evidence) -> list[int]:
+    """Return the run of `pool` that adds up to a member that `is_new`, to more digits than chance allows.
+
+    A publisher may begin to print a total, which would count its parts twice until the months had proved it.
+    """
+    columns = evidence.recent(total, MONTHS_TO_PROVE_EXACT)
+    figures = evidence.own[total, columns]
+    steps = figures / rounding_units(figures).clip(min=1)
+    if len(pool) > LARGEST_CHANCE * steps.prod():
+        return []
+    sums = np.vstack([0 * figures, np.nancumsum(evidence.parts[pool][:, columns], axis=0)])
+    ends = np.searchsorted(sums[:, -1], sums[:, -1] + figures[-1] - 1e-6).clip(max=len(pool))
+    for start in np.flatnonzero((np.abs(sums[ends] - sums - figures) < 1e-6).all(axis=1))[::-1]:
+        parts = pool[start : ends[start]]
+        # From each start, the running sum has one chance in the size of a part of stopping on the figure.
+        if len(parts) > 1 and len(pool) * (len(parts) / steps).prod() < LARGEST_CHANCE:
+            return parts
+    return []
 
 
 def scattered_parts(total: int, pool: list[int], evidence: Evidence) -> Match | None:

@@ -10,7 +10,7 @@ from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.detect.units import UNIT_WORDS, lists_units, unit_in, without_unit
 from guestcast.sources.arrivals.fields import MOST_LABELS, Field
 from guestcast.sources.arrivals.read.tables import Table
-from guestcast.vocabulary import AVERAGE, CHANGE_OR_SHARE, TOTAL, Words, folded
+from guestcast.vocabulary import AVERAGE, CHANGE_OR_SHARE, TOTAL, Words, folded, spaced
 
 MOST_UNKNOWN_INDICATORS = 30
 FILLERS = re.compile(r"(?i)\b(?:number|num|no\.|no(?= of)|of|from)(?!\w)|\(\s*\)")
@@ -37,10 +37,11 @@ def read_label(label: str) -> MeasureLabel:
         return MeasureLabel(identifier(label), "", is_ratio=True)
     if not (measure := standard_name(label)):
         return MeasureLabel("", label)
-    plain = folded(label).replace("_", " ")
+    label = spaced(label)
+    plain = folded(label)
     match = NAMED_BY[measure].pattern.search(plain) or PEOPLE.pattern.search(plain)
     start, end = match.span() if match else (0, len(plain))
-    text = label.replace("_", " ") if len(plain) == len(label) else plain
+    text = label if len(plain) == len(label) else plain
     rest = " ".join(FILLERS.sub(" ", f"{text[:start]} {text[end:]}").split()).strip(" -,:/")
     return MeasureLabel(measure, "" if any(unit_in(rest)) and says_only(rest, UNIT_WORDS) else rest)
 

@@ -123,6 +123,15 @@ def skips_by_words(selection: Selection, source: Source) -> Iterator[Skip]:
         # Budget is also a class of hotel, and LY is Libya, but not beside `Actual` or `2024`.
         if (planned := list(filter(words.PLAN, field.labels))) and any(map(words.ACTUAL, field.labels)):
             yield Skip(COMPARISONS, {field.title: planned})
+        if field is not selection.month and field.axis == "columns" and (base_years := _of_one_year(field)):
+            yield Skip(COMPARISONS, {field.title: base_years})
+
+
+def _of_one_year(field: Field) -> list[str]:
+    """The headings that repeat another for a year of comparison, as `Arrivals 2019` does `Arrivals`."""
+    siblings = set(map(labels.identifier, field.labels)) - {""}
+    stems = {label: re.sub(r"(?<!\d)(?:19|20)\d\d(?!\d)", "", label) for label in field.labels}
+    return [label for label, stem in stems.items() if stem != label and labels.identifier(stem) in siblings]
 
 
 def _called(selection: Selection, field: Field, reason: str) -> list[str]:

@@ -13,22 +13,43 @@ from guestcast.sources.arrivals.fields import Field
 from guestcast.vocabulary import CHANGE_OR_SHARE, PERCENT, Words
 
 # The first that fits is meant. `mil` is a million only beside dollars: in Portuguese it is a thousand.
+# A word that may also stand in a name counts only where a unit does: first, or after a bracket or a comma.
+AS_UNIT = r"(?:^(?=\S+$)|(?<=\()|(?<=, ))(?:(?:dalam|[vw]) )?(?:{})"
 MULTIPLIERS = {
-    1e9: Words(words="billions?|bn|mrd|milliard(?:s|en)?|miles de millones", signs="十億"),
-    1e8: Words(signs="億"),
-    1e6: Words(
-        words=r"million(?:s|en)?|mn|mln|mio|millones|milhoes|milioni|(?<=\$ )(?<!r\$ )mil|(?<=[$€£])m(?:il)?",
-        signs="百万|百萬",
+    1e9: Words(
+        words="billions?|bn|bln|mrd|mld|mill?i?j?ard\\w*|miles de millones|milyar|miliar|ty đong|млрд",
+        signs="十億|십억",
     ),
+    1e8: Words(signs="[億亿]|억 ?(?:원|달러)"),
+    1e7: Words(words="crores?"),
+    1e6: Words(
+        words=(
+            r"mill?[ij]on(?:s|e[nrs]|i)?|mn|mln|mio|millones|milhoes|miljoen|milyon|trieu đong|млн"
+            r"|(?<=\$ )(?<!r\$ )mil|(?<=[$€£])mil|" + AS_UNIT.format("mill|milj|millio|juta|trieu")
+        ),
+        signs="百万|百萬|백만|ล้าน",
+    ),
+    1e5: Words(words="lakhs?"),
     1e4: Words(signs="[万萬][人円元]"),
     1e3: Words(
-        words="(?<!per )(?:thousands?|ths|tsd|miles de|en miles|milhares|milliers|migliaia|tausend)",
+        words=(
+            "(?<!per )(?:thousands?|ths|tsd|miles de|en miles|milhares|milliers|migliaia|tausend|duizend\\w*"
+            "|tusen(?:tal)?|tuhatta|tukst|тыс|χιλιαδεσ)|" + AS_UNIT.format("tys|tis|ezer|ribu|nghin")
+        ),
         signs=(
             r"['’($]000s?(?!\d)|(?<![\d,.])000s|(?:^|[a-z€£] ?)000(?=$|\))"
-            r"|(?:^|\(|in |x ?)1[ ,.]?000(?=$|\)| [a-z])|千[人円]"
+            r"|(?:^|\(|in |x ?)1[ ,.]?000(?=$|\)| [a-z])|千[人円泊]|천 ?명|\(k\)"
         ),
     ),
 }
+# These are multipliers only on a currency, as in `US$ m`, `£k` and `MEUR`.
+LETTERS = {"k": 1e3, "t": 1e3, "m": 1e6, "mm": 1e6, "b": 1e9, "bil": 1e9}
+LETTER_AFTER = re.compile(
+    r"(?:[$€£¥]|(?<![A-Za-z])(?P<code>[A-Z]{3})),? ?(?P<letter>(?i:k|mm?|b|bil))(?![\w$])"
+)
+LETTER_BEFORE = re.compile(
+    r"(?<!\w)(?P<letter>(?i:k|m)|T(?=EUR|CHF|€)) ?(?:[$€£]|(?P<code>[A-Z]{3})(?![A-Za-z]))"
+)
 CURRENCIES = {
     "USD": Words(words="usd|us dollars?", signs=r"us ?\$|\$ ?us"),
     "AUD": Words(signs=r"(?<![a-z])au?\$"),
@@ -40,7 +61,9 @@ CURRENCIES = {
     "EUR": Words(words="euros?|eur", signs="€"),
     "GBP": Words(words="gbp", signs="£"),
     "JPY": Words(words="yen", signs="円"),
-    "THB": Words(words="baht"),
+    "THB": Words(words="baht", signs="บาท"),
+    "VND": Words(words="(?:ty|trieu) đong"),
+    "IDR": Words(words="rupiah"),
     "dollars": Words(words="dollars?", signs=r"\$"),  # which ones, the file does not say
 }
 UNIT_WORDS = reduce(or_, [*MULTIPLIERS.values(), *CURRENCIES.values(), Words(words="[a-z]{1,3}")])
@@ -84,6 +107,9 @@ def unit_in(text: str) -> StatedUnit:
     multiplier = next(
         (size for size, test in MULTIPLIERS.items() if test(NUMBER_IN_PROSE.sub("", text))), None
     )
+    for found in (*LETTER_AFTER.finditer(text), *LETTER_BEFORE.finditer(text)):
+        if found["code"] is None or found["code"] in _currencies():
+            multiplier, text = multiplier or LETTERS[found["letter"].lower()], f"{text} {found['code'] or ''}"
     codes = [code for code in re.findall(r"(?<![A-Za-z])[A-Z]{3}(?![A-Za-z])", text) if code in _currencies()]
     if currency := next(iter(codes), None) or next((c for c, test in CURRENCIES.items() if test(text)), None):
         return StatedUnit(currency, multiplier, is_money=True)
