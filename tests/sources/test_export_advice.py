@@ -63,6 +63,12 @@ SETTINGS = {
         ["columns.status"],
         "Phase",
     ),
+    "unmarked cancellations": (
+        ROWS.assign(cancelled_on=ROWS.booked_on.where(ROWS.status == "cancelled"), status="confirmed"),
+        {},
+        ['columns.status = ""'],
+        "",
+    ),
     "a new status": (ROWS.replace("confirmed", "Vast"), {}, ['statuses."Vast"'], ""),
 }
 
@@ -105,6 +111,13 @@ CHOICES = {
         {"changes_only": True},
         "remove changes_only",
         {},
+        RIGHT,
+    ),
+    "extras": (
+        pd.concat([ROWS.assign(item="Room"), ROWS.assign(item="Breakfast", revenue=12)]),
+        {},
+        "Leave them out with drop",
+        {"drop": {"item": ["Breakfast"]}},
         RIGHT,
     ),
     "a wrong heading": (

@@ -144,3 +144,35 @@ def test_a_name_is_found_in_a_remark_and_by_the_guests_own_row(tmp_path):
     reading = read(saved(tmp_path, rows))
     assert not re.search("Quixote|611", f"{reading.data.bookings.to_csv()}{reading.notes}{reading.layout}")
     assert reading.data.bookings.segment.value_counts().to_dict() == {"Leisure": 114, "Other": 6}
+
+
+def written(rows, form):
+    return rows.assign(**{name: rows[name].map(form) for name in ("booked_on", "arrival", "departure")})
+
+
+@pytest.mark.parametrize(
+    "saved_as",
+    [
+        lambda rows: written(
+            rows, lambda day: f"{day.tz_localize('CET').tz_convert('UTC'):%Y-%m-%dT%H:%M:%SZ}"
+        ),
+        lambda rows: written(rows, lambda day: f"{day:%Y-%m-%d}T12:00:00Z"),
+        lambda rows: written(rows, lambda day: f"{day:%B} {day.day}th, {day.year}"),
+        lambda rows: rows.assign(
+            nights=(rows.departure - rows.arrival).dt.days, departure=rows.departure - pd.Timedelta(days=1)
+        ),
+        lambda rows: rows.assign(nights=(rows.departure - rows.arrival).dt.days + 1),
+        lambda rows: rows.assign(is_cancelled=rows.status == "cancelled").replace("cancelled", "confirmed"),
+    ],
+    ids=[
+        "UTC midnights",
+        "UTC noons",
+        "ordinals",
+        "last nights",
+        "days for nights",
+        "a mark of cancellation",
+    ],
+)
+def test_stays_keep_their_dates_and_fates_however_a_system_writes_them(tmp_path, saved_as):
+    reading = read(saved(tmp_path, saved_as(hotel())))
+    assert (summary(reading), reading.data.bookings.arrival.min()) == (RIGHT, pd.Timestamp("2024-12-16"))

@@ -4,6 +4,7 @@ import pytest
 from support.layouts import history, iso
 from support.tables import down, figures, meanings
 
+from guestcast.errors import RefusedFileError
 from guestcast.measures import Measure, find_measure
 
 GUESTS, OTHERS, FEW = history("Brazil"), history("Canada"), history("India")
@@ -292,3 +293,24 @@ def test_columns_that_count_other_things_are_no_series_of_arrivals(csv, headings
     reading = csv(down(dict(zip(headings, (GUESTS, NIGHTS), strict=True))))
     assert sorted(reading.data.measures) == measures
     assert list(figures(reading, "arrivals").values()) == GUESTS
+
+
+@pytest.mark.parametrize(
+    ("note", "multiplier"),
+    [("Note: figures in thousands", 1000), ("Unit: 1,000 persons", 1000), ("Spain has millions of beds", 1)],
+)
+def test_a_note_below_the_table_may_give_its_unit(csv, note, multiplier):
+    reading = csv([*down({"Brazil": GUESTS, "Canada": OTHERS}), [], [note]])
+    assert reading.data.measures["arrivals"].multiplier == multiplier
+
+
+def test_thousands_that_a_spreadsheet_took_for_decimals_are_refused_until_they_are_said_to_be(csv):
+    table = down({"Brazil": [guests / 1000 for guests in GUESTS], "India": [few // 100 for few in FEW]})
+    with pytest.raises(RefusedFileError, match="thousands separators for decimal points"):
+        csv(table)
+    assert figures(csv(table, decimal="."))["Brazil", "2022-01"] == GUESTS[0] / 1000
+
+
+def test_a_column_of_figures_such_as_12k_is_refused_and_not_passed_over(csv):
+    with pytest.raises(RefusedFileError, match=r'"\d+k" is not a number'):
+        csv(down({"Brazil": [f"{guests // 1000}k" for guests in GUESTS], "India": FEW}))

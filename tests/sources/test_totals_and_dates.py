@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 from support.layouts import history, iso, year_of
-from support.tables import MARKETS, NAMES, count, down, figures, panel
+from support.tables import MARKETS, MONTHS, NAMES, count, down, figures, panel
 
 from guestcast.errors import RefusedFileError
 from guestcast.sources.arrivals.unfinished import as_of_today
@@ -169,3 +169,30 @@ def test_months_with_no_year_are_read_once_the_name_has_it_alone(csv):
 def test_the_day_of_an_export_is_not_its_tables_year(csv, title):
     table = [[title], ["Market", *NAMES], ["Kenya", *year_of("Kenya", 2023)]]
     assert figures(csv(table, "arrivals_2023.csv"))["Kenya", "2023-07"] == count("Kenya", 2023, 7)
+
+
+def test_a_column_of_months_outranks_the_dates_of_the_reports(csv):
+    rows = [[f"{y + m // 12}-{m % 12 + 1:02}-16", f"{y}-{m:02}", count("Brazil", y, m)] for y, m in MONTHS]
+    assert figures(csv([["Report date", "Month", "Brazil"], *rows])) == panel(["Brazil"])
+
+
+def test_fiscal_years_are_read_or_asked_about_however_their_months_are_written(csv):
+    def table(*headings):
+        cells = {
+            "FY": lambda y, m: f"FY{y % 100 - (m < 7)}/{y % 100 + (m >= 7)}",
+            "Fiscal year": lambda y, m: y + (m >= 7),
+            "Period": lambda y, m: (m - 7) % 12 + 1,
+            "Fiscal month": lambda y, m: (m - 7) % 12 + 1,
+            "Month": lambda y, m: NAMES[m - 1],
+        }
+        rows = [[*(cells[name](y, m) for name in headings), count("Brazil", y, m)] for y, m in MONTHS]
+        return [[*headings, "Brazil"], *rows]
+
+    assert figures(csv(table("FY", "Month"))) == panel(["Brazil"])
+    with pytest.raises(RefusedFileError, match="Write their names instead"):
+        csv(table("Fiscal year", "Fiscal month"))
+    with pytest.raises(RefusedFileError, match="fiscal_year_named_by"):
+        csv(table("Fiscal year", "Period", "Month"))
+    assert figures(csv(table("Fiscal year", "Period", "Month"), fiscal_year_named_by="end")) == panel(
+        ["Brazil"]
+    )

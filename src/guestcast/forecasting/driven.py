@@ -50,7 +50,7 @@ def with_drivers(
         history = replace(history, values=history.values / np.exp(log_effect[:, :months]))
         with_it, rest = rest, _where(moved, forecast(history), rest)
         future = columns_of(log_effect, ahead)
-        correction = _second_opinion(_log_ratio(with_it, rest), effect, history, forecast)
+        correction = _combination_with_drivers_forecast(_log_ratio(with_it, rest), effect, history, forecast)
         rest = _scaled(rest, np.where(np.isfinite(future), correction, 0))
         expected = _log_ratio(with_it, rest)
         known &= np.isfinite(future)
@@ -84,7 +84,7 @@ def effect_rows(history: History, effects: Sequence[DriverEffect]) -> pd.DataFra
 
 
 def _log_effect(effect: DriverEffect, last: np.ndarray) -> np.ndarray:
-    """For each series and month. NaN in an unknown future."""
+    """The logarithm of the driver's factor, by series and month. It is NaN where the driver is unknown."""
     logs = (effect.elasticities[:, None] * _against_usual(effect, last)).clip(-LARGEST_EFFECT, LARGEST_EFFECT)
     return np.where(effect.elasticities[:, None] != 0, logs, 0)
 
@@ -99,7 +99,7 @@ def _against_usual(effect: DriverEffect, last: np.ndarray) -> np.ndarray:
     return values - usual[:, None]
 
 
-def _second_opinion(
+def _combination_with_drivers_forecast(
     expected: np.ndarray, effect: DriverEffect, history: History, forecast: Callable[[History], Explained]
 ) -> np.ndarray:
     """A correction, as a logarithm, to the forecast of a history from which the `effect` was taken out.

@@ -22,8 +22,7 @@ log = logging.getLogger(__name__)
 
 def finished_files(folder: Path, pattern: str) -> dict[str, os.stat_result]:
     """The status of each finished file that matches, by its path from `folder`, in order of name."""
-    if (folder / pattern).is_dir():
-        pattern = f"{pattern.rstrip('/')}/*"
+    pattern = _of_files(folder, pattern)
     inbox = folder.joinpath(
         *takewhile(lambda part: not re.search(r"[*?[]", part), Path(pattern).parent.parts)
     )
@@ -31,10 +30,7 @@ def finished_files(folder: Path, pattern: str) -> dict[str, os.stat_result]:
         raise SourceError(
             f"The inbox folder {inbox} does not exist or cannot be read. Create it, or correct `path`."
         )
-    matches = glob.glob(with_any_case_suffix(pattern), root_dir=folder, recursive=True)  # noqa: PTH207
-    files = _statuses(
-        folder, [Path(name).as_posix() for name in sorted(matches) if _is_finished(folder / name)]
-    )
+    files = _matching(folder, pattern)
     if not files and (others := [path.name for path in sorted(inbox.iterdir()) if _is_finished(path)]):
         log.warning("Nothing matches %s, though the folder holds %s.", pattern, others[0])
     return _not_growing(folder, files)
@@ -42,8 +38,17 @@ def finished_files(folder: Path, pattern: str) -> dict[str, os.stat_result]:
 
 def changed_since(folder: Path, pattern: str, moment: float) -> bool:
     """Return whether anything that matches `pattern` was changed after the timestamp `moment`."""
-    matches = _statuses(folder, glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207
-    return any(status.st_ctime > moment for status in matches.values())
+    return any(status.st_ctime > moment for status in _matching(folder, _of_files(folder, pattern)).values())
+
+
+def _of_files(folder: Path, pattern: str) -> str:
+    """A folder's name stands for all the files in it."""
+    return f"{pattern.rstrip('/')}/*" if (folder / pattern).is_dir() else pattern
+
+
+def _matching(folder: Path, pattern: str) -> dict[str, os.stat_result]:
+    names = glob.glob(with_any_case_suffix(pattern), root_dir=folder, recursive=True)  # noqa: PTH207
+    return _statuses(folder, [Path(name).as_posix() for name in sorted(names) if _is_finished(folder / name)])
 
 
 def _not_growing(folder: Path, files: dict[str, os.stat_result]) -> dict[str, os.stat_result]:

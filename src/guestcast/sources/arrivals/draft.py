@@ -85,6 +85,8 @@ def _draft(
     frame, measures = found.frame.reset_index(drop=True), layout.measures
     if len(measures) > 1:
         measures = {name: measures[name] for name in frame.measure.unique()}
+    if source.decimal is None:
+        refusals.refuse_thousands_as_decimals(frame)
     description = {key: value for key, value in description.items() if value}
     description |= source.model_dump(include={"known_in_advance"}, exclude_defaults=True)
     # Only what was detected is remembered, so that taking a setting out again undoes it.

@@ -24,6 +24,15 @@ YEAR = Words(
     words="years?|yr|fy|ano|anos|anno|annee|jahr|jaar|ar|vuosi|rok|godina|ev|yil|yillar|tahun|nam|год",
     signs="年|년|연도|ปี",
 )
+FISCAL = Words(words="fy|fiscal|financial|geschaftsjahr|exercice", signs="年度")
+# A line below a table that gives the unit of all its figures.
+UNIT_NOTE = Words(
+    whole=(
+        r"(?:notes?\W+)?(?:(?:units?|einheit|unidad|unite)\W.{1,30}"
+        r"|(?:(?:all )?(?:figures|values|data|numbers|amounts) (?:are )?(?:\w+ )?)?"
+        r"in (?:thousands|millions).{0,20})"
+    )
+)
 # Dates about the table, not in it.
 ABOUT_THE_FILE = Words(
     words=(

@@ -41,6 +41,7 @@ YES_AND_NO |= dict.fromkeys(["no", "n", "false", "non", "nein", "não", "nie"], 
 UNIT = re.compile(r" ?(?:[(\[](?:[A-Z]{3}|[$€£¥]|(?i:[dmy]+[-/.][dmy/.-]+|local time))[)\]]| [$€£¥])$")
 ZERO_DATE = r"0+[-/.]0+[-/.]0+"  # which some systems write for none
 MOST_COLUMNS_SEARCHED = 150
+MOST_DAY_USE = 0.05  # of a hotel's stays
 WITHIN_STAYS = 0.95  # the share of a column's dates that must fall in their row's stay to be its nights
 
 
@@ -103,10 +104,33 @@ def map_columns(
             columns[field] = headings.usual(field, vague=True)
     for field in open_fields:
         columns[field] = _second_choice(field, headings, columns) or columns[field]
+    if "departure" not in stated and _is_last_night(headings, columns):
+        columns["departure"] = []
     for field, source in WORKED_OUT_FROM.items():
-        if columns[field]:
+        if columns[field] and not (source == "is_cancelled" and _adds_cancellations(headings, columns)):
             columns[source] = []
     return {field: names for field, names in columns.items() if names}
+
+
+def _is_last_night(headings: Headings, columns: Columns) -> bool:
+    """Whether the count of nights shows the "departure" to be the day before, as some systems list it."""
+    if not all(columns[field] for field in ("arrival", "departure", "nights")):
+        return False
+    arrival, departure, nights = (
+        headings.sample(columns[one][0]) for one in ("arrival", "departure", "nights")
+    )
+    days = (departure.days - arrival.days).dt.days
+    # A count that includes the day of departure is one more too, but then few stays end as they begin.
+    return nights.share(nights.numbers == days + 1) >= MOST and nights.share(days == 0) > MOST_DAY_USE
+
+
+def _adds_cancellations(headings: Headings, columns: Columns) -> bool:
+    """Whether a column of yes and no marks the cancelled bookings, whose status stays as it was."""
+    if not columns["is_cancelled"]:
+        return False
+    marks, statuses = (headings.sample(columns[field][0]) for field in ("is_cancelled", "status"))
+    is_marked = marks.cells.str.lower().replace(YES_AND_NO) == "1"
+    return bool((is_marked & statuses.statuses.isin(["confirmed", "by_date"])).any())
 
 
 def _needs_vague_heading(field: str, columns: Columns) -> bool:

@@ -20,7 +20,11 @@ from guestcast.sources.bookings.prices import settle_prices
 from guestcast.sources.bookings.privacy import namelike
 from guestcast.sources.bookings.recognition import Export
 from guestcast.sources.bookings.rejected import rejected_ids, shortfalls, shown
-from guestcast.sources.bookings.repeats import as_rooms, refuse_if_listed_twice, without_repeats
+from guestcast.sources.bookings.repeats import (
+    as_rooms,
+    refuse_if_listed_twice,
+    without_repeats,
+)
 from guestcast.sources.bookings.rules import BOOKING_RULES, with_intervals
 from guestcast.sources.bookings.run_on_rows import rejoined
 from guestcast.sources.bookings.statuses import UNKNOWN, read_statuses, settled_by_date

@@ -7,8 +7,8 @@ from guestcast.errors import RefusedFileError
 from guestcast.sources.bookings.columns import FIELDS, YES_AND_NO
 from guestcast.sources.bookings.privacy import among_guests_names, private_labels, without_private_ids
 from guestcast.sources.bookings.recognition import Export
-from guestcast.sources.bookings.samples import COUNT_AND_NOUN
-from guestcast.sources.cells.dates import read_date_columns, without_times
+from guestcast.sources.bookings.samples import COUNT_AND_NOUN, MOST
+from guestcast.sources.cells.dates import UTC_EVENING, read_date_columns, without_times
 from guestcast.sources.cells.month_names import month_numbers
 from guestcast.sources.cells.numbers import CURRENCY, MISSING, read_amounts, settle_decimal, split_numbers
 from guestcast.sources.cells.spellings import commonest_spellings
@@ -115,11 +115,24 @@ def _read_dates(export: Export, rows: pd.DataFrame) -> None:
     columns = {name: texts for name, (texts, _) in cells.items()}
     days, order = read_date_columns(columns, export.settings.date_order, export.format.date_order)
     export.format.date_order = order or export.format.date_order
+    is_utc = _are_utc_midnights(
+        [columns[names[field]] for field in ("arrival", "departure") if field in names]
+    )
     for field, name in names.items():
         texts, positions = cells[name]
+        if is_utc:
+            days[name] += texts.str.fullmatch(UTC_EVENING).to_numpy(int) * np.timedelta64(1, "D")
         absent = without_times(texts).str.fullmatch(f"{MISSING}|{NO_DATE}").to_numpy()
         rows[field] = spread(pd.Series(days[name]).mask(absent), positions)
         mark_unreadable(rows, (np.isnat(days[name]) & ~absent)[positions], f"{name} is not a date")
+
+
+def _are_utc_midnights(stay: list[pd.Series]) -> bool:
+    """Whether guests arrive and leave at the same hours of a UTC evening. Noon may stand in for any hour."""
+    if len(stay) < 2 or not all(texts.str.fullmatch(UTC_EVENING).mean() > MOST for texts in stay):
+        return False
+    arrivals, departures = (set(texts.str.extract(UTC_EVENING)[1].dropna()) for texts in stay)
+    return arrivals == departures != {"12:00"} and len(arrivals) <= 2  # in summer and in winter
 
 
 def _read_number(export: Export, field: str, rows: pd.DataFrame) -> None:

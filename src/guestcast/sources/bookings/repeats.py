@@ -1,4 +1,4 @@
-"""Rows that share a booking id: its rooms, its payments, its versions, or the same row again."""
+"""Rows that are no bookings of their own: a booking's rooms, payments and versions, or a copy."""
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ DETAILS += ["night", "room_or_night", "room_numbers"]
 # A rate that grows with a booking's rooms at least this much is that of all of them.
 LEAST_GROWTH_OF_A_TOTAL = 0.7
 MOST_ARRIVAL_DAYS = 20  # of one booking's rooms
+LARGEST_SHARE_OF_AN_EXTRA = 0.2  # of the price of its booking's dearest row
 FEWEST_PAIRS = 20  # that chance would not bring together
 HAS_ROOMS = "some bookings have a row for each room"
 
@@ -71,17 +72,16 @@ def without_repeats(rows: pd.DataFrame, export: Export, notes: list[str]) -> pd.
 
 
 def refuse_if_listed_twice(rows: pd.DataFrame) -> None:
-    """Refuse bookings with no ids that all come in pairs, as when an export is pasted below itself."""
-    stays = rows.filter(["property", "booked_on", "arrival", "departure", "status", "revenue"]).dropna(
-        subset="arrival"
-    )
-    if len(stays) % 2 == 0:  # which spares most files the count
-        counts = pd.util.hash_pandas_object(stays, index=False).value_counts()
-        if len(counts) >= FEWEST_PAIRS and not (counts % 2).any():
-            raise RefusedFileError(
-                "it lists every booking twice, and has no ids to tell a copy from a second room. Remove the "
-                "second copy, or export it with booking ids."
-            )
+    """Refuse rows with no ids if a month's all come in pairs, as when two exports are pasted together."""
+    stays = rows.filter(["property", "booked_on", "arrival", "departure", "status", "revenue"])
+    fingerprints = pd.util.hash_pandas_object(stays, index=False)
+    months = stays.arrival.dt.to_period("M")
+    is_paired = (fingerprints.groupby(months).value_counts() % 2 == 0).groupby(level=0).agg(["all", "size"])
+    if len(doubled := is_paired.index[is_paired["all"] & (is_paired["size"] >= FEWEST_PAIRS)]):
+        raise RefusedFileError(
+            f"it lists every booking of {doubled[0]} twice, and has no ids to tell a copy from a second "
+            "room. Remove the second copy, or export it with booking ids."
+        )
 
 
 def _refuse_other_than_rooms(rooms: pd.DataFrame, export: Export) -> None:
@@ -97,11 +97,24 @@ def _refuse_other_than_rooms(rooms: pd.DataFrame, export: Export) -> None:
             'it seems to have a row for each guest. Add rows_of_one_id = "repeats", or rows_of_one_id = '
             '"rooms" if each row is a room.'
         )
+    if _has_rows_for_extras(rooms[rooms["size"] > 1]):
+        raise RefusedFileError(
+            'it seems to have rows for extras, such as breakfast. Leave them out with drop."their heading" = '
+            '["Breakfast"], or add rows_of_one_id = "rooms" if each row is a room.'
+        )
     if _lists_versions(rooms[rooms["size"] > 1], export):
         raise RefusedFileError(
             'it seems to list bookings again as they change. Add rows_of_one_id = "versions", or '
             'rows_of_one_id = "rooms" if each row is a room.'
         )
+
+
+def _has_rows_for_extras(shared: pd.DataFrame) -> bool:
+    if "revenue" not in shared:
+        return False
+    prices = shared.revenue[shared.revenue > 0].groupby([shared.id_number, shared.arrival, shared.departure])
+    shares = (prices.min() / prices.max())[prices.size() > 1]
+    return len(shares) > FEW_ROWS and bool(shares.median() < LARGEST_SHARE_OF_AN_EXTRA)
 
 
 def _lists_versions(shared: pd.DataFrame, export: Export) -> bool:

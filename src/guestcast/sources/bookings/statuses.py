@@ -12,11 +12,13 @@ from guestcast.sources.bookings.privacy import CONTACT
 from guestcast.sources.bookings.recognition import Export
 from guestcast.sources.bookings.words import usual_meaning
 from guestcast.sources.cells.headers import name_key
+from guestcast.sources.draft import FEW_ROWS
 from guestcast.wording import listing
 
 UNKNOWN = "unknown"
 MEANINGS = pd.CategoricalDtype(sorted([*get_args(StatusMeaning), UNKNOWN]))
 MOST_STATUSES = 20
+MOST_REINSTATED_SHARE = 0.05  # such bookings keep the date of their cancellation
 # A word is quoted only if the bookings of this many days have it, since a status cell may hold a name.
 DAYS_TO_QUOTE_A_WORD, DAYS_TO_QUOTE_A_PHRASE = 3, 8
 
@@ -41,7 +43,20 @@ def read_statuses(rows: pd.DataFrame, export: Export) -> pd.Series:
     if "cancellation_reason" in rows:
         no_show = rows.cancellation_reason.str.contains(r"(?i)no.?show", na=False)
         status = status.mask(no_show & (status == "cancelled"), "no_show")
+    if "is_cancelled" in rows:
+        status = status.mask((rows.is_cancelled > 0) & status.isin(["confirmed", "by_date"]), "cancelled")
+    if "cancelled_on" in rows and "cancelled_on" not in export.stated and not (status == "cancelled").any():
+        _refuse_unmarked_cancellations(rows.cancelled_on.notna() & (status != "no_show"), export)
     return status
+
+
+def _refuse_unmarked_cancellations(is_dated: pd.Series, export: Export) -> None:
+    if is_dated.sum() > max(FEW_ROWS, MOST_REINSTATED_SHARE * len(is_dated)):
+        raise RefusedFileError(
+            f'{is_dated.sum():,} bookings have a date under "{export.title("cancelled_on")}", and none has '
+            'the status cancelled. If they were cancelled, add columns.status = "". If not, add '
+            'columns.cancelled_on = "".'
+        )
 
 
 def _refuse_common_words(unknown: pd.DataFrame, export: Export) -> None:

@@ -15,6 +15,8 @@ from guestcast.sources.cells.month_names import month_numbers
 from guestcast.vocabulary import folded
 
 TIME_OF_DAY = r"(?i)(?:T|,? (?:at )?)\d{1,2}(?::\d\d| ?[ap]m\b).*$"
+# What a local midnight east of Greenwich becomes in UTC. The groups are the date and the time.
+UTC_EVENING = r"(\d{4}-\d\d-\d\d)[T ]((?:1[1-9]|2[0-3]):[03]0)(?::00(?:\.0+)?)?(?:Z|\+00:?(?:00)?| UTC)"
 WEEKDAY_BESIDE_DIGITS = r"^[^\d\s]+ (\d+[-/.]\d+[-/.]\d+)$|^(.*\d) ?\([^\d\s]+\)$"
 YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?) ?[.日일]?|(\d{4})(\d\d)(\d\d)")
 ORDER_UNKNOWN = re.compile(r"(\d\d?) ?[-/.] ?(\d\d?) ?[-/.] ?(\d{4}|\d\d)\.?")
@@ -100,7 +102,7 @@ def unsettled_order(texts: Iterable[str], orders: list[DateOrder], where: str) -
 def read_days(texts: Iterable[str], order: DateOrder | None) -> list[date | None]:
     """Return each text's date, or None. `order` is that of the dates that are all digits."""
     plain = [folded(text) for text in texts]
-    named = [DAY_THEN_NAME.fullmatch(text) or NAME_THEN_DAY.fullmatch(text) for text in plain]
+    named = [NAME_THEN_DAY.fullmatch(text) or DAY_THEN_NAME.fullmatch(text) for text in plain]
     months = month_numbers(match["name"] for match in named if match)
     return [
         calendar_day(full_year(match["year"]), months.get(match["name"], 0), int(match["day"]))

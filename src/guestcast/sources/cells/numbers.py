@@ -23,9 +23,9 @@ SUPPRESSED = (
     r"(?i)[(\[]?(?:[cxsuf]|n\.?p\.?|\*+|conf\w*\.?|suppressed|<\s?\d+)[)\]]?"
     r"|(?::|\.\.) ?[(\[]?[a-z@| ]{1,5}[)\]]?"
 )
-# A letter that could be a multiplier (12k, 3 m) is no flag.
-FLAG = r"(?i)[(\[]?(?:[a-jln-z]{1,3}|prov\.?|est\.?|rev\.?|provisional|revised|\d)?[)\]]?[*†‡#]*"
-MULTIPLIER = r"(?i)bn|ths?|tsd"
+FLAG = r"(?i)[(\[]?(?:[a-jln-z]{1,3}|[km]|prov\.?|est\.?|rev\.?|provisional|revised|\d)?[)\]]?[*†‡#]*"
+# A figure with one of these, as in 12k, is too rounded to use. It is rejected, and is no label either.
+MULTIPLIER = r"(?i)[km]|bn|ths?|tsd"
 CURRENCY = r"[A-Z]{3}|[A-Z]{0,2}\p{Sc}|(?:kr|Fr|R[pMs]?)\.?|lei|zł|Kč|Ft|円|元"
 FULL_WIDTH = str.maketrans("０１２３４５６７８９，．％－−’", "0123456789,.%--'", "¹²³⁰⁴⁵⁶⁷⁸⁹⁽⁾")
 KINDS = ["percent", "number", "missing", "suppressed", "unreadable"]

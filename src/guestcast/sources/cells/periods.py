@@ -33,9 +33,6 @@ SPLIT_YEAR = re.compile(r"(?<!\d)(\d{4}) ?[-/–] ?(\d{4}|\d\d)(?![\d-])")
 QUARTER = re.compile(r"(?<![a-z])(?:[qk][1-4]|[1-4]\.? ?q|qtr|quart|trim|kvartal|kwarta)|四半期|季|분기")
 ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii"]
 ROMAN_MONTH = re.compile(r"(?:(?P<before>\d{4})[-/. ]+)?(?P<month>[ivx]+)\.?(?:[-/ ]+(?P<after>\d{4})\.?)?")
-UTC_EVENING = re.compile(
-    r"(\d{4})-(\d\d)-(\d\d)[T ](?:1[1-9]|2[0-3]):[03]0(?::00(?:\.0+)?)?(?:Z|\+00:?(?:00)?| UTC)"
-)
 DIGITS_OR_WORD = re.compile(r"\d+|[^\W\d_]+")
 FILLERS = {"de", "del", "of", "m", "年", "月", "月份", "년", "월", "г"}
 BUDDHIST_ERA = 543
@@ -204,8 +201,8 @@ def read_months(
 
 def _local_day(text: str) -> str:
     """The first of the month for the UTC evening before it, which is midnight east of Greenwich."""
-    evening = UTC_EVENING.fullmatch(text)
-    day = evening and dates.calendar_day(*map(int, evening.groups()))
+    evening = re.fullmatch(dates.UTC_EVENING, text)
+    day = evening and dates.calendar_day(*map(int, evening[1].split("-")))
     return str(day + timedelta(1)) if day and (day + timedelta(1)).day == 1 else text
 
 
@@ -241,8 +238,10 @@ def _has_usual_days(periods: list[PeriodLabel]) -> bool:
 
 
 def split_year(text: str) -> int:
-    """Return 2018 for the fiscal year 2018/19, and 0 for any other text."""
-    match = SPLIT_YEAR.search(text)
+    """Return 2018 for the fiscal year 2018/19 or FY18/19, and 0 for any other text."""
+    match = SPLIT_YEAR.search(
+        re.sub(r"(?i)\bFY ?(\d\d)(?=[-/])", lambda fy: str(dates.full_year(fy[1])), text)
+    )
     follows = match and int(match[2]) in (int(match[1]) + 1, (int(match[1]) + 1) % 100)
     return int(match[1]) if match and follows and len(YEAR.findall(text)) <= 2 else 0
 

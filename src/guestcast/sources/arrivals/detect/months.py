@@ -26,8 +26,9 @@ SHAPED_LIKE_A_MONTH = re.compile(
     r"[^\d.,' e:-]|\d-\d|^\d{4}\.? | \d{4}$"
     r"|^(?:\d\d?|[2-6]\d{4}|(?:19|20)\d\d\.?\d\d?(?:\d\d)?|\d\d?\.\d\d?\.[\d.]+|\d\d?\.\d{4})(?:e0)?$"
 )
-# A row or column scores its number of months, except for two kinds that are taken only for want of better.
+# A row or column scores its number of months, with these exceptions.
 BARE_NUMBERS = 1.5  # 1 to 12 may be row numbers, so any two named months outrank them
+HEADED_AS_MONTH = 0.5  # so that `Month` outranks a `Report date` beside it
 LONE_CELL = 0.4  # a month alone in its row may be a title
 
 
@@ -138,7 +139,7 @@ def _score(periods: Sequence[PeriodLabel], headed: bool = False) -> float:
     if len(months) < len(periods) / 2 and not certain:
         return 0
     if headed:
-        return len(different)
+        return len(different) + HEADED_AS_MONTH
     if all(period.weak and not period.year and not period.rest for period in months):
         return BARE_NUMBERS if len(different) >= FEWEST_BARE_NUMBERS and _in_calendar_order(months) else 0
     return len(different if _in_calendar_order(months) else certain)

@@ -87,7 +87,10 @@ def read_calendar(selection: Selection, context: list[str], source: Source) -> C
         unreadable[year_field.axis][years == 0] = "the year cannot be read"
         parts[year_field.axis] += 12 * years
         own = years if year_field.axis == month.axis else np.ones(len(number), int)
-        year = fiscal_shift(number, own, is_split, month, fields, source)
+        naming = [field for field in fields if not _restates_time(field, selection)]
+        year = fiscal_shift(number, own, is_split, month, naming, source)
+        if words.FISCAL(year_field.title) and not source.fiscal_year_named_by and not year.any():
+            _refuse_fiscal_periods(periods)
     elif ((number > 0) & (year == 0) & selection.kept[month.axis]).any():
         year = years_from_context(number, year, month, fields, context, source)
     parts[month.axis] += 12 * year + number - 1
@@ -100,6 +103,14 @@ def read_calendar(selection: Selection, context: list[str], source: Source) -> C
         )
     selection.fields = [field for field in fields if not _restates_time(field, selection)]
     return Calendar(parts, unreadable, flags)
+
+
+def _refuse_fiscal_periods(periods: list[PeriodLabel]) -> None:
+    if all(period.weak for period in periods if period.month):
+        raise RefusedFileError(
+            "its months are numbered within a fiscal year, so month 1 may not be January. Write their names "
+            'instead; if it is January, add fiscal_year_named_by = "start".'
+        )
 
 
 def _leave_out_ranges(selection: Selection) -> None:

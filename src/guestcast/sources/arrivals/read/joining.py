@@ -10,6 +10,7 @@ from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.fields import Field, combinations, with_own_titles
 from guestcast.sources.arrivals.layout import TableLayout
 from guestcast.sources.arrivals.read.records import Figures, File
+from guestcast.sources.arrivals.read.tables import Table
 from guestcast.sources.cells.periods import read_periods
 from guestcast.sources.release_dates import undated_name
 
@@ -37,8 +38,10 @@ def join_tables(file: File, tables: list[Figures]) -> Cells:
     records["sheet"] = pd.Categorical([grid.sheet for grid in grids]).take(of_record)
     sizes = [int(figures.records.combination.max()) + 1 for figures in tables]
     titles = [
-        "\n".join([*figures.selection.table.titles, grid.title, grid.sheet])
-        for figures, grid in zip(tables, grids, strict=True)
+        "\n".join(
+            [*table.titles, table.sheet.grid.title, table.sheet.grid.sheet, *_unit_below(table, tables)]
+        )
+        for table in (figures.selection.table for figures in tables)
     ]
     fields, of_combination = tables[0].fields, np.repeat(np.arange(len(tables)), sizes)
     if len(tables) > 1:
@@ -56,6 +59,12 @@ def join_tables(file: File, tables: list[Figures]) -> Cells:
         [figures.layout for figures in tables],
         Field("table", "rows", titles, of_combination),
     )
+
+
+def _unit_below(table: Table, tables: list[Figures]) -> list[str]:
+    """The notes on a unit below the last table of its sheet. Those between two tables are the next one's."""
+    on_sheet = [one.selection.table for one in tables if one.layout.sheet == table.layout.sheet]
+    return on_sheet[-1].unit_notes
 
 
 def _named_alike(tables: list[Figures], sizes: list[int]) -> list[list[Field]]:

@@ -5,6 +5,7 @@ import pandas as pd
 
 from guestcast.contracts import MONTH_KEY
 from guestcast.errors import RefusedFileError
+from guestcast.sources.draft import FEW_ROWS
 from guestcast.vocabulary import Words
 
 FREQUENCIES = {3: "quarterly", 6: "half-yearly", 12: "annual"}
@@ -16,6 +17,7 @@ GROWTH_TOLERANCE, FITTING_SHARE = 2.5, 0.8  # a factor on a running total's expe
 CUT_FACTOR, SMALLEST_UNCUT = 5, 100
 NEARBY, ADJACENT = pd.Timedelta(days=100), pd.Timedelta(days=40)
 FEWEST_STEPS = {"quarterly": 5, "cumulative": 20}  # from month to month, to judge a single series by
+WHOLE_SHARE = 0.05  # of figures with three decimals, one in a thousand is whole
 FIGURES_SAMPLED = 200_000
 PERSON = Words(whole="guest|customer|client|passenger|visitor|travell?er|name|gast|cliente|huesped|nom")
 FEWEST_NAMES, MANY_NAMES = 5, 20
@@ -66,6 +68,24 @@ def _is_whole_measure(rows: pd.DataFrame, places: np.ndarray) -> bool:
     """Whether `places` hold most of the first one's measure, in a file that has other measures too."""
     own = rows.measure == rows.measure[rows.place == places[0]].iloc[0]
     return bool(not own.all() and rows.place[own].isin(places).mean() > 0.5)
+
+
+def refuse_thousands_as_decimals(rows: pd.DataFrame) -> None:
+    """Refuse counts of which a spreadsheet has made 62.391 of 62,391, and left those under 1,000 whole."""
+    rows = rows[rows.value > 0] if rows.value.max() < 1000 else rows[:0]
+    for _, figures in rows.groupby("measure"):
+        is_whole, thousandths = figures.value % 1 == 0, (1000 * figures.value).round(6)
+        fractions = thousandths[~is_whole]
+        could_be_counts = (fractions % 1 == 0).all() and fractions.min() > 1000
+        # A publisher may once have rounded to whole thousands, but not within the same years.
+        is_mixed = (is_whole.groupby(figures.month.dt.year).nunique() > 1).mean() > 0.5
+        has_both = min(is_whole.sum(), (fractions % 10 > 0).sum()) > max(FEW_ROWS, WHOLE_SHARE * len(figures))
+        if could_be_counts and is_mixed and has_both:
+            example = figures.value[thousandths % 10 > 0].iloc[0]
+            raise RefusedFileError(
+                f"it has {example:g} among whole counts, so a spreadsheet seems to have taken its thousands "
+                'separators for decimal points. Download it again; if they are decimals, add decimal = ".".'
+            )
 
 
 def first_month_if_cumulative(

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
@@ -57,6 +58,13 @@ class Table:
             else:
                 titles += sheet.texts_of(row)
         return titles
+
+    @cached_property
+    def unit_notes(self) -> list[str]:
+        """The lines below the table that state a unit, as `Figures in thousands` does."""
+        below = range(self.layout.last + 1, len(self.sheet.kinds))[:MOST_TITLE_ROWS]
+        lines = takewhile(lambda texts: len(texts) == 1, map(self.sheet.texts_of, below))
+        return [text for (text,) in lines if words.UNIT_NOTE(text)]
 
     @property
     def caption(self) -> str:
