@@ -1,6 +1,6 @@
 """Time every command as a whole process, on simulated inputs, beside an empty Prefect flow.
 
-python benchmarks/speed.py [usual] [large] [national] [--only run] [--steps]
+python benchmarks/speed.py [usual] [large] [national] [--only run] [--steps] [--pairs 5]
 """
 
 import argparse
@@ -15,6 +15,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
+from statistics import median
 
 from workloads import FIRST_DAY, GUESTCAST, SECOND_DAY, Cost, deliver, measure
 
@@ -32,16 +33,35 @@ ORDER BY start_time
 """
 
 
-def empty_flow(home: Path) -> Cost:
-    """With no server. The first start sets up Prefect's database, and is not counted."""
+def empty_flow(home: Path, repeats: int = 1) -> Cost:
+    """The median cost with no server. The first start sets up Prefect's database, and is not counted."""
     env = {
         "PREFECT_HOME": str(home),
         "DO_NOT_TRACK": "1",
         "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
         "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "120",
     }
-    costs = [measure(sys.executable, "-c", EMPTY_FLOW, env=env) for _ in range(1 + REPEATS)][1:]
-    return sorted(costs, key=lambda cost: cost.seconds)[REPEATS // 2]
+    starts = repeats + (not home.exists())
+    costs = [measure(sys.executable, "-c", EMPTY_FLOW, env=env) for _ in range(starts)][-repeats:]
+    return sorted(costs, key=lambda cost: cost.seconds)[repeats // 2]
+
+
+def new_month_beside_empty_flows(folder: Path, size: str, pairs: int) -> None:
+    """Print the ratio for `pairs` of a new month and an empty flow, which share the machine's noise."""
+    first, later, copy = (folder / name for name in ("first", "later", "copy"))
+    _, second_files = deliver_both(first, later, size)
+    measure(*GUESTCAST, "run", "--workspace", first, "--as-of", FIRST_DAY)
+    shutil.rmtree(first / "backups")
+    ratios = []
+    for _ in range(pairs):
+        shutil.rmtree(copy, ignore_errors=True)
+        shutil.copytree(first, copy)
+        for file in second_files:
+            shutil.copy2(file, copy / "inbox")
+        os.sync()
+        cost = measure(*GUESTCAST, "run", "--workspace", copy, "--as-of", SECOND_DAY)
+        ratios.append(cost.seconds / empty_flow(folder / "prefect").seconds)
+    print(f"{size}: {median(ratios):.2f} empty flows, from {min(ratios):.2f} to {max(ratios):.2f}")
 
 
 def deliver_both(folder: Path, later: Path, size: str) -> tuple[tuple[Path, Path], ...]:
@@ -130,9 +150,14 @@ def main() -> None:
         "--only", default="", help="time only the commands whose label starts so, and the runs"
     )
     parser.add_argument("--steps", action="store_true", help="show each step of a new month")
+    parser.add_argument("--pairs", type=int, help="time only a new month, this often, beside an empty flow")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        baseline = empty_flow(Path(scratch, "prefect"))
+        if args.pairs:
+            for size in args.sizes:
+                new_month_beside_empty_flows(Path(scratch, size), size, args.pairs)
+            return
+        baseline = empty_flow(Path(scratch, "prefect"), REPEATS)
         print(f"An empty Prefect flow with no server takes {baseline.seconds:.1f} s.\n")
         print("| size | command | seconds | empty flows | CPU seconds | peak MB |\n|---|---|--:|--:|--:|--:|")
         for size in args.sizes:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cached_property
 
 RUN_TOGETHER = re.compile(r"(?:[A-Z][a-z]{2,}){2,}")
 
@@ -32,13 +33,18 @@ class Words:
 
     def __init__(self, whole: str = "", words: str = "", signs: str = "") -> None:
         forms = ((whole, r"^\W*(?:{})\W*$"), (words, r"(?<![^\W\d_])(?:{})(?![^\W\d_])"), (signs, "{}"))
-        self.pattern = re.compile(_unaccented("|".join(form.format(text) for text, form in forms if text)))
+        self.expression = _unaccented("|".join(form.format(text) for text, form in forms if text))
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        """The compiled expression. A run that reads a plain table needs few of them."""
+        return re.compile(self.expression)
 
     def __call__(self, label: str) -> bool:
         return bool(self.pattern.search(folded(spaced(label))))
 
     def __or__(self, other: "Words") -> "Words":
-        return Words(signs=f"{self.pattern.pattern}|{other.pattern.pattern}")
+        return Words(signs=f"{self.expression}|{other.expression}")
 
     def removed_from(self, label: str) -> str:
         """Return the folded label with a space in place of each of these words."""

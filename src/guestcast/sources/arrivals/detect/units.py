@@ -76,7 +76,7 @@ NUMBER_IN_PROSE = re.compile(
     r"|Thousand (?!Dollar|Euro|Person|People|Visitor|Tourist|Night|Baht|Yen|Of)[A-Z][a-z]+"
 )
 # A count's unit is that of its measure.
-COUNT = Words(whole=rf"(?:in )?(?:{words.NUMBER_OF.pattern.pattern}|nr|n\.?o|count|units?)?")
+COUNT = Words(whole=rf"(?:in )?(?:{words.NUMBER_OF.expression}|nr|n\.?o|count|units?)?")
 PERSONS = Words(whole="persons?|people|人")
 OTHER_UNIT = Words(whole="days?|nights?|rooms?|beds?|seats?")
 BRACKETS = re.compile(r"\s*[(\[（]([^()\[\]（）]*)[)\]）]|,\s+([^,]+)$")
