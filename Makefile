@@ -14,7 +14,7 @@ demo: install  ## run a simulated destination and hotel, in demo/
 test: install .venv/old-duckdb  ## every test
 	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
-quick: install  ## the tests that need no server, browser, training or long series of runs
+quick: install  ## the tests that need no server, browser, training, real file or long series of runs
 	$(BIN)/pytest -n auto --maxprocesses 4 -m "not slow"
 
 lint: install
@@ -28,6 +28,7 @@ tables: install
 
 install: .venv/pinned
 	$(UV) pip install --quiet --python .venv --no-deps --editable .
+	$(BIN)/python -m compileall -q -j 0 build/__editable__.*
 
 lock: | $(UV)  ## pin versions again after a change to pyproject.toml
 	$(UV) pip compile --quiet --universal --python-version 3.11 --custom-compile-command "make lock" \

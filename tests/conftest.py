@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -11,11 +12,16 @@ SHARED = Path(__file__).parents[2] / "shared"
 for name in [name for name in os.environ if name.startswith(("PREFECT_", "GUESTCAST_"))]:
     del os.environ[name]
 os.environ["DO_NOT_TRACK"] = "1"
+gc.set_threshold(100_000)  # as the command does, or the collector keeps looking through TensorFlow's objects
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """The files that take minutes go first, so that no process is left with one at the end."""
     items.sort(key=lambda item: item.path.parent.name != "workflow")
+    for item in items:
+        if "shared" in item.fixturenames:  # third parties' files are large
+            item.add_marker("slow")
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,8 @@ from support.workspaces import arrivals, drop, make_workspace, step_through, val
 import guestcast
 from guestcast.errors import GuestcastError
 
+pytestmark = pytest.mark.slow
+
 APRIL = "SELECT forecast FROM forecasts WHERE source = 'main' AND series = 'Lisbon' AND month = '2019-04-01'"
 SEATS = "month,seats\n" + "".join(
     f"{month},500\n" for month in pd.period_range("2015-01", "2019-09", freq="M")

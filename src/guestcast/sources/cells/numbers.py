@@ -1,6 +1,7 @@
 """Text as numbers. The decimal mark is settled for a whole column or table, never for one cell."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -162,9 +163,17 @@ def _plain_or(
     decimal: DecimalMark | None,
 ) -> pd.DataFrame:
     plain = parts.plain & ~texts.str.contains(".", regex=False) if decimal == "," else parts.plain
-    cells = read_dressed(texts[~plain], parts[~plain], decimal).reindex(texts.index)
+    dressed = _no_cells(read_dressed) if plain.all() else read_dressed(texts[~plain], parts[~plain], decimal)
+    cells = dressed.reindex(texts.index)
     cells.loc[plain, "value"] = pc.cast(pa.array(texts[plain]), pa.float64()).to_numpy()
     return cells
+
+
+@cache
+def _no_cells(read_dressed: Callable[..., pd.DataFrame]) -> pd.DataFrame:
+    """Its columns with no rows. Matching nothing takes as long as reading a small table."""
+    nothing = pd.Series([], dtype="str")
+    return read_dressed(nothing, split_numbers(nothing), None)
 
 
 def _dressed_figures(texts: pd.Series, parts: pd.DataFrame, decimal: DecimalMark | None) -> pd.DataFrame:

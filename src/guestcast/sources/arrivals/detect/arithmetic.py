@@ -86,16 +86,13 @@ def _are_related(selection: Selection, field: Field) -> bool:
 
 
 def _could_be_nights(nights: pd.Series, guests: pd.Series) -> bool:
-    both = pd.DataFrame({"nights": nights, "guests": guests}).query("nights > 0 and guests > 0")
-    if len(both) < FEWEST_FIGURES or both.nunique().min() == 1:
+    both = np.array([each.to_numpy(float)[: min(len(nights), len(guests))] for each in (nights, guests)])
+    logs = np.log(both[:, (both > 0).all(axis=0)])
+    if logs.shape[1] < FEWEST_FIGURES or not np.ptp(logs, axis=1).all():
         return False
-    stay = both.nights / both.guests
-    is_usual = (
-        stay.min() >= 1
-        and SHORTEST_STAY <= stay.median() <= LONGEST_STAY
-        and np.log(stay).std() < STAY_SPREAD
-    )
-    return bool(is_usual and np.corrcoef(np.log(both.to_numpy().T))[0, 1] >= IN_STEP)
+    stay = logs[0] - logs[1]
+    is_usual = stay.min() >= 0 and SHORTEST_STAY <= np.median(np.exp(stay)) <= LONGEST_STAY
+    return bool(is_usual and stay.std(ddof=1) < STAY_SPREAD and np.corrcoef(logs)[0, 1] >= IN_STEP)
 
 
 def _are_unknown_words(selection: Selection, field: Field) -> bool:
