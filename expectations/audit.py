@@ -13,7 +13,7 @@ from guestcast.expectations.runner import Case, run_suite
 from guestcast.settings.auditing import DIFFERENCE_COLUMNS, Expectation
 from guestcast.settings.reading import listed
 from guestcast.settings.source import Source
-from guestcast.sources.remembered import Remembered, changes_of_meaning
+from guestcast.sources.remembered import Remembered, changes_of_meaning, new_caption
 from guestcast.wording import counted, listing
 
 
@@ -23,6 +23,17 @@ def check_meaning(layouts: Sequence[Remembered], layout: Remembered) -> list[Che
     changes = " ".join(changes_of_meaning({"meaning": meaning}, layout))
     remedies = [remedy for subject, remedy in REMEDIES_BY_SUBJECT.items() if subject in changes]
     return [Check("expect_same_meaning", None, False, 0, " ".join([changes, *remedies]))] if changes else []
+
+
+def with_caption(
+    differences: pd.DataFrame, layouts: Sequence[Remembered], layout: Remembered
+) -> pd.DataFrame:
+    """Return the differences with any new title of the file, under which a surprise is no longer news."""
+    if "surprise_percent" not in differences or not (caption := new_caption(layouts, layout)):
+        return differences
+    return differences.assign(
+        caption=caption, surprise_under_new_caption_percent=differences.surprise_percent
+    )
 
 
 def check_differences(

@@ -73,6 +73,8 @@ def limits_of(source: Source) -> list[Limit]:
         Limit("reinstated_percent", MOST_REINSTATED_PERCENT, _reinstated),
         Limit("days_without_bookings", None, _no_bookings, is_restatement=False),
         Limit("lists_only", None, _not_whole, is_restatement=False),
+        Limit("surprise_under_new_caption_percent", routine, _other_caption, is_restatement=False),
+        Limit("copied_measure", None, _copied, is_restatement=False),
         Limit("exchanged_series", None, _exchanged, is_restatement=False),
         Limit("figure_powers_of_ten", 0, _slipped, is_restatement=False),
         Limit("beyond_history_by_factor", 1, _above_record, is_restatement=False),
@@ -122,6 +124,17 @@ def _above_record(rows: pd.DataFrame, _: Source) -> str:
 
 def _slipped(rows: pd.DataFrame, _: Source) -> str:
     return f"It has a figure in another unit than the rest: {_example(rows)}. Correct it if it is mistyped."
+
+
+def _other_caption(rows: pd.DataFrame, _: Source) -> str:
+    return (
+        f'No earlier file was headed "{rows.caption.iloc[0]}", and its figures do not continue the stored '
+        f"ones: {_example(rows)}. Other figures need a source of their own."
+    )
+
+
+def _copied(rows: pd.DataFrame, _: Source) -> str:
+    return f"It has the same figures for two measures: {_example(rows)}. Correct the column that was copied."
 
 
 def _exchanged(rows: pd.DataFrame, _: Source) -> str:

@@ -14,6 +14,7 @@ from guestcast.expectations.comparison import (
     factor_between,
     power_of_ten,
 )
+from guestcast.sources.renames import DISTINCTIVE_VALUE
 
 # A series' volatility is the mean absolute log error of its expected figures over the last stored year.
 LEAST_VOLATILITY, STEADY_VOLATILITY, MOST_VOLATILITY = 0.03, 0.2, 0.8
@@ -50,6 +51,8 @@ def judge_new_figures(both: Comparison, cells: pd.DataFrame, most_factor: float)
         figure_powers_of_ten=_powers_of_figure(recent),
         exchanged_series=_exchanged(recent, "measure").combine_first(_exchanged(recent, "series")),
         months_shifted=_months_late(both, recent),
+        surprise_percent=_surprise(both, recent),
+        copied_measure=_copied_measure(recent),
         months_summed=_months_summed(both, recent),
     )
 
@@ -148,6 +151,22 @@ def _months_late(both: Comparison, cells: pd.DataFrame) -> pd.Series:
         for figures in (cells.expected, if_due)
     )
     return pd.Series(skipped if as_due < min(FIT, as_dated / FIT) else np.nan, cells.index)
+
+
+def _surprise(both: Comparison, cells: pd.DataFrame) -> pd.Series:
+    """How far a month is from what was expected, if it is a misfit and no repeated figure vouches for it."""
+    if (both.listed & ~np.isnan(both.stored)).any():
+        return pd.Series(dtype=float)
+    errors = np.log(cells.value / cells.expected)
+    is_misfit = _by_month(cells, errors / cells.volatility, "median").abs() > FIT
+    return 100 * np.expm1(_by_month(cells, errors, "median")).where(is_misfit)
+
+
+def _copied_measure(cells: pd.DataFrame) -> pd.Series:
+    """The measure of a month's misfits, if most have the very figures of their series' other measure."""
+    is_misfit = np.log(factor_between(cells.value, cells.expected)) > MISFIT * cells.volatility
+    is_copy = cells.duplicated(["series", "column", "value"], keep=False) & (cells.value >= DISTINCTIVE_VALUE)
+    return cells.measure.where(_by_month(cells, is_misfit & is_copy, "mean") > 0.5)
 
 
 def _months_summed(both: Comparison, cells: pd.DataFrame) -> pd.Series:

@@ -188,6 +188,22 @@ def test_a_measure_is_judged_beside_the_others():
     assert "fit one another's history" in december(arrivals=3, nights=1 / 3)
 
 
+def test_one_measures_column_pasted_over_anothers_is_held():
+    nights = NEXT.assign(measure="nights", value=NEXT.value.where(NEXT.month == "2024-12", 3 * NEXT.value))
+    rows = pd.concat([NEXT.assign(measure="arrivals"), nights])
+    assert "same figures for two measures: nights of Brazil" in judged(rows)
+
+
+def test_a_split_of_one_purpose_is_advised_within_each_market():
+    def purpose(rows, name, share):
+        return scaled(rows, share).round().assign(series=rows.series + f" / {name}")
+
+    stored = pd.concat([purpose(HISTORY, "Holiday", 0.7), purpose(HISTORY, "Work", 0.3)])
+    new = pd.concat([purpose(NEWEST, *each) for each in [("Beach", 0.35), ("City", 0.35), ("Work", 0.3)]])
+    lines = re.findall(r'aliases\."(\w+) / (\w+)" = "(\w+) / Holiday"', audit(stored, new))
+    assert sorted(lines) == [(market, name, market) for market in SIZES for name in ("Beach", "City")]
+
+
 def test_a_month_may_be_skipped_but_not_dated_as_the_next():
     stored = markets("2024-10")
     assert audit(stored, NEWEST) is None

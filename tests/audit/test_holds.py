@@ -219,6 +219,21 @@ def test_a_title_that_newly_says_thousands_is_held_until_scale_is_set(inbox):
     assert inbox.data()[0].measures["arrivals"].multiplier == 1
 
 
+def test_a_surprise_is_news_under_the_usual_title_and_another_table_under_a_new_one(tmp_path):
+    def titled(title, rows):
+        return f"{title}\n\n" + rows.rename(columns={"series": "country"}).to_csv(index=False)
+
+    inbox, december = Inbox(tmp_path), NEXT[NEXT.month == "2024-12"]
+    inbox.load(a=titled("Arrivals in Kestria, October 2024", NEXT[NEXT.month < "2024-11"]))
+    assert inbox.load(b=titled("Table 1. Visitors to Kestria", NEXT[NEXT.month == "2024-11"])) is None
+    fewer = scaled(december, 0.6).round()
+    assert 'No earlier file was headed "arrivals in ruritania"' in inbox.load(
+        c=titled("Arrivals in Ruritania", fewer)
+    )
+    assert inbox.load(c=titled("Arrivals in Kestria, December 2024 (provisional)", fewer)) is None
+    assert as_figures(fewer).items() < inbox.figures().items()
+
+
 def test_the_same_markets_under_another_label_are_held_until_the_label_names_them(tmp_path):
     inbox, rows = Inbox(tmp_path), NEXT.rename(columns={"series": "country"})
     inbox.load(a=rows[rows.month < "2024-12"].assign(purpose="Holiday"))

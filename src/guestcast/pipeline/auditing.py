@@ -108,17 +108,23 @@ def _discard_as_duplicate(run: Run, load: Load, twin: Load) -> None:
 
 def _audit_new_file(run: Run, load: Load) -> None:
     # Great Expectations takes seconds to import, which a run with nothing new is spared.
-    from guestcast.expectations.audit import check_differences, check_expectations, check_meaning
+    from guestcast.expectations.audit import (
+        check_differences,
+        check_expectations,
+        check_meaning,
+        with_caption,
+    )
 
     source = run.source(load.source)
     vintages = KINDS[source.kind](run.db)
     layouts = loads.read_layouts(run.db, loads.loads_as_of(run.db, load.source))
-    checks = check_meaning(layouts, vintages.remembered([load]))
+    layout = vintages.remembered([load])
+    checks = check_meaning(layouts, layout)
     without_it = f"To go on without it, run `guestcast withdraw {load.load_id}`."
     try:
         with transaction(run.db):
             mark_accepted(run.db, load)
-            differences = vintages.merge(load, source)
+            differences = with_caption(vintages.merge(load, source), layouts, layout)
             found = check_differences(differences, source)
             if source.expectations:
                 found += check_expectations(source.expectations, vintages.rows(load), differences)

@@ -4,7 +4,7 @@ A layout is JSON values. Its `meaning` maps a subject, such as "the unit of spen
 of it. Where the cells are may change freely from file to file; the meaning may not.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 Remembered = Mapping[str, Any]
@@ -21,3 +21,12 @@ def changes_of_meaning(remembered: Remembered, layout: Remembered) -> list[str]:
         for subject, said in now.items()
         if before.get(subject, said) != said
     ]
+
+
+def new_caption(earlier: Sequence[Remembered], layout: Remembered) -> str | None:
+    """Return a title of a file that none of the `earlier` layouts has, if they have any.
+
+    A publisher may reword a title, so this is a change of meaning only where the figures bear it out.
+    """
+    known = {caption for each in earlier for caption in each.get("captions", ())}
+    return min(set(layout.get("captions", ())) - known, default=None) if known else None

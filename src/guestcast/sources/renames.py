@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from guestcast.sources.aliases import SEPARATOR
 from guestcast.wording import listing
 
 # How far a new name's figures may be from the old name's, as factors.
@@ -71,7 +72,7 @@ def find_renames(old: pd.DataFrame, new: pd.DataFrame, due: Collection[str], sma
         for names in groups
         for distance, successors in _distances(
             old.loc[list(names)].sum(skipna=False).dropna(),
-            new[~new.index.isin(names)],
+            _with_shared_labels(new[~new.index.isin(names)], names[0]),
             names[0] in due,
             smallest,
         )
@@ -85,6 +86,15 @@ def find_renames(old: pd.DataFrame, new: pd.DataFrame, due: Collection[str], sma
             renames.append(Rename(rename.new, rename.old) if is_slip else rename)
             taken.update(rename.old + rename.new)
     return renames
+
+
+def _with_shared_labels(new: pd.DataFrame, name: str) -> pd.DataFrame:
+    """The new series that share a label with `name`, as `Japan / Beach` with `Japan / Holiday`; or all."""
+    if SEPARATOR not in name:
+        return new
+    labels = set(name.split(SEPARATOR))
+    is_akin = [not labels.isdisjoint(other.split(SEPARATOR)) for other in new.index]
+    return new[is_akin] if any(is_akin) else new
 
 
 def _distances(

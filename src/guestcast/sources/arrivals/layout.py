@@ -114,6 +114,7 @@ class Layout:
     measures: dict[str, Measure] = field(default_factory=dict)
     only_dashes: list[tuple[str, str]] = field(default_factory=list)  # series never counted, by measure
     meaning: dict[str, str] = field(default_factory=dict)  # see `changes_of_meaning`
+    captions: list[str] = field(default_factory=list)  # see `new_caption`
     stated: dict[str, Any] = field(default_factory=dict)  # the settings under which it was detected
 
     # What the next detection starts from, since a short file may not reveal it.

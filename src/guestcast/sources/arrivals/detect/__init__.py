@@ -58,6 +58,7 @@ def detect(file: File, earlier: Layout, keep_habits: bool = False) -> Layout:
         raise _nothing_monthly(file, layout)
     fields = meaning.find_meaning(join_tables(file, tables), ratios, layout, earlier, source)
     layout.meaning |= meaning.meaning_of_columns(fields, layout.key, file.source)
+    layout.captions = meaning.captions_of([figures.selection.table for figures in tables], fields)
     rates = (label for figures in tables for label in figures.selection.reasons.get(RATES, ()))
     layout.rates = list(dict.fromkeys([*rates, *earlier.rates]))[:MOST_RATES_REMEMBERED]
     return layout

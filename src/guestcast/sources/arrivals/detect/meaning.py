@@ -17,6 +17,8 @@ from guestcast.sources.arrivals.fields import MOST_LABELS, Field, combinations
 from guestcast.sources.arrivals.layout import UNSTATED, Layout
 from guestcast.sources.arrivals.read.joining import Cells
 from guestcast.sources.arrivals.read.naming import Coverage, is_coded, key_fields, with_measures, with_stages
+from guestcast.sources.arrivals.read.tables import Table
+from guestcast.sources.cells.periods import undated
 from guestcast.vocabulary import Words, folded
 
 SERIES_SAMPLED = 100
@@ -175,3 +177,11 @@ def _lone_name(fields: list[Field]) -> list[Field]:
     headed = [field for field in constant if not field.titled and not NO_NAME(field.labels[0])]
     only = [field for field in constant if field.axis == "rows"]
     return (named or (only if len(only) == 1 else []) or headed)[-1:]
+
+
+def captions_of(tables: list[Table], fields: list[Field]) -> list[str]:
+    """Return what a file calls its figures: its titles and an only column's heading, without dates."""
+    texts = [table.caption for table in tables if not words.is_remark(table.caption)]
+    texts += [field.labels[0] for field in fields if field.axis == "columns" and len(field.labels) == 1]
+    lasting = (words.ANY_STATUS.removed_from(text) for text in undated(texts) if not words.VALUE(text))
+    return sorted({" ".join(re.findall(r"[^\W\d]+", text)) for text in lasting} - {""})
