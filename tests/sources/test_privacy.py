@@ -1,8 +1,11 @@
 import logging
+from contextlib import nullcontext
 from datetime import date
 
 import duckdb
 import pytest
+from support.exports import hotel, saved
+from support.tables import read
 from support.workspaces import drop, make_workspace, step_through, value
 
 from guestcast.demo.hotel import simulate_hotel
@@ -41,3 +44,19 @@ def test_guests_details_reach_nothing_outside_the_inbox(tmp_path, caplog):
     everything = f"{summary} {refusal.value} {caplog.text} {[contents(path) for path in kept]}"
     assert "Harbour Hotel" in everything
     assert [text for text in ("Zelda", "Quixote", "zq@", "4111111111111111") if text in everything] == []
+
+
+def test_regular_guests_are_not_kept_where_a_label_column_holds_names(tmp_path):
+    rows = hotel()
+    rows["channel"] = ["Zelda Quixote"] * 10 + ["Booking.com"] * 10 + list("Zed" + rows.name[20:].str[5:])
+    assert set(read(saved(tmp_path, rows)).data.bookings.channel) == {"Other", "Booking.com"}
+
+
+@pytest.mark.parametrize(
+    ("labels", "is_refused"),
+    [(["Zelda Quixote", "Yan Quixote"], True), (["Foreign guests", "Domestic guests"], False)],
+)
+def test_a_few_regular_guests_are_no_series(csv, labels, is_refused):
+    rows = [[label, f"2024-0{month}", 300 + month] for label in labels for month in range(1, 7)]
+    with pytest.raises(RefusedFileError, match="list people") if is_refused else nullcontext():
+        assert set(csv([["Guest", "Month", "Nights"], *rows]).data.observations.series) == set(labels)

@@ -45,6 +45,8 @@ def private_labels(texts: pd.Series, positions: np.ndarray, known: list[str] | N
     private = texts.str.contains(f"@|^(?:{CARD})$").to_numpy(copy=True)
     for at in np.flatnonzero(rare & ~private):
         private[at] = bool(DETAILS.search(texts[at]) or (NAME.search(texts[at]) and not TRADE(texts[at])))
+    if private.sum() > max(ROWS_TO_JUDGE_BY, len(texts) / 2):  # a column of names, with its regular guests
+        private |= [bool(NAME.search(text)) and not TRADE(text) for text in texts]
     return private
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from guestcast.errors import RefusedFileError
 from guestcast.sources.bookings.columns import MOST_COLUMNS_SEARCHED, Columns
-from guestcast.sources.bookings.privacy import CONTACT, PERSON
+from guestcast.sources.bookings.privacy import CONTACT, PERSON, TRADE
 from guestcast.sources.bookings.samples import MOST, Sample, growth_with, sample_of
 from guestcast.sources.bookings.words import usual_headings
 from guestcast.sources.cells.grid import Grid
@@ -175,14 +175,17 @@ def _score(field: str, sample: Sample, arrival: pd.Series, nights: pd.Series | N
 def _names_people(grid: Grid, samples: dict[int, Sample]) -> bool:
     top = grid.take_rows(slice(HEADER_SEARCH_ROWS))
     for place, sample in samples.items():
+        titles = {name_key(text) for text in top.text(top.codes[:, place])}
+        is_headed_so = not titles.isdisjoint(usual_headings("guest_name"))
+        if is_headed_so and sample.share(sample.cells.str.fullmatch(PERSON) & ~sample.cells.map(TRADE)) > 0.5:
+            return True  # however few they are, or however often each comes back
         if sample.filled.sum() <= FEW_ROWS or sample.variety < 0.5:
             continue
         if sample.share(sample.cells.str.fullmatch(r"\S+@\S+\.\w+")) >= 0.5:
             return True
         if sample.share(sample.cells.str.contains(r"^\D+\d*$")) < MOST:
             continue
-        titles = {name_key(text) for text in top.text(top.codes[:, place])}
-        if not titles.isdisjoint(usual_headings("guest_name")):
+        if is_headed_so:
             return True
         if sample.variety >= MOST and sample.share(sample.cells.str.fullmatch(PERSON)) >= MOST:
             # A list of people has a date on each row. A wide table of hotels or countries has none.
