@@ -11,6 +11,7 @@ from guestcast.hotels.booking_rows import id_keys
 from guestcast.hotels.coverage import export_dates
 from guestcast.hotels.stays import dates_in
 
+MEASURES = ("room_nights", "revenue")
 # These find a booking again with or without its id.
 SAME_BOOKING = ["series", "booked_on", "arrival"]
 # One group may give up half of its rooms, so this share of the bookings must have changed.
@@ -38,17 +39,13 @@ def amended(before: Book, old: pd.DataFrame, merged: pd.DataFrame) -> pd.DataFra
     """
     if before.by_night:  # a report's rooms are no bookings, and share their night's average rate
         return pd.DataFrame()
-    stored, value = (
-        _by_booking(rows.assign(is_ahead=rows.status == "confirmed"), before)[
-            ["room_nights", "revenue", "is_ahead"]
-        ].mean()
-        for rows in (old, merged)
-    )
+    marked = (rows.assign(is_ahead=rows.status == "confirmed") for rows in (old, merged))
+    stored, value = (_by_booking(rows, before)[[*MEASURES, "is_ahead"]].mean() for rows in marked)
     stored, value = stored.align(value, join="inner")
     is_billed = (value.is_ahead == 0) & (factor_between(stored.revenue, value.revenue) < LARGEST_BILL_FACTOR)
     # A booking with no price yet may well be given one.
     value["revenue"] = value.revenue.mask(is_billed, stored.revenue).where(stored.revenue > 0)
-    return pd.concat(_net_change(stored[name], value[name]) for name in ("room_nights", "revenue"))
+    return pd.concat(_net_change(stored[name], value[name]) for name in MEASURES)
 
 
 def reinstated(before: Book, after: Book) -> pd.DataFrame:

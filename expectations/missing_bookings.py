@@ -49,10 +49,9 @@ def _gap(rows: pd.DataFrame, since: pd.Timestamp, export: Book) -> dict[str, obj
     gap = np.arange(later[longest] + 1, later[longest + 1])
     if len(gap) < max(SHORTEST_GAP_DAYS, GAP_IN_LULLS * np.diff(earlier).max()):
         return {}
-    has_guests = np.isin(gap, day_numbers(rows.arrival[rows.status.isin(CHECKED_IN)])).mean() > 0.5
-    return (
-        {"first_day": pd.Timestamp(gap[0], unit="D"), "days_without_bookings": len(gap)} if has_guests else {}
-    )
+    if np.isin(gap, day_numbers(rows.arrival[rows.status.isin(CHECKED_IN)])).mean() <= 0.5:
+        return {}  # the guests stayed away too
+    return {"first_day": pd.Timestamp(gap[0], unit="D"), "days_without_bookings": len(gap)}
 
 
 def partial_first_export(export: Book) -> pd.DataFrame:

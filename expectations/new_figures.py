@@ -23,7 +23,8 @@ FIT, MISFIT = 2.5, 5
 CALM_FACTOR = 1.4  # a month is calm within this factor of what was expected
 # A series with no volatility may reach this many times its season's record. Real ones stay under 3.
 RECORD_FACTOR = 4
-FEWEST_SERIES_SUMMED = 3  # fewer may double or treble together by chance
+# Fewer series than this may truly have grown to the sum of that many months.
+FEWEST_SERIES_SUMMED, MOST_MONTHS_OF_NEWS = 3, 4
 UNIT_TOLERANCE = 0.15  # in powers of ten
 THOUSANDTH = -3  # a fall to a tenth or a hundredth is a collapse like those of 2020
 
@@ -187,7 +188,7 @@ def _months_summed(both: Comparison, cells: pd.DataFrame) -> pd.Series:
     has_peers = _by_month(cells, cells.value, "count") >= FEWEST_SERIES_SUMMED
     for months, before in enumerate(earlier, 2):
         is_usual_span = (cells.month.dt.month == months) | (months in (3, 12))
-        is_no_news = has_peers | (months > RECORD_FACTOR)
+        is_no_news = has_peers | (months > MOST_MONTHS_OF_NEWS)
         summed[is_misfit & is_usual_span & is_no_news & (misfit(cells.value - before) < FIT)] = months
     return summed
 

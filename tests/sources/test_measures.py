@@ -261,6 +261,7 @@ def test_measures_are_told_from_series_as_publishers_lay_them_out(csv, table, ex
         ("£k", "thousand GBP"),
         ("MEUR", "million EUR"),
         ("TEUR", "thousand EUR"),
+        ("USD MN", "million USD"),
         ("USDb", "billion USD"),
         ("mill. NOK", "million NOK"),
         ("tys. PLN", "thousand PLN"),
@@ -273,7 +274,7 @@ def test_a_multiplier_is_read_however_it_is_abbreviated(csv, unit, meant):
     assert reading.data.measures["spending"].full_unit == meant
 
 
-@pytest.mark.parametrize("name", ["Trieu Phong", "Old Mill", "Ολλανδία", "Δανία"])
+@pytest.mark.parametrize("name", ["Trieu Phong", "Mill", "Millard", "MN", "Ολλανδία", "Δανία"])
 def test_a_name_is_no_multiplier_and_no_sign_of_change(csv, name):
     reading = csv(down({"Arrivals": BOTH, name: GUESTS, "Canada": OTHERS}))
     assert (figures(reading)[name, "2022-01"], reading.data.measures["arrivals"].multiplier) == (GUESTS[0], 1)

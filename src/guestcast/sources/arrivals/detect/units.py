@@ -13,11 +13,11 @@ from guestcast.sources.arrivals.fields import Field
 from guestcast.vocabulary import CHANGE_OR_SHARE, PERCENT, Words
 
 # The first that fits is meant. `mil` is a million only beside dollars: in Portuguese it is a thousand.
-# A word that may also stand in a name counts only where a unit does: first, or after a bracket or a comma.
-AS_UNIT = r"(?:^(?=\S+$)|(?<=\()|(?<=, ))(?:(?:dalam|[vw]) )?(?:{})"
+# A word that may also stand in a name counts only where a unit does: after a bracket or a comma.
+AS_UNIT = r"(?:(?<=\()|(?<=, ))(?:(?:dalam|[vw]) )?(?:{})"
 MULTIPLIERS = {
     1e9: Words(
-        words="billions?|bn|bln|mrd|mld|mill?i?j?ard\\w*|miles de millones|milyar|miliar|ty đong|млрд",
+        words="billions?|bn|bln|mrd|mld|mil(?:l?i|j)ard\\w*|miles de millones|milyar|miliar|ty đong|млрд",
         signs="十億|십억",
     ),
     1e8: Words(signs="[億亿]|억 ?(?:원|달러)"),
@@ -25,7 +25,7 @@ MULTIPLIERS = {
     1e6: Words(
         words=(
             r"mill?[ij]on(?:s|e[nrs]|i)?|mn|mln|mio|millones|milhoes|miljoen|milyon|trieu đong|млн"
-            r"|(?<=\$ )(?<!r\$ )mil|(?<=[$€£])mil|" + AS_UNIT.format("mill|milj|millio|juta|trieu")
+            r"|(?<=\$ )(?<!r\$ )mil|(?<=[$€£])mil|" + AS_UNIT.format(r"mil[lj](?=\.)|millio|juta|trieu")
         ),
         signs="百万|百萬|백만|ล้าน",
     ),
@@ -70,10 +70,12 @@ UNIT_WORDS = reduce(or_, [*MULTIPLIERS.values(), *CURRENCIES.values(), Words(wor
 MONEY = ("spending", "revenue")
 LABELS_SAMPLED = 100
 ALSO_ENGLISH_WORDS = {"ALL", "CUP", "TOP"}
-# No units: "2 million visitors in March", "rounded to the nearest thousand", "Thousand Islands".
+# No units: "2 million visitors in March", "rounded to the nearest thousand", "Thousand Islands", and
+# the code of a place, as in "Duluth, MN", where no currency stands beside it.
 NUMBER_IN_PROSE = re.compile(
     r"(?i:(?:\d|nearest) ?(?:thousand|[mb]illion)\w*)"
     r"|Thousand (?!Dollar|Euro|Person|People|Visitor|Tourist|Night|Baht|Yen|Of)[A-Z][a-z]+"
+    r"|(?<![$€£] )(?<![A-Z]{3} )(?<![\w$€£])(?:MN|BN|BLN|MLD)\b(?! ?(?:[$€£]|[A-Z]{3}\b))"
 )
 # A count's unit is that of its measure.
 COUNT = Words(whole=rf"(?:in )?(?:{words.NUMBER_OF.expression}|nr|n\.?o|count|units?)?")
