@@ -216,3 +216,12 @@ def test_spending_in_another_currency_goes_into_a_source_of_its_own(tmp_path):
         load_source(run, "dollars")
         panel = read_data(run.db, "dollars", "arrivals", run.as_of)
     assert (as_figures(panel.rows), panel.measures["spending"].unit) == (as_figures(dollars), "USD")
+
+
+def test_a_copied_column_gives_way_to_the_corrected_one(tmp_path):
+    inbox, right = Inbox(tmp_path), markets().rename(columns={"series": "country", "value": "arrivals"})
+    right["nights"], is_new = 3 * right.arrivals + right.index, right.month == "2024-12"
+    inbox.load(a=right[~is_new])
+    assert "Correct the column that was copied" in inbox.load(b=right[is_new].assign(nights=right.arrivals))
+    assert inbox.load(b=right[is_new]) is None
+    assert inbox.data()[0].observations.query("measure == 'nights'").value.sum() == right.nights.sum()

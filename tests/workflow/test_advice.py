@@ -6,6 +6,7 @@ from support.exports import hotel
 from support.workspaces import arrivals, drop, make_workspace, step_through, value
 
 import guestcast
+from guestcast.cli.main import main
 from guestcast.errors import GuestcastError
 
 pytestmark = pytest.mark.slow
@@ -100,3 +101,63 @@ def test_a_hotel_has_a_backtest_with_more_history_and_a_forecast_from_a_later_da
     assert (
         guestcast.forecast(hotel(), 1, as_of="2025-03-01", model="additive_pickup").outlook.origin.month == 3
     )
+
+
+QUICKLY = "--model seasonal_naive --horizon 1"
+
+
+@pytest.mark.parametrize(
+    ("wrong", "advice", "mistake", "correction", "written"),
+    [
+        (
+            f"forecast inbox/a.csv {QUICKLY} --out inbox/a.csv",
+            "Choose another name",
+            "out inbox/",
+            "out ",
+            "a.csv",
+        ),
+        ("backup --out seats.csv", "Choose another name", "seats.csv", "copy.duckdb", "copy.duckdb"),
+        (
+            "replay --from 2009-01 --to 2009-02",
+            "Choose months that the data covers",
+            "2009",
+            "2019",
+            "published",
+        ),
+        ("status --workspace inbox", "Name the folder with --workspace", "inbox", ".", "published"),
+        (
+            "init --from inbox/a.csv --name main",
+            "Change --name",
+            "name main",
+            "name more",
+            "inbox/more",
+        ),
+    ],
+)
+def test_the_advised_command_does_its_work(folder, capsys, wrong, advice, mistake, correction, written):
+    step_through(folder, "2019-04-20")
+    assert main(wrong.split()) != 0
+    assert advice in capsys.readouterr().err
+    assert main(wrong.replace(mistake, correction).split()) == 0
+    assert (folder / written).exists()
+
+
+def test_a_budget_counts_once_its_column_names_a_measure():
+    budget = pd.DataFrame({"month": ["2025-04"], "covers": [70]})
+    with pytest.raises(GuestcastError, match="Give it a column such as revenue or room_nights"):
+        guestcast.forecast(hotel(), 3, model="additive_pickup", budget_file=budget)
+    budget = budget.rename(columns={"covers": "room_nights"})
+    table = guestcast.forecast(hotel(), 3, model="additive_pickup", budget_file=budget).table("budgets")
+    assert set(table.budget) == {70}
+
+
+def test_a_total_that_the_columns_already_define_is_computed_under_another_name(folder):
+    rows = pd.read_csv("inbox/a.csv").rename(columns={"series": "town"})
+    south = rows.assign(region="South", town=rows.town + " Sul", value=rows.value // 7 + rows.index % 11)
+    rows = pd.concat([rows.assign(region="West"), south])
+    with pytest.raises(GuestcastError, match="Give the total another name"):
+        guestcast.forecast(rows, 1, model="seasonal_naive", totals={"West": ["Lisbon", "Lisbon Sul"]})
+    outlook = guestcast.forecast(
+        rows, 1, model="seasonal_naive", totals={"Capital": ["Lisbon", "Lisbon Sul"]}
+    )
+    assert outlook.actuals.query("series == 'Capital'").value.iloc[-1] == 904 + 135
