@@ -38,7 +38,7 @@ class Delivery:
     """The files that a source offers now, and fingerprints of the settings that read and fetch them."""
 
     files: list[Fetched]
-    layout_digest: str
+    reading_digest: str
     request_digest: str
 
 
@@ -63,11 +63,11 @@ def fetch_files(run: Run, name: str) -> Delivery:
     settings = source.model_dump(
         include=set(ReadingSettings.model_fields) - applied_later, exclude_defaults=True
     )
-    layout = digest(settings, preset.read_bytes() if preset else None)
-    request = digest(source.model_dump(include=set(Fetching.model_fields)), layout)
+    reading = digest(settings, preset.read_bytes() if preset else None)
+    request = digest(source.model_dump(include=set(Fetching.model_fields)), reading)
     downloads = Path(tempfile.mkdtemp(dir=run.workspace.scratch))
     files = fetch(source.located(folder), folder, downloads, runs.read_validators(run.db, name, request))
-    return Delivery(sorted(files, key=lambda file: file.name), layout, request)
+    return Delivery(sorted(files, key=lambda file: file.name), reading, request)
 
 
 def validate_files(run: Run, name: str, delivery: Delivery) -> None:
@@ -79,7 +79,7 @@ def validate_files(run: Run, name: str, delivery: Delivery) -> None:
     for load in recorded:
         by_file.setdefault(load.file, []).append(load)
     for file in delivery.files:
-        if due := _due_load(run, name, file, delivery.layout_digest, by_file.get(file.name, [])):
+        if due := _due_load(run, name, file, delivery.reading_digest, by_file.get(file.name, [])):
             _stage(run, due, file)
     refused = stopped_loads(run.db, name, run.run_id)
     # The audit decides whether the earlier reading of an accepted file stands.
@@ -98,7 +98,7 @@ def store_loads(run: Run, name: str, delivery: Delivery) -> None:
 
 def _end_lapsed_holds(run: Run, recorded: Sequence[Load], delivery: Delivery) -> None:
     """A load waits no longer once its file has gone, or is to be read again."""
-    offered = {file.name: (file.sha256, delivery.layout_digest) for file in delivery.files}
+    offered = {file.name: (file.sha256, delivery.reading_digest) for file in delivery.files}
     for load in recorded:
         if load.status == "held" and load.file not in offered:
             with transaction(run.db):
@@ -110,7 +110,7 @@ def _end_lapsed_holds(run: Run, recorded: Sequence[Load], delivery: Delivery) ->
                 loads.discard_load(run.db, load.load_id, "replaced")
 
 
-def _due_load(run: Run, name: str, file: Fetched, layout: str, history: Sequence[Load]) -> Load | None:
+def _due_load(run: Run, name: str, file: Fetched, reading: str, history: Sequence[Load]) -> Load | None:
     """The load to make of a file, or None if it has been read under these settings.
 
     A file is compared with the last one of its name, and not with all, because publishers revert.
@@ -121,7 +121,9 @@ def _due_load(run: Run, name: str, file: Fetched, layout: str, history: Sequence
     same = list(takewhile(lambda load: load.sha256 == file.sha256, reversed(settled)))
     accepted = next((load for load in same if load.status == "accepted"), None)
     readings = waiting + [load for load in same if accepted and load.load_id >= accepted.load_id]
-    if (same and not accepted) or (file.sha256, layout) in [(it.sha256, it.layout_digest) for it in readings]:
+    if (same and not accepted) or (file.sha256, reading) in [
+        (it.sha256, it.layout_digest) for it in readings
+    ]:
         return None
     first = accepted or next((load for load in waiting if load.sha256 == file.sha256), None)
     return Load(
@@ -131,7 +133,7 @@ def _due_load(run: Run, name: str, file: Fetched, layout: str, history: Sequence
         last_run_id=run.run_id,
         file=file.name,
         sha256=file.sha256,
-        layout_digest=layout,
+        layout_digest=reading,
         status="staged",
         rereads=accepted.load_id if accepted else None,
         known_at=first.known_at if first else None,
@@ -215,7 +217,7 @@ def _tell_of_earlier_readings(run: Run, name: str, delivery: Delivery) -> None:
     """New settings have corrected a reading, so they might correct those of files that are gone."""
     known, offered = loads.loads_as_of(run.db, name), {file.sha256 for file in delivery.files}
     corrected = any(load.run_id == run.run_id and load.rereads for load in known)
-    earlier = [it for it in known if it.layout_digest != delivery.layout_digest and it.sha256 not in offered]
+    earlier = [it for it in known if it.layout_digest != delivery.reading_digest and it.sha256 not in offered]
     if corrected and earlier:
         run.tell(
             name,
