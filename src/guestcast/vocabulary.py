@@ -4,6 +4,11 @@ import re
 import unicodedata
 from functools import cached_property
 
+# The languages that statistics are published in, whose names of months and countries are known.
+LANGUAGES = (
+    "es pt fr de de_AT it nl sv da nb fi is et lv lt pl cs sk sl hr sr_Latn bg ru uk ro hu el tr sq ca es_PE "
+    "id ms fil sw th zh ar he ka"
+)
 RUN_TOGETHER = re.compile(r"(?:[A-Z][a-z]{2,}){2,}")
 
 

@@ -289,6 +289,11 @@ def test_two_breakdowns_in_nested_columns_are_not_added_together():
     [
         ("island", ["Viti", "Vanua"]),
         ("age", ["18+", "65+"]),
+        ("age", ["18-64", "25-34"]),
+        ("class", ["1-3 stars", "3 stars"]),
+        ("class", ["Hotels", "5-star hotels"]),
+        ("nace_r2", ["I551-I553", "I551"]),
+        ("geo", ["ES", "ES51"]),
         ("flow", ["Inbound", "Outbound"]),
         ("source", ["Immigration", "Airline survey"]),
         ("counted", ["By residence", "By nationality"]),
@@ -319,3 +324,41 @@ def test_a_small_new_market_may_equal_a_sum_of_others_by_chance():
     wide = markets({name: size // 100 for name, size in SIZES.items()})
     table = wide.assign(Kestria=(wide.Aland + wide.Borvia)[-1:])
     assert "Kestria" in leaves(found(table))
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        ["0-17", "18-64", "65+"],
+        ["Under 5", "5-10", "10-15"],
+        ["1 night", "2-3 nights", "4 or more nights"],
+        ["Virginia", "West Virginia", "Ohio"],
+        ["Hotels", "Other hotels", "Campsites"],
+        ["HT1", "HT10", "HT11"],
+        ["Africa", "Norway", "Peru"],
+        ["North America", "Mexico", "Peru"],
+    ],
+)
+def test_members_that_only_look_alike_are_added(members):
+    wide = markets(dict(zip(members, [9000, 2000, 900], strict=True)))
+    hierarchy = found(crossed({"Air": wide, "Sea": wide * 2}), ["member", "mode"])
+    assert by_month(hierarchy.actuals, "value").Total.tolist() == (3 * wide.sum(axis=1)).tolist()
+
+
+@pytest.mark.parametrize(
+    ("whole", "part"),
+    [
+        ("Africa", "Kenya"),
+        ("Europa", "Norwegen"),
+        ("South America", "Brazil"),
+        ("Scandinavia", "Sweden"),
+        ("United Kingdom", "England"),
+        ("China (incl. Hong Kong and Macao)", "Hong Kong"),
+        ("Sea", "Cruise (included in sea)"),
+    ],
+)
+def test_a_place_is_not_added_to_one_that_it_lies_in(whole, part):
+    wide = markets({"Aland": 5000, whole: 9000, part: 2000, "Borvia": 900})
+    hierarchy = found(crossed({"Air": wide, "Road": wide * 2}), ["market", "mode"])
+    assert "Total" not in set(hierarchy.series.series)
+    assert not {f"{whole} / Air", f"{part} / Air"} <= leaves(hierarchy)

@@ -196,3 +196,70 @@ def test_fiscal_years_are_read_or_asked_about_however_their_months_are_written(c
     assert figures(csv(table("Fiscal year", "Period", "Month"), fiscal_year_named_by="end")) == panel(
         ["Brazil"]
     )
+
+
+def with_year_mistyped(place, year):
+    months = [f"{year if number == place else own}-{month:02}" for number, (own, month) in enumerate(MONTHS)]
+    return down({market: [count(market, *month) for month in MONTHS] for market in MARKETS}, months)
+
+
+@pytest.mark.parametrize(
+    ("place", "year", "due"),
+    [(17, 2013, "2023-06"), (17, 2032, "2023-06"), (24, 2023, "2024-01"), (35, 2014, "2024-12")],
+)
+@pytest.mark.parametrize("shape", ["down", "newest first", "across", "plain"])
+def test_a_mistyped_year_is_known_by_its_place_among_the_months(csv, place, year, due, shape):
+    header, *rows = with_year_mistyped(place, year)
+    table = {
+        "down": [header, *rows],
+        "newest first": [header, *rows[::-1]],
+        "across": list(zip(header, *rows, strict=True)),
+        "plain": [HEADER, *([header[one], row[0], row[one]] for row in rows for one in range(1, 5))],
+    }[shape]
+    with pytest.raises(RefusedFileError, match=f"dated {year}-{due[5:]}, but stands where {due} belongs"):
+        csv(table)
+
+
+@pytest.mark.parametrize(
+    "months",
+    [
+        [(2022, 12), *MONTHS[24:]],  # a base month
+        [*MONTHS[:15], (2024, 4)],  # the first month after a long break
+        [*MONTHS[24:35], (2023, 12)],  # twelve months in the calendar's order
+        [*MONTHS[:11], *MONTHS[12:35], (2022, 12)],  # a late addition
+        [(year, month) for month in range(1, 13) for year in (2024, 2023)],
+    ],
+)
+def test_months_may_have_gaps_and_other_orders(csv, months):
+    assert figures(csv([HEADER, *([*key, value] for key, value in panel(months=months).items())])) == panel(
+        months=months
+    )
+
+
+def first_day(year, month):
+    return date(year + (month > 12), (month - 1) % 12 + 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("headings", "dates"),
+    [
+        (["Date", "Period"], lambda y, m: [first_day(y, m + 1).replace(day=20), f"{y}-{m:02}"]),
+        (["Date", "Period"], lambda y, m: [first_day(y, m + 1).replace(day=20), first_day(y, m)]),
+        (["period_end", "period_start"], lambda y, m: [first_day(y, m + 1), first_day(y, m)]),
+    ],
+)
+def test_of_two_dates_the_one_that_is_counted_is_read(csv, headings, dates):
+    rows = [[*dates(*month), market, count(market, *month)] for month in MONTHS for market in MARKETS]
+    assert figures(csv([[*headings, "Country", "Arrivals"], *rows])) == panel()
+
+
+def test_months_that_are_numbered_from_zero_are_refused(csv):
+    rows = [[year, month - 1, count("India", year, month)] for year, month in MONTHS]
+    with pytest.raises(RefusedFileError, match="the months run from 0 to 11"):
+        csv([["Year", "Month", "India"], *rows], max_rejected_percent=20)
+
+
+def test_a_repeated_header_may_put_the_markets_in_another_order(csv):
+    header, *rows = with_year_mistyped(None, None)
+    later = [[row[0], *row[:0:-1]] for row in (header, *rows[24:])]
+    assert figures(csv([header, *rows[:24], *later])) == panel()

@@ -1,9 +1,11 @@
 """What a label says about its series. A label is only ever a hint: the values decide."""
 
 import re
+from itertools import combinations, permutations
 
 from guestcast.measures import standard_name
-from guestcast.vocabulary import RATE, REST, TOTAL, Words
+from guestcast.places import countries_in, territory
+from guestcast.vocabulary import RATE, REST, TOTAL, Words, folded
 
 # A longer list is of places or hotels, whatever some of them are called.
 MOST_KINDS_OF_FIGURE = 30
@@ -29,23 +31,14 @@ _REGION = _ABROAD | Words(
     "|(?:north|south|central|latin) america|middle east|caribbean|scandinavia|nordics?|benelux",
     signs="地[區区域]|アジア|ヨーロッパ|欧州|オセアニア|[亞亚歐欧非美]洲|大洋洲|아시아|유럽",
 )
-# Each continent's largest markets. The United Kingdom is too often listed apart from Europe to be one.
-_CONTINENTS = {
-    Words(whole="(?:total )?europ[ae](?: total)?"): Words(
-        whole=r"germany|deutschland|al+ema[gn]\w+|germania|fran(?:ce|cia|kreich)|ital(?:y|i[ae]n?)|spain"
-    ),
-    Words(whole="(?:total )?asi[ae]n?(?: total)?"): Words(whole="ch?in[ae]|jap[ao]n|(?:south )?korea|india"),
-    Words(whole="(?:total )?(?:americas|north america|amerika)(?: total)?"): Words(
-        whole="united states(?: of america)?|usa?|[ck]anada"
-    ),
-    Words(whole="(?:total )?(?:oceani[ae]|ozeanien)(?: total)?"): Words(
-        whole="australi(?:a|en?)|new zealand"
-    ),
-}
+# Beside `Foreign`, a smaller country is more likely the publisher's own.
+_LARGE_MARKETS = {"DE", "FR", "IT", "ES", "CN", "JP", "KR", "IN", "US", "CA", "AU", "NZ"}
+_INCLUDING = re.compile(r"\b(?:incl(?:\.|udes|uding)?|inkl\.?) ([^)]+)")
 # A row that repeats some of the one above it.
 says_of_which = Words(
     words=r"^\W*(?:of which|thereof|including(?=:)|davon|darunter|dont|di cui|de l[oa]s (?:cuales|que)"
-    "|d[oa]s quais|waarvan|varav|heraf|herav|josta|w tym|z toho|ebbol|в том числе)",
+    "|d[oa]s quais|waarvan|varav|heraf|herav|josta|w tym|z toho|ebbol|в том числе)"
+    "|(?:included|also counted) in",
     signs=r"^\W*(?:うち|其中)",
 )
 _HEAD_COUNT = Words(whole="visitors|tourists|guests|passengers|arrivals|persons|people")
@@ -75,7 +68,11 @@ _NOT_SUMMED_ALONG = Words(
 _OVERLAPPING_COLUMN = Words(
     whole="sources?", words="islands?|basis|method|definition|version|revision|data source"
 )
-_OPEN_RANGE = Words(signs=r"\d ?(?:\+|(?:years )?(?:and|or) (?:over|older|more))")
+_RANGE = re.compile(  # its low end, and then its high one or the words that leave it open
+    r"(\d+)(?: ?(?:[-–]|to) ?[a-z]?(\d+)|( ?(?:\+|(?:years )?(?:and|or) (?:over|older|more))))?"
+)
+# In the NUTS, ES51 lies in ES5, and that in ES.
+_REGIONAL_CODE = re.compile(r"[A-Z]{2}\d[A-Z\d]{0,2}")
 # Publishers count the same visitors by either.
 _CLASSIFICATIONS = Words(words="residence"), Words(words="nationality|citizenship")
 _OUTBOUND = Words(whole=r"outbound(?: \w+)?|departures|departing")
@@ -111,16 +108,55 @@ def lies_in(part: str, whole: str) -> bool:
     """True of `Germany` with `Europe` or `Foreign`, and of `Overnight visitors` with `Visitors`."""
     if _HEAD_COUNT(whole):
         return whole.casefold() in part.casefold().split()[1:]
-    return any(
-        (region(whole) or _ABROAD(whole)) and countries(part) for region, countries in _CONTINENTS.items()
-    )
+    if included := _INCLUDING.search(folded(whole)):
+        return folded(part) in re.split(r",? (?:and|&) |, ", included[1])
+    countries = _LARGE_MARKETS if _ABROAD(whole) else countries_in(whole)
+    return bool(countries) and territory(part) in countries
+
+
+def names_its_parts(label: str) -> bool:
+    """True of `United Kingdom` and `China (incl. Macao)`, which say what lies in them."""
+    return bool(countries_in(label) or _INCLUDING.search(folded(label)))
 
 
 def may_overlap(column: str, labels: list[str]) -> bool:
     """True of members that only the file's own total can show to be disjoint: islands, or `18+` and `65+`."""
-    if _OVERLAPPING_COLUMN(column) or sum(map(_OPEN_RANGE, labels)) > 1 or any(map(_OUTBOUND, labels)):
+    if _OVERLAPPING_COLUMN(column) or any(map(_OUTBOUND, labels)) or _codes_nest(labels):
+        return True
+    if len(labels) <= MOST_KINDS_OF_FIGURE and (_ranges_overlap(labels) or _one_narrows_another(labels)):
         return True
     return len(labels) == 2 and all(any(map(says, labels)) for says in _CLASSIFICATIONS)
+
+
+def _codes_nest(labels: list[str]) -> bool:
+    listed, codes = set(labels), list(filter(_REGIONAL_CODE.fullmatch, labels))
+    return any(code[:2] in listed for code in codes) or (
+        len({code[:2] for code in codes}) > 1 and any(code[:-1] in listed for code in codes)
+    )
+
+
+def _ranges_overlap(labels: list[str]) -> bool:
+    """True of `18-34` and `18-64`, or `1-3 stars` and `3 stars`, but not of `0-5` and `5-10`."""
+    spans = []
+    for label in map(folded, labels):
+        if span := _RANGE.search(label):
+            low, unit = int(span[1]), _RANGE.sub("", label).rstrip("s")
+            spans.append((low, float("inf") if span[3] else int(span[2] or low), unit))
+    ranges = [span for span in spans if span[0] < span[1]]
+    return any(one[0] < other[1] and other[0] < one[1] for one, other in combinations(ranges, 2)) or any(
+        low <= number <= high and own == unit
+        for number, last, own in spans
+        for low, high, unit in ranges
+        if number == last
+    )
+
+
+def _one_narrows_another(labels: list[str]) -> bool:
+    """True of `Hotels` and `5-star hotels`. A name, as in `West Virginia`, keeps its capital."""
+    return any(
+        wide != wide.lower() and narrow.endswith(f" {wide.lower()}") and not REST(narrow)
+        for wide, narrow in permutations(labels, 2)
+    )
 
 
 def says_region(label: str) -> bool:

@@ -80,7 +80,8 @@ class Recognition:
         self._place_blocks()
         axis.set_apart(overlaps.of_which_rows(axis, self.grand))
         self._place_largest(largest, is_whole)
-        axis.set_apart(overlaps.wholes_beside_their_parts(axis, evidence, filter(self._is_open, self.likely)))
+        wholes = self.likely | {one for one in self.members if names.names_its_parts(axis.labels[one])}
+        axis.set_apart(overlaps.wholes_beside_their_parts(axis, evidence, filter(self._is_open, wholes)))
         axis.set_apart(overlaps.second_breakdown(axis, evidence, self._tops()))
         overlaps.join_twins(axis, evidence, self.members)
 

@@ -17,6 +17,7 @@ from guestcast.sources.bookings.recognition import find_exports
 from guestcast.sources.bookings.unknown_lists import IN_THE_WRONG_SOURCE
 from guestcast.sources.cells.files import naming_file, read_grids, read_simple_csv
 from guestcast.sources.cells.grid import Grid
+from guestcast.sources.cells.truncation import refuse_if_truncated
 from guestcast.sources.cells.workbooks import frame_table, table_grid
 from guestcast.sources.draft import FEW_ROWS, Draft
 from guestcast.sources.preset_files import preset_named, under
@@ -75,6 +76,8 @@ def _with_preset(source: Source) -> Source:
 def _draft(
     grids: list[Grid], source: Source, name: str, exported_on: date | None, remembered: Remembered
 ) -> Draft:
+    if not source.partial_files:
+        refuse_if_truncated(grids)
     exports = find_exports(grids, source, remembered)
     if not exports:
         return draft_arrivals(grids, source, name, remembered)

@@ -16,11 +16,17 @@ from guestcast.wording import listing
 
 
 def assemble_panel(
-    rows: pd.DataFrame, rejected: pd.DataFrame, *, described: Panel, name: str, source: Source
+    rows: pd.DataFrame,
+    rejected: pd.DataFrame,
+    *,
+    described: Panel,
+    name: str,
+    days: list[date],
+    source: Source,
 ) -> tuple[Panel, date | None, list[str]]:
     """Return the panel of the file called `name`, its release date and notes.
 
-    `described` has the panel's dimensions and measures.
+    `described` has the panel's dimensions and measures, and `days` are those that its titles and notes state.
     """
     if rows.value.isna().all():
         raise RefusedFileError("it holds no figures, only marks for missing ones. Download it again later.")
@@ -32,8 +38,11 @@ def assemble_panel(
         notes.append(
             f"Left out the months from {rows.month[template].min():%Y-%m}, whose only figures are empty sums."
         )
-    day = source.exported_on or max(days_in_name(name), default=None)
-    if day and not source.known_in_advance and unfinished.is_in_progress(panel.observations, day):
+    # A stock, such as beds as at 15 July, is complete on its day.
+    days = days if any(measure.kind == "flow" for measure in panel.measures.values()) else []
+    days = [source.exported_on] if source.exported_on else [*sorted(days_in_name(name))[-1:], *days]
+    day = next((day for day in days if unfinished.is_in_progress(panel.observations, day)), None)
+    if day and not source.known_in_advance:
         panel, on_unfinished = unfinished.without_unfinished_months(panel, day)
         notes += on_unfinished
     if len(rejected):

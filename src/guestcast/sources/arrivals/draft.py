@@ -45,7 +45,8 @@ def draft_plain(
     )
     if last_line_is_open:
         refusals.refuse_if_last_figure_is_cut(frame, table.num_rows + 1)
-    found = Rows(rows.one_row_a_month(frame, source, titled_cumulative=False), None, [], [])
+    frame, notes = rows.one_row_a_month(frame, source, titled_cumulative=False)
+    found = Rows(frame, None, [], notes, [])
     return _draft(found, layout, earlier, settings | {"decimal": source.decimal}, source, name)
 
 
@@ -93,7 +94,7 @@ def _draft(
     habits = {key: description[key] for key in HABITS if key in description and not getattr(source, key)}
     stored = replace(layout, settings=earlier.settings | habits).to_stored()
     described = Panel(frame, found.dimensions, measures=source.with_stated(measures))
-    assemble = partial(assemble_panel, described=described, name=name, source=source)
+    assemble = partial(assemble_panel, described=described, name=name, days=found.days, source=source)
     notes = list(dict.fromkeys([*layout.notes, *found.notes]))
     return Draft("arrivals", frame, OBSERVATION_RULES, description, notes, _show, assemble, stored)
 

@@ -26,7 +26,14 @@ from guestcast.sources.cells.periods import undated
 
 # A new label with one of these words may be more than a new market.
 TELLING = (
-    words.ANY_FIGURE | words.PLAN | words.ANY_STATUS | words.FLAG | words.REMARK | words.NO_COUNT | words.YEAR
+    words.PART_OF_MONTH
+    | words.ANY_FIGURE
+    | words.PLAN
+    | words.ANY_STATUS
+    | words.FLAG
+    | words.REMARK
+    | words.NO_COUNT
+    | words.YEAR
 )
 
 

@@ -21,6 +21,8 @@ TWELVE_MONTHS = "twelve-month totals"
 ADJUSTED = "seasonally adjusted figures"
 LONGER = "totals, quarters or years"
 COMPARISONS = "forecasts or comparisons"
+AUXILIARY = "margins of error, sample sizes or lengths of months"
+UNFINISHED = "only a part of a month"
 NO_MONTHS = "no table of months"
 HIDDEN = "hidden"
 # Of two figures for a month, the one at the later stage of release stands.

@@ -24,6 +24,7 @@ YEAR = Words(
     words="years?|yr|fy|ano|anos|anno|annee|jahr|jaar|ar|vuosi|rok|godina|ev|yil|yillar|tahun|nam|год",
     signs="年|년|연도|ปี",
 )
+END = Words(words="end(?:ing)?|to|until")
 FISCAL = Words(words="fy|fiscal|financial|geschaftsjahr|exercice", signs="年度")
 # A line below a table that gives the unit of all its figures.
 UNIT_NOTE = Words(
@@ -132,8 +133,28 @@ NOT_ACTUAL = Words(
         r"|ano anterior|year (?:ago|earlier|before)|annee precedente|anno precedente|vorig jaar"
     )
 )
+FORECAST = Words(
+    words=r"forecast(?:s|ed)?|fcs?t|proj(?:ect(?:ed|ions?))?|prognose|prevision(?:es|s)?|previsao|previsione",
+    signs="予測|预测",
+)
+PART_OF_MONTH = Words(
+    words=(
+        r"mtd|(?<!year[ -])to[ -]date|so far|in progress|part(?:ial|[ -]month)|incomplete|unfinished"
+        r"|first (?:\d* ?days|half|week)|parcial|parziale|partiel(?:le)?|incompleto|unvollstandig"
+    ),
+    signs="途中",
+)
+# Numbers that help to judge the figures, and count no visitors.
+AUXILIARY = Words(
+    words=(
+        r"(?:lower|upper)(?: \d\d ?%)? (?:bounds?|limits?|c[il]|confidence)|confidence (?:interval|limit)s?"
+        r"|standard errors?|std\.? err(?:or)?|margins? of error|sample sizes?"
+        r"|unweighted (?:base|count|sample)|days in (?:the )?month|calendar days"
+    )
+)
 ACTUAL = Words(whole=r"(?:19|20)\d\d|arrivals|visitors|ty|cy|this year", words="actuals?")
 PLAN = Words(words="budget(?:ed)?|plan(?:ned)?|goal|ly|py|stly")
+WHOLE_MONTH = Words(whole="actuals?|complete|closed|full month|final|provisional")
 PART_OF_YEAR = Words(words=r"half|h[12]|semest\w+|halbjahr|\w*season|winter|spring|summer|autumn|fall")
 
 STAGES = {
@@ -147,7 +168,7 @@ STAGES = {
 ANY_STATUS = Words(words="|".join([*STAGES.values(), "normal|confidential|suppressed|break"]))
 
 ANY_MEASURE = reduce(or_, NAMED_BY.values(), PEOPLE)
-ANY_FIGURE = ANY_MEASURE | vocabulary.RATE | CUMULATIVE | ROLLING | ADJUSTED | NOT_ACTUAL
+ANY_FIGURE = ANY_MEASURE | vocabulary.RATE | CUMULATIVE | ROLLING | ADJUSTED | NOT_ACTUAL | AUXILIARY
 ANY_AVERAGE = Words(words="average|avg|mean|monthly|annual|rates?|ratios?")
 # These speak of rates or running totals, but also stand in names: Media Luna, Rolling Hills, Corporate rate.
 ALSO_IN_NAMES = Words(

@@ -27,6 +27,8 @@ FIELDS = {name: kind for name, kind in BOOKING_COLUMNS.items() if name not in SE
     "original_revenue": "number",  # of a booking whose price was wiped when it was cancelled
     "status_date": "date",
     "is_cancelled": "number",
+    "is_no_show": "number",
+    "is_deleted": "number",
     "room_numbers": "text",
     "cancellation_reason": "text",
     "room_or_night": "text",  # tells apart the rows of a booking that has one for each
@@ -35,6 +37,7 @@ FIELDS = {name: kind for name, kind in BOOKING_COLUMNS.items() if name not in SE
 }
 # A field that the export has needs no working out.
 WORKED_OUT_FROM = {"departure": "nights", "booked_on": "lead_time", "status": "is_cancelled"}
+MARKS = ("is_cancelled", "is_no_show", "is_deleted")  # columns of yes and no
 YES_AND_NO = dict.fromkeys(["yes", "y", "true", "si", "sí", "sì", "oui", "ja", "sim", "tak"], "1")
 YES_AND_NO |= dict.fromkeys(["no", "n", "false", "non", "nein", "não", "nie"], "0")
 # As in `Revenue (EUR)` and `Arrival (dd/mm/yyyy)`.
@@ -177,8 +180,8 @@ def _suits(field: str, title: str, sample: Sample) -> bool:
         # The plain name is taken at its word, so that its bad cells are reported. But a count is no date.
         return FIELDS[field] != "date" or sample.share(sample.cells.str.fullmatch(r"\d{1,4}")) < MOST
     if not sample.filled.any():
-        return field != "is_cancelled"
-    if field == "is_cancelled":
+        return field not in MARKS
+    if field in MARKS:
         return sample.share(sample.cells.str.lower().isin([*YES_AND_NO, "0", "1"])) >= MOST
     if field == "rooms" and name_key(title) in usual_headings(
         field, vague=True

@@ -16,6 +16,7 @@ from guestcast.sources.bookings.coverage import arrival_windows, export_date
 from guestcast.sources.bookings.fields import LABELS, mark_unreadable, read_fields
 from guestcast.sources.bookings.formats import Format, layout_with
 from guestcast.sources.bookings.nights import as_report, stays_from_nights
+from guestcast.sources.bookings.non_rooms import with_sharers_in_one_room, without_other_spaces
 from guestcast.sources.bookings.prices import settle_prices
 from guestcast.sources.bookings.privacy import namelike
 from guestcast.sources.bookings.recognition import Export
@@ -27,6 +28,7 @@ from guestcast.sources.bookings.repeats import (
 )
 from guestcast.sources.bookings.rules import BOOKING_RULES, with_intervals
 from guestcast.sources.bookings.run_on_rows import rejoined
+from guestcast.sources.bookings.slips import reject_slips
 from guestcast.sources.bookings.statuses import UNKNOWN, read_statuses, settled_by_date
 from guestcast.sources.cells.headers import is_among, refuse_if_cut_off, without_repeated_headers
 from guestcast.sources.draft import Draft
@@ -106,6 +108,8 @@ def _sheet_rows(export: Export, notes: list[str]) -> pd.DataFrame:
     skipped = no_booking | ignored | rows.get("is_day_of_departure", False)
     rows = rows[~skipped] if skipped.any() else rows
     settle_prices(rows, export, notes)
+    reject_slips(rows)
+    rows = with_sharers_in_one_room(without_other_spaces(rows, export, notes), notes)
     _remember_labels(rows, export.format)
     return as_rooms(rows, export)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from guestcast.errors import RefusedFileError
-from guestcast.sources.bookings.columns import FIELDS, YES_AND_NO
+from guestcast.sources.bookings.columns import FIELDS, MARKS, YES_AND_NO
 from guestcast.sources.bookings.privacy import among_guests_names, private_labels, without_private_ids
 from guestcast.sources.bookings.recognition import Export
 from guestcast.sources.bookings.samples import COUNT_AND_NOUN, MOST
@@ -140,7 +140,7 @@ def _read_number(export: Export, field: str, rows: pd.DataFrame) -> None:
     addends, delimiter = [], export.records.body.delimiter
     for name in export.columns[field]:
         texts, positions = export.records.distinct(name)
-        if field in ("repeat_guest", "is_cancelled"):
+        if field in ("repeat_guest", *MARKS):
             texts = texts.str.lower().replace(YES_AND_NO)
         elif field in ("nights", "rooms", "guests"):
             texts = texts.str.replace(COUNT_AND_NOUN, r"\1", regex=True)

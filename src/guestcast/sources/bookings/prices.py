@@ -5,7 +5,7 @@ import pandas as pd
 from guestcast.errors import RefusedFileError
 from guestcast.sources.bookings.formats import Format
 from guestcast.sources.bookings.recognition import Export
-from guestcast.sources.bookings.samples import growth_with
+from guestcast.sources.bookings.samples import MOST, growth_with
 from guestcast.sources.bookings.words import usual_headings
 from guestcast.sources.cells.headers import name_key
 from guestcast.sources.draft import FEW_ROWS
@@ -20,6 +20,8 @@ EXTRAS_SHARE = 0.02
 
 def settle_prices(rows: pd.DataFrame, export: Export, notes: list[str]) -> None:
     """Set `revenue` in `rows` from whichever amounts they have, and add to `notes` what was left out."""
+    for amount in rows.filter(["revenue", "nightly_rate"]):
+        rows[amount] = _with_sign_of_income(rows[amount], export, amount)
     if "revenue" in rows and "nightly_rate" in rows:
         rows["revenue"] = _room_revenue(rows, export, notes)
     elif "revenue" in rows:
@@ -37,6 +39,18 @@ def settle_prices(rows: pd.DataFrame, export: Export, notes: list[str]) -> None:
         notes.append(
             f"These lines have no price that can be right, and count without one: {listing(unpriced)}."
         )
+
+
+def _with_sign_of_income(amounts: pd.Series, export: Export, field: str) -> pd.Series:
+    """A ledger writes income as a credit, with a minus. A few such amounts are refunds."""
+    negative, priced = (amounts < 0).sum(), (amounts.abs() > 0).sum()
+    is_sure = priced >= STAYS_TO_JUDGE_BY
+    are_credits = is_sure and negative >= MOST * priced
+    return (
+        -amounts
+        if export.format.settled(f"{export.title(field)} is a credit", are_credits, is_sure)
+        else amounts
+    )
 
 
 def _absurd(rows: pd.DataFrame, known: Format) -> pd.Series:

@@ -147,7 +147,8 @@ def _lists_stays(headings: Headings, columns: Columns, is_certain: bool) -> bool
     if "status" in columns and (not sample.filled.any() or sample.share(sample.serial_days) >= MOST):
         return True
     is_worded = ~sample.cells.str.fullmatch(r"[\d,. ]{0,7}")
-    return bool(sample.days.notna().any() or (_has_stay(columns) and "status" in columns and is_worded.any()))
+    has_odd_dates = _has_stay(columns) and "status" in columns and (has_statuses or is_worded.any())
+    return bool(sample.days.notna().any() or has_odd_dates)
 
 
 def _lists_nights(headings: Headings, columns: Columns, stated: Collection[str], is_certain: bool) -> bool:

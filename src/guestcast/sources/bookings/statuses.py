@@ -25,6 +25,17 @@ DAYS_TO_QUOTE_A_WORD, DAYS_TO_QUOTE_A_PHRASE = 3, 8
 
 def read_statuses(rows: pd.DataFrame, export: Export) -> pd.Series:
     """Return each row's status, `by_date`, `ignore` or UNKNOWN. A common unknown word refuses the file."""
+    status = _written_statuses(rows, export)
+    if "is_no_show" in rows:
+        status = status.mask(rows.is_no_show > 0, "no_show")
+    if "is_deleted" in rows:
+        # Left out of a list of changes, a deleted booking would stand as it was stored.
+        meaning = "cancelled" if export.settings.changes_only else "ignore"
+        status = status.mask((rows.is_deleted > 0) & (status != "cancelled"), meaning)
+    return status
+
+
+def _written_statuses(rows: pd.DataFrame, export: Export) -> pd.Series:
     if "status" not in rows:
         cancelled = (
             rows.is_cancelled > 0

@@ -34,6 +34,7 @@ NAME_THEN_DAY = re.compile(
 EXCEL_SERIAL = re.compile(r"([2-6]\d{4})(?:[.,]\d+(?:e0)?)?")
 EXCEL_EPOCH = date(1899, 12, 30)
 MONTHS = 12
+BUDDHIST_ERA = 543
 
 
 def full_year(digits: str) -> int:
@@ -42,10 +43,15 @@ def full_year(digits: str) -> int:
     return year if len(digits) > 2 else year + (2000 if year < 60 else 1900)
 
 
+def common_era(year: int) -> int:
+    """Return a year of the Buddhist era, such as Thailand's 2568, as 2025. Others stay as they are."""
+    return year - BUDDHIST_ERA if 2500 <= year < 2600 else year
+
+
 def calendar_day(year: int, month: int, day: int) -> date | None:
     """Return the date, or None if there is no such day."""
     try:
-        return date(year, month, day)
+        return date(common_era(year), month, day)
     except ValueError:
         return None
 

@@ -4,12 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-from guestcast.vocabulary import folded
+from guestcast.vocabulary import LANGUAGES, folded
 
-LANGUAGES = (
-    "es pt fr de de_AT it nl sv da nb fi is et lv lt pl cs sk sl hr sr_Latn bg ru uk ro hu el tr sq ca es_PE "
-    "id ms fil sw th zh ar he ka"
-)
 ENGLISH_NAMES = "january february march april may june july august september october november december"
 ENGLISH = {
     form: number for number, name in enumerate(ENGLISH_NAMES.split(), 1) for form in (name, name[:3])

@@ -35,7 +35,6 @@ ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii
 ROMAN_MONTH = re.compile(r"(?:(?P<before>\d{4})[-/. ]+)?(?P<month>[ivx]+)\.?(?:[-/ ]+(?P<after>\d{4})\.?)?")
 DIGITS_OR_WORD = re.compile(r"\d+|[^\W\d_]+")
 FILLERS = {"de", "del", "of", "m", "年", "月", "月份", "년", "월", "г"}
-BUDDHIST_ERA = 543
 USUAL_DAYS = {1, 14, 15, 16, *range(26, 32)}
 
 
@@ -65,10 +64,6 @@ def _unmarked(text: str) -> tuple[str, str]:
 
 def _from_era(match: re.Match[str]) -> str:
     return str(ERAS[match[1]] + (1 if match[2] == "元" else int(match[2])))
-
-
-def _common_era(year: int) -> int:
-    return year - BUDDHIST_ERA if 2500 <= year < 2600 else year
 
 
 def read_periods(texts: Sequence[str], order: DateOrder | None = None) -> list[PeriodLabel]:
@@ -109,7 +104,7 @@ def _from_day(day: date, is_number: bool) -> PeriodLabel:
     """A day's month. A number must be a first or last day, as any from 20,000 is some day to Excel."""
     if is_number and day.day not in (1, monthrange(day.year, day.month)[1]):
         return PeriodLabel()
-    return PeriodLabel(_common_era(day.year), day.month, day.day, weak=is_number)
+    return PeriodLabel(day.year, day.month, day.day, weak=is_number)
 
 
 def _numeric(text: str) -> PeriodLabel | None:
@@ -133,8 +128,8 @@ def _numeric(text: str) -> PeriodLabel | None:
         return PeriodLabel()
     else:
         return None
-    plausible = 1 <= int(month) <= 12 and (year == "0" or 1800 < _common_era(int(year)) < 2500)
-    return PeriodLabel(_common_era(int(year)), int(month), weak=weak) if plausible else PeriodLabel()
+    plausible = 1 <= int(month) <= 12 and (year == "0" or 1800 < dates.common_era(int(year)) < 2500)
+    return PeriodLabel(dates.common_era(int(year)), int(month), weak=weak) if plausible else PeriodLabel()
 
 
 def _named(texts: set[str]) -> dict[str, PeriodLabel]:
@@ -157,7 +152,7 @@ def _from_words(text: str, words: list[str], names: dict[str, int]) -> PeriodLab
     months |= {int(number) for number in re.findall(r"(?<!\d)(1[0-2]|0?[1-9]) ?[月월]", text)}
     if embedded := re.search(r"(?<!\d)\d{4}[-_m](0[1-9]|1[0-2])(?!\d)", text):
         months.add(int(embedded[1]))
-    years = {_common_era(int(year)) for year in YEAR.findall(text)}
+    years = {dates.common_era(int(year)) for year in YEAR.findall(text)}
     ranged = re.search(
         r"(?<!\d)\d\d? ?月? ?[-–~〜至] ?\d\d? ?[月월]|^[ivx]+ ?[-–] ?[ivx]+\b"
         r"|^(?:0?\d|1[01])[-–](?:0?\d|1[0-2])\b(?![-–])",

@@ -2,21 +2,19 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from functools import cache
 from itertools import permutations
 
 import numpy as np
 import pandas as pd
-from babel import Locale
 
 from guestcast.measures import Measure, MeasureKind, standard_name
+from guestcast.places import territory
 from guestcast.settings.source import Source
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.detect.measure_labels import measure_field, names_several_measures
 from guestcast.sources.arrivals.fields import Field
 from guestcast.sources.arrivals.read.tables import Selection
-from guestcast.sources.cells.month_names import LANGUAGES
-from guestcast.vocabulary import REST, TOTAL, Words, folded
+from guestcast.vocabulary import REST, TOTAL, Words
 
 CELLS_SAMPLED = 500
 # Guests and their nights make a usual stay. Its logarithm varies by this much, and theirs correlate so well.
@@ -101,13 +99,7 @@ def _are_unknown_words(selection: Selection, field: Field) -> bool:
     is_foreign = not "".join(field.labels).isascii() or (month.titled and not KNOWN_HEADING(month.title))
     is_named = any(map(standard_name, selection.table.titles)) or any(map(CLASSES, field.labels))
     is_open = field.axis == "columns" and is_foreign and not is_named
-    return is_open and _countries().isdisjoint(map(folded, field.labels))
-
-
-@cache
-def _countries() -> set[str]:
-    languages = ["en", "ja", "ko", "vi", "zh_Hant", *LANGUAGES.split()]
-    return {folded(name) for language in languages for name in Locale.parse(language).territories.values()}
+    return is_open and not any(map(territory, field.labels))
 
 
 def with_kinds_shown(

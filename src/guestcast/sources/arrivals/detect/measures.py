@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from guestcast.measures import STANDARD_MEASURES, Measure, measure_named, standard_name
+from guestcast.places import territory
 from guestcast.settings.source import Source
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.detect.measure_labels import (
@@ -29,7 +30,7 @@ from guestcast.sources.arrivals.fields import Field, combinations
 from guestcast.sources.arrivals.layout import Case, Layout
 from guestcast.sources.arrivals.read.joining import Cells
 from guestcast.sources.arrivals.read.naming import UNNAMED, case_labels
-from guestcast.vocabulary import TOTAL
+from guestcast.vocabulary import REST, TOTAL
 from guestcast.wording import listing
 
 DEFAULT_MEASURE = "arrivals"
@@ -125,6 +126,8 @@ def _read_labels(
     if source.measure or is_context or _are_parts(unknown, whole, field, cells.records):
         found |= {label: [default, label] for label in unknown}
     else:
+        found |= _markets_beside_measures(unknown, field, cells)
+        unknown = [label for label in unknown if label not in found]
         found |= {label: [identifier(without_unit(label)) or default, ""] for label in unknown}
         is_inferred = any(table.indicator_field for table in cells.layouts) and not measures_named(field)
         if any(unknown) and (
@@ -138,6 +141,22 @@ def _read_labels(
     if names_series_alone and any(rest for _, rest in found.values()):  # `Arrivals` beside `Foreign arrivals`
         return {label: [measure, rest or UNNAMED] for label, (measure, rest) in found.items()}
     return found
+
+
+def _markets_beside_measures(unknown: list[str], field: Field, cells: Cells) -> dict[str, list[str]]:
+    """The countries among some labels as series of the table's own measure, as beside `Population`.
+
+    Beside a flow, such as `Nights`, it is unknown whether they count that or something else.
+    """
+    measure = _named_default(None, cells.table.labels, Layout()) or DEFAULT_MEASURE
+    has_flow = any(measure_named(name, {}).kind == "flow" for name in measures_named(field))
+    if has_flow or measure in measures_named(field) or not _are_countries(unknown, field):
+        return {}
+    return {label: [measure, label] for label in unknown if territory(label) or (TOTAL | REST)(label)}
+
+
+def _are_countries(labels: list[str], field: Field) -> bool:
+    return not words.INDICATOR(field.title) and sum(bool(territory(one)) for one in labels) > len(labels) / 2
 
 
 def _repeats_series(cells: Cells) -> bool:
@@ -162,7 +181,8 @@ def _are_parts(unknown: list[str], whole: str | None, field: Field, records: pd.
     adds_up = abs(covered - 1) < SUM_TOLERANCE or (len(unknown) >= MANY_PARTS and covered > 0.5)
     is_within = parts.gt(total, axis=0).mean().max() < EXCEEDING_SHARE
     is_their_total = TOTAL(whole) and len(measures_named(field)) == 1 and standard_name(whole) not in MONEY
-    return bool(is_within and (adds_up or is_their_total))
+    are_main_markets = standard_name(whole) == DEFAULT_MEASURE and _are_countries(unknown, field)
+    return bool(is_within and (adds_up or is_their_total or are_main_markets))
 
 
 def _add_units_of_titles(stated: list[_Stated], titles: list[str]) -> None:

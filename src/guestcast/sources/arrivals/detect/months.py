@@ -29,6 +29,8 @@ SHAPED_LIKE_A_MONTH = re.compile(
 # A row or column scores its number of months, with these exceptions.
 BARE_NUMBERS = 1.5  # 1 to 12 may be row numbers, so any two named months outrank them
 HEADED_AS_MONTH = 0.5  # so that `Month` outranks a `Report date` beside it
+# Between two columns of dates, these favour the month counted over the day of its release or after its end.
+WITHOUT_DAYS, ON_FIRST_OR_LAST_DAY, HEADED_AS_END = 0.3, 0.2, -0.1
 LONE_CELL = 0.4  # a month alone in its row may be a title
 
 
@@ -94,7 +96,11 @@ def _headed_score(sheet: Sheet, rows: np.ndarray, column: int) -> float:
     codes = sheet.grid.codes[rows[rows > max(headings)], column]
     periods = sheet.periods(codes[codes != 0])
     are_months = sum(bool(period.month) for period in periods) > len(periods) / 2
-    return _score(periods, headed=any(map(words.MONTH, headings.values()))) if are_months else 0
+    score = _score(periods, headed=any(map(words.MONTH, headings.values()))) if are_months else 0
+    days = {period.day for period in periods if period.month}
+    form = WITHOUT_DAYS if days == {0} else ON_FIRST_OR_LAST_DAY * (days <= {1, 28, 29, 30, 31})
+    is_dated = all(period.year for period in periods if period.month)
+    return score and score + is_dated * form + HEADED_AS_END * any(map(words.END, headings.values()))
 
 
 def _column_score(sheet: Sheet, rows: np.ndarray, column: int) -> float:

@@ -14,20 +14,23 @@ from guestcast.settings.source import Source
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.detect import measure_labels as labels
 from guestcast.sources.arrivals.detect.units import MONEY, lists_units, unit_in
-from guestcast.sources.arrivals.fields import AXES, Field
+from guestcast.sources.arrivals.fields import AXES, MOST_LABELS, Field
 from guestcast.sources.arrivals.layout import (
     ADJUSTED,
+    AUXILIARY,
     COMPARISONS,
     HIDDEN,
     NO_MONTHS,
     RATES,
     TWELVE_MONTHS,
+    UNFINISHED,
     YEAR_TO_DATE,
     Skip,
 )
 from guestcast.sources.arrivals.read.calendar import Calendar
 from guestcast.sources.arrivals.read.records import Figures
 from guestcast.sources.arrivals.read.refusals import first_month_if_cumulative
+from guestcast.sources.arrivals.read.remarks import PARTIAL, flag_of_note
 from guestcast.sources.arrivals.read.tables import Selection
 from guestcast.sources.cells.grid import Grid
 from guestcast.sources.cells.periods import read_periods
@@ -35,6 +38,7 @@ from guestcast.sources.draft import FEW_ROWS
 from guestcast.vocabulary import RATE
 
 NOT_COUNTS = {
+    AUXILIARY: words.AUXILIARY,
     RATES: RATE,
     YEAR_TO_DATE: words.CUMULATIVE,
     TWELVE_MONTHS: words.ROLLING,
@@ -123,8 +127,17 @@ def skips_by_words(selection: Selection, source: Source) -> Iterator[Skip]:
         # Budget is also a class of hotel, and LY is Libya, but not beside `Actual` or `2024`.
         if (planned := list(filter(words.PLAN, field.labels))) and any(map(words.ACTUAL, field.labels)):
             yield Skip(COMPARISONS, {field.title: planned})
+        if field is not selection.month and (partial := _parts_of_months(field)):
+            yield Skip(UNFINISHED, {field.title: partial})
         if field is not selection.month and field.axis == "columns" and (base_years := _of_one_year(field)):
             yield Skip(COMPARISONS, {field.title: base_years})
+
+
+def _parts_of_months(field: Field) -> list[str]:
+    """The labels such as `Partial` among statuses. Beside `Full`, that may be a kind of board."""
+    if words.PERHAPS_FLAG(field.title) or any(map(words.WHOLE_MONTH, field.labels[:MOST_LABELS])):
+        return [label for label in field.labels if flag_of_note(label) == PARTIAL]
+    return []
 
 
 def _of_one_year(field: Field) -> list[str]:

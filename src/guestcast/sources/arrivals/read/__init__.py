@@ -1,13 +1,14 @@
 """Reading a file by its Layout. Nothing here guesses: what the layout does not settle is refused."""
 
 from dataclasses import dataclass
+from datetime import date
 
 import pandas as pd
 
 from guestcast.errors import RefusedFileError
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.layout import Layout, MisfitError
-from guestcast.sources.arrivals.read import naming, refusals, rows
+from guestcast.sources.arrivals.read import naming, refusals, remarks, rows
 from guestcast.sources.arrivals.read.joining import join_tables
 from guestcast.sources.arrivals.read.records import Figures, File
 from guestcast.sources.arrivals.read.tables import Table
@@ -25,6 +26,7 @@ class Rows:
     dimensions: pd.DataFrame | None
     only_dashes: list[tuple[str, str]]
     notes: list[str]
+    days: list[date]  # that the file says its figures are as of
 
 
 def read(file: File, layout: Layout) -> Rows:
@@ -43,8 +45,9 @@ def read(file: File, layout: Layout) -> Rows:
     notes = [*(note for figures in tables for note in figures.notes), *skipped(file, layout)]
     if frame.dash.any():
         notes.append("Dashes are read as zeros, as the source's own totals show them to be.")
-    frame = rows.one_row_a_month(frame, source, any(map(words.CUMULATIVE, cells.table.labels)))
-    return Rows(frame, names.dimensions, only_dashes, [*notes, *names.notes])
+    frame, left_out = rows.one_row_a_month(frame, source, any(map(words.CUMULATIVE, cells.table.labels)))
+    days = remarks.days_stated([one.selection.table for one in tables], int(frame.month_number.max()) // 12)
+    return Rows(frame, names.dimensions, only_dashes, [*notes, *left_out, *names.notes], days)
 
 
 def skipped(file: File, layout: Layout) -> list[str]:

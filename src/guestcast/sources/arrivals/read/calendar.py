@@ -11,6 +11,7 @@ from guestcast.settings.source import Source
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.fields import AXES, Axis, Field, combinations
 from guestcast.sources.arrivals.layout import LONGER
+from guestcast.sources.arrivals.read.remarks import PARTIAL, flag_of_month
 from guestcast.sources.arrivals.read.tables import Selection, Table
 from guestcast.sources.arrivals.read.years import fiscal_shift, read_years, years_from_context
 from guestcast.sources.arrivals.sheet import YEAR
@@ -44,7 +45,8 @@ def month_in_titles(table: Table, context: list[str]) -> str:
     years = set(sheet.parts.digits.take(sheet.grid.codes[header][sheet.kinds[header] == YEAR]))
     if year and years and (len(years) > MOST_YEARS_COMPARED or int(max(years)) != year):
         return ""  # they are years' totals, published in that month
-    return f"{year}-{named[0].month:02}" if year and not years else f"month {named[0].month}"
+    label = f"{year}-{named[0].month:02}" if year and not years else f"month {named[0].month}"
+    return f"{label} {PARTIAL}" if PARTIAL in map(flag_of_month, context, periods) else label
 
 
 def month_labels(selection: Selection, order: DateOrder | None) -> tuple[list[PeriodLabel], DateOrder | None]:
@@ -59,6 +61,8 @@ def month_labels(selection: Selection, order: DateOrder | None) -> tuple[list[Pe
         raise RefusedFileError(
             f"{where}: 1 to 4 may be quarterly figures. Give monthly ones, in a column headed Month."
         )
+    if bare and numbers == set(range(1, 12)) and "0" in month.labels:
+        raise RefusedFileError(f"{where}: the months run from 0 to 11. Number them from 1 to 12.")
     if numbers == {1} and sum(period.longer for period in periods) > 2:
         raise RefusedFileError(
             f"{where}: January, January-February and so on are cumulative. Give monthly figures."
@@ -77,7 +81,7 @@ def read_calendar(selection: Selection, context: list[str], source: Source) -> C
     number, year = np.array([(period.month, period.year) for period in periods])[month.at].T
     parts = {axis: np.zeros(len(selection.kept[axis]), int) for axis in AXES}
     unreadable = {axis: np.full(len(selection.kept[axis]), None, object) for axis in AXES}
-    flags = [month.renamed(period.flag for period in periods)]
+    flags = [month.renamed(map(flag_of_month, month.labels, periods))]
     other_words = month.renamed(period.rest if period.month else "" for period in periods)
     fields = [*selection.fields, replace(other_words, title="beside the month", titled=False)]
     if year_field := next((field for field in fields if field.title == layout.year_field), None):

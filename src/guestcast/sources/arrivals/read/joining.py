@@ -64,7 +64,7 @@ def join_tables(file: File, tables: list[Figures]) -> Cells:
 def _unit_below(table: Table, tables: list[Figures]) -> list[str]:
     """The notes on a unit below the last table of its sheet. Those between two tables are the next one's."""
     on_sheet = [one.selection.table for one in tables if one.layout.sheet == table.layout.sheet]
-    return on_sheet[-1].unit_notes
+    return list(filter(words.UNIT_NOTE, on_sheet[-1].footnotes))
 
 
 def _named_alike(tables: list[Figures], sizes: list[int]) -> list[list[Field]]:

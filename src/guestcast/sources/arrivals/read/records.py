@@ -12,6 +12,7 @@ from guestcast.settings.source import Source
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.fields import AXES, Axis, Field, combinations, examples
 from guestcast.sources.arrivals.layout import Layout, TableLayout
+from guestcast.sources.arrivals.read import remarks
 from guestcast.sources.arrivals.read.calendar import Calendar, month_in_titles, read_calendar
 from guestcast.sources.arrivals.read.tables import Selection, Table, short_of_grand_total
 from guestcast.sources.arrivals.sheet import Sheet
@@ -154,7 +155,10 @@ def _read_table(table: Table, context: list[str], source: Source) -> Figures:
     if not calendar or not selection.codes().size:
         return Figures(table.layout, selection, [], pd.DataFrame(), [])
     rows, columns = (np.flatnonzero(selection.kept[axis]) for axis in AXES)
-    at = {"rows": np.repeat(rows, len(columns)), "columns": np.tile(columns, len(rows))}
+    at: dict[Axis, np.ndarray] = {
+        "rows": np.repeat(rows, len(columns)),
+        "columns": np.tile(columns, len(rows)),
+    }
     records, notes = _read_cells(selection, source)
     grid = table.sheet.grid
     records["line"] = grid.lines[table.data][at["rows"]]
@@ -169,9 +173,7 @@ def _read_table(table: Table, context: list[str], source: Source) -> Figures:
         withheld = (records.kind == "missing") & beside.str.contains(WITHHELD, na=False)
         records["kind"] = records.kind.mask(withheld, "suppressed")
         records["flag"] = records.flag.mask(withheld).fillna(beside)
-    for field in (field for field in calendar.flags if any(field.labels)):
-        flags = pd.Series(field.labels, dtype="str").replace("", None)
-        records["flag"] = records.flag.fillna(spread(flags, field.at[at[field.axis]]))
+    records["flag"] = _with_flags_of_labels(records.flag, selection, calendar, at)
     for field in (one for one in selection.fields if one.title.partition(":")[0] == "UNIT_MULT"):  # of SDMX
         powers = np.array([int(label[0]) if label[:1].isdecimal() else 0 for label in field.labels])
         records["value"] *= 10.0 ** powers[field.at[at[field.axis]]]
@@ -187,6 +189,19 @@ def _read_table(table: Table, context: list[str], source: Source) -> Figures:
         records[present].reset_index(drop=True).assign(combination=numbers),
         notes,
     )
+
+
+def _with_flags_of_labels(
+    own: pd.Series, selection: Selection, calendar: Calendar, at: dict[Axis, np.ndarray]
+) -> pd.Series:
+    """Each cell's flag, or else its month's, year's or row's. One that says it is no actual outranks all."""
+    explained = remarks.explained_marks(selection.table)
+    own = own.mask(own.str.lower().isin(explained), own.str.lower().map(explained)) if explained else own
+    for field in (one for one in (*calendar.flags, *remarks.flags_in_columns(selection)) if any(one.labels)):
+        labels = pd.Series([explained.get(label, label) or None for label in field.labels], dtype="str")
+        flags = spread(labels, field.at[at[field.axis]])
+        own = own.mask(own.isna() | flags.isin(remarks.SAID_BY), flags)
+    return own
 
 
 def _read_cells(selection: Selection, source: Source) -> tuple[pd.DataFrame, list[str]]:

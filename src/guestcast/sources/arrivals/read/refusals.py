@@ -18,7 +18,8 @@ CUT_FACTOR, SMALLEST_UNCUT = 5, 100
 NEARBY, ADJACENT = pd.Timedelta(days=100), pd.Timedelta(days=40)
 FEWEST_STEPS = {"quarterly": 5, "cumulative": 20}  # from month to month, to judge a single series by
 WHOLE_SHARE = 0.05  # of figures with three decimals, one in a thousand is whole
-FIGURES_SAMPLED = 200_000
+FIGURES_SAMPLED, SERIES_SAMPLED = 200_000, 100
+MISTYPED_SHARE = 0.2  # with more of its months out of order, a table is in some other order
 PERSON = Words(whole="guest|customer|client|passenger|visitor|travell?er|name|gast|cliente|huesped|nom")
 FEWEST_NAMES, MANY_NAMES = 5, 20
 ONE_OFF_SHARE, FULL_NAME_SHARE = 0.7, 0.9
@@ -40,6 +41,45 @@ def refuse_unless_monthly(months: np.ndarray) -> None:
         raise RefusedFileError(
             f"its dates are {gap} months apart, so its figures are {kind}. Give monthly ones."
         )
+
+
+def refuse_mistyped_year(rows: pd.DataFrame, positions: np.ndarray) -> None:
+    """Refuse a month that stands in its series' run of months under another year.
+
+    `rows` are sorted by place and month, and `positions` are those that they had in the file.
+    """
+    place, months = rows.place.to_numpy(), rows.month_number.to_numpy()
+    within = np.diff(place) == 0
+    directions = np.sign(np.diff(positions)) * (within & (months[:-1] >= 0))
+    step = 1 if directions.sum() >= 0 else -1
+    if not (against := directions == -step).any() or against.sum() > MISTYPED_SHARE * within.sum():
+        return
+    for odd in np.unique(place[1:][against])[:SERIES_SAMPLED]:
+        own = slice(*np.searchsorted(place, [odd, odd + 1]))
+        series = rows.iloc[own].take(np.argsort(positions[own])[::step])
+        if slip := _mistyped(series.month_number.to_numpy()):
+            row, due = series.iloc[slip[0]], slip[1]
+            found, meant = (f"{month // 12}-{month % 12 + 1:02}" for month in (row.month_number, due))
+            raise RefusedFileError(
+                f"the figure on line {row.line} is dated {found}, but stands where {meant} belongs. Correct "
+                "its year; if it is right, put the months in order."
+            )
+
+
+def _mistyped(months: np.ndarray) -> tuple[int, int] | None:
+    """The position of a month whose year breaks a rising run, and the month that is due there."""
+    steps = np.diff(months)
+    if (steps == 1).sum() < max(FEWEST_RISES, len(steps) / 2):
+        return None
+    before, after = np.append(months[1] - 2, months[:-1]), np.append(months[1:], months[-2] + 2)
+    due = before + 1
+    is_slip = (after - before == 2) & (months != due) & ((months - due) % 12 == 0) & (months >= 0)
+    # At either end there may be a base year, a late addition, or the first month after a long break.
+    for end, breaks_order in ((0, months[0] > due[0]), (-1, months[-1] < due[-1])):
+        is_slip[end] &= breaks_order and not (np.abs(months - months[end]) == 1).any()
+    return next(
+        ((int(place), int(due[place])) for place in np.flatnonzero(is_slip & ~np.isin(due, months))), None
+    )
 
 
 def refuse_odd_series(rows: pd.DataFrame, may_be_cumulative: bool) -> None:

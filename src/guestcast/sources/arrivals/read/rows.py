@@ -10,13 +10,15 @@ from guestcast.sources import limits
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.fields import Field
 from guestcast.sources.arrivals.layout import FINAL, PROVISIONAL, REVISED, UNSTATED, Layout
-from guestcast.sources.arrivals.read import refusals
+from guestcast.sources.arrivals.read import refusals, remarks
 from guestcast.sources.arrivals.read.joining import Cells
 from guestcast.sources.cells.headers import is_among
 from guestcast.sources.draft import spread
 from guestcast.vocabulary import Words
 
 FINAL_NAMES = ("series", "measure")
+# Statistical packages fill a missing figure's field with nines.
+MISSING_CODES, FAR_ABOVE = [10.0**digits - 1 for digits in range(4, 13)], 3
 FLAGGED = {
     PROVISIONAL: Words(whole=f"[pe]|{words.STAGES[PROVISIONAL]}"),
     REVISED: Words(whole=f"r|{words.STAGES[REVISED]}"),
@@ -37,6 +39,7 @@ def named_rows(cells: Cells, series: np.ndarray, measure: Field, layout: Layout)
     if ((steps < 0) | ((steps == 0) & (months < 0))).any():
         order = refusals.by_series_and_month(rows.place.to_numpy(), rows.month_number.to_numpy())
         rows = rows.take(order).reset_index(drop=True)
+        refusals.refuse_mistyped_year(rows, order)
     at, numbers = rows.pop("combination").to_numpy(), rows.month_number.to_numpy()
     # The last entry, which -1 picks, is for a month that cannot be read.
     calendar = np.append(np.datetime64("0000-01") + np.arange(numbers.max() + 1), np.datetime64("NaT", "M"))
@@ -90,11 +93,28 @@ def without_empty_dashes(rows: pd.DataFrame, layout: Layout) -> tuple[pd.DataFra
     return rows[~rows.dash | is_zero], sorted(uncounted)
 
 
-def one_row_a_month(rows: pd.DataFrame, source: Source, titled_cumulative: bool) -> pd.DataFrame:
-    """Return each month's own figure, once. Series that are not monthly refuse the file."""
-    rows = _monthly(_without_repeats(rows), source, titled_cumulative)
+def one_row_a_month(
+    rows: pd.DataFrame, source: Source, titled_cumulative: bool
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return each month's own actual figure, once, and notes. Series that are not monthly refuse the file."""
+    rows, notes = (rows, []) if source.known_in_advance else remarks.only_actuals(rows)
+    rows = _monthly(_without_repeats(_without_missing_codes(rows)), source, titled_cumulative)
     refusals.refuse_odd_series(rows, may_be_cumulative=source.cumulative is None)
-    return rows
+    return rows, notes
+
+
+def _without_missing_codes(rows: pd.DataFrame) -> pd.DataFrame:
+    """Mark as unreadable a figure such as 999999 that is far above the rest of its series."""
+    suspects = rows[np.isin(rows.value.to_numpy(), MISSING_CODES)]
+    if suspects.empty:
+        return rows
+    others = rows[rows.place.isin(suspects.place)].drop(suspects.index)
+    largest = suspects.place.map(others.groupby("place").value.max())
+    codes = suspects.value[suspects.value > FAR_ABOVE * largest]
+    reasons = codes.map('"{:.0f}" seems to be a code for a missing figure'.format).astype("str")
+    return rows.assign(
+        unreadable=rows.unreadable.fillna(reasons), value=rows.value.mask(rows.index.isin(codes.index))
+    )
 
 
 def _without_repeats(rows: pd.DataFrame) -> pd.DataFrame:

@@ -60,11 +60,11 @@ class Table:
         return titles
 
     @cached_property
-    def unit_notes(self) -> list[str]:
-        """The lines below the table that state a unit, as `Figures in thousands` does."""
+    def footnotes(self) -> list[str]:
+        """The lines of one cell each below the table."""
         below = range(self.layout.last + 1, len(self.sheet.kinds))[:MOST_TITLE_ROWS]
         lines = takewhile(lambda texts: len(texts) == 1, map(self.sheet.texts_of, below))
-        return [text for (text,) in lines if words.UNIT_NOTE(text)]
+        return [text for (text,) in lines]
 
     @property
     def caption(self) -> str:

@@ -1,0 +1,169 @@
+"""What a file says of its own figures: forecasts, parts of a month, margins of error and codes for none."""
+
+import pytest
+from support.tables import MARKETS, MONTHS, NAMES, count, down, figures, meanings, panel
+
+from guestcast.errors import RefusedFileError
+
+WRITTEN = [f"{NAMES[month - 1]} {year}" for year, month in MONTHS]
+COLUMNS = {market: [count(market, *month) for month in MONTHS] for market in MARKETS}
+TO_NOVEMBER = panel(months=MONTHS[:-1])
+
+
+def ending_in(label):
+    return down(COLUMNS, [*WRITTEN[:-1], label])
+
+
+def long(heading, usual, last, months=MONTHS):
+    """A row for each market and month, with a further column that says `last` in December 2024."""
+    rows = [
+        [f"{y}-{m:02}", market, count(market, y, m), last if (y, m) == MONTHS[-1] else usual]
+        for y, m in months
+        for market in MARKETS
+    ]
+    return [["Month", "Country", "Arrivals", heading], *rows]
+
+
+def december(title):
+    return [[title], [], ["Country", "Arrivals"], *([market, count(market, 2024, 12)] for market in MARKETS)]
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        "Dec 2024 (to date)",
+        "Dec 2024 MTD",
+        "1-15 Dec 2024",
+        "Dec 1-15, 2024",
+        "2024-12 (partial)",
+        "Dec 2024 (up to 15th)",
+        "Dec 2024 (f)",
+        "Dec 2024F",
+        "Dec 2024 (proj.)",
+    ],
+)
+@pytest.mark.parametrize("is_across", [False, True])
+def test_a_month_that_is_labelled_as_unfinished_or_forecast_is_left_out(csv, label, is_across):
+    rows = list(zip(*ending_in(label), strict=True)) if is_across else ending_in(label)
+    reading = csv(rows)
+    assert figures(reading) == TO_NOVEMBER and "2024-12" in " ".join(reading.notes)
+    assert figures(csv(rows, earlier=csv(rows))) == TO_NOVEMBER
+
+
+@pytest.mark.parametrize(
+    "label", ["1-31 Dec 2024", "Dec 2024 (p)", "Dec 2024 (to 31st)", "Dec-24", "31-Dec-24"]
+)
+def test_a_whole_month_may_say_so(csv, label):
+    assert figures(csv(ending_in(label))) == panel()
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        ("Notes", "", "Partial month"),
+        ("Comment", "ok", "forecast; to be replaced"),
+        ("Status", "Final", "Partial"),
+        ("Type", "Actual", "Month to date"),
+        ("OBS_STATUS", "A", "F"),
+        ("OBS_FLAG", "", "f"),
+        ("is_forecast", 0, 1),
+        ("Incomplete", "No", "Yes"),
+    ],
+)
+@pytest.mark.parametrize("name", ["table.csv", "table.xlsx"])
+def test_so_is_one_that_another_column_marks(csv, column, name):
+    assert figures(csv(long(*column), name)) == TO_NOVEMBER
+    earlier = csv(long(*column, months=MONTHS[:-2]), name)
+    assert figures(csv(long(*column), name, earlier=earlier)) == TO_NOVEMBER
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        ("Notes", "", "partial closure of the airport"),
+        ("Notes", "", "above forecast"),
+        ("Status", "F", "P"),
+        ("Status", "F", "F"),
+        ("Board", "Full", "Partial"),
+    ],
+)
+def test_a_note_on_a_real_figure_leaves_it_in(csv, column):
+    assert sorted(figures(csv(long(*column))).values()) == sorted(panel().values())
+
+
+@pytest.mark.parametrize(
+    ("label", "note", "kept"),
+    [
+        ("Dec 2024*", "* Part month only", TO_NOVEMBER),
+        ("Dec 2024 (a)", "(a) Forecast.", TO_NOVEMBER),
+        ("Dec 2024*", "* Data to 15 December only", TO_NOVEMBER),
+        ("Dec 2024", "Extracted on Dec 16th, 2024", TO_NOVEMBER),
+        ("Dec 2024", "Last updated: 16/12/2024", TO_NOVEMBER),
+        ("Dec 2024*", "* Provisional", panel()),
+        ("Dec 2024 (f)", "(f) Includes cruise passengers.", panel()),
+        ("Dec 2024", "Last updated: 16 January 2025", panel()),
+        ("Dec 2024", "Data to 31 December 2024", panel()),
+        ("Dec 2024", "The port was closed until 11 December 2024.", panel()),
+    ],
+)
+def test_a_footnote_says_whether_the_last_month_is_whole(csv, label, note, kept):
+    assert figures(csv([*ending_in(label), [], [note]])) == kept
+
+
+def test_exported_on_outranks_a_date_that_nobody_updated(csv):
+    rows = [["Arrivals, as of 16 December 2024"], *ending_in("Dec 2024")]
+    assert figures(csv(rows)) == TO_NOVEMBER
+    assert figures(csv(rows, exported_on="2025-01-20")) == panel()
+
+
+@pytest.mark.parametrize("title", ["Arrivals, 1-15 December 2024", "Arrivals, December 2024 (month to date)"])
+def test_a_file_of_only_a_part_of_a_month_is_refused(csv, title):
+    whole = csv(december("Arrivals, December 2024"))
+    assert figures(whole) == panel(months=MONTHS[-1:])
+    for earlier in (None, whole):
+        with pytest.raises(RefusedFileError, match="only a part of a month"):
+            csv(december(title), earlier=earlier)
+
+
+def test_words_beside_every_month_only_name_the_figures(csv):
+    assert figures(csv(down(COLUMNS, [f"{month} MTD" for month in WRITTEN]))) == panel()
+
+
+def test_a_plain_tables_flag_may_call_a_figure_a_forecast(csv):
+    rows = [[*key, value, "forecast" * (key[1] == "2024-12")] for key, value in panel().items()]
+    assert figures(csv([["series", "month", "value", "flag"], *rows])) == TO_NOVEMBER
+
+
+def test_a_schedule_keeps_its_forecasts(csv):
+    rows = long("Notes", "forecast", "forecast")
+    with pytest.raises(RefusedFileError, match="known_in_advance = true"):
+        csv(rows)
+    assert figures(csv(rows, known_in_advance=True)) == panel()
+
+
+@pytest.mark.parametrize("heading", ["Lower bound", "Upper 95% limit", "Standard error", "Sample size"])
+def test_a_surveys_precision_is_no_series_and_no_measure(csv, heading):
+    rows = long(heading, 0, 0)
+    reading = csv([rows[0], *([*row[:3], row[2] // 7] for row in rows[1:])])
+    assert meanings(reading) == {"arrivals": ("flow", "persons", MARKETS)} and figures(reading) == panel()
+
+
+def test_a_field_of_nines_is_a_missing_figure_unless_it_is_a_likely_one(csv):
+    rows = down(COLUMNS)
+    rows[7][2], rows[8][2] = 9_999_999, 9_999
+    reading = csv(rows)
+    assert reading.rejected.reason.tolist() == ['"9999999" seems to be a code for a missing figure']
+    assert ("Canada", "2022-07") not in figures(reading) and figures(reading)["Canada", "2022-08"] == 9_999
+
+
+@pytest.mark.parametrize(("title", "measure"), [("Table 1", "arrivals"), ("Nights by country", "nights")])
+def test_countries_stay_series_beside_a_column_of_something_else(csv, title, measure):
+    others = {"Population": [512_000] * 36, "Rainfall": [40 + 7 * (month % 11) for month in range(36)]}
+    reading = csv([[title], *down(COLUMNS | others | {"Days in month": [31, 28, 31] * 12})])
+    assert figures(reading, measure) == panel()
+    assert set(meanings(reading)) == {measure, "population", "rainfall"}
+
+
+def test_the_main_markets_beside_all_arrivals_are_its_parts(csv):
+    reading = csv(down({"Arrivals": [500_000 + month for month in range(36)], **COLUMNS}))
+    assert meanings(reading) == {"arrivals": ("flow", "persons", ["Arrivals", *MARKETS])}
