@@ -78,7 +78,8 @@ CHANGE_OR_SHARE = Words(
         r"|varia(?:nce|tion|cion|cao|zione)|veranderung\w*|evolution|increase|decrease|indexe?s?|indices"
         r"|anteil|cuota|degisim|pertumbuhan|vs|rank"
     ),
-    signs=r"\+/-|∆|(?<![α-ω])δ(?![α-ω])|伸率|伸び|前年|増減|增長|增长|成長|同比|环比|構成比|증감|성장률",
+    signs=r"\+/-|= ?100(?![\d,.])|∆|(?<![α-ω])δ(?![α-ω])"
+    "|伸率|伸び|前年|増減|增長|增长|成長|同比|环比|構成比|증감|성장률",
 )
 PERCENT = Words(words="pct|pc|per ?cent(?:age)?s?|prozent|porcentaje", signs="%")
 # One quantity over another.
@@ -91,6 +92,7 @@ AVERAGE = Words(
         r"|ocupacao|bezettingsgraad|kapasitetsutnytting|doluluk|ortalama|prumern\w+|prosjec\w+|atlagos"
         r"|gj?enn?om?snitt\w*|средняя продолжительность|party size|temperature"
         r"|daily (?:spend(?:ing)?|expenditure)"
+        r"|per [\d,. ]*(?:inhabitants?|residents?|population)"
         r"|(?:length|duration) of (?:stay|trip|visit)"
         r"|(?:per|por|par|pro) (?:day|night|room|bed|stay|trip|visit|capita|head|person\w*"
         r"|visitor|tourist|guest|arrival|passenger|booking|dia|jour|tag)"

@@ -1,7 +1,7 @@
 """What a file says of its own figures: forecasts, parts of a month, margins of error and codes for none."""
 
 import pytest
-from support.tables import MARKETS, MONTHS, NAMES, count, down, figures, meanings, panel
+from support.tables import MARKETS, MONTHS, NAMES, YEARS, count, down, figures, meanings, panel
 
 from guestcast.errors import RefusedFileError
 
@@ -167,3 +167,61 @@ def test_countries_stay_series_beside_a_column_of_something_else(csv, title, mea
 def test_the_main_markets_beside_all_arrivals_are_its_parts(csv):
     reading = csv(down({"Arrivals": [500_000 + month for month in range(36)], **COLUMNS}))
     assert meanings(reading) == {"arrivals": ("flow", "persons", ["Arrivals", *MARKETS])}
+
+
+def years_across(last):
+    rows = [[NAMES[month - 1], *(count("India", year, month) for year in YEARS)] for month in range(1, 13)]
+    return [["Month", 2022, 2023, last], *rows]
+
+
+@pytest.mark.parametrize(
+    ("last", "note", "months"),
+    [
+        ("2024F", "", 24),
+        ("2024 proj.", "", 24),
+        ("2024*", "*Figures for 2024 are forecasts", 24),
+        ("2024 to date", "", 36),
+    ],
+)
+def test_a_year_of_forecasts_is_left_out(csv, last, note, months):
+    assert figures(csv([*years_across(last), [], [note]])) == panel(["India"], MONTHS[:months], "Total")
+
+
+def test_so_is_a_sheet_of_budgets(csv):
+    header, *rows = down(COLUMNS)
+    sheets = {"2023": [header, *rows[12:24]], "Budget 2024": [header, *rows[24:]]}
+    assert figures(csv(sheets, "book.xlsx")) == panel(months=MONTHS[12:24])
+
+
+@pytest.mark.parametrize(
+    ("day", "last"), [("2024-09-10", 32), ("2024-08-31", 32), ("2024-08-01", 32), ("2024-12-31", 36)]
+)
+def test_zeros_in_months_that_had_not_ended_at_the_files_date_are_blanks(csv, day, last):
+    rows = down({market: [*counts[:32], 0, 0, 0, 0] for market, counts in COLUMNS.items()})
+    assert len(figures(csv(rows, f"arrivals_{day}.csv"))) == 4 * last
+
+
+@pytest.mark.parametrize("others", [["Previous month"], ["Same month 2019"], ["Low", "High"]])
+def test_comparisons_and_bounds_beside_an_estimate_are_skipped(csv, others):
+    rows = [[*row[:3], *[row[2] + 500] * len(others)] for row in long("", "", "")[1:]]
+    reading = csv([["Month", "Country", "Estimate", *others], *rows])
+    assert meanings(reading) == {"arrivals": ("flow", "persons", MARKETS)} and figures(reading) == panel()
+
+
+def test_an_index_is_no_count(csv):
+    index = {
+        market: [round(100 * one / counts[0], 1) for one in counts] for market, counts in COLUMNS.items()
+    }
+    with pytest.raises(RefusedFileError, match="no monthly counts"):
+        csv([["Arrivals (2019=100)"], [], *down(index)])
+
+
+def test_numbered_weeks_are_no_months(csv):
+    with pytest.raises(RefusedFileError, match="daily or weekly"):
+        csv([["Year", "Week", "India"], *([2024, week, count("India", 2024, week)] for week in range(1, 13))])
+
+
+def test_one_series_may_be_in_thousands(csv):
+    rows = down({"Brazil": COLUMNS["Brazil"], "India ('000)": [one / 1000 for one in COLUMNS["India"]]})
+    expected = panel(["Brazil"]) | panel(["India"], name="{} ('000)")
+    assert figures(csv(rows, decimal=".")) == pytest.approx(expected)

@@ -10,7 +10,7 @@ from guestcast.contracts import Check, Panel, Reading
 from guestcast.errors import RefusedFileError
 from guestcast.expectations.runner import run_rules
 from guestcast.settings.source import Source
-from guestcast.sources.arrivals.unfinished import as_of_today, is_in_progress
+from guestcast.sources.arrivals.unfinished import as_of_today, first_open_day
 from guestcast.sources.cells.files import naming_file
 from guestcast.sources.draft import Draft
 from guestcast.sources.reading import RejectedRowsError, draft_file, screen
@@ -42,7 +42,7 @@ def validate_file(
     """
     with naming_file(path):
         reading = _screened(draft_file(path, source, None, remembered), source)
-        if first_seen and isinstance(reading.data, Panel) and is_in_progress(reading.data.rows, first_seen):
+        if first_seen and isinstance(reading.data, Panel) and first_open_day(reading.data.rows, first_seen):
             today = min(today, first_seen)
         reading = as_of_today(reading, today)
         if _is_ahead(reading, today):  # the date in an export's name may be that of the last stay asked for

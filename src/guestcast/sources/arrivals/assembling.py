@@ -41,7 +41,9 @@ def assemble_panel(
     # A stock, such as beds as at 15 July, is complete on its day.
     days = days if any(measure.kind == "flow" for measure in panel.measures.values()) else []
     days = [source.exported_on] if source.exported_on else [*sorted(days_in_name(name))[-1:], *days]
-    day = next((day for day in days if unfinished.is_in_progress(panel.observations, day)), None)
+    day = min(
+        filter(None, (unfinished.first_open_day(panel.observations, day) for day in days)), default=None
+    )
     if day and not source.known_in_advance:
         panel, on_unfinished = unfinished.without_unfinished_months(panel, day)
         notes += on_unfinished

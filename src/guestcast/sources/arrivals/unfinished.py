@@ -29,18 +29,28 @@ def as_of_today(reading: Reading, today: date) -> Reading:
     return replace(reading, data=panel, released_on=released_on, notes=(*reading.notes, *notes))
 
 
-def is_in_progress(observations: pd.DataFrame, day: date) -> bool:
-    """Return whether a file of that `day` ends in a month that was still running.
+def first_open_day(observations: pd.DataFrame, day: date) -> date | None:
+    """Return a day in the first month that a file of that `day` lists and that was not over, or None.
 
-    A month's last day names the finished month. So does its first, unless the figures are those of one day.
+    The months after its last figure may be a template's, filled with zeros.
     """
     month = pd.Timestamp(day.replace(day=1))
-    if latest_month(observations, observations.value > 0) != month or pd.Timestamp(day).is_month_end:
-        return False
+    counted, listed = (latest_month(observations, observations.value > floor) for floor in (0, -1))
+    if not counted <= month <= listed:
+        return None
+    is_midway = day.day > 1 and not pd.Timestamp(day).is_month_end
+    if is_midway or _is_first_day_only(observations, day):
+        return day
+    return (month + pd.DateOffset(months=1)).date() if listed > month else None
+
+
+def _is_first_day_only(observations: pd.DataFrame, day: date) -> bool:
+    """A month's first day names the finished month, as its last does, unless the figures are one day's."""
     last, before = (
-        observations.value[observations.month == month - pd.DateOffset(months=back)].sum() for back in (0, 1)
+        observations.value[observations.month == pd.Timestamp(day) - pd.DateOffset(months=back)].sum()
+        for back in (0, 1)
     )
-    return day.day > 1 or bool(last < FIRST_DAY_SHARE * before)
+    return day.day == 1 and bool(0 < last < FIRST_DAY_SHARE * before)
 
 
 def without_unfinished_months(panel: Panel, today: date) -> tuple[Panel, list[str]]:

@@ -24,6 +24,7 @@ YEAR = Words(
     words="years?|yr|fy|ano|anos|anno|annee|jahr|jaar|ar|vuosi|rok|godina|ev|yil|yillar|tahun|nam|год",
     signs="年|년|연도|ปี",
 )
+SHORTER_PERIOD = Words(whole="(?:week|wk|kw|semana|semaine|woche|day|hour)s?(?: (?:no|nr|number))?")
 END = Words(words="end(?:ing)?|to|until")
 FISCAL = Words(words="fy|fiscal|financial|geschaftsjahr|exercice", signs="年度")
 # A line below a table that gives the unit of all its figures.
@@ -129,7 +130,8 @@ ADJUSTED = Words(
 )
 NOT_ACTUAL = Words(
     words=(
-        r"forecasts?|projections?|projected|targets?(?! markets?)|(?:previous|last|prior) year|vorjahr\w*"
+        r"forecasts?|projections?|projected|targets?(?! markets?)|(?:previous|last|prior) (?:year|month)"
+        r"|same month|vor(?:jahr|monat)\w*"
         r"|ano anterior|year (?:ago|earlier|before)|annee precedente|anno precedente|vorig jaar"
     )
 )
@@ -154,6 +156,7 @@ AUXILIARY = Words(
 )
 ACTUAL = Words(whole=r"(?:19|20)\d\d|arrivals|visitors|ty|cy|this year", words="actuals?")
 PLAN = Words(words="budget(?:ed)?|plan(?:ned)?|goal|ly|py|stly")
+BOUND, CENTRAL = Words(whole="low(?:er)?|high|upper"), Words(whole="(?:central |point )?estimate|central")
 WHOLE_MONTH = Words(whole="actuals?|complete|closed|full month|final|provisional")
 PART_OF_YEAR = Words(words=r"half|h[12]|semest\w+|halbjahr|\w*season|winter|spring|summer|autumn|fall")
 

@@ -26,7 +26,7 @@ from guestcast.sources.arrivals.detect.units import (
     unit_in,
     without_unit,
 )
-from guestcast.sources.arrivals.fields import Field, combinations
+from guestcast.sources.arrivals.fields import MOST_LABELS, Field, combinations
 from guestcast.sources.arrivals.layout import Case, Layout
 from guestcast.sources.arrivals.read.joining import Cells
 from guestcast.sources.arrivals.read.naming import UNNAMED, case_labels
@@ -67,6 +67,7 @@ def find_measures(cells: Cells, ratios: list[str], layout: Layout, earlier: Layo
         labels = _read_labels(field, replace(cells, fields=fields), default, source, layout.notes) | labels
         if not states_measures(field) and {name for name, _ in labels.values()} == {default}:
             labels = {}  # they are all series of one measure, and keep their whole names
+    field = field or next(filter(_has_own_multipliers, fields), None)
     layout.measure_field, layout.unit_fields = field.title if field else None, [one.title for one in units]
 
     found, numbers = case_labels(cells, layout)
@@ -92,6 +93,13 @@ def find_measures(cells: Cells, ratios: list[str], layout: Layout, earlier: Layo
     layout.measures = _in_one_unit(stated, cells.records, numbers, earlier.measures, source.scale)
     if not source.measure:  # or else taking the setting out again would not undo it
         layout.labels, layout.measure = labels, min(layout.measures) if len(layout.measures) == 1 else None
+
+
+def _has_own_multipliers(field: Field) -> bool:
+    """Whether some series are in another multiple than the rest, as `Canada ('000)` is beside `Brazil`."""
+    if len(field.labels) > MOST_LABELS or words.is_series_column(field.title):
+        return False
+    return len({unit_in(label).multiplier if "(" in label else None for label in field.labels}) > 1
 
 
 def _named_default(field: Field | None, titles: list[str], earlier: Layout) -> str | None:

@@ -91,6 +91,9 @@ def why_not_read(grid: Grid, grids: list[Grid]) -> str | None:
     """Return why one of several sheets is passed over by its name alone, or None."""
     if grid.hidden or words.FRONT_MATTER(grid.sheet):
         return HIDDEN if grid.hidden else NO_MONTHS
+    is_plan = words.PLAN(grid.sheet) and labels.says_only(grid.sheet, words.PLAN)
+    if is_plan and any(words.ACTUAL(other.sheet) for other in grids):
+        return COMPARISONS
     siblings = {labels.identifier(other.sheet) for other in grids}
     reasons = (one for one in NOT_COUNTS if _may_say(grid.sheet, one) and _says(grid.sheet, one, siblings))
     return None if labels.ratio_in_title(grid.sheet) else next(reasons, None)
@@ -127,6 +130,8 @@ def skips_by_words(selection: Selection, source: Source) -> Iterator[Skip]:
         # Budget is also a class of hotel, and LY is Libya, but not beside `Actual` or `2024`.
         if (planned := list(filter(words.PLAN, field.labels))) and any(map(words.ACTUAL, field.labels)):
             yield Skip(COMPARISONS, {field.title: planned})
+        if (bounds := list(filter(words.BOUND, field.labels))) and any(map(words.CENTRAL, field.labels)):
+            yield Skip(AUXILIARY, {field.title: bounds})
         if field is not selection.month and (partial := _parts_of_months(field)):
             yield Skip(UNFINISHED, {field.title: partial})
         if field is not selection.month and field.axis == "columns" and (base_years := _of_one_year(field)):

@@ -61,6 +61,8 @@ def month_labels(selection: Selection, order: DateOrder | None) -> tuple[list[Pe
         raise RefusedFileError(
             f"{where}: 1 to 4 may be quarterly figures. Give monthly ones, in a column headed Month."
         )
+    if bare and words.SHORTER_PERIOD(month.title):
+        raise RefusedFileError(f"{where}: the figures are daily or weekly. Give monthly totals.")
     if bare and numbers == set(range(1, 12)) and "0" in month.labels:
         raise RefusedFileError(f"{where}: the months run from 0 to 11. Number them from 1 to 12.")
     if numbers == {1} and sum(period.longer for period in periods) > 2:

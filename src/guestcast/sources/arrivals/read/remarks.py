@@ -25,7 +25,7 @@ from guestcast.wording import listing
 PARTIAL, FORECAST = "partial", "forecast"
 SAID_BY = {PARTIAL: words.PART_OF_MONTH, FORECAST: words.FORECAST}
 # A note must say nothing else, since `partial closure` and `above forecast` speak of real figures.
-FILLERS = Words(words="the|an?|is|are|only|months?|data|figures?|values?|counts?|period")
+FILLERS = Words(words="the|an?|is|are|for|only|months?|data|figures?|values?|counts?|period")
 YES, NO = Words(whole="1|true|yes|y|x"), Words(whole="0|false|no|n")
 FOOTNOTE = re.compile(r"[(\[]?([*†‡#]+|[a-z]{1,2}(?=[)\]]| ?[:=]))[)\]]? ?[:=–-]? ?(.+)")
 DAY = r"(?<![\d/.-])(\d\d?)(?:st|nd|rd|th|\.)?(?!\d)"
@@ -49,7 +49,16 @@ def flag_of_month(label: str, period: PeriodLabel) -> str:
     else:
         is_part = bool((last := LAST_DAY.search(plain)) and int(last[1]) < length)
     said = (flag for flag, says in SAID_BY.items() if period.rest and says(period.rest))
-    return PARTIAL if is_part else next(said, period.flag or "f" * (period.rest == "f"))
+    return PARTIAL if is_part else next(said, _mark(period))
+
+
+def flag_of_year(period: PeriodLabel) -> str:
+    """Return FORECAST for `2024 proj.`, or else its mark. A year to date still has whole months."""
+    return FORECAST if flag_of_note(period.rest) == FORECAST else _mark(period)
+
+
+def _mark(period: PeriodLabel) -> str:
+    return period.flag or "f" * (period.rest == "f")  # as in 2024F
 
 
 def flag_of_note(note: str) -> str:

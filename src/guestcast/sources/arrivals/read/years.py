@@ -9,6 +9,7 @@ from guestcast.settings.source import Source
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.fields import Field, combinations, last_marked
 from guestcast.sources.arrivals.layout import LONGER, RATES
+from guestcast.sources.arrivals.read.remarks import flag_of_year
 from guestcast.sources.arrivals.read.tables import Selection
 from guestcast.sources.cells.periods import ERAS, PeriodLabel, read_periods, split_year
 
@@ -53,7 +54,7 @@ def read_years(
     }
     if not all(rest for rest, year in zip(rests.values(), years, strict=True) if year):
         rests = dict.fromkeys(rests, "")  # words beside only some years are remarks, as in "2024 to date"
-    flags = field.renamed(period.flag for period in periods)
+    flags = field.renamed(map(flag_of_year, periods))
     return years[field.at], bool(split.any()), flags, field.renamed(rests.values())
 
 
