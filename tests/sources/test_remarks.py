@@ -125,6 +125,22 @@ def test_a_file_of_only_a_part_of_a_month_is_refused(csv, title):
             csv(december(title), earlier=earlier)
 
 
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Table 1-5 December 2024",
+        "Visitors aged 15-24 December 2024",
+        "Visitors staying 1-3 nights, December 2024",
+        "Visitors staying up to 3 nights, December 2024",
+        "Arrivals, December 2024 MTD and YTD",
+        "Arrivals, December 2024 and season to date",
+        "Arrivals, 1-31 December 2024",
+    ],
+)
+def test_other_numbers_and_periods_in_a_title_leave_its_month_whole(csv, title):
+    assert figures(csv(december(title))) == panel(months=MONTHS[-1:])
+
+
 def test_words_beside_every_month_only_name_the_figures(csv):
     assert figures(csv(down(COLUMNS, [f"{month} MTD" for month in WRITTEN]))) == panel()
 

@@ -141,7 +141,8 @@ FORECAST = Words(
 )
 PART_OF_MONTH = Words(
     words=(
-        r"mtd|(?<!year[ -])to[ -]date|so far|in progress|part(?:ial|[ -]month)|incomplete|unfinished"
+        r"mtd|(?<!year[ -])(?<!season[ -])(?<!quarter[ -])to[ -]date|so far(?! this year)"
+        r"|in progress|part(?:ial|[ -]month)|incomplete|unfinished"
         r"|first (?:\d* ?days|half|week)|parcial|parziale|partiel(?:le)?|incompleto|unvollstandig"
     ),
     signs="途中",

@@ -8,9 +8,10 @@ import pandas as pd
 from guestcast.errors import RefusedFileError
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.layout import Layout, MisfitError
-from guestcast.sources.arrivals.read import naming, refusals, remarks, rows
+from guestcast.sources.arrivals.read import naming, refusals, rows
 from guestcast.sources.arrivals.read.joining import join_tables
 from guestcast.sources.arrivals.read.records import Figures, File
+from guestcast.sources.arrivals.read.stated_days import days_stated
 from guestcast.sources.arrivals.read.tables import Table
 from guestcast.sources.arrivals.sheet import sheet_called
 from guestcast.sources.cells.headers import name_key
@@ -46,7 +47,7 @@ def read(file: File, layout: Layout) -> Rows:
     if frame.dash.any():
         notes.append("Dashes are read as zeros, as the source's own totals show them to be.")
     frame, left_out = rows.one_row_a_month(frame, source, any(map(words.CUMULATIVE, cells.table.labels)))
-    days = remarks.days_stated([one.selection.table for one in tables], int(frame.month_number.max()) // 12)
+    days = days_stated([one.selection.table for one in tables], int(frame.month_number.max()) // 12)
     return Rows(frame, names.dimensions, only_dashes, [*notes, *left_out, *names.notes], days)
 
 

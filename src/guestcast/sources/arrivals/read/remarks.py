@@ -1,12 +1,11 @@
 """Figures that the file itself calls a forecast or a part of a month. Neither is ever an actual.
 
-It may say so beside the month, in a flag, in a column of notes, in a footnote or by a date in a title.
+It may say so beside the month, in a flag, in a column of notes or in a footnote.
 Each of these first becomes the figure's flag, and the flags then decide.
 """
 
 import re
 from calendar import monthrange
-from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -14,11 +13,9 @@ import pandas as pd
 from guestcast.errors import RefusedFileError
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.fields import Field
+from guestcast.sources.arrivals.read.stated_days import days_covered
 from guestcast.sources.arrivals.read.tables import Selection, Table
-from guestcast.sources.cells.dates import calendar_day
-from guestcast.sources.cells.month_names import month_numbers
 from guestcast.sources.cells.periods import PeriodLabel
-from guestcast.sources.release_dates import days_in_name
 from guestcast.vocabulary import Words, folded
 from guestcast.wording import listing
 
@@ -28,12 +25,6 @@ SAID_BY = {PARTIAL: words.PART_OF_MONTH, FORECAST: words.FORECAST}
 FILLERS = Words(words="the|an?|is|are|for|only|months?|data|figures?|values?|counts?|period")
 YES, NO = Words(whole="1|true|yes|y|x"), Words(whole="0|false|no|n")
 FOOTNOTE = re.compile(r"[(\[]?([*†‡#]+|[a-z]{1,2}(?=[)\]]| ?[:=]))[)\]]? ?[:=–-]? ?(.+)")
-DAY = r"(?<![\d/.-])(\d\d?)(?:st|nd|rd|th|\.)?(?!\d)"
-DAY_RANGE = re.compile(rf"{DAY} ?(?:[-–~]|to) ?(\d\d?)(?:st|nd|rd|th|\.)?(?![\d/-])")
-LAST_DAY = re.compile(rf"\b(?:to|through|thru|until|as (?:at|of))(?: the| [a-z]+\.?)? {DAY}")
-COUNTED_UNTIL = re.compile(
-    r"(?:data|figures|arrivals|visitors|nights|jan\w*|\d{4})\W*(?:up )?(?:to|thr\w+|until)"
-)
 MOST_NOTES = 5000  # different ones in a column; with more it holds identifiers
 # Words that stand beside this many months in a row, and beside no others, only name the figures.
 FEWEST_MONTHS_NAMED_ALIKE = 3
@@ -43,13 +34,12 @@ def flag_of_month(label: str, period: PeriodLabel) -> str:
     """Return PARTIAL for `May MTD` or `1-15 May 2024`, FORECAST for `May proj.`, or else its mark."""
     if not period.month or not re.search(r"[^\W\d]", label):
         return period.flag
-    plain, length = folded(label), monthrange(period.year or 2001, period.month)[1]
-    if days := DAY_RANGE.search(plain):
-        is_part = int(days[1]) < int(days[2]) <= 31 and int(days[2]) - int(days[1]) + 1 < length
-    else:
-        is_part = bool((last := LAST_DAY.search(plain)) and int(last[1]) < length)
-    said = (flag for flag, says in SAID_BY.items() if period.rest and says(period.rest))
-    return PARTIAL if is_part else next(said, _mark(period))
+    first, last = days_covered(label) or (1, 31)
+    if first > 1 or last < monthrange(period.year or 2001, period.month)[1]:
+        return PARTIAL
+    # In `MTD and YTD` the words only tell the month's figures from the year's.
+    said = (flag for flag, says in SAID_BY.items() if says(period.rest) and not words.CUMULATIVE(period.rest))
+    return next(said, _mark(period))
 
 
 def flag_of_year(period: PeriodLabel) -> str:
@@ -95,30 +85,6 @@ def explained_marks(table: Table) -> dict[str, str]:
     return {note[1]: flag for note in notes if (flag := flag_of_note(note[2]) or "*" * (note[1] == "f"))}
 
 
-def days_stated(tables: list[Table], year: int) -> list[date]:
-    """Return the days up to which titles and footnotes say that figures were counted, or at which exported.
-
-    `year` serves where they give none.
-    """
-    days = []
-    for text in {folded(text) for table in tables for text in (*table.titles, *table.footnotes)}:
-        cues = [words.ABOUT_THE_FILE.pattern.search(text), COUNTED_UNTIL.search(text)]
-        if (span := DAY_RANGE.search(text)) and int(span[1]) == 1:
-            days += _days_in(text[: span.start()] + text[span.start(2) :], year)
-        days += [day for cue in cues if cue for day in _days_in(text[cue.end() :], year)[:1]]
-    return days
-
-
-def _days_in(text: str, year: int) -> list[date]:
-    """The dates in a text, such as 2024-12-15, 15/12/2024, `15 December` and `Dec 15th, 2024`."""
-    months = month_numbers(re.findall(r"[^\W\d]{3,}", text))
-    name, its_year = rf"\b({'|'.join(months) or '$^'})\b\.?", r"(?:,? (?:de )?(\d{4}))?"
-    named = re.findall(rf"{DAY} (?:of |de )?{name}{its_year}", text)
-    named += [(day, month, own) for month, day, own in re.findall(rf"{name} {DAY}{its_year}", text)]
-    days = [calendar_day(int(own or year), months[month], int(day)) for day, month, own in named]
-    return [day for day in days if day] or days_in_name(text.replace("/", "-"))
-
-
 def only_actuals(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Return the rows without the figures flagged as forecasts or parts of a month, and notes on those."""
     flags = rows.flag.dropna().unique()
@@ -131,6 +97,8 @@ def only_actuals(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     last_other = rows.month_number.where(has_figure & ~lettered).groupby(rows.place).transform("max")
     is_last = rows.month_number.where(lettered).groupby(rows.place).transform("min") > last_other
     forecast = (has_figure & (flag == FORECAST)) | (lettered & is_last)
+    if not (partial | forecast).any():
+        return rows, []
     months = np.unique(rows.month_number[partial])
     if partial.equals(has_figure) and len(months) == np.ptp(months) + 1 >= FEWEST_MONTHS_NAMED_ALIKE:
         return rows.assign(flag=rows.flag.mask(partial)), []
