@@ -12,6 +12,7 @@ import guestcast
 from guestcast.cli.main import main
 from guestcast.contracts import FORECAST_COLUMNS, MONTH_KEY
 from guestcast.demo.hotel import simulate_hotel
+from guestcast.errors import UsageError
 
 NAIVE = {"model": "seasonal_naive"}
 
@@ -153,6 +154,20 @@ print(outlook.forecasts.forecast.sum())
 
 @pytest.mark.slow
 def test_a_notebooks_environment_logging_and_keras_are_left_alone_and_change_no_figure(file):
+    done = subprocess.run([sys.executable, "-c", NOTEBOOK, file], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert float(done.stdout) == pytest.approx(guestcast.forecast(file, 1).forecasts.forecast.sum(), rel=1e-5)
+
+
+@pytest.mark.slow
+def test_another_keras_backend_is_refused_and_the_advised_variable_mends_it(file, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("keras.backend.backend", lambda: "jax")  # which is no dependency of ours
+        with pytest.raises(UsageError, match=r"has jax\. Set KERAS_BACKEND=tensorflow"):
+            guestcast.forecast(file, 1)
+    (tmp_path / "keras.json").write_text('{"backend": "jax"}')
+    monkeypatch.setenv("KERAS_HOME", str(tmp_path))
+    monkeypatch.setenv("KERAS_BACKEND", "tensorflow")
     done = subprocess.run([sys.executable, "-c", NOTEBOOK, file], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert float(done.stdout) == pytest.approx(guestcast.forecast(file, 1).forecasts.forecast.sum(), rel=1e-5)

@@ -80,11 +80,18 @@ def test_a_workspace_of_an_earlier_release_gets_its_report_before_its_next_run(t
     assert "The outlook by" in write_report(Workspace.at(configuration.parent)).page.read_text("utf-8")
 
 
-def test_a_missing_logo_is_named(workspace, capsys):
+def test_a_missing_or_large_logo_is_named_and_a_smaller_copy_is_shown(workspace, capsys):
     with (workspace.folder / "guestcast.toml").open("a") as settings:
         settings.write('[report]\nlogo = "crest.png"\n')
-    assert main(["report", "--workspace", str(workspace.folder)]) == 1
+    command, logo = ["report", "--workspace", str(workspace.folder)], workspace.folder / "crest.png"
+    assert main(command) == 1
     assert "There is no logo at" in capsys.readouterr().err
+    logo.write_bytes(bytes(2_000_001))
+    assert main(command) == 1
+    assert "is over 2 MB. Save a smaller copy." in capsys.readouterr().err
+    logo.write_bytes(b"PNG")
+    assert main(command) == 0
+    assert "data:image/png;base64,UE5H" in (workspace.reports / NAMES[0]).read_text("utf-8")
 
 
 def test_there_is_no_report_before_the_first_forecast(tmp_path, capsys):

@@ -247,8 +247,9 @@ def test_a_host_key_must_be_known_beforehand(sftp, sshd, take, tmp_path):
     assert contents(take(sftp.settings(), host_key=None)) == [("a.csv", b"one")]
 
 
-def test_sftp_takes_a_password_and_a_path_from_home(take, tmp_path, monkeypatch):
-    """sshd would need a system account for it, so this server is AsyncSSH's."""
+@pytest.fixture
+def password_sftp(tmp_path, monkeypatch):
+    """A server whose user may not read `locked/`. sshd would need a system account, so it is AsyncSSH's."""
 
     class Server(asyncssh.SSHServer):
         def password_auth_supported(self):
@@ -257,22 +258,51 @@ def test_sftp_takes_a_password_and_a_path_from_home(take, tmp_path, monkeypatch)
         def validate_password(self, user, password):
             return (user, password) == ("reports", MAIL_PASSWORD)
 
+    class Files(asyncssh.SFTPServer):
+        def scandir(self, path):
+            if b"locked" in path and served.unreadable == "folder":
+                raise asyncssh.SFTPPermissionDenied("Permission denied")
+            return super().scandir(path)
+
+        def open(self, path, *arguments):
+            if b"locked" in path:
+                raise asyncssh.SFTPPermissionDenied("Permission denied")
+            return super().open(path, *arguments)
+
     async def listen():
-        files = partial(asyncssh.SFTPServer, chroot=bytes(tmp_path))
+        files = partial(Files, chroot=bytes(tmp_path))
         keys = [tmp_path / "host"]
         return await asyncssh.listen(
             "127.0.0.1", 0, server_factory=Server, server_host_keys=keys, sftp_factory=files
         )
 
-    putting_into(tmp_path / "out")("a.csv", f"Password: {MAIL_PASSWORD}".encode())
+    def settings(folder):
+        return {"path": f"sftp://reports:${{SFTP_PASSWORD}}@{home}/{folder}/*", "host_key": host_key}
+
     monkeypatch.setenv("SFTP_PASSWORD", MAIL_PASSWORD)
     host_key, server = ssh_key(tmp_path / "host"), sync(get_loop(), listen)
-    place = f"127.0.0.1:{server.get_port()}/~/out"
-    try:
-        (file,) = take({"path": f"sftp://reports:${{SFTP_PASSWORD}}@{place}/*", "host_key": host_key})
-    finally:
-        get_loop().call_soon_threadsafe(server.close)
-    assert (file.name, file.path.read_text()) == (f"sftp://{place}/a.csv", "Password: ************")
+    home = f"127.0.0.1:{server.get_port()}/~"
+    yield (served := SimpleNamespace(home=home, settings=settings, unreadable="folder"))
+    get_loop().call_soon_threadsafe(server.close)
+
+
+def test_sftp_takes_a_password_and_a_path_from_home(password_sftp, take, tmp_path):
+    putting_into(tmp_path / "out")("a.csv", f"Password: {MAIL_PASSWORD}".encode())
+    (file,) = take(password_sftp.settings("out"))
+    assert file.name == f"sftp://{password_sftp.home}/out/a.csv"
+    assert file.path.read_text() == "Password: ************"
+
+
+@pytest.mark.parametrize("unreadable", ["folder", "file"])
+def test_what_the_user_may_not_read_is_named_and_another_path_mends_it(
+    password_sftp, take, tmp_path, unreadable
+):
+    password_sftp.unreadable = unreadable
+    for name in ("locked", "out"):
+        putting_into(tmp_path / name)("a.csv", b"one")
+    with pytest.raises(SourceError, match=r"may not read the folder or a file in it\. Check `path`"):
+        take(password_sftp.settings("locked"), retries=0)
+    assert contents(take(password_sftp.settings("out"))) == [("a.csv", b"one")]
 
 
 def test_a_wrong_login_is_named_and_the_right_one_mends_it(route, take, tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """Real servers and workers."""
 
 import os
+import socket
 import sqlite3
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from support.processes import (
     descendants,
     eventually,
     free_port,
+    guestcast,
     in_background,
     prefect_server,
 )
@@ -83,6 +85,10 @@ def test_serve_catches_up_after_two_months_off_and_stops_all_that_it_started(tmp
     drop(folder, "a.csv", arrivals("2019-03"))
     port, auth = free_port(), ("admin", "open sesame")
     api_url, env = f"http://127.0.0.1:{port}/api", {"PREFECT_SERVER_API_AUTH_STRING": ":".join(auth)}
+
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        refused = guestcast("serve", "--workspace", folder, "--port", taken.getsockname()[1], env=env)
+    assert (refused.returncode, "Choose another with --port" in refused.stderr) == (2, True)
 
     with in_background("serve", "--workspace", folder, "--port", port, env=env) as serve:
         assert any("The dashboard is at" in line for line in serve.stdout)
