@@ -24,6 +24,10 @@ def pytest_collection_modifyitems(items):
             item.add_marker("slow")
 
 
+def pytest_sessionfinish():
+    gc.freeze()  # as the command does, which spares several looks through every object at exit
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Third parties' real files, which are read in place and never committed."""

@@ -116,7 +116,9 @@ def random_table(draw):
     }
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize(
+    "seed", [*range(30), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(30, 120))]
+)
 def test_a_random_layout_is_read_back(tmp_path, seed):
     draw = random.Random(seed)
     rows, truth = random_table(draw)

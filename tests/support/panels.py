@@ -1,5 +1,7 @@
 """Made-up monthly panels whose truth is known."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 
@@ -43,16 +45,21 @@ def forecast_of(panel, horizon=12, **settings):
     return models.predict(models.fit(panel, settings), panel, horizon, settings)
 
 
+@cache
+def _prior(model, seed):
+    return models.pretrained(Modelling(model=model, seed=seed))
+
+
 def unadapted(panel, horizon=12, track_record=None, **settings):
     """The rows of the prior alone, which needs no training."""
     settings = Modelling(**settings)
-    return models.predict(models.pretrained(settings), panel, horizon, settings, track_record).rows
+    return models.predict(_prior(settings.model, settings.seed), panel, horizon, settings, track_record).rows
 
 
 def explained(panel, horizon=12, **settings):
     """The whole forecast of the prior alone."""
     settings = Modelling(**settings)
-    return models.predict(models.pretrained(settings), panel, horizon, settings)
+    return models.predict(_prior(settings.model, settings.seed), panel, horizon, settings)
 
 
 def component(forecast, name):

@@ -41,6 +41,8 @@ def spread(values: pd.Series, positions: np.ndarray) -> pd.Series:
 
 def as_text(cells: dict[str, pd.Series]) -> list[str]:
     """Return each row as `name=cell, name=cell`, without its empty cells."""
+    if all(cell.empty for cell in cells.values()):  # as for most files, which have no bad row
+        return []
     texts = [
         (f", {name}=" + cell.astype("str").str.removesuffix(".0")).fillna("") for name, cell in cells.items()
     ]

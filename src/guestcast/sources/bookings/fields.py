@@ -7,7 +7,7 @@ from guestcast.errors import RefusedFileError
 from guestcast.sources.bookings.columns import FIELDS, MARKS, YES_AND_NO
 from guestcast.sources.bookings.privacy import among_guests_names, private_labels, without_private_ids
 from guestcast.sources.bookings.recognition import Export
-from guestcast.sources.bookings.samples import COUNT_AND_NOUN, MOST
+from guestcast.sources.bookings.samples import MOST, without_nouns
 from guestcast.sources.cells.dates import UTC_EVENING, read_date_columns, without_times
 from guestcast.sources.cells.month_names import month_numbers
 from guestcast.sources.cells.numbers import CURRENCY, MISSING, read_amounts, settle_decimal, split_numbers
@@ -26,7 +26,7 @@ NO_TEXT = ["", "NULL", "null", "#N/A"]
 NO_ID = [*NO_TEXT, "-", "?", "N/A", "n/a", "NA", "NaN", "nan", "None"]
 TELEPHONE = r"\d{3}(?:\.\d{3}){2,}"  # as in 611.111.111
 MOST_CATEGORIES = 10_000
-CURRENCY_NAME = rf"{CURRENCY}|(?i:[a-z]{{3}}|euros?|\pL* ?dollars?|pounds?)"
+CURRENCY_NAME = rf"{CURRENCY}|(?i:[a-z]{{3}}|euros?|[a-z]* ?dollars?|pounds?)"
 CURRENCY_SIGNS = {"€": "EUR", "£": "GBP", "US$": "USD", "zł": "PLN", "R$": "BRL"}
 # These are stored, so they are searched for guests' details. No other text is kept.
 LABELS = (
@@ -143,7 +143,7 @@ def _read_number(export: Export, field: str, rows: pd.DataFrame) -> None:
         if field in ("repeat_guest", *MARKS):
             texts = texts.str.lower().replace(YES_AND_NO)
         elif field in ("nights", "rooms", "guests"):
-            texts = texts.str.replace(COUNT_AND_NOUN, r"\1", regex=True)
+            texts = without_nouns(texts)
         parts, usual = split_numbers(texts), export.format.decimal
         telling = parts[~parts.digits.str.fullmatch(TELEPHONE)]  # which a refusal would quote
         decimal = export.settings.decimal or settle_decimal(telling, delimiter, f"column {name}", usual)

@@ -50,7 +50,7 @@ class Sample:
         plain = pd.to_numeric(self.cells, errors="coerce").astype(float)
         if self.share(plain.notna()) >= MOST or not self.cells.str.contains(r"\d").any():
             return plain
-        texts = self.cells.str.replace(COUNT_AND_NOUN, r"\1", regex=True)
+        texts = without_nouns(self.cells)
         parts = split_numbers(texts)
         return max((read_amounts(texts, parts, mark).value for mark in (".", ",")), key=pd.Series.count)
 
@@ -82,3 +82,10 @@ def growth_with(amounts: pd.Series, counts: pd.Series) -> float:
     priced = (amounts > 0) & (counts > 0) & np.isfinite(amounts)
     amount, count = np.log(amounts[priced]), np.log(counts[priced])
     return float(amount.cov(count) / count.var()) if count.nunique() > 1 else np.nan
+
+
+def without_nouns(texts: pd.Series) -> pd.Series:
+    """Return the texts, with `3 nights` and its like as the bare count."""
+    if not texts.str.contains(r"^\d+\D{4,}$").any():  # far quicker to compile than the exact pattern
+        return texts
+    return texts.str.replace(COUNT_AND_NOUN, r"\1", regex=True)
