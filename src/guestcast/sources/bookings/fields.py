@@ -26,7 +26,7 @@ NO_TEXT = ["", "NULL", "null", "#N/A"]
 NO_ID = [*NO_TEXT, "-", "?", "N/A", "n/a", "NA", "NaN", "nan", "None"]
 TELEPHONE = r"\d{3}(?:\.\d{3}){2,}"  # as in 611.111.111
 MOST_CATEGORIES = 10_000
-CURRENCY_NAME = rf"{CURRENCY}|(?i:[a-z]{{3}}|euros?|[a-z]* ?dollars?|pounds?)"
+CURRENCY_NAME = rf"{CURRENCY}|(?i:[a-z]{{3}}|euros?|\pL* ?dollars?|pounds?)"
 CURRENCY_SIGNS = {"€": "EUR", "£": "GBP", "US$": "USD", "zł": "PLN", "R$": "BRL"}
 # These are stored, so they are searched for guests' details. No other text is kept.
 LABELS = (

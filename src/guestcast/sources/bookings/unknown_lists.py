@@ -16,8 +16,7 @@ from guestcast.sources.cells.headers import HEADER_SEARCH_ROWS, Records, name_ke
 from guestcast.sources.draft import FEW_ROWS
 from guestcast.wording import listing
 
-LETTERS = r"A-Za-z\x{C0}-\x{FFFF}"  # roughly: the exact class, \pL, takes milliseconds to compile at each use
-DATE_SHAPE = rf"\d[-/. ]+[{LETTERS}\d]+[-/., ]+\d|[{LETTERS}]\.? \d\d?, \d{{4}}|^20\d{{6}}$"
+DATE_SHAPE = r"\d[-/. ]+[\pL\d]+[-/., ]+\d|\pL+\.? \d\d?, \d{4}|^20\d{6}$"
 MOSTLY_DATES = 0.6  # of a column's cells, which include its heading and any title
 LONGEST_USUAL_STAY = 21
 MOST_STATUSES = 8
