@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from guestcast.api.reading import Dataset, read
     from guestcast.api.workspace import Workspace
 
-__version__ = "0.5.0"
+__version__ = "0.5.1"
 __all__ = [
     "Dataset",
     "ForecastResult",

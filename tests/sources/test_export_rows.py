@@ -6,6 +6,8 @@ from support.exports import RIGHT, hotel, saved, summary
 from support.tables import read, save
 
 from guestcast.errors import RefusedFileError
+from guestcast.settings.source import Source
+from guestcast.sources.reading import read_file
 
 ROWS = hotel()
 COPIES = ROWS[ROWS.index % 6 == 1].assign(booking_id=lambda rows: rows.booking_id + 900)  # 16 are live
@@ -98,9 +100,74 @@ def test_dates_may_be_in_the_buddhist_era(tmp_path):
     assert bookings.arrival.tolist() == ROWS.arrival.tolist()
 
 
-def test_dates_of_bare_digits_are_named_as_the_fault(tmp_path):
-    with pytest.raises(RefusedFileError, match="arrival is not a date"):
-        read(save(tmp_path / "export.csv", ROWS.to_csv(index=False, date_format="%y%m%d")))
+def with_dates(write):
+    return ROWS.assign(**{name: ROWS[name].map(write) for name in DATES})
+
+
+def unix_time(day, zone, unit=1):
+    return int(day.tz_localize(zone).timestamp()) * unit
+
+
+DATES = ["booked_on", "arrival", "departure"]
+DATE_CODES = {
+    "ddmmyyyy": lambda day: f"{day:%d%m%Y}",
+    "with no leading zero": lambda day: int(f"{day:%m%d%Y}"),
+    "with a time": lambda day: f"{day:%Y%m%d}143000",
+    "basic ISO": lambda day: f"{day:%Y%m%d}T1430",
+    "UTC, in London": lambda day: f"{day.tz_localize('Europe/London').tz_convert('UTC'):%Y-%m-%dT%H:%M}Z",
+    "Unix, in Lisbon": lambda day: unix_time(day, "Europe/Lisbon"),
+    "Unix, in Madrid": lambda day: unix_time(day, "Europe/Madrid", 1000),
+    "Unix, in Lima": lambda day: f"/Date({unix_time(day, 'America/Lima', 1000)})/",
+    "Taiwan": lambda day: f"{day.year - 1911}/{day.month}/{day.day}",
+    "Taiwan, bare": lambda day: f"{day.year - 1911}{day:%m%d}",
+    "Reiwa": lambda day: f"令和{day.year - 2018}年{day.month}月{day.day}日",
+    "Reiwa, short": lambda day: f"R{day.year - 2018}.{day:%m.%d}",
+}
+
+
+@pytest.mark.parametrize("write", DATE_CODES.values(), ids=DATE_CODES)
+def test_dates_may_be_as_a_database_exports_them(tmp_path, write):
+    bookings = read(saved(tmp_path, with_dates(write))).data.bookings
+    assert bookings[DATES].to_numpy().tolist() == ROWS[DATES].astype("datetime64[us]").to_numpy().tolist()
+
+
+@pytest.mark.parametrize(("order", "form"), [("ymd", "%y%m%d"), ("dmy", "%d%m%y")])
+def test_dates_of_six_digits_are_read_once_their_order_is_stated(tmp_path, order, form):
+    path = saved(tmp_path, with_dates(lambda day: int(day.strftime(form))))
+    with pytest.raises(RefusedFileError, match=f'arrival is not a date .* date_order = "{order}"'):
+        read(path)
+    assert read(path, date_order=order).data.bookings.arrival.tolist() == ROWS.arrival.tolist()
+
+
+def test_dates_with_no_year_are_named_as_the_fault(tmp_path):
+    with pytest.raises(RefusedFileError, match="export dates with their year"):
+        read(saved(tmp_path, with_dates(lambda day: f"{day:%d %b}")))
+
+
+def test_unix_times_of_a_check_out_could_be_of_either_day(tmp_path):
+    rows = with_dates(lambda day: unix_time(day + pd.Timedelta(hours=14), "Australia/Sydney"))
+    with pytest.raises(RefusedFileError, match='"departure" has Unix times'):
+        read(saved(tmp_path, rows.assign(departure=rows.departure - 5 * 3600)))
+
+
+def test_a_lone_number_among_dates_is_no_unix_time(tmp_path):
+    rows = with_dates(lambda day: f"{day:%Y-%m-%d}")
+    rows.loc[7, "booked_on"] = "1712345678"
+    assert read(saved(tmp_path, rows)).rejected.reason.tolist() == ["booked_on is not a date"]
+
+
+def test_room_nights_under_rooms_are_counted_once_even_in_a_later_short_file(tmp_path):
+    rooms, nights = 1 + (ROWS.index % 7 == 0), (ROWS.departure - ROWS.arrival).dt.days
+    first = read(saved(tmp_path, ROWS.assign(rooms=rooms * nights)))
+    assert first.data.bookings.rooms.tolist() == rooms.tolist()
+    later = saved(tmp_path, ROWS.assign(rooms=rooms * nights)[-3:])
+    assert read_file(later, Source(), remembered=first.layout).data.bookings.rooms.tolist() == [1, 1, 2]
+
+
+@pytest.mark.parametrize("rooms", [1 + ROWS.index % 3, 2])
+def test_rooms_that_only_sometimes_equal_the_nights_are_rooms(tmp_path, rooms):
+    rows = ROWS.assign(rooms=rooms)
+    assert read(saved(tmp_path, rows)).data.bookings.rooms.tolist() == rows.rooms.tolist()
 
 
 @pytest.mark.parametrize(

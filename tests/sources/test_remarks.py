@@ -241,3 +241,70 @@ def test_one_series_may_be_in_thousands(csv):
     rows = down({"Brazil": COLUMNS["Brazil"], "India ('000)": [one / 1000 for one in COLUMNS["India"]]})
     expected = panel(["Brazil"]) | panel(["India"], name="{} ('000)")
     assert figures(csv(rows, decimal=".")) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Forecast of visitor arrivals",
+        "Table 3. Projected arrivals by market (thousands)",
+        "Targets for 2022-2024",
+        "Budget 2022-2024",
+        "Previsión de llegadas",
+    ],
+)
+def test_a_table_that_is_titled_as_expected_figures_holds_no_actuals(csv, title):
+    with pytest.raises(RefusedFileError, match="Skipped the table: forecasts"):
+        csv([[title], [], *down(COLUMNS)])
+
+
+@pytest.mark.parametrize("settings", [{"measure": "arrivals"}, {"known_in_advance": True}])
+def test_a_setting_takes_in_a_sheet_that_is_called_forecast(csv, settings):
+    with pytest.raises(RefusedFileError, match='Skipped sheet "Forecast"'):
+        csv({"Forecast": down(COLUMNS)}, "book.xlsx")
+    assert figures(csv({"Forecast": down(COLUMNS)}, "book.xlsx", **settings)) == panel()
+
+
+def test_a_table_that_is_titled_as_rolling_totals_holds_no_months(csv):
+    rows = [["Arrivals, 12-month rolling total"], [], *down(COLUMNS)]
+    with pytest.raises(RefusedFileError, match="twelve-month totals"):
+        csv(rows)
+    assert figures(csv(rows, cumulative=False)) == panel()
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Tourism Forecasting Council",
+        "Arrivals for the forecast",
+        "Arrivals by target market",
+        "Budget hotels",
+        "Arrivals, rolling 12 months",
+        "* forecast",
+    ],
+)
+def test_other_titles_with_such_words_head_real_figures(csv, title):
+    assert figures(csv([[title], [], *down(COLUMNS)])) == panel()
+
+
+@pytest.mark.parametrize(
+    "rows", [ending_in("Dec 2024 (f)"), ending_in("Dec 2024 proj."), long("Type", "Actual", "Forecast")]
+)
+def test_a_titled_forecast_that_marks_its_months_keeps_the_others(csv, rows):
+    assert figures(csv([["Visitor forecast"], [], *rows])) == TO_NOVEMBER
+
+
+@pytest.mark.parametrize("heading", ["#", "Puesto", "Position"])
+def test_each_months_ranks_are_no_measure_under_any_heading(csv, heading):
+    rows = [
+        [f"{y}-{m:02}", rank, market, count(market, y, m)]
+        for y, m in MONTHS
+        for rank, market in enumerate(sorted(MARKETS, key=lambda one: -count(one, y, m)), 1)
+    ]
+    reading = csv([["Month", heading, "Country", "Arrivals"], *rows])
+    assert list(reading.data.measures) == ["arrivals"] and figures(reading) == panel()
+
+
+def test_small_counts_that_tie_are_no_ranks(csv):
+    rows = [[*row[:3], 1 + number % 2] for number, row in enumerate(long("", "", "")[1:])]
+    assert len(csv([["Month", "Country", "Arrivals", "Flights"], *rows]).data.measures) == 2

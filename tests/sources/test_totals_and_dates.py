@@ -220,6 +220,23 @@ def test_a_mistyped_year_is_known_by_its_place_among_the_months(csv, place, year
         csv(table)
 
 
+def test_a_last_month_too_far_ahead_for_a_break_has_a_mistyped_year(csv):
+    header, *rows = with_year_mistyped(35, 2042)
+    with pytest.raises(RefusedFileError, match="line 37 is dated 2042-12, but stands where 2024-12 belongs"):
+        csv([header, *rows])
+    assert figures(csv([header, rows[-1]]))["India", "2042-12"] == count("India", 2024, 12)
+
+
+@pytest.mark.parametrize("market", ["Brazil", "Kenya"])
+def test_so_has_one_series_last_month_if_it_is_a_year_ahead_of_the_others(csv, market):
+    rows = [
+        [name, "2025-12" if (name, month) == (market, "2024-12") else month, value]
+        for (name, month), value in panel().items()
+    ]
+    with pytest.raises(RefusedFileError, match="dated 2025-12, but stands where 2024-12 belongs"):
+        csv([HEADER, *rows])
+
+
 @pytest.mark.parametrize(
     "months",
     [

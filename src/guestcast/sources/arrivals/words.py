@@ -139,6 +139,11 @@ FORECAST = Words(
     words=r"forecast(?:s|ed)?|fcs?t|proj(?:ect(?:ed|ions?))?|prognose|prevision(?:es|s)?|previsao|previsione",
     signs="予測|预测",
 )
+# As the subject of a title, these rule out a whole table. `Rolling 12 months` may only be its window.
+ROLLING_TOTAL = Words(
+    words=r"(?:twelve[ -]month )?(?:rolling|moving) (?:(?:12|twelve)[ -]months? |annual )?(?:totals?|sums?)"
+)
+EXPECTED = FORECAST | Words(words=r"targets?(?! markets?)|goals?|budget(?= \d{4})|budgeted")
 PART_OF_MONTH = Words(
     words=(
         r"mtd|(?<!year[ -])(?<!season[ -])(?<!quarter[ -])to[ -]date|so far(?! this year)"

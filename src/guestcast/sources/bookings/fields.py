@@ -5,12 +5,12 @@ import pandas as pd
 
 from guestcast.errors import RefusedFileError
 from guestcast.sources.bookings.columns import FIELDS, MARKS, YES_AND_NO
+from guestcast.sources.bookings.days import read_dates
 from guestcast.sources.bookings.privacy import among_guests_names, private_labels, without_private_ids
 from guestcast.sources.bookings.recognition import Export
 from guestcast.sources.bookings.samples import MOST, without_nouns
-from guestcast.sources.cells.dates import UTC_EVENING, read_date_columns, without_times
 from guestcast.sources.cells.month_names import month_numbers
-from guestcast.sources.cells.numbers import CURRENCY, MISSING, read_amounts, settle_decimal, split_numbers
+from guestcast.sources.cells.numbers import CURRENCY, read_amounts, settle_decimal, split_numbers
 from guestcast.sources.cells.spellings import commonest_spellings
 from guestcast.sources.draft import FEW_ROWS, spread
 from guestcast.vocabulary import folded
@@ -20,8 +20,7 @@ ESSENTIAL_NUMBERS = ("rooms", "nights", "lead_time", "is_cancelled")
 AMOUNTS = ("revenue", "nightly_rate", "original_revenue")
 LARGEST_COUNT = 20_000
 MOST_USUAL_ROOMS = 100  # of one booking
-# What systems and spreadsheets write in place of an empty date.
-NO_DATE = r"NaT|[0 /.-]+|.*(?:1899|1900|9999|0001)[-/.].*|.*[-/.](?:1899|1900|9999|0001)|1970-01-01"
+FEWEST_LONGER_STAYS = 10  # to tell rooms from room nights by
 NO_TEXT = ["", "NULL", "null", "#N/A"]
 NO_ID = [*NO_TEXT, "-", "?", "N/A", "n/a", "NA", "NaN", "nan", "None"]
 TELEPHONE = r"\d{3}(?:\.\d{3}){2,}"  # as in 611.111.111
@@ -45,7 +44,9 @@ def read_fields(export: Export) -> pd.DataFrame:
     """Return the sheet's rows as fields, and note its order of dates and decimal mark in its format."""
     rows = pd.DataFrame({"line": export.records.body.lines})
     rows["unreadable"] = pd.Series(index=rows.index, dtype="str").astype("category")
-    _read_dates(export, rows)
+    for field, column in read_dates(export).items():
+        rows[field] = column.days
+        mark_unreadable(rows, column.unread, column.reason)
     for kind, read in (("text", _read_text), ("number", _read_number)):
         for field in export.columns:
             if FIELDS[field] == kind:
@@ -61,6 +62,7 @@ def read_fields(export: Export) -> pd.DataFrame:
     _derive_stay(rows)
     _derive_rooms(rows)
     _refuse_room_numbers(rows, export)
+    _take_room_nights_apart(rows, export)
     return rows
 
 
@@ -107,32 +109,6 @@ def _booking_ids(texts: pd.Series, positions: np.ndarray) -> tuple[pd.Series, np
     # A column of numbers with a gap is often saved as 1234.0.
     recode, ids = pd.factorize(texts.str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True))
     return pd.Series(ids), recode[positions]
-
-
-def _read_dates(export: Export, rows: pd.DataFrame) -> None:
-    names = {field: names[0] for field, names in export.columns.items() if FIELDS[field] == "date"}
-    cells = {name: export.records.distinct(name) for name in names.values()}
-    columns = {name: texts for name, (texts, _) in cells.items()}
-    days, order = read_date_columns(columns, export.settings.date_order, export.format.date_order)
-    export.format.date_order = order or export.format.date_order
-    is_utc = _are_utc_midnights(
-        [columns[names[field]] for field in ("arrival", "departure") if field in names]
-    )
-    for field, name in names.items():
-        texts, positions = cells[name]
-        if is_utc:
-            days[name] += texts.str.fullmatch(UTC_EVENING).to_numpy(int) * np.timedelta64(1, "D")
-        absent = without_times(texts).str.fullmatch(f"{MISSING}|{NO_DATE}").to_numpy()
-        rows[field] = spread(pd.Series(days[name]).mask(absent), positions)
-        mark_unreadable(rows, (np.isnat(days[name]) & ~absent)[positions], f"{name} is not a date")
-
-
-def _are_utc_midnights(stay: list[pd.Series]) -> bool:
-    """Whether guests arrive and leave at the same hours of a UTC evening. Noon may stand in for any hour."""
-    if len(stay) < 2 or not all(texts.str.fullmatch(UTC_EVENING).mean() > MOST for texts in stay):
-        return False
-    arrivals, departures = (set(texts.str.extract(UTC_EVENING)[1].dropna()) for texts in stay)
-    return arrivals == departures != {"12:00"} and len(arrivals) <= 2  # in summer and in winter
 
 
 def _read_number(export: Export, field: str, rows: pd.DataFrame) -> None:
@@ -204,3 +180,16 @@ def _refuse_room_numbers(rows: pd.DataFrame, export: Export) -> None:
             f'its column "{name}" seems to hold names or room numbers, not counts. Add columns.rooms = "" '
             f'and columns.room_numbers = "{name}"; or columns.rooms = "{name}" if they are counts.'
         )
+
+
+def _take_room_nights_apart(rows: pd.DataFrame, export: Export) -> None:
+    """A count of rooms that is a multiple of the nights, in stays of every length, is one of room nights."""
+    if "night" in rows or "rooms" not in export.columns:
+        return
+    telling = (rows.nights > 1) & (rows.rooms > 0)
+    nights = rows.nights[telling]
+    is_multiple = rows.rooms[telling] % nights == 0
+    is_sure = len(nights) >= FEWEST_LONGER_STAYS and nights.nunique() > 1
+    are_room_nights = is_sure and is_multiple.mean() >= MOST and nights[is_multiple].nunique() > 1
+    if export.format.settled(f"{export.title('rooms')} counts room nights", are_room_nights, is_sure):
+        rows["rooms"] = rows.rooms.mask(telling, (rows.rooms / rows.nights).round().clip(lower=1))

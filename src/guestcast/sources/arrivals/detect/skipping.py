@@ -9,11 +9,11 @@ from collections.abc import Collection, Iterator
 import numpy as np
 import pandas as pd
 
-from guestcast.measures import standard_name
+from guestcast.measures import BREAKDOWN, standard_name
 from guestcast.settings.source import Source
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.detect import measure_labels as labels
-from guestcast.sources.arrivals.detect.units import MONEY, lists_units, unit_in
+from guestcast.sources.arrivals.detect.units import MONEY, lists_units, unit_in, without_unit
 from guestcast.sources.arrivals.fields import AXES, MOST_LABELS, Field
 from guestcast.sources.arrivals.layout import (
     ADJUSTED,
@@ -30,12 +30,12 @@ from guestcast.sources.arrivals.layout import (
 from guestcast.sources.arrivals.read.calendar import Calendar
 from guestcast.sources.arrivals.read.records import Figures
 from guestcast.sources.arrivals.read.refusals import first_month_if_cumulative
-from guestcast.sources.arrivals.read.remarks import PARTIAL, flag_of_note
+from guestcast.sources.arrivals.read.remarks import FORECAST, PARTIAL, flag_of_note
 from guestcast.sources.arrivals.read.tables import Selection
 from guestcast.sources.cells.grid import Grid
 from guestcast.sources.cells.periods import read_periods
 from guestcast.sources.draft import FEW_ROWS
-from guestcast.vocabulary import RATE
+from guestcast.vocabulary import RATE, Words
 
 NOT_COUNTS = {
     AUXILIARY: words.AUXILIARY,
@@ -52,6 +52,8 @@ SIGNED_IF_CALLED_SO, SIGNED_IN_TABLE, SIGNED_IN_LABEL = 0.05, 0.1, 0.2
 ODD_IN_COUNTS, LARGE_IN_COUNTS = 0.01, 0.25
 MOST_SUBHEADINGS = 4  # labels that repeat under each market, such as number, share and change
 FEWEST_MONTHS_OF_SHARES = 6
+FEWEST_RANKS, FEWEST_RANKS_A_MONTH, UNTIED_SHARE = 10, 3, 0.9
+JOINING = Words(words=r"(?:and|for|to)(?! \d)")
 CELLS_SAMPLED, NEAREST_TITLES = 5000, 4
 
 
@@ -200,7 +202,7 @@ def skips_by_figures(
         )
         rates = _rates_among_counts(selection, field, is_subheading, by_sign_alone=is_mixed or has_units)
         if is_subheading:
-            rates |= [_add_up_to_100(selection, field, label, calendar) for label in field.labels]
+            rates |= [_are_shares_or_ranks(selection, field, label, calendar) for label in field.labels]
         if field is measures:
             rates &= [not labels.read_label(label).measure for label in field.labels]
         if rates.any():
@@ -232,16 +234,29 @@ def _rates_among_counts(
     return np.zeros(len(field.labels), bool)
 
 
-def _add_up_to_100(selection: Selection, field: Field, label: str, calendar: Calendar) -> bool:
-    """Whether a label's figures are whole shares, which make 100 each month, or 200 with their total."""
+def _are_shares_or_ranks(selection: Selection, field: Field, label: str, calendar: Calendar) -> bool:
+    """Whether a label's small whole figures only set each month's series against one another."""
     own = field.has([label])
     digits, codes = selection.sheet.parts.digits, selection.codes(field.axis, own).ravel()
     if not digits.take(codes[:CELLS_SAMPLED]).str.fullmatch(r"\d?\d?|100").all():
         return False
     kept = selection.kept | {field.axis: selection.kept[field.axis] & own}
     months = np.add.outer(*(calendar.parts[axis][kept[axis]] for axis in AXES)).ravel()
-    shares = pd.to_numeric(digits.take(codes), errors="coerce")
-    sums = shares.groupby(months).agg(["sum", "count"]).query("count > 1")
+    figures = pd.to_numeric(digits.take(codes), errors="coerce")
+    by_month = figures.groupby(months).agg(["sum", "count", "min", "max", "nunique"]).query("count > 1")
+    return _add_up_to_100(by_month) or _count_up_from_1(by_month)
+
+
+def _count_up_from_1(by_month: pd.DataFrame) -> bool:
+    """Ranks run from 1 to the number of series, with hardly a tie."""
+    counts = by_month["count"]
+    in_range = (by_month["min"] == 1) & (by_month["max"] <= counts) & (counts >= FEWEST_RANKS_A_MONTH)
+    is_untied = by_month["nunique"].sum() >= UNTIED_SHARE * counts.sum()
+    return bool(counts.sum() >= FEWEST_RANKS and in_range.all() and is_untied)
+
+
+def _add_up_to_100(sums: pd.DataFrame) -> bool:
+    """Whole shares make 100 each month, or 200 with their total."""
     off = np.minimum((sums["sum"] - 100).abs(), (sums["sum"] - 200).abs())
     return len(sums) >= FEWEST_MONTHS_OF_SHARES and bool((off <= sums["count"] / 2).all())
 
@@ -260,12 +275,37 @@ def is_all_growth(selection: Selection, source: Source) -> bool:
     return bool(sheet.signed[codes].sum() > max(FEW_ROWS, sheet.has_digits[codes].sum() * SIGNED_IN_TABLE))
 
 
+def _is_subject(said: Words, titles: list[str]) -> bool:
+    """Whether a title calls its table this and nothing else, as `Arrivals forecast by market` does.
+
+    `Actual and forecast` and `Arrivals for the forecast` head real figures, and `* forecast` is a legend.
+    """
+    subjects = (BREAKDOWN.sub("", without_unit(title)) for title in titles if title[:1].isalnum())
+    return any(
+        labels.says_only(subject, said | words.ANY_MEASURE) and not JOINING(subject)
+        for subject in filter(said, subjects)
+    )
+
+
+def _ruled_out_by_title(figures: Figures, titles: list[str], source: Source) -> str | None:
+    """Why a title alone rules out a table. Where labels or flags set some figures apart, it means those."""
+    open_reasons = {
+        COMPARISONS: not source.known_in_advance and _is_subject(words.EXPECTED, titles),
+        TWELVE_MONTHS: source.cumulative is None and _is_subject(words.ROLLING_TOTAL, titles),
+    }
+    said = (one for one, is_said in open_reasons.items() if is_said and one not in figures.selection.reasons)
+    reason = next(said, None)
+    return None if reason and figures.records.flag.isin([FORECAST, "f", "F"]).any() else reason
+
+
 def why_passed_over(figures: Figures, others: list[Figures], source: Source) -> str | None:
     """Return why to skip a whole table, or None. Its figures must bear out its titles."""
     selection, records = figures.selection, figures.records
     if not others and (source.sheet or source.measure):
         return None
     titles, sheet = selection.table.titles[:NEAREST_TITLES], selection.sheet.grid.sheet
+    if reason := _ruled_out_by_title(figures, [*titles, sheet], source):
+        return reason
     said = [
         reason
         for reason in NOT_COUNTS

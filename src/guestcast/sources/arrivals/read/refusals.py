@@ -20,6 +20,7 @@ FEWEST_STEPS = {"quarterly": 5, "cumulative": 20}  # from month to month, to jud
 WHOLE_SHARE = 0.05  # of figures with three decimals, one in a thousand is whole
 FIGURES_SAMPLED, SERIES_SAMPLED = 200_000, 100
 MISTYPED_SHARE = 0.2  # with more of its months out of order, a table is in some other order
+LONGEST_BREAK = 36  # months in which nothing is counted, as while a border is shut
 PERSON = Words(whole="guest|customer|client|passenger|visitor|travell?er|name|gast|cliente|huesped|nom")
 FEWEST_NAMES, MANY_NAMES = 5, 20
 ONE_OFF_SHARE, FULL_NAME_SHARE = 0.7, 0.9
@@ -58,12 +59,34 @@ def refuse_mistyped_year(rows: pd.DataFrame, positions: np.ndarray) -> None:
         own = slice(*np.searchsorted(place, [odd, odd + 1]))
         series = rows.iloc[own].take(np.argsort(positions[own])[::step])
         if slip := _mistyped(series.month_number.to_numpy()):
-            row, due = series.iloc[slip[0]], slip[1]
-            found, meant = (f"{month // 12}-{month % 12 + 1:02}" for month in (row.month_number, due))
-            raise RefusedFileError(
-                f"the figure on line {row.line} is dated {found}, but stands where {meant} belongs. Correct "
-                "its year; if it is right, put the months in order."
-            )
+            raise _wrong_year(series.iloc[slip[0]], slip[1], "put the months in order")
+
+
+def refuse_stray_last_month(rows: pd.DataFrame) -> None:
+    """Refuse a last month, years after all others, that is its series' next month under another year.
+
+    It could be the first after a break, unless other series go on without it or the break is too long.
+    `rows` are sorted by place and month.
+    """
+    months = rows.month_number.to_numpy()
+    is_last = months == months.max()
+    others_end = months.max(where=~is_last, initial=-1)
+    if others_end < 0 or months.max() - others_end < 12:
+        return
+    stray = np.flatnonzero(is_last)
+    due, place = months[stray - 1] + 1, rows.place.to_numpy()
+    is_next = (place[stray - 1] == place[stray]) & (due > 0) & ((months[stray] - due) % 12 == 0)
+    is_no_break = (due <= others_end) | (months[stray] - due > LONGEST_BREAK)
+    if (is_next & is_no_break).all() and len(np.unique(months)) > FEWEST_RISES:
+        raise _wrong_year(rows.iloc[stray[0]], due[0], "give that month in a file of its own")
+
+
+def _wrong_year(row: pd.Series, due: int, remedy: str) -> RefusedFileError:
+    found, meant = (f"{month // 12}-{month % 12 + 1:02}" for month in (row.month_number, due))
+    return RefusedFileError(
+        f"the figure on line {row.line} is dated {found}, but stands where {meant} belongs. Correct its "
+        f"year; if it is right, {remedy}."
+    )
 
 
 def _mistyped(months: np.ndarray) -> tuple[int, int] | None:

@@ -40,6 +40,7 @@ def named_rows(cells: Cells, series: np.ndarray, measure: Field, layout: Layout)
         order = refusals.by_series_and_month(rows.place.to_numpy(), rows.month_number.to_numpy())
         rows = rows.take(order).reset_index(drop=True)
         refusals.refuse_mistyped_year(rows, order)
+    refusals.refuse_stray_last_month(rows)
     at, numbers = rows.pop("combination").to_numpy(), rows.month_number.to_numpy()
     # The last entry, which -1 picks, is for a month that cannot be read.
     calendar = np.append(np.datetime64("0000-01") + np.arange(numbers.max() + 1), np.datetime64("NaT", "M"))
