@@ -31,6 +31,14 @@ class Explained(NamedTuple):
     components: dict[str, np.ndarray]  # each (series, steps)
 
 
+class FutureEffect(NamedTuple):
+    """What one driver does to the months forecast. Each array is (series, steps)."""
+
+    logs: np.ndarray  # of its factor
+    variance: np.ndarray  # of those logarithms
+    known: np.ndarray  # whether the driver's own value is
+
+
 def with_drivers(
     plain: Explained,
     history: History,
@@ -38,34 +46,21 @@ def with_drivers(
     forecast: Callable[[History], Explained],
 ) -> Explained:
     """Return the `plain` forecast of `history` with the drivers' effects, by further calls of `forecast`."""
-    months, steps = history.values.shape[1], plain.quantiles.shape[1]
-    ahead = history.last[:, None] + 1 + np.arange(steps)
-    rest, logs, known = plain, {}, np.ones(ahead.shape, bool)
-    variance = np.zeros(ahead.shape)
+    ahead = history.last[:, None] + 1 + np.arange(plain.quantiles.shape[1])
+    rest, removed = plain, {}
     for effect in effects:
-        moved, name = effect.elasticities != 0, f"driver: {effect.driver.name}"
-        if not moved.any():
-            continue
-        log_effect = _log_effect(effect, history.last)
-        history = replace(history, values=history.values / np.exp(log_effect[:, :months]))
-        with_it, rest = rest, _where(moved, forecast(history), rest)
-        future = columns_of(log_effect, ahead)
-        correction = _combination_with_drivers_forecast(_log_ratio(with_it, rest), effect, history, forecast)
-        rest = _scaled(rest, np.where(np.isfinite(future), correction, 0))
-        expected = _log_ratio(with_it, rest)
-        known &= np.isfinite(future)
-        logs[name] = _extended(future, expected, effect, log_effect[:, :months])
-        # What a driver adds to the plain forecast is only as sure as its elasticity.
-        variance += (effect.relative_errors[:, None] * np.nan_to_num(future - expected)) ** 2
-    if not logs:
+        if (effect.elasticities != 0).any():
+            history, rest, removed[f"driver: {effect.driver.name}"] = _take_out(
+                effect, history, rest, ahead, forecast
+            )
+    if not removed:
         return plain
-    median = rest.quantiles[..., P50]
-    # Where a driver is unknown, the intervals are the plain forecast's, which allow for it.
-    rescaled = plain.quantiles * np.exp(_log_ratio(rest, plain))[..., None]
-    usable = ~known & (np.minimum(median, plain.quantiles[..., P50]) > 0)
-    quantiles = np.where(usable[..., None], rescaled, _with_variance(rest.quantiles, variance))
+    logs = {name: each.logs for name, each in removed.items()}
     factors = np.exp(np.sum(list(logs.values()), axis=0))
-    return Explained(quantiles * factors[..., None], rest.components | factor_components(median, logs))
+    return Explained(
+        _intervals(rest, plain, list(removed.values())) * factors[..., None],
+        rest.components | factor_components(rest.quantiles[..., P50], logs),
+    )
 
 
 def effect_rows(history: History, effects: Sequence[DriverEffect]) -> pd.DataFrame:
@@ -81,6 +76,39 @@ def effect_rows(history: History, effects: Sequence[DriverEffect]) -> pd.DataFra
         for each in effects
     ]
     return pd.concat(tables, ignore_index=True)
+
+
+def _take_out(
+    effect: DriverEffect,
+    history: History,
+    with_it: Explained,
+    ahead: np.ndarray,
+    forecast: Callable[[History], Explained],
+) -> tuple[History, Explained, FutureEffect]:
+    """The history and its forecast without one driver, and that driver's effect in the months `ahead`."""
+    log_effect = _log_effect(effect, history.last)
+    past, future = log_effect[:, : history.values.shape[1]], columns_of(log_effect, ahead)
+    history = replace(history, values=history.values / np.exp(past))
+    rest = _where(effect.elasticities != 0, forecast(history), with_it)
+    correction = _combination_with_drivers_forecast(_log_ratio(with_it, rest), effect, history, forecast)
+    rest = _scaled(rest, np.where(np.isfinite(future), correction, 0))
+    expected = _log_ratio(with_it, rest)
+    # What a driver adds to the plain forecast is only as sure as its elasticity.
+    variance = (effect.relative_errors[:, None] * np.nan_to_num(future - expected)) ** 2
+    logs = _extended(future, expected, effect, past)
+    return history, rest, FutureEffect(logs, variance, np.isfinite(future))
+
+
+def _intervals(rest: Explained, plain: Explained, effects: list[FutureEffect]) -> np.ndarray:
+    """The quantiles of `rest`, widened by the effects' errors.
+
+    Where a driver is unknown, they have the plain forecast's width, which allows for it.
+    """
+    known = np.all([each.known for each in effects], axis=0)
+    usable = ~known & (np.minimum(rest.quantiles[..., P50], plain.quantiles[..., P50]) > 0)
+    rescaled = plain.quantiles * np.exp(_log_ratio(rest, plain))[..., None]
+    widened = _with_variance(rest.quantiles, np.sum([each.variance for each in effects], axis=0))
+    return np.where(usable[..., None], rescaled, widened)
 
 
 def _log_effect(effect: DriverEffect, last: np.ndarray) -> np.ndarray:

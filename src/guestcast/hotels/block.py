@@ -22,7 +22,6 @@ from guestcast.hotels.stays import (
     dates_in,
     day_numbers,
     rooms_in,
-    tracked_from,
 )
 from guestcast.settings.hotel import Hotel
 
@@ -34,7 +33,6 @@ LONG_AGO, NEVER = -(10**6), 10**6  # as places in the calendar
 ALWAYS = slice(None)
 OUTCOMES = ("arrivals", "cancellations", "no_shows")
 STAY_MEASURES = ("bookings", "guests", *OUTCOMES)  # which reports by night cannot give
-MOST_UNDATED = 0.1  # of the bookings or cancellations, for the books of a past morning to be rebuilt
 HASH_FACTOR = 1_000_003  # folds several columns into one key; overflow does no harm
 
 
@@ -94,7 +92,7 @@ class Block:
         settled = np.zeros((len(self), len(self.days)), bool)
         for own, hotel in zip(settled, self.hotels, strict=True):
             ends = (
-                self._places(hotel.spans[name]) for name in ("first_arrival", "last_arrival", "exported_on")
+                self.places(hotel.spans[name]) for name in ("first_arrival", "last_arrival", "exported_on")
             )
             for first, last, exported_on in zip(*ends, strict=True):
                 own[first : max(min(last + 1, exported_on), 0)] = True
@@ -123,22 +121,22 @@ class Block:
     @cached_property
     def arrival(self) -> np.ndarray:
         """As a place in the calendar, like `departure`, `booked_on` and `lost_on`."""
-        return self._places(self.rows["arrival"])
+        return self.places(self.rows["arrival"])
 
     @cached_property
     def departure(self) -> np.ndarray:
-        return self._places(self.rows["departure"])
+        return self.places(self.rows["departure"])
 
     @cached_property
     def booked_on(self) -> np.ndarray:
         """LONG_AGO for a booking with no date, which keeps the total held right."""
-        return self._places(dates_in(self.rows, "booked_on"))
+        return self.places(dates_in(self.rows, "booked_on"))
 
     @cached_property
     def lost_on(self) -> np.ndarray:
         """The day of cancelling or not showing: LONG_AGO for an undated cancellation, NEVER for a stay."""
         lost = [self.outcomes["cancellations"], self.outcomes["no_shows"]]
-        return np.select(lost, [self._places(dates_in(self.rows, "cancelled_on")), self.arrival], NEVER)
+        return np.select(lost, [self.places(dates_in(self.rows, "cancelled_on")), self.arrival], NEVER)
 
     @cached_property
     def outcomes(self) -> Figures:
@@ -265,30 +263,8 @@ class Block:
             return self.lost_on == NEVER
         return (self.booked_on < morning) & (self.lost_on >= morning)
 
-    def has_booking_dates(self, morning: int) -> np.ndarray:
-        """Return which properties can tell the bookings made before that morning from those made since."""
-        later = self.departure >= morning
-        unplaced = self.count(later & (self._first_seen > morning))
-        return (unplaced <= MOST_UNDATED * self.count(later)) & (self.count(self.booked_on < morning) > 0)
-
-    def can_rewind(self, morning: int) -> np.ndarray:
-        """Return which properties have the booking and cancellation dates to rebuild that morning's books."""
-        cancelled = self.outcomes["cancellations"] & (self.departure >= morning)
-        undated = cancelled & (self.lost_on == LONG_AGO)
-        # Where the dates are learnt from one export to the next, the undated ones came before the first.
-        tracked = self.count(cancelled & ~undated & (self.lost_on <= morning)) > 0
-        dated = tracked | (self.count(undated) <= MOST_UNDATED * self.count(cancelled))
-        return dated & self.has_booking_dates(morning)
-
-    @cached_property
-    def _first_seen(self) -> np.ndarray:
-        """For a booking with no date, the day by which it had been made."""
-        undated = self.booked_on == LONG_AGO
-        seen = self._places(tracked_from(self.rows)) if undated.any() else self.arrival
-        return np.where(undated, np.where(seen < self.arrival, seen, self.arrival + 1), LONG_AGO)
-
-    def _places(self, dates: pd.Series) -> np.ndarray:
-        """No date is the smallest of all numbers, and so becomes LONG_AGO."""
+    def places(self, dates: pd.Series) -> np.ndarray:
+        """Return dates as places in the calendar. No date is the smallest of all numbers, so LONG_AGO."""
         return np.maximum(day_numbers(dates) - day_numbers(self.days[:1]), LONG_AGO)
 
     def _parts(self, level: str) -> Parts:

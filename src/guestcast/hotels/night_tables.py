@@ -7,6 +7,7 @@ from guestcast.hotels.actuals import is_priced
 from guestcast.hotels.block import NEVER, Parts
 from guestcast.hotels.books import NIGHTS, Books
 from guestcast.hotels.nightly import DemandToCome
+from guestcast.hotels.rewinding import can_rewind
 from guestcast.hotels.rooms import rooms_by_night
 from guestcast.hotels.stays import BY_NIGHT, DAYS_PER_YEAR, divided
 from guestcast.hotels.totals import Paths
@@ -101,7 +102,7 @@ def _frame(books: Books, parts: Parts, columns: Columns, kept: np.ndarray) -> pd
     for name, days in PICKUP_DAYS.items():
         before = block.rooms_of(block.held_on(block.now - days), books.period, parts)
         columns[name] = np.where(
-            block.can_rewind(block.now - days)[parts.hotel, None], rooms - before, np.nan
+            can_rewind(block, block.now - days)[parts.hotel, None], rooms - before, np.nan
         )
     for name in ("revenue", "adr", "revenue_on_the_books", "adr_on_the_books", "last_year_revenue"):
         columns[name] = np.where(block.has("revenue")[parts.hotel, None], columns[name], np.nan)
@@ -139,7 +140,7 @@ def _last_year(books: Books, parts: Parts) -> Columns:
 
     stayed = block.lost_on[booking] == NEVER
     held = (block.booked_on[booking] < morning) & (block.lost_on[booking] >= morning)
-    dated = known & block.can_rewind(block.now - DAYS_PER_YEAR)[:, None]
+    dated = known & can_rewind(block, block.now - DAYS_PER_YEAR)[:, None]
     priced = known & np.take_along_axis(is_priced(block.stayed), compared, axis=1)
     return {
         "same_time_last_year": tally("room_nights", held, dated),

@@ -7,6 +7,7 @@ from guestcast.hotels.actuals import is_priced
 from guestcast.hotels.block import Parts
 from guestcast.hotels.books import Books
 from guestcast.hotels.curves import MEASURES
+from guestcast.hotels.rewinding import can_rewind
 from guestcast.hotels.stays import Figures, by_month, divided
 
 CALENDAR_YEAR = pd.DateOffset(years=1)
@@ -35,7 +36,7 @@ def last_year(books: Books, parts: Parts) -> tuple[Figures, Figures]:
             figures[name] = np.where(known[parts.hotel], monthly(daily), np.nan)
         return figures
 
-    return held_on(morning, block.can_rewind(morning)), held_on(block.now, np.ones(len(block), bool))
+    return held_on(morning, can_rewind(block, morning)), held_on(block.now, np.ones(len(block), bool))
 
 
 def additive_pickup(now: np.ndarray, then: np.ndarray, final: np.ndarray) -> np.ndarray:

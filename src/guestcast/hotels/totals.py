@@ -10,6 +10,7 @@ from guestcast.hotels.books import Books
 from guestcast.hotels.curves import MEASURES
 from guestcast.hotels.mix import Mix
 from guestcast.hotels.nightly import DemandToCome
+from guestcast.hotels.rewinding import has_booking_dates
 from guestcast.hotels.sampling import SCORES
 from guestcast.hotels.stays import divided
 
@@ -42,7 +43,7 @@ def from_demand(books: Books, demand: DemandToCome, ranks: Paths) -> Paths:
 def loss_variance(books: Books, measure: str) -> np.ndarray:
     """Return each month's variance from not knowing which of the bookings held will stay."""
     booked, held, _ = books.monthly["property"]
-    share = np.where(books.block.has_booking_dates(books.block.now), 0, UNDATED_LOSS_ERROR)
+    share = np.where(has_booking_dates(books.block, books.block.now), 0, UNDATED_LOSS_ERROR)
     return (
         books.by_month(books.loss_moment(measure, 2)).clip(min=0)
         + (share[:, None] * (booked[measure] - held[measure])) ** 2

@@ -14,7 +14,7 @@ import numpy as np
 from guestcast.sources.arrivals import words
 from guestcast.sources.arrivals.detect.arithmetic import FEWEST_FIGURES
 from guestcast.sources.arrivals.detect.conventions import settle_conventions
-from guestcast.sources.arrivals.detect.skipping import look_like_rates
+from guestcast.sources.arrivals.detect.rates import look_like_rates
 from guestcast.sources.arrivals.detect.tables import first_note
 from guestcast.sources.arrivals.detect.units import unit_in
 from guestcast.sources.arrivals.fields import MOST_LABELS, Field

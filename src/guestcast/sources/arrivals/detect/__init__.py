@@ -8,10 +8,11 @@ import numpy as np
 from guestcast.errors import RefusedFileError
 from guestcast.settings.source import Source
 from guestcast.sources.arrivals import words
-from guestcast.sources.arrivals.detect import columns, conventions, meaning, skipping
+from guestcast.sources.arrivals.detect import columns, conventions, meaning, passing_over, skipping
 from guestcast.sources.arrivals.detect.arithmetic import find_indicator_field
 from guestcast.sources.arrivals.detect.measure_labels import measure_field, ratio_of
 from guestcast.sources.arrivals.detect.months import find_months, find_year_field
+from guestcast.sources.arrivals.detect.rates import is_all_growth
 from guestcast.sources.arrivals.detect.tables import find_tables
 from guestcast.sources.arrivals.fields import MOST_LABELS
 from guestcast.sources.arrivals.layout import (
@@ -68,7 +69,7 @@ def _find_cells(file: File, layout: Layout, source: Source) -> None:
     """Fill in where each table stands, and which sheets have none."""
     grids = file.grids
     is_chosen = len(grids) == 1 or source.sheet
-    reasons = [None if is_chosen else skipping.why_not_read(grid, grids) for grid in grids]
+    reasons = [None if is_chosen else passing_over.why_not_read(grid, grids) for grid in grids]
     months = {
         number: find_months(file.sheet(number), source) for number, why in enumerate(reasons) if not why
     }
@@ -108,7 +109,7 @@ def _find_counts(file: File, table: TableLayout, layout: Layout, earlier: Layout
     table.year_field = find_year_field(selection, periods, source)
     calendar = dated(selection, context, source)
     _skip(selection, skipping.skips_by_figures(selection, calendar, earlier.rates, source))
-    if skipping.is_all_growth(selection, source):
+    if is_all_growth(selection, source):
         table.passed_over = RATES
     else:
         table.decimal, table.dash_is_zero = source.decimal, earlier.dash_is_zero
@@ -131,7 +132,7 @@ def _judge_tables(tables: list[Figures], source: Source) -> list[str]:
         if not ratio or len(set(titled)) == 1 or measure_field(figures.fields):
             ratio = None
             others = [one for one in tables if one is not figures]
-            figures.layout.passed_over = skipping.why_passed_over(figures, others, source)
+            figures.layout.passed_over = passing_over.why_passed_over(figures, others, source)
         ratios += [] if figures.layout.passed_over else [ratio or ""]
     return ratios
 
