@@ -7,7 +7,7 @@ from datetime import date
 import numpy as np
 import pytest
 from support.inboxes import Inbox, as_figures, markets, scaled
-from support.killing import WITHOUT_PREFECT, killer, published_figures, run_steps
+from support.killing import NEVER, WITHOUT_PREFECT, killer, published_figures, run_steps
 from support.workspaces import drop, query
 
 from guestcast.demo.hotel import simulate_hotel
@@ -38,7 +38,7 @@ def test_a_killed_hold_or_accept_shows_a_whole_edition_and_the_next_run_finishes
     hold, accept = [WITHOUT_PREFECT, folder], ["accept", "b.csv", "2025-01-20.csv", "--workspace", folder]
 
     with killer("guestcast.pipeline.amendments", "guestcast.report.workbook") as run:
-        (held, steps_of_hold), (accepted, steps_of_accept) = run(hold), run(accept)
+        (held, steps_of_hold), (accepted, steps_of_accept) = run(hold, NEVER), run(accept, NEVER)
         before, after = published_figures(start), published_figures(folder)
         assert (held, accepted) == (1, 0)
         assert all(before[table] != after[table] for table in before)

@@ -4,6 +4,7 @@ Each is a process of its own, forked from a driver that has done the slow import
 function that stores, publishes or orders the work.
 """
 
+import gc
 import json
 import os
 import signal
@@ -17,6 +18,7 @@ from pathlib import Path
 
 import duckdb
 
+from guestcast.__main__ import ALLOCATIONS_PER_COLLECTION
 from guestcast.cli.main import main
 from guestcast.pipeline.edition import refresh
 from guestcast.pipeline.load import load_source
@@ -35,12 +37,13 @@ FIGURES = (
     "pace",
 )
 WATCHED = tuple(f"{os.sep}{folder}{os.sep}" for folder in ("warehouse", "pipeline"))
+NEVER = -1  # as the fatal step of a run whose steps are only to be counted
 WITHOUT_PREFECT = "steps"  # in place of `run`, where the flow around the steps is not the point
 
 
 @contextmanager
 def killer(*slow_imports, env=None):
-    """Yield a function that runs a command until a step, or with 0 to its end: (exit status, steps taken)."""
+    """Yield a function that runs a command, until a step if one is given: (exit status, steps counted)."""
     command = [sys.executable, "-P", __file__, "guestcast.expectations.audit", *slow_imports]
     environment = os.environ | (env or {})
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -84,13 +87,16 @@ def _run_until(steps, words, fatal_step):
                 os.kill(os.getpid(), signal.SIGKILL)
 
     os.dup2(2, 1)
-    sys.settrace(count)
+    if fatal_step:  # tracing makes a run much slower
+        sys.settrace(count)
     os._exit(run_steps(Path(words[1])) if words[0] == WITHOUT_PREFECT else main(words))
 
 
 if __name__ == "__main__":
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     for module in ("guestcast.pipeline.validate", *sys.argv[1:]):
         import_module(module)
+    gc.freeze()  # or each child's collector looks through, and so copies, all that was imported
     for line in sys.stdin:
         taken = Value("i", 0, lock=False)
         if not (child := os.fork()):

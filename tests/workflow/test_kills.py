@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from support.killing import killer, published_figures
+from support.killing import NEVER, killer, published_figures
 from support.workspaces import arrivals, drop, make_workspace, query, step_through
 
 POINTS = 20
@@ -26,7 +26,7 @@ def test_a_run_killed_at_any_point_is_finished_by_the_next(tmp_path, server):
     with killer("guestcast.flows.scheduled", "guestcast.forecasting.keras_runtime", env=server) as driver:
         run = partial(driver, ["run", "--workspace", folder, "--as-of", "2019-05-20"])
         shutil.copytree(start, folder)
-        status, steps = run()
+        status, steps = run(NEVER)
         before, after, left_by_a_whole_run = (
             published_figures(start),
             published_figures(folder),
