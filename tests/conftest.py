@@ -48,8 +48,9 @@ def demo_workspace(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # since an idle server's services keep polling
 def server(tmp_path_factory):
     """The environment that points a command at a real Prefect server."""
-    with prefect_server(tmp_path_factory.mktemp("prefect")) as environment:
+    # In one home for the whole process, as making its database takes twice as long as starting it.
+    with prefect_server(tmp_path_factory.getbasetemp() / "prefect") as environment:
         yield environment
