@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from guestcast.errors import UsageError
-from guestcast.pipeline.auditing import audit_loads, mark_accepted, stopped_loads
+from guestcast.pipeline.auditing import audit_loads, stopped_loads
 from guestcast.pipeline.edition import refresh
 from guestcast.pipeline.merging import merge_loads
 from guestcast.pipeline.monitor import watch_source
 from guestcast.pipeline.run import Run
+from guestcast.pipeline.verdicts import mark_accepted
 from guestcast.warehouse import editions, loads, runs
 from guestcast.warehouse.database import transaction
 from guestcast.warehouse.loads import Load, Status, ids_of
