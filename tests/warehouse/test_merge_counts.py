@@ -8,7 +8,7 @@ import pytest
 from support.inboxes import Inbox
 
 from guestcast.demo.hotel import simulate_hotel
-from guestcast.pipeline import merging
+from guestcast.pipeline import late_exports, merging
 
 pytestmark = pytest.mark.slow
 
@@ -44,7 +44,8 @@ def merges(monkeypatch):
         days.append(new.exported_on)
         return merge(book, new)
 
-    monkeypatch.setattr(merging, "merge_export", counted)
+    for module in (merging, late_exports):
+        monkeypatch.setattr(module, "merge_export", counted)
     return days
 
 
@@ -59,12 +60,24 @@ def test_the_daily_files_of_two_channels_are_each_merged_once(inbox, merges):
 def test_older_exports_that_are_found_later_share_one_merge(inbox, merges, tmp_path):
     assert inbox.load(**files(DAYS[-1:])) is None
     assert inbox.load(**files(DAYS[:-1]), **{f"copy of {DAYS[2]}": export(DAYS[2])}) is None
-    assert merges == DAYS[-1:] + DAYS
+    tried = [each for day in DAYS[:-1] for each in (day, DAYS[-1])]  # each, and the stored one on top of it
+    assert merges == DAYS[-1:] + tried + DAYS
     assert sorted(inbox.statuses()) == ["accepted"] * 6 + ["duplicate"]
 
     in_order = Inbox(tmp_path / "in order", "bookings")
     in_order.load(**files(DAYS))
     pd.testing.assert_frame_equal(books(inbox), books(in_order))
+
+
+def test_so_do_those_that_stay_held_when_the_newest_is_accepted(inbox, merges):
+    inbox.load(**files(DAYS[:2]))
+    inbox.load(**{name: rows.assign(revenue=100 * rows.revenue) for name, rows in files(DAYS[2:]).items()})
+    inbox.follow("guestcast accept 6", "accept")
+    assert inbox.statuses() == ["accepted"] * 2 + ["held"] * 3 + ["accepted"]
+    assert merges.count(DAYS[0]) == 2
+
+    inbox.follow("guestcast accept 3", "accept")
+    assert inbox.statuses() == ["accepted"] * 6
 
 
 @pytest.mark.parametrize("place", [0, 2, 3])

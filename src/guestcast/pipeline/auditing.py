@@ -1,11 +1,16 @@
 """Write, audit, publish: a staged load is merged in a transaction, which is undone if the audit fails."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
+import pandas as pd
+
 from guestcast.contracts import Check
 from guestcast.errors import RefusedFileError
+from guestcast.pipeline.late_exports import Trial, late_among
+from guestcast.pipeline.merging import merge_loads
 from guestcast.pipeline.ordering import after_undated_loads, twin_of
 from guestcast.pipeline.rereading import audit_rereadings, skip_unreadable
 from guestcast.pipeline.run import Run
@@ -25,10 +30,10 @@ from guestcast.wording import capitalised
 
 
 class _FailedAuditError(Exception):
-    """Undoes the merge. It carries one load's checks, and the sentences on those that failed."""
+    """Undoes a merge. It carries the load's checks, and the reason to hold it."""
 
-    def __init__(self, checks: list[Check], cause: str) -> None:
-        super().__init__(cause)
+    def __init__(self, load: Load, checks: list[Check], cause: str) -> None:
+        super().__init__(f"{cause} To go on without it, run `guestcast withdraw {load.load_id}`.")
         self.checks = checks
 
 
@@ -37,12 +42,13 @@ def audit_loads(run: Run, name: str) -> None:
 
     New files come before readings under new settings, since they show whether the old settings were right.
     """
-    vintages = KINDS[run.source(name).kind](run.db)
     while due := _due_for_audit(run, name):
         if due[0].rereads:
             audit_rereadings(run, name, list(takewhile(lambda load: load.rereads, due)))
-        elif new := [load for load in vintages.merged_together(due) if not _is_duplicate(run, load)]:
-            _audit_new_files(run, new)
+        elif len(late := late_among(run.db, due)) > 1:
+            _audit_late_exports(run, name, [load for load in late if not _is_duplicate(run, load)])
+        elif not _is_duplicate(run, due[0]):
+            _audit_new_file(run, due[0])
     for load in stopped_loads(run.db, name, run.run_id):
         if load.status == "refused" and load.rereads:
             skip_unreadable(run, load)
@@ -96,50 +102,62 @@ def _is_duplicate(run: Run, load: Load) -> bool:
     return twin is not None
 
 
-def _audit_new_files(run: Run, new: Sequence[Load]) -> None:
-    """Accept loads by one merge. If that fails, try each half, and hold a load that fails alone."""
-    # Great Expectations takes seconds to import, which a run with nothing new is spared.
-    from guestcast.expectations.audit import check_meaning
-
-    first = new[0]
-    vintages = KINDS[run.source(first.source).kind](run.db)
-    layouts = loads.read_layouts(run.db, loads.loads_as_of(run.db, first.source))
+def _audit_new_file(run: Run, load: Load) -> None:
+    source = run.source(load.source)
+    layouts = _stored_layouts(run, load.source)
+    merge = partial(KINDS[source.kind](run.db).merge, source=source)
     try:
         with transaction(run.db):
-            _merge_and_check(run, new, layouts)
-        return
+            mark_accepted(run.db, load)
+            record_accepted(run, load, _passed_checks(run, load, layouts, merge))
     except _FailedAuditError as failure:
-        checks = failure.checks
-        reason = f"{failure} If it is right as it is, run `guestcast accept {first.load_id}`."
-    except RefusedFileError as refusal:  # it cannot be merged at all
-        checks, reason = check_meaning(layouts, vintages.remembered([first])), capitalised(str(refusal))
-    if half := len(new) // 2:
-        _audit_new_files(run, new[:half])
-        _audit_new_files(run, new[half:])
-    else:
-        without_it = f"To go on without it, run `guestcast withdraw {first.load_id}`."
         with transaction(run.db):
-            hold(run, first, checks, f"{reason} {without_it}")
+            hold(run, load, failure.checks, str(failure))
 
 
-def _merge_and_check(run: Run, new: Sequence[Load], layouts: list[dict[str, Any]]) -> None:
-    """Accept the loads, or raise _FailedAuditError. `layouts` are those of the stored ones."""
+def _audit_late_exports(run: Run, name: str, late: Sequence[Load]) -> None:
+    if not late:
+        return
+    trial, passed = Trial(run.db, late), []
+    with transaction(run.db):
+        for load in late:
+            try:
+                checks = _passed_checks(run, load, _stored_layouts(run, name), trial.differences)
+            except _FailedAuditError as failure:
+                hold(run, load, failure.checks, str(failure))
+            else:
+                mark_accepted(run.db, load)
+                trial.keep()
+                passed.append((load, checks))
+        merge_loads(run.db, name)
+        for load, checks in passed:
+            record_accepted(run, load, checks)
+
+
+def _stored_layouts(run: Run, name: str) -> list[dict[str, Any]]:
+    return loads.read_layouts(run.db, loads.loads_as_of(run.db, name))
+
+
+def _passed_checks(
+    run: Run, load: Load, layouts: list[dict[str, Any]], merge: Callable[[Load], pd.DataFrame]
+) -> list[Check]:
+    """Check the differences that `merge` gives for a load, and raise _FailedAuditError unless all pass."""
+    # Great Expectations takes seconds to import, which a run with nothing new is spared.
     from guestcast.expectations import audit
 
-    source = run.source(new[0].source)
+    source = run.source(load.source)
     vintages = KINDS[source.kind](run.db)
-    for load in new:
-        mark_accepted(run.db, load)
-    passed = []
-    for load, differences in zip(new, vintages.merge(new, source), strict=True):
-        layout = vintages.remembered([load])
-        changed_meaning = audit.check_meaning(layouts, layout)
-        captioned = audit.with_caption(differences, layouts, layout)
-        checks = audit.check_differences(captioned, source)
+    layout = vintages.remembered([load])
+    changed_meaning = audit.check_meaning(layouts, layout)
+    try:
+        differences = audit.with_caption(merge(load), layouts, layout)
+        checks = audit.check_differences(differences, source)
         if source.expectations:
-            checks += audit.check_expectations(source.expectations, vintages.rows(load), captioned)
-        if failed := changed_meaning + [check for check in checks if not check.passed][:1]:
-            raise _FailedAuditError(changed_meaning + checks, " ".join(check.detail for check in failed))
-        passed.append((load, checks))
-    for load, checks in passed:
-        record_accepted(run, load, checks)
+            checks += audit.check_expectations(source.expectations, vintages.rows(load), differences)
+    except RefusedFileError as refusal:  # it cannot be merged at all
+        raise _FailedAuditError(load, changed_meaning, capitalised(str(refusal))) from refusal
+    if failed := changed_meaning + [check for check in checks if not check.passed][:1]:
+        as_it_is = f"If it is right as it is, run `guestcast accept {load.load_id}`."
+        cause = " ".join([*(check.detail for check in failed), as_it_is])
+        raise _FailedAuditError(load, changed_meaning + checks, cause)
+    return checks

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import reduce
-from itertools import pairwise
 from typing import Any, ClassVar, Generic, TypeVar
 
 import pandas as pd
@@ -57,8 +56,8 @@ class Vintages(ABC, Generic[Data]):
         """Return one load's own rows."""
 
     @abstractmethod
-    def merge(self, new: Sequence[Load], source: Source) -> list[pd.DataFrame]:
-        """Merge loads of `merged_together`, just marked as accepted, and return each one's differences."""
+    def merge(self, load: Load, source: Source) -> pd.DataFrame:
+        """Merge a load that has just been marked as accepted, and return the differences that it makes."""
 
     @abstractmethod
     def compare(self, earlier: Load, later: Load, source: Source) -> pd.DataFrame:
@@ -71,10 +70,6 @@ class Vintages(ABC, Generic[Data]):
     @abstractmethod
     def digest(self, known: Sequence[Load], as_of: date) -> str | None:
         """Return a fingerprint of what `read` would give, or None where that holds no figure."""
-
-    def merged_together(self, due: Sequence[Load]) -> Sequence[Load]:
-        """Return the first of the loads that await the audit, and any others that can share its merge."""
-        return due[:1]
 
     def remembered(self, known: Sequence[Load]) -> dict[str, Any]:
         """Return the layout to read the next file with."""
@@ -116,19 +111,18 @@ class ArrivalsVintages(Vintages[Panel]):
     def rows(self, load: Load) -> pd.DataFrame:
         return observations.read_load(self.db, load)
 
-    def merge(self, new: Sequence[Load], source: Source) -> list[pd.DataFrame]:
-        (load,) = new
+    def merge(self, load: Load, source: Source) -> pd.DataFrame:
         others = [each for each in loads_as_of(self.db, load.source) if each.load_id != load.load_id]
         differences = pd.DataFrame()
         if others or source.expectations:
             # A schedule's months are open to any change until a file has shown them over.
             day = others[-1].known_at if others and source.known_in_advance else None
             stored = observations.read_stored(self.db, others, day or date.max)
-            rows = self.rows(load)
-            rows = rows[rows.month < pd.Timestamp(day.replace(day=1))] if day else rows
-            differences = self._differences(stored, rows, others, source)
+            new = self.rows(load)
+            new = new[new.month < pd.Timestamp(day.replace(day=1))] if day else new
+            differences = self._differences(stored, new, others, source)
         merge_loads(self.db, load.source)
-        return [differences]
+        return differences
 
     def compare(self, earlier: Load, later: Load, source: Source) -> pd.DataFrame:
         stored = Panel(self.rows(earlier), measures=observations.read_measures(self.db, [earlier]))
@@ -192,32 +186,18 @@ class BookingVintages(Vintages[Book]):
     def rows(self, load: Load) -> pd.DataFrame:
         return self._export(load).bookings
 
-    def merged_together(self, due: Sequence[Load]) -> Sequence[Load]:
-        """Exports older than their property's latest go together, since each would have all merged again."""
-        known = loads_as_of(self.db, due[0].source)
-        if not known or _day(due[0]) >= _day(known[-1]):
-            return due[:1]
-        listed = bookings.properties_by_load(self.db, ids_of([*known, *due]))
-        latest = {name: _day(load) for load in known for name in listed[load.load_id]}
-        late: dict[tuple[date, str | None], Load] = {}
-        for load in due:
-            is_late = any(_day(load) < latest.get(name, date.min) for name in listed[load.load_id])
-            if is_late and not load.rereads and load.status == due[0].status:
-                late.setdefault((_day(load), load.content_digest), load)  # a copy waits, to be seen as one
-        return list(late.values()) if due[0] in late.values() else due[:1]
-
-    def merge(self, new: Sequence[Load], source: Source) -> list[pd.DataFrame]:
-        found = {load.load_id: [renamed_properties(bookings.properties_alike(self.db, load))] for load in new}
+    def merge(self, load: Load, source: Source) -> pd.DataFrame:
         # An export that arrives late lies under a stored one, whose merge it changes too.
-        known = ids_of(loads_as_of(self.db, new[0].source))
-        cause = {later: own for own, later in pairwise(known) if own in found} | {own: own for own in found}
+        known = ids_of(loads_as_of(self.db, load.source))
+        audited = known[known.index(load.load_id) :][:2]
+        found = [renamed_properties(bookings.properties_alike(self.db, load))]
 
         def observe(merged: Load, before: Book | None, export: Book, after: Book) -> None:
-            if merged.load_id in cause:
-                found[cause[merged.load_id]].append(export_differences(before, export, after))
+            if merged.load_id in audited:
+                found.append(export_differences(before, export, after))
 
-        merge_loads(self.db, new[0].source, observe)
-        return [pd.concat(own, ignore_index=True) for own in found.values()]
+        merge_loads(self.db, load.source, observe)
+        return pd.concat(found, ignore_index=True)
 
     def compare(self, earlier: Load, later: Load, source: Source) -> pd.DataFrame:
         before, after = self._export(earlier), self._export(later)
@@ -237,10 +217,6 @@ class BookingVintages(Vintages[Book]):
 
     def _export(self, load: Load) -> Book:
         return bookings.read_export(self.db, load, self.names([load]))
-
-
-def _day(load: Load) -> date:
-    return load.known_at or date.min
 
 
 KINDS: dict[str | None, type[Vintages[Any]]] = {"arrivals": ArrivalsVintages, "bookings": BookingVintages}
