@@ -1,6 +1,7 @@
 """The `guestcast` process."""
 
 import gc
+import io
 import os
 import sys
 import threading
@@ -18,6 +19,8 @@ def start() -> int:
     os.environ["KERAS_BACKEND"] = "tensorflow"  # whatever the user's own keras.json says
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # names may be in any script, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     status = main(sys.argv[1:])
     gc.freeze()  # spares one more look through them at exit
     deadline = threading.Timer(EXIT_SECONDS, os._exit, [status])

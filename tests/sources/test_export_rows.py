@@ -112,6 +112,8 @@ DATES = ["booked_on", "arrival", "departure"]
 DATE_CODES = {
     "ddmmyyyy": lambda day: f"{day:%d%m%Y}",
     "with no leading zero": lambda day: int(f"{day:%m%d%Y}"),
+    "as floats": lambda day: f"{day:%Y%m%d}.0",
+    "as floats, year last": lambda day: float(f"{day:%d%m%Y}"),
     "with a time": lambda day: f"{day:%Y%m%d}143000",
     "basic ISO": lambda day: f"{day:%Y%m%d}T1430",
     "UTC, in London": lambda day: f"{day.tz_localize('Europe/London').tz_convert('UTC'):%Y-%m-%dT%H:%M}Z",

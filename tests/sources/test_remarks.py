@@ -294,15 +294,22 @@ def test_a_titled_forecast_that_marks_its_months_keeps_the_others(csv, rows):
     assert figures(csv([["Visitor forecast"], [], *rows])) == TO_NOVEMBER
 
 
-@pytest.mark.parametrize("heading", ["#", "Puesto", "Position"])
-def test_each_months_ranks_are_no_measure_under_any_heading(csv, heading):
+@pytest.mark.parametrize(("heading", "form"), [("#", "{}"), ("Puesto", "{}.0"), ("Position", "{}")])
+def test_each_months_ranks_are_no_measure_under_any_heading(csv, heading, form):
     rows = [
-        [f"{y}-{m:02}", rank, market, count(market, y, m)]
+        [f"{y}-{m:02}", form.format(rank), market, count(market, y, m)]
         for y, m in MONTHS
         for rank, market in enumerate(sorted(MARKETS, key=lambda one: -count(one, y, m)), 1)
     ]
     reading = csv([["Month", heading, "Country", "Arrivals"], *rows])
     assert list(reading.data.measures) == ["arrivals"] and figures(reading) == panel()
+
+
+def test_so_are_the_ranks_of_all_the_worlds_markets(csv):
+    rows = [
+        [f"2024-0{m}", rank, f"Market {rank}", 9000 - rank * m] for m in (1, 2, 3) for rank in range(1, 201)
+    ]
+    assert list(csv([["Month", "Puesto", "Country", "Arrivals"], *rows]).data.measures) == ["arrivals"]
 
 
 def test_small_counts_that_tie_are_no_ranks(csv):

@@ -2,6 +2,7 @@
 
 from datetime import date
 
+import pandas as pd
 import pytest
 from support.layouts import history, iso, year_of
 from support.tables import MARKETS, MONTHS, NAMES, count, down, figures, panel
@@ -280,3 +281,32 @@ def test_a_repeated_header_may_put_the_markets_in_another_order(csv):
     header, *rows = with_year_mistyped(None, None)
     later = [[row[0], *row[:0:-1]] for row in (header, *rows[24:])]
     assert figures(csv([header, *rows[:24], *later])) == panel()
+
+
+def with_points(shape):
+    """The panel as pandas saves it when a footnote has made floats of its years and months."""
+    rows = pd.DataFrame(
+        [
+            (market, float(year), float(month), count(market, year, month))
+            for market in MARKETS
+            for year, month in MONTHS
+        ],
+        columns=["Country", "Year", "Month", "Arrivals"],
+    )
+    table = shape(rows)
+    return [list(map(str, row)) for row in (table.columns, *table.itertuples(index=False))]
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda rows: rows,
+        lambda rows: rows.assign(Month=100 * rows.Year + rows.Month).drop(columns="Year"),
+        lambda rows: rows.pivot_table("Arrivals", ["Year", "Month"], "Country").reset_index(),
+        lambda rows: rows.pivot_table("Arrivals", ["Country", "Month"], "Year").reset_index(),
+        lambda rows: rows.pivot_table("Arrivals", ["Country", "Year"], "Month").reset_index(),
+    ],
+    ids=["long", "one code", "markets across", "years across", "months across"],
+)
+def test_years_and_months_may_be_written_as_floats(csv, shape):
+    assert figures(csv(with_points(shape))) == panel()

@@ -3,6 +3,7 @@ import sys
 
 import pandas as pd
 import pytest
+from support.processes import guestcast
 from support.workspaces import arrivals, drop, make_workspace, step_through
 
 from guestcast.cli.main import COMMANDS, main
@@ -39,6 +40,13 @@ def test_light_commands_import_nothing_heavy(tmp_path):
         *HEAVY,
         "duckdb",
     }
+
+
+def test_names_are_printed_in_utf_8_whatever_the_locale(tmp_path):
+    (tmp_path / "a.csv").write_text(arrivals("2019-03").replace("Porto", "京都"), encoding="utf-8")
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = guestcast("check", tmp_path / "a.csv", env=locale)
+    assert (done.returncode, "京都" in done.stdout) == (0, True), done.stderr
 
 
 def test_status_works_while_a_run_holds_the_workspace(tmp_path, capsys):

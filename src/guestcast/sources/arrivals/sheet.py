@@ -14,6 +14,7 @@ from guestcast.sources.cells.numbers import MISSING, SUPPRESSED, is_figure, read
 from guestcast.sources.cells.periods import PeriodLabel, read_periods
 
 MARKS = f"(?i){MISSING[4:]}|{SUPPRESSED[4:]}|#[A-Z/0]+[!?]"
+YEAR_DIGITS = r"(?:19[5-9]|20\d|25[4-7])\d(?:[.,]0)?"
 EMPTY, FIGURE, YEAR, MARK, TEXT = range(5)  # a YEAR is a figure that could be a year
 # The months' initials in English and most of northern Europe, in Spanish and in Italian.
 YEARS_OF_INITIALS = ("JFMAMJJASOND", "EFMAMJJASOND", "GFMAMGLASOND")
@@ -34,7 +35,7 @@ class Sheet:
         texts = grid.texts
         parts = split_numbers(texts)
         figure = is_figure(texts, parts)
-        year = figure & parts.digits.str.fullmatch(r"(?:19[5-9]|20\d|25[4-7])\d") & (parts.exponent == "")
+        year = figure & parts.digits.str.fullmatch(YEAR_DIGITS) & (parts.exponent == "")
         mark = texts[~figure].str.fullmatch(MARKS).reindex(texts.index, fill_value=False)
         kinds = np.select([texts == "", year, figure, mark], [EMPTY, YEAR, FIGURE, MARK], TEXT)
         return cls(grid, kinds.astype(np.int8)[grid.codes], parts)

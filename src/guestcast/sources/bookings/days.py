@@ -12,6 +12,7 @@ from guestcast.sources.bookings.samples import MOST
 from guestcast.sources.cells.date_codes import decoded, has_six_digits, has_unix_times, in_pairs
 from guestcast.sources.cells.dates import UTC_EVENING, read_date_columns, without_times
 from guestcast.sources.cells.numbers import MISSING
+from guestcast.sources.cells.periods import WHOLE_WITH_POINT
 from guestcast.sources.draft import FEW_ROWS, spread
 
 # What systems and spreadsheets write in place of an empty date.
@@ -32,7 +33,7 @@ class DateColumn(NamedTuple):
 def read_dates(export: Export) -> dict[str, DateColumn]:
     """Return each field of dates, and note their order of day and month in the export's format."""
     names = {field: names[0] for field, names in export.columns.items() if FIELDS[field] == "date"}
-    cells = {name: export.records.distinct(name) for name in names.values()}
+    cells = {name: _distinct_cells(export, name) for name in names.values()}
     are_pairs = bool(cells) and has_six_digits(pd.concat(texts for texts, _ in cells.values()))
     decode = in_pairs if are_pairs and export.settings.date_order else decoded
     columns = {name: decode(texts) for name, (texts, _) in cells.items()}
@@ -55,6 +56,11 @@ def read_dates(export: Export) -> dict[str, DateColumn]:
             spread(pd.Series(own).mask(absent), positions), unread[positions], f"{name} is not a date{advice}"
         )
     return found
+
+
+def _distinct_cells(export: Export, name: str) -> tuple[pd.Series, np.ndarray]:
+    texts, positions = export.records.distinct(name)
+    return texts.str.replace(WHOLE_WITH_POINT.pattern, r"\1", regex=True), positions
 
 
 def _are_utc_midnights(stay: list[pd.Series]) -> bool:

@@ -21,6 +21,8 @@ MARK = re.compile(
     r"| ?[(\[](?P<bracketed>[a-z]{1,2}|\d|prov\w*\.?|prel\w*\.?|rev\w*\.?|est\w*\.?|速報値?|暫定値?"
     r"|推計値?)[)\]]$|^(?P<before>[*†]+) ?| ?(?P<sign>[*†‡#]+)$|(?<=[a-z]) ?\d[)/]$| \d[)/]$"
 )
+# A program that reads digits as numbers writes them back as 2024.0, if some in their column are empty.
+WHOLE_WITH_POINT = re.compile(r"^(\d+)[.,]0$")
 ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "民國": 1911, "民国": 1911}
 YEAR_THEN_MONTH = re.compile(
     r"(\d{4}) ?(?:[-/._ ]|[-_ ]?mm?|[年년]) ?(\d\d?) ?(?:月份?|월|\.)?|(\d{4})(\d\d)"
@@ -51,7 +53,7 @@ class PeriodLabel(NamedTuple):
 
 
 def _unmarked(text: str) -> tuple[str, str]:
-    text = as_typed(re.sub(dates.TIME_OF_DAY, "", text))
+    text = WHOLE_WITH_POINT.sub(r"\1", as_typed(re.sub(dates.TIME_OF_DAY, "", text)))
     plain = folded(re.sub("[¹²³⁰-⁹⁽⁾]+", "", text)).strip()
     plain = re.sub(rf"({'|'.join(ERAS)}) ?(\d+|元)", _from_era, plain)
     plain = re.sub(r"^(1[0-4]\d|[89]\d)(?= ?年)", lambda year: str(int(year[0]) + ERAS["民國"]), plain)

@@ -24,7 +24,7 @@ TEXT_SHARE, FIGURE_SHARE = 0.4, 0.25  # of its cells, for a column of labels and
 FEWEST_BARE_NUMBERS = 6
 SHAPED_LIKE_A_MONTH = re.compile(
     r"[^\d.,' e:-]|\d-\d|^\d{4}\.? | \d{4}$"
-    r"|^(?:\d\d?|[2-6]\d{4}|(?:19|20)\d\d\.?\d\d?(?:\d\d)?|\d\d?\.\d\d?\.[\d.]+|\d\d?\.\d{4})(?:e0)?$"
+    r"|^(?:\d\d?|[2-6]\d{4}|(?:19|20)\d\d\.?\d\d?(?:\d\d)?|\d\d?\.\d\d?\.[\d.]+|\d\d?\.\d{4})(?:e0|[.,]0)?$"
 )
 # A row or column scores its number of months, with these exceptions.
 BARE_NUMBERS = 1.5  # 1 to 12 may be row numbers, so any two named months outrank them

@@ -17,6 +17,7 @@ ODD_IN_COUNTS, LARGE_IN_COUNTS = 0.01, 0.25
 FEWEST_MONTHS_OF_SHARES = 6
 FEWEST_RANKS, FEWEST_RANKS_A_MONTH, UNTIED_SHARE = 10, 3, 0.9
 CELLS_SAMPLED = 5000
+SMALL_WHOLE = r"(?:\d{1,3}(?:[.,]00?)?)?"  # or an empty cell
 
 
 def _per_label(selection: Selection, field: Field, of_text: np.ndarray) -> np.ndarray:
@@ -63,11 +64,11 @@ def are_shares_or_ranks(selection: Selection, field: Field, label: str, calendar
     """Whether a label's small whole figures only set each month's series against one another."""
     own = field.has([label])
     digits, codes = selection.sheet.parts.digits, selection.codes(field.axis, own).ravel()
-    if not digits.take(codes[:CELLS_SAMPLED]).str.fullmatch(r"\d?\d?|100").all():
+    if not digits.take(codes[:CELLS_SAMPLED]).str.fullmatch(SMALL_WHOLE).all():
         return False
     kept = selection.kept | {field.axis: selection.kept[field.axis] & own}
     months = np.add.outer(*(calendar.parts[axis][kept[axis]] for axis in AXES)).ravel()
-    figures = pd.to_numeric(digits.take(codes), errors="coerce")
+    figures = pd.to_numeric(digits.take(codes).str.replace(",", "."), errors="coerce")
     by_month = figures.groupby(months).agg(["sum", "count", "min", "max", "nunique"]).query("count > 1")
     return _add_up_to_100(by_month) or _count_up_from_1(by_month)
 
