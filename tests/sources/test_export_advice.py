@@ -82,6 +82,18 @@ def test_the_advised_lines_read_the_file(tmp_path, name):
     assert summary(read(path, **settings | tomllib.loads("\n".join(lines)))) == RIGHT
 
 
+@pytest.mark.parametrize("number", [int, float])
+def test_an_arrival_in_parts_is_not_taken_for_the_day_of_booking(tmp_path, number):
+    parts = {part: getattr(ROWS.arrival.dt, part).astype(number) for part in ("year", "month", "day")}
+    rows = ROWS.assign(**{f"Q{part}": own for part, own in parts.items()})
+    rows = rows.assign(Qnights=(ROWS.departure - ROWS.arrival).dt.days).drop(columns=["arrival", "departure"])
+    message = refusal(path := saved(tmp_path, rows))
+    assert 'arrival = "booked_on"' not in message
+    assert "name columns.arrival_year, arrival_month and arrival_day" in message
+    columns = {f"arrival_{part}": f"Q{part}" for part in parts} | {"nights": "Qnights"}
+    assert summary(read(path, columns=columns, date_order="dmy")) == RIGHT
+
+
 TWO_ROOMS = ROWS.loc[ROWS.index.repeat(2)].assign(name=range(240), children=0)
 # The file, the settings so far, the advice, the settings that follow it, and the right summary.
 CHOICES = {

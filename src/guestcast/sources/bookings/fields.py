@@ -11,6 +11,7 @@ from guestcast.sources.bookings.recognition import Export
 from guestcast.sources.bookings.samples import MOST, without_nouns
 from guestcast.sources.cells.month_names import month_numbers
 from guestcast.sources.cells.numbers import CURRENCY, read_amounts, settle_decimal, split_numbers
+from guestcast.sources.cells.periods import WHOLE_WITH_POINT
 from guestcast.sources.cells.spellings import commonest_spellings
 from guestcast.sources.draft import FEW_ROWS, spread
 from guestcast.vocabulary import folded
@@ -151,6 +152,7 @@ def _derive_stay(rows: pd.DataFrame) -> None:
         rows["arrival"], rows["departure"] = rows.night, rows.night + pd.Timedelta(days=1)
     if "arrival" not in rows:
         positions, names = pd.factorize(rows.arrival_month.astype("str").fillna(""))
+        names = names.str.replace(WHOLE_WITH_POINT, r"\1", regex=True)
         numbers = month_numbers(folded(name) for name in names if name.isalpha())
         months = np.array([int(name) if name.isdecimal() else numbers.get(folded(name), 0) for name in names])
         fields = {"year": rows.arrival_year, "month": months[positions], "day": rows.arrival_day}

@@ -62,6 +62,8 @@ def unmapped(records: Records | None, columns: Columns, kind: str | None) -> Ref
             f"No column was found for each booking's {listing(lacking)}. Name each with a line such as "
             f'columns.{lacking[0]} = "its heading in the file".'
         )
+    if "arrival" in lacking:
+        advice.append("For a date in parts, name columns.arrival_year, arrival_month and arrival_day.")
     if "status" in lacking:
         advice.append('If it lists no cancelled booking, add columns.status = "" instead.')
     if "departure" in lacking:
@@ -121,7 +123,10 @@ def _stay_columns(samples: dict[int, Sample]) -> dict[str, int]:
 def _guessed_headings(records: Records, columns: Columns) -> dict[str, str]:
     """A heading for each field that `columns` lacks and that the cells give away."""
     samples = _samples(records.body)
-    places = _stay_columns(samples)
+    # A column that is headed as the day of booking or cancelling is not the stay's, whatever its cells say.
+    others = {*usual_headings("booked_on"), *usual_headings("cancelled_on")}
+    headed = {place for place, title in enumerate(records.header) if name_key(title) in others}
+    places = _stay_columns({place: one for place, one in samples.items() if place not in headed})
     places |= {field: records.header.index(names[0]) for field, names in columns.items()}
     if places.get("arrival") in samples:
         arrival = samples[places["arrival"]].days
