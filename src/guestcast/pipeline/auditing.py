@@ -9,7 +9,7 @@ import pandas as pd
 
 from guestcast.contracts import Check
 from guestcast.errors import RefusedFileError
-from guestcast.pipeline.late_exports import Trial, late_among
+from guestcast.pipeline.late_exports import TrialMerge, late_among
 from guestcast.pipeline.merging import merge_loads
 from guestcast.pipeline.ordering import after_undated_loads, twin_of
 from guestcast.pipeline.rereading import audit_rereadings, skip_unreadable
@@ -74,7 +74,7 @@ def _due_for_audit(run: Run, name: str) -> list[Load]:
         if load.status == "staged" or load.audit_digest != audit_digest(run, load, known)
     ]
     # Of two files of one day or last month, that named like the earlier ones is likelier the source's own.
-    # Its own files go in the order of their vintages, since one that goes under another has all merged again.
+    # Files with known names go in vintage order: one audited out of order makes all history merge again.
     usual = {undated_name(load.file) for load in known}
     usual_ends = {load.window_end for load in due if undated_name(load.file) in usual}
 
@@ -118,7 +118,7 @@ def _audit_new_file(run: Run, load: Load) -> None:
 def _audit_late_exports(run: Run, name: str, late: Sequence[Load]) -> None:
     if not late:
         return
-    trial, passed = Trial(run.db, late), []
+    trial, passed = TrialMerge(run.db, late), []
     with transaction(run.db):
         for load in late:
             try:

@@ -19,7 +19,7 @@ from guestcast.warehouse.loads import Load, ids_of, loads_as_of
 
 
 def late_among(db: Database, due: Sequence[Load]) -> list[Load]:
-    """Return the late exports among the loads that await the audit, oldest first, if the first is one."""
+    """Return the late exports among the loads `due` for audit, oldest first; none unless `due[0]` is one."""
     known = loads_as_of(db, due[0].source)
     if not known or _day(due[0]) >= _day(known[-1]):
         return []
@@ -33,8 +33,11 @@ def late_among(db: Database, due: Sequence[Load]) -> list[Load]:
     return sorted(late.values(), key=_day) if due[0] in late.values() else []
 
 
-class Trial:
-    """The books of the `late` exports' properties, which move forward in memory as each is tried in turn."""
+class TrialMerge:
+    """Merges `late` exports in memory, and writes nothing.
+
+    Call `differences` for each, oldest first, and then `keep` if it is accepted.
+    """
 
     def __init__(self, db: Database, late: Sequence[Load]) -> None:
         known = loads_as_of(db, late[0].source)

@@ -59,6 +59,7 @@ def read_dates(export: Export) -> dict[str, DateColumn]:
 
 
 def _distinct_cells(export: Export, name: str) -> tuple[pd.Series, np.ndarray]:
+    """A column's distinct texts, with 20240331.0 as 20240331, and each row's place among them."""
     texts, positions = export.records.distinct(name)
     return texts.str.replace(WHOLE_WITH_POINT.pattern, r"\1", regex=True), positions
 

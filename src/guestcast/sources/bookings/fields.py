@@ -63,7 +63,7 @@ def read_fields(export: Export) -> pd.DataFrame:
     _derive_stay(rows)
     _derive_rooms(rows)
     _refuse_room_numbers(rows, export)
-    _take_room_nights_apart(rows, export)
+    _rooms_from_room_nights(rows, export)
     return rows
 
 
@@ -184,7 +184,7 @@ def _refuse_room_numbers(rows: pd.DataFrame, export: Export) -> None:
         )
 
 
-def _take_room_nights_apart(rows: pd.DataFrame, export: Export) -> None:
+def _rooms_from_room_nights(rows: pd.DataFrame, export: Export) -> None:
     """A count of rooms that is a multiple of the nights, in stays of every length, is one of room nights."""
     if "night" in rows or "rooms" not in export.columns:
         return

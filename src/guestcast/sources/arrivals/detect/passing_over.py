@@ -61,7 +61,7 @@ def _ruled_out_by_title(figures: Figures, titles: list[str], source: Source) -> 
 
 
 def why_passed_over(figures: Figures, others: list[Figures], source: Source) -> str | None:
-    """Return why to skip a whole table, or None. Its figures must bear out its titles."""
+    """Return why to skip a whole table, or None. Figures must bear out any title that is not explicit."""
     selection, records = figures.selection, figures.records
     if not others and (source.sheet or source.measure):
         return None
